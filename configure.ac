@@ -1,0 +1,79 @@
+AC_INIT([gimp-cuda], [1.0.0])
+AC_CONFIG_SRCDIR([plugin/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIR([m4])
+AC_CONFIG_HEADERS([config.h])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar dist-xz no-dist-gzip -Wall -Wno-portability])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_CXX
+AM_PROG_AR
+AC_PROG_RANLIB
+
+PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.68 gio-2.0 gio-unix-2.0])
+PKG_CHECK_MODULES([GIMP], [gimp-2.0 >= 2.10 gimpui-2.0 cairo])
+PKG_CHECK_MODULES([FFTW], [fftw3])
+
+dnl Warnings in other people's headers are not ours to mend.
+GLIB_CFLAGS=`echo " $GLIB_CFLAGS" | sed 's/ -I/ -isystem /g'`
+GIMP_CFLAGS=`echo " $GIMP_CFLAGS" | sed 's/ -I/ -isystem /g'`
+
+AC_PATH_PROG([MSGFMT], [msgfmt])
+AS_IF([test -z "$MSGFMT"], [AC_MSG_ERROR([msgfmt was not found: install gettext.])])
+AC_DEFINE([GETTEXT_PACKAGE], [PACKAGE], [The translation domain.])
+
+AC_ARG_VAR([PYTHON], [a Python 3 with NumPy, SciPy and pytest, for the tests])
+AC_PATH_PROG([PYTHON], [python3], [python3], [/usr/bin:$PATH])
+
+dnl The CPU back end is compiled twice, and the loader picks the copy that the processor can run.
+AC_MSG_CHECKING([for run-time choice of vector code])
+vector_code=none
+for gc_target in arch=x86-64-v3 avx2; do
+  AC_LINK_IFELSE([AC_LANG_PROGRAM(
+      [[__attribute__((target_clones("$gc_target", "default"))) static int f(int x) { return x; }]],
+      [[return f(0);]])],
+    [vector_code=$gc_target
+     AC_DEFINE_UNQUOTED([GC_VECTOR_TARGET], ["$gc_target"], [The faster target of target_clones.])
+     break])
+done
+AC_MSG_RESULT([$vector_code])
+
+GC_CHECK_CUDA
+AS_IF([test $have_cuda = yes], [AC_DEFINE([HAVE_CUDA], [1], [Whether the worker is built.])])
+
+AC_ARG_ENABLE([unified-memory],
+  [AS_HELP_STRING([--disable-unified-memory], [leave out all use of cudaMallocManaged])],
+  [], [enable_unified_memory=yes])
+memory_modes=explicit
+AS_IF([test "$enable_unified_memory" != no],
+  [memory_modes="unified explicit"
+   AC_DEFINE([HAVE_UNIFIED_MEMORY], [1], [Whether the unified memory mode is built.])])
+AM_CONDITIONAL([HAVE_UNIFIED_MEMORY], [test "$enable_unified_memory" != no])
+
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors])])
+WARNINGS="-Wall -Wextra"
+AS_IF([test "$enable_werror" = yes],
+  [WARNINGS="$WARNINGS -Werror"
+   NVCC_WARNINGS="-Werror all-warnings -Xcompiler -Werror"])
+AC_SUBST([WARNINGS])
+AC_SUBST([NVCC_WARNINGS])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT
+
+AS_IF([test $have_cuda = yes],
+  [cuda_summary="$cuda_version ($NVCC)
+  Architectures: $cuda_archs, and PTX for later cards
+  Memory modes:   $memory_modes"],
+  [cuda_summary="no: every filter will run on the CPU"])
+cat <<SUMMARY
+
+$PACKAGE_STRING
+  GIMP:           `$PKG_CONFIG --modversion gimp-2.0`
+  CUDA:           $cuda_summary
+  CPU vectors:    $vector_code
+  Prefix:         $prefix
+
+Next: make && make install-user
+SUMMARY

@@ -1,0 +1,69 @@
+/* A filter is a description. PDB arguments, recipes, range checks, dialogs, the reference page, the
+ * tests and the benchmark all walk these tables. */
+#pragma once
+
+#include "engine/kernel.h"
+
+G_BEGIN_DECLS
+
+typedef enum {
+  GC_PARAM_INT,
+  GC_PARAM_NUMBER,
+  GC_PARAM_BOOL,
+  GC_PARAM_CHOICE,   /* the number is an index into the choices */
+  GC_PARAM_CHANNELS, /* letters of "rgb"; the number has bit 0 for red */
+  GC_PARAM_KERNEL,   /* a kernel's text or name */
+  GC_PARAM_FILE,     /* the path of a kernel file */
+  GC_PARAM_MATRIX,   /* 3 rows of 3 or 4 numbers, written as a kernel is */
+} GcParamType;
+
+typedef struct {
+  const char *name, *label;
+} GcChoice;
+
+/* Labels and help are marked with N_(). */
+typedef struct {
+  const char *name, *label, *help;
+  GcParamType type;
+  const char *fallback; /* the default, as in a recipe; NULL if the value may be left unset */
+  double min, max;      /* the legal range */
+  double slider_min, slider_max;
+  int digits;              /* decimals worth showing */
+  double suggestion;       /* where a slider starts when an unset number is switched on */
+  const GcChoice *choices; /* the last one's name is NULL */
+  const char *only_if;     /* "kind=zoom|spin": the choices under which it has an effect */
+} GcParam;
+
+typedef struct GcStep GcStep;
+typedef struct GcStage GcStage;
+typedef struct GcEntry GcEntry;
+
+typedef struct {
+  const char *name;  /* in recipes, and after "plug-in-cuda-" */
+  const char *label; /* the menu entry, with a mnemonic and without an ellipsis */
+  const char *blurb; /* one line */
+  const char *help;  /* a paragraph for the reference page, in English */
+  const char *example; /* a recipe that shows the filter off, for pictures and benchmarks */
+  const GcParam *params;
+  int n_params;
+  int n_positional; /* how many of them its procedure takes. This never changes once released. */
+
+  /* Checks what no single parameter can. May be NULL. */
+  gboolean (*check)(const GcStep *step, GError **error);
+  /* Fills in a stage from its step and its input's format: see stage.h. */
+  void (*prepare)(GcStage *stage);
+  /* For a filter that depends on the whole image: turns what was measured into state. */
+  void (*conclude)(GcStage *stage, const guint64 *counters);
+  const GcEntry *cpu;
+} GcFilter;
+
+/* The filters in menu order; the last entry is NULL. */
+extern const GcFilter *const gc_filters[];
+
+/* NULL if there is no such filter. */
+const GcFilter *gc_filter_find(const char *name);
+
+/* The index of a parameter, or -1. */
+int gc_filter_find_param(const GcFilter *filter, const char *name);
+
+G_END_DECLS

@@ -1,0 +1,46 @@
+/* How pixels are stored. Plain data, which C and CUDA both compile. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#ifdef __CUDACC__
+#define GC_INLINE static __host__ __device__ __forceinline__
+#else
+#define GC_INLINE static inline __attribute__((always_inline))
+#endif
+
+typedef enum { GC_U8, GC_U16, GC_U32, GC_HALF, GC_FLOAT, GC_DOUBLE, GC_N_TYPES } GcType;
+
+/* The tone curve and the luminance weights of a colour space. A perceptual value v stands for the
+ * light v / slope up to knee, and ((v + offset) / (1 + offset)) ^ gamma above it. */
+typedef struct {
+  float gamma, offset, slope, knee;
+  uint32_t luma[3]; /* in units of 1 / GC_LUMA_UNIT, which is their sum */
+} GcColorSpace;
+
+#define GC_LUMA_UNIT 100000000u
+
+/* sRGB as GIMP 2.10 has it. The weights are adapted to D50, so they are not those of Rec. 709. */
+#define GC_SRGB ((GcColorSpace){2.4f, 0.055f, 12.92f, 0.04045f, {22248840, 71690369, 6060791}})
+
+typedef struct {
+  GcType type;
+  int channels; /* samples in a pixel: Y, YA, RGB or RGBA */
+  bool alpha;   /* false with 4 channels: RGB, padded */
+  bool linear;  /* linear light, not perceptual values */
+  GcColorSpace space;
+} GcFormat;
+
+GC_INLINE int gc_type_bytes(GcType type) {
+  return type == GC_U8 ? 1 : type == GC_U16 || type == GC_HALF ? 2 : type == GC_DOUBLE ? 8 : 4;
+}
+
+GC_INLINE size_t gc_pixel_bytes(const GcFormat *format) {
+  return (size_t)gc_type_bytes(format->type) * (size_t)format->channels;
+}
+
+GC_INLINE bool gc_is_grey(const GcFormat *format) {
+  return format->channels < 3;
+}

@@ -1,0 +1,36 @@
+/* Rectangles in layer coordinates, and regions that may wrap round the layer's edges. */
+#pragma once
+
+#include <glib.h>
+
+G_BEGIN_DECLS
+
+/* The side of GIMP's wire tiles. Bands are cut on this grid, so each tile is written once. */
+#define GC_TILE 128
+
+typedef struct {
+  int x, y, w, h;
+} GcRect;
+
+/* The overlap of two rectangles; its sides are 0 if there is none. */
+GcRect gc_rect_intersect(GcRect a, GcRect b);
+
+/* A region is a GcRect that starts inside the layer and may run over its right or bottom edge,
+ * to continue at the opposite one. That is what a band needs under `border=wrap`.
+ *
+ * Returns @region with margins added, for a @width x @height layer. */
+GcRect gc_region_grow(GcRect region, int margin_x, int margin_y, gboolean wrap, int width,
+                      int height);
+
+/* Cuts @region into the plain rectangles that it covers, and returns how many there are. */
+int gc_region_pieces(GcRect region, int width, int height, GcRect pieces[4]);
+
+static inline int gc_div_up(int n, int unit) {
+  return (n + unit - 1) / unit;
+}
+
+static inline size_t gc_align(size_t n, size_t unit) {
+  return (n + unit - 1) / unit * unit;
+}
+
+G_END_DECLS

@@ -1,0 +1,53 @@
+/* The histogram of a drawable, as users see it. */
+#pragma once
+
+#include <glib.h>
+
+G_BEGIN_DECLS
+
+#define GC_HISTOGRAM_MIN_BINS 2
+#define GC_HISTOGRAM_MAX_BINS 65536
+
+typedef enum {
+  GC_CHANNEL_VALUE,
+  GC_CHANNEL_RED,
+  GC_CHANNEL_GREEN,
+  GC_CHANNEL_BLUE,
+  GC_CHANNEL_ALPHA,
+  GC_CHANNEL_LUMA,
+  GC_N_CHANNELS
+} GcChannel;
+
+/* "value", "red" and so on, as the exports name them. */
+extern const char *const gc_channel_names[GC_N_CHANNELS];
+
+/* On a 0..1 scale. All are 0 if the weight is. */
+typedef struct {
+  double weight, mean, deviation, median, min, max;
+} GcStats;
+
+/* A value that occurs in a channel, to 1/65535, and the weight of the pixels that have it. */
+typedef struct {
+  double value, weight;
+} GcLevel;
+
+typedef struct {
+  double *counts; /* one for each bin */
+  GcStats stats;
+  guint64 below, above, nan; /* selected pixels under 0, over 1, and not a number */
+  GcLevel *levels;           /* in rising order, whatever the number of bins */
+  int n_levels;
+} GcChannelHistogram;
+
+typedef struct {
+  int bins;
+  GcChannelHistogram channels[GC_N_CHANNELS];
+} GcHistogram;
+
+void gc_histogram_free(GcHistogram *histogram);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcHistogram, gc_histogram_free)
+
+/* The statistics of the levels from @low to @high, both included. */
+GcStats gc_histogram_range_stats(const GcChannelHistogram *channel, double low, double high);
+
+G_END_DECLS

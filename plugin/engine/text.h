@@ -1,0 +1,35 @@
+/* Users' text: encodings, line ends, numbers and positions, all independent of the locale. */
+#pragma once
+
+#include <glib.h>
+
+G_BEGIN_DECLS
+
+#define GC_TEXT_MAX_BYTES ((gsize)8 << 20)
+
+/* Counted in characters, from 1. */
+typedef struct {
+  int line, column;
+} GcPosition;
+
+/* Where @at lies in the UTF-8 @text. */
+GcPosition gc_text_position(const char *text, const char *at);
+
+/* Sets an input error that starts with the line and column of @at in @text, stores them in @where
+ * unless it is NULL, and returns FALSE. */
+gboolean gc_text_fail(GError **error, GcPosition *where, const char *text, const char *at,
+                      const char *format, ...) G_GNUC_PRINTF(5, 6);
+
+/* Turns the bytes of a text file into UTF-8 with LF line ends and no byte-order mark. */
+char *gc_text_decode(const char *bytes, gsize length, GError **error);
+
+/* Reads and decodes a file. One over GC_TEXT_MAX_BYTES is refused without being read whole. */
+char *gc_text_load(const char *path, GError **error);
+
+/* Appends the shortest decimal that reads back as @number. */
+void gc_text_append_number(GString *text, double number);
+
+/* The one of the NULL-terminated @names that is most like @word. */
+const char *gc_text_nearest(const char *word, const char *const *names);
+
+G_END_DECLS

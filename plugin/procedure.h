@@ -1,0 +1,43 @@
+/* The PDB procedures. Each module lists its own in a table that main.c walks. */
+#pragma once
+
+#include "engine/filter.h"
+
+#include <libgimp/gimp.h>
+
+G_BEGIN_DECLS
+
+typedef struct GcProcedure GcProcedure;
+
+typedef struct {
+  const GcProcedure *procedure;
+  GimpRunMode mode;
+  const GimpParam *args; /* all of them in a non-interactive call; else up to the drawable */
+  GimpParam *results;    /* after the status; their types are filled in. They are never freed. */
+} GcCall;
+
+struct GcProcedure {
+  const char *name;  /* after "plug-in-cuda-"; also the name of its icon */
+  const char *label; /* marked with N_(), without an ellipsis; NULL for no menu entry */
+  const char *blurb, *help;
+  gboolean has_dialog;
+  gboolean on_drawable;     /* it takes run-mode, image and drawable; else run-mode alone */
+  const GimpParamDef *args; /* after those */
+  int n_args;
+  const GimpParamDef *results;
+  int n_results;
+  const GcFilter *filter; /* for a filter's own procedure */
+
+  /* GC_ERROR_INPUT becomes a calling error, GC_ERROR_CANCELLED a cancel, and any other an
+   * execution error. */
+  gboolean (*run)(const GcCall *call, GError **error);
+};
+
+/* One for each filter, made from its descriptor, then plug-in-cuda-apply. Ends with a NULL name. */
+const GcProcedure *gc_filter_procedures(void);
+
+extern const GcProcedure gc_histogram_procedure;
+extern const GcProcedure gc_histogram_export_procedure;
+extern const GcProcedure gc_info_procedure;
+
+G_END_DECLS
