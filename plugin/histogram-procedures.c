@@ -1,0 +1,104 @@
+/* plug-in-cuda-histogram and plug-in-cuda-histogram-export. */
+#include "engine/error.h"
+#include "histogram-export.h"
+#include "host.h"
+#include "procedure.h"
+
+#include <glib/gi18n-lib.h>
+
+enum { ARG_DRAWABLE = 2, ARG_BINS, ARG_FILENAME };
+enum { N_STATS = 6 };
+
+static GcHistogram *measure(const GcCall *call, int bins, GError **error) {
+  if (bins < GC_HISTOGRAM_MIN_BINS || bins > GC_HISTOGRAM_MAX_BINS) {
+    gc_fail(error, GC_ERROR_INPUT, _("bins is %d, but must be from %d to %d"), bins,
+            GC_HISTOGRAM_MIN_BINS, GC_HISTOGRAM_MAX_BINS);
+    return NULL;
+  }
+  return gc_host_histogram(call->args[ARG_DRAWABLE].data.d_drawable, bins, error);
+}
+
+static void set_results(GimpParam *results, const GcHistogram *histogram) {
+  size_t bins = histogram->bins;
+  double *counts = g_new(double, GC_N_CHANNELS *bins);
+  double *stats = g_new(double, (size_t)GC_N_CHANNELS *N_STATS);
+
+  for (size_t c = 0; c < GC_N_CHANNELS; c++) {
+    const GcStats *s = &histogram->channels[c].stats;
+    const double row[N_STATS] = {s->weight, s->mean, s->deviation, s->median, s->min, s->max};
+
+    memcpy(counts + c * bins, histogram->channels[c].counts, bins * sizeof *counts);
+    memcpy(stats + c * N_STATS, row, sizeof row);
+  }
+  results[0].data.d_int32 = GC_N_CHANNELS * histogram->bins;
+  results[1].data.d_floatarray = counts;
+  results[2].data.d_int32 = GC_N_CHANNELS * N_STATS;
+  results[3].data.d_floatarray = stats;
+}
+
+static gboolean run_histogram(const GcCall *call, GError **error) {
+  int bins = call->mode == GIMP_RUN_NONINTERACTIVE ? call->args[ARG_BINS].data.d_int32 : 256;
+  g_autoptr(GcHistogram) histogram = measure(call, bins, error);
+
+  if (!histogram)
+    return FALSE;
+  set_results(call->results, histogram);
+  return TRUE;
+}
+
+static gboolean run_export(const GcCall *call, GError **error) {
+  if (call->mode != GIMP_RUN_NONINTERACTIVE)
+    return gc_fail(error, GC_ERROR_INPUT, _("No histogram has been exported yet"));
+
+  const char *path = call->args[ARG_FILENAME].data.d_string;
+
+  if (!gc_histogram_export_check(path, error))
+    return FALSE;
+
+  g_autoptr(GcHistogram) histogram = measure(call, call->args[ARG_BINS].data.d_int32, error);
+
+  return histogram && gc_histogram_export(histogram, path, error);
+}
+
+/* The histogram takes the first of these, and the export both. */
+static const GimpParamDef args[] = {
+    {GIMP_PDB_INT32, "bins", "The number of bins (2 <= bins <= 65536)"},
+    {GIMP_PDB_STRING, "filename", "The file to write: .csv, .json, .png or .svg"},
+};
+
+static const GimpParamDef results[] = {
+    {GIMP_PDB_INT32, "n", "The number of counts: 6 * bins"},
+    {GIMP_PDB_FLOATARRAY, "counts", "The bins of value, red, green, blue, alpha and luma"},
+    {GIMP_PDB_INT32, "m", "The number of statistics: 36"},
+    {GIMP_PDB_FLOATARRAY, "stats",
+     "For each channel: weight, mean, standard deviation, median, minimum and maximum"},
+};
+
+const GcProcedure gc_histogram_procedure = {
+    .name = "histogram",
+    .label = N_("_Histogram"),
+    .blurb = N_("Plot and export the histogram of the layer or selection"),
+    .help = "Counts perceptual values in bins of equal width from 0 to 1. A pixel weighs selection "
+            "times alpha; in the alpha channel, selection alone. The statistics are on a scale "
+            "of 0 to 1 and do not depend on the number of bins.",
+    .has_dialog = TRUE,
+    .on_drawable = TRUE,
+    .args = args,
+    .n_args = 1,
+    .results = results,
+    .n_results = G_N_ELEMENTS(results),
+    .run = run_histogram,
+};
+
+const GcProcedure gc_histogram_export_procedure = {
+    .name = "histogram-export",
+    .blurb = N_("Write the histogram of the layer or selection to a file"),
+    .help = "The extension chooses the format. CSV and JSON hold the counts and statistics of "
+            "plug-in-cuda-histogram, and how many pixels were below 0, above 1 or not a number. "
+            "PNG and SVG are plots.",
+    .has_dialog = TRUE,
+    .on_drawable = TRUE,
+    .args = args,
+    .n_args = G_N_ELEMENTS(args),
+    .run = run_export,
+};
