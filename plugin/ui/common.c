@@ -1,0 +1,171 @@
+#include "ui/common.h"
+
+#include "host.h"
+
+#include <gdk/gdkkeysyms.h>
+#include <glib/gi18n-lib.h>
+
+#define HELP_TEXT "gc-help-text"
+#define HELP_WINDOW "gc-help-window"
+#define HAS_FALLEN_BACK "gc-has-fallen-back"
+
+enum { HELP_WIDTH = 520, HELP_HEIGHT = 560 };
+
+void gc_ui_init(void) {
+  gimp_ui_init(PACKAGE, TRUE);
+  /* GIMP's own Help button asks for a manual that does not know us. */
+  gimp_dialogs_show_help_button(FALSE);
+}
+
+char *gc_ui_plain_label(const char *label) {
+  g_autoptr(GRegex) mnemonic = g_regex_new("\\(_.\\)|_", 0, 0, NULL);
+
+  return g_regex_replace_literal(mnemonic, label, -1, 0, "", 0, NULL);
+}
+
+static GtkWidget *help_window_new(GtkWidget *dialog) {
+  g_autofree char *title = g_strdup_printf(_("Help: %s"), gtk_window_get_title(GTK_WINDOW(dialog)));
+  GtkWidget *window =
+      gimp_dialog_new(title, PACKAGE "-help", dialog, GTK_DIALOG_DESTROY_WITH_PARENT, NULL, NULL,
+                      _("_Close"), GTK_RESPONSE_CLOSE, NULL);
+  GtkWidget *scroller = gtk_scrolled_window_new(NULL, NULL);
+  GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "wrap", TRUE, "selectable", TRUE, "xalign", 0.0,
+                                  "yalign", 0.0, "width-request", HELP_WIDTH, NULL);
+  GtkWidget *margin = g_object_new(GTK_TYPE_VBOX, "border-width", 12, "child", label, NULL);
+  GtkRequisition size;
+
+  gtk_label_set_markup(GTK_LABEL(label), g_object_get_data(G_OBJECT(dialog), HELP_TEXT));
+  gtk_scrolled_window_set_policy(GTK_SCROLLED_WINDOW(scroller), GTK_POLICY_NEVER,
+                                 GTK_POLICY_AUTOMATIC);
+  gtk_scrolled_window_add_with_viewport(GTK_SCROLLED_WINDOW(scroller), margin);
+  gtk_container_add(GTK_CONTAINER(gtk_dialog_get_content_area(GTK_DIALOG(window))), scroller);
+  gtk_widget_size_request(label, &size);
+  gtk_widget_set_size_request(scroller, -1, MIN(size.height + 32, HELP_HEIGHT));
+  /* A selectable label that has the focus selects all of itself. */
+  gtk_widget_grab_focus(gtk_dialog_get_widget_for_response(GTK_DIALOG(window), GTK_RESPONSE_CLOSE));
+  g_signal_connect(window, "response", G_CALLBACK(gtk_widget_hide), NULL);
+  g_signal_connect(window, "delete-event", G_CALLBACK(gtk_widget_hide_on_delete), NULL);
+  return window;
+}
+
+static void show_help(GtkWidget *dialog) {
+  GtkWidget *window = g_object_get_data(G_OBJECT(dialog), HELP_WINDOW);
+
+  if (window)
+    gtk_widget_destroy(window);
+  window = help_window_new(dialog);
+  g_object_set_data(G_OBJECT(dialog), HELP_WINDOW, window);
+  gtk_widget_show_all(window);
+}
+
+static void intercept_help(GtkWidget *dialog, int response) {
+  if (response != GTK_RESPONSE_HELP)
+    return;
+  g_signal_stop_emission_by_name(dialog, "response");
+  show_help(dialog);
+}
+
+static gboolean intercept_f1(GtkWidget *dialog, const GdkEventKey *event) {
+  if (event->keyval != GDK_KEY_F1)
+    return FALSE;
+  show_help(dialog);
+  return TRUE;
+}
+
+GtkWidget *gc_ui_dialog_new(const char *name, const char *label, const char *help) {
+  gc_ui_init();
+
+  g_autofree char *title = gc_ui_plain_label(label);
+  g_autofree char *role = g_strconcat(PACKAGE "-", name, NULL);
+  GtkWidget *dialog = gimp_dialog_new(title, role, NULL, 0, NULL, NULL, NULL);
+
+  gtk_dialog_add_button(GTK_DIALOG(dialog), _("_Help"), GTK_RESPONSE_HELP);
+  gc_ui_dialog_set_help(dialog, help);
+  g_signal_connect(dialog, "response", G_CALLBACK(intercept_help), NULL);
+  g_signal_connect(dialog, "key-press-event", G_CALLBACK(intercept_f1), NULL);
+  gimp_window_set_transient(GTK_WINDOW(dialog));
+  return dialog;
+}
+
+void gc_ui_dialog_set_help(GtkWidget *dialog, const char *help) {
+  g_object_set_data_full(G_OBJECT(dialog), HELP_TEXT, g_strdup(help), g_free);
+}
+
+char *gc_ui_filter_help(const GcFilter *filter) {
+  g_autofree char *title = gc_ui_plain_label(_(filter->label));
+  g_autofree char *head =
+      g_markup_printf_escaped("<big><b>%s</b></big>\n%s\n<small>%s <tt>%s</tt></small>", title,
+                              _(filter->blurb), _("In recipes:"), filter->name);
+  GString *help = g_string_new(head);
+
+  for (int i = 0; i < filter->n_params; i++) {
+    const GcParam *param = &filter->params[i];
+    g_autofree char *label = gc_ui_plain_label(_(param->label));
+    g_autofree char *allowed = gc_param_describe(param);
+    g_autofree char *entry = g_markup_printf_escaped(
+        "\n\n<b>%s</b>\n%s\n<small>%s %s\n%s %s\n%s <tt>%s</tt></small>", label, _(param->help),
+        _("Values:"), allowed, _("Default:"), param->fallback ? param->fallback : _("not set"),
+        _("In recipes:"), param->name);
+
+    g_string_append(help, entry);
+  }
+  return g_string_free(help, FALSE);
+}
+
+static void show_cpu(GtkWidget *label, const char *reason) {
+  g_autofree char *text = g_strdup_printf(_("CPU: %s"), reason);
+
+  gtk_label_set_text(GTK_LABEL(label), text);
+  gtk_widget_set_tooltip_text(label, text);
+}
+
+static void find_status(GTask *task, G_GNUC_UNUSED gpointer label, gpointer engine,
+                        G_GNUC_UNUSED GCancellable *cancellable) {
+  g_task_return_pointer(task, gc_engine_status(engine), (GDestroyNotify)gc_status_free);
+}
+
+static void show_status(GObject *label, GAsyncResult *result, G_GNUC_UNUSED gpointer data) {
+  g_autoptr(GcStatus) status = g_task_propagate_pointer(G_TASK(result), NULL);
+
+  if (!gtk_widget_get_parent(GTK_WIDGET(label)) || g_object_get_data(label, HAS_FALLEN_BACK))
+    return;
+  if (status->cuda || !*status->reason)
+    gtk_label_set_text(GTK_LABEL(label), status->device);
+  else
+    show_cpu(GTK_WIDGET(label), status->reason);
+  if (*status->advice)
+    gtk_widget_set_tooltip_text(GTK_WIDGET(label), status->advice);
+}
+
+GtkWidget *gc_ui_device_label_new(void) {
+  g_autoptr(GError) error = NULL;
+  GcEngine *engine = gc_host_engine(&error);
+  GtkWidget *label = gtk_label_new(engine ? _("Looking for a GPU…") : error->message);
+
+  gtk_misc_set_alignment(GTK_MISC(label), 0, 0.5f);
+  gtk_label_set_ellipsize(GTK_LABEL(label), PANGO_ELLIPSIZE_END);
+  gimp_label_set_attributes(GTK_LABEL(label), PANGO_ATTR_STYLE, PANGO_STYLE_ITALIC, -1);
+  if (engine) {
+    g_autoptr(GTask) task = g_task_new(label, NULL, show_status, NULL);
+
+    g_task_set_task_data(task, engine, (GDestroyNotify)gc_engine_free);
+    g_task_run_in_thread(task, find_status);
+  }
+  return label;
+}
+
+void gc_ui_device_label_set_fallback(GtkWidget *label, const char *reason) {
+  g_object_set_data(G_OBJECT(label), HAS_FALLEN_BACK, label);
+  show_cpu(label, reason);
+}
+
+void gc_ui_show_error(GtkWidget *parent, const char *title, const char *text) {
+  GtkWidget *dialog =
+      gtk_message_dialog_new(GTK_WINDOW(gtk_widget_get_toplevel(parent)), GTK_DIALOG_MODAL,
+                             GTK_MESSAGE_ERROR, GTK_BUTTONS_OK, "%s", title);
+
+  gtk_window_set_title(GTK_WINDOW(dialog), title);
+  gtk_message_dialog_format_secondary_text(GTK_MESSAGE_DIALOG(dialog), "%s", text);
+  gtk_dialog_run(GTK_DIALOG(dialog));
+  gtk_widget_destroy(dialog);
+}

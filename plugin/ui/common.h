@@ -1,0 +1,37 @@
+/* What all of the plug-in's windows share. For the main thread only. */
+#pragma once
+
+#include "engine/filter.h"
+
+#include <libgimp/gimp.h>
+#include <libgimp/gimpui.h>
+
+G_BEGIN_DECLS
+
+/* Starts GTK with GIMP's theme. Calling it again does nothing. */
+void gc_ui_init(void);
+
+/* A label without its mnemonic: "_Median" and "中值(_M)" give "Median" and "中值". */
+char *gc_ui_plain_label(const char *label);
+
+/* A GimpDialog that stays above the image, with a Help button; the caller adds the others.
+ * @name is the procedure's, after "plug-in-cuda-". @label is translated and may have a mnemonic.
+ * Help and F1 show the Pango markup @help in a window of our own, and emit no response. */
+GtkWidget *gc_ui_dialog_new(const char *name, const char *label, const char *help);
+
+/* Replaces the markup that Help shows. */
+void gc_ui_dialog_set_help(GtkWidget *dialog, const char *help);
+
+/* Markup for a filter: its blurb, and each parameter's help, range, default and recipe name. */
+char *gc_ui_filter_help(const GcFilter *filter);
+
+/* A label that says what will do the work. It finds out on a thread, which warms the worker. */
+GtkWidget *gc_ui_device_label_new(void);
+
+/* Makes that label say that the GPU has failed since, for @reason. */
+void gc_ui_device_label_set_fallback(GtkWidget *label, const char *reason);
+
+/* Shows @text, which is not markup, over the window of @parent and waits for it to be dismissed. */
+void gc_ui_show_error(GtkWidget *parent, const char *title, const char *text);
+
+G_END_DECLS
