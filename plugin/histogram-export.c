@@ -3,7 +3,14 @@
 #include "engine/error.h"
 #include "engine/text.h"
 
+#include <cairo-svg.h>
+#include <errno.h>
 #include <glib/gi18n-lib.h>
+#include <unistd.h>
+
+typedef enum { FORMAT_CSV, FORMAT_JSON, FORMAT_PNG, FORMAT_SVG, N_FORMATS } Format;
+
+const char *const gc_histogram_extensions[] = {"csv", "json", "png", "svg", NULL};
 
 /* What both tables say about a channel besides its bins. */
 static const char *const summary_names[] = {"weight", "mean",  "deviation", "median", "min",
@@ -71,39 +78,84 @@ static void write_json(GString *out, const GcHistogram *histogram) {
   g_string_append(out, "\n  }\n}\n");
 }
 
-typedef struct {
-  const char *extension;
-  void (*write)(GString *out, const GcHistogram *histogram);
-} Format;
+static cairo_status_t append_bytes(void *out, const unsigned char *bytes, unsigned int length) {
+  g_string_append_len(out, (const char *)bytes, length);
+  return CAIRO_STATUS_SUCCESS;
+}
 
-static const Format formats[] = {{".csv", write_csv}, {".json", write_json}};
+static gboolean write_figure(GString *out, Format format, const GcHistogram *histogram,
+                             const GcPlot *plot, GError **error) {
+  int width, height;
 
-static const Format *find_format(const char *path, GError **error) {
-  const char *extension = path ? strrchr(path, '.') : NULL;
+  gc_figure_size(plot, &width, &height);
 
-  for (size_t i = 0; extension && i < G_N_ELEMENTS(formats); i++)
-    if (g_ascii_strcasecmp(extension, formats[i].extension) == 0)
-      return &formats[i];
+  cairo_surface_t *surface =
+      format == FORMAT_PNG ? cairo_image_surface_create(CAIRO_FORMAT_RGB24, width, height)
+                           : cairo_svg_surface_create_for_stream(append_bytes, out, width, height);
+  cairo_t *cr = cairo_create(surface);
+
+  gc_figure_draw(cr, histogram, plot);
+
+  cairo_status_t status = cairo_status(cr);
+
+  cairo_destroy(cr);
+  if (status == CAIRO_STATUS_SUCCESS && format == FORMAT_PNG)
+    status = cairo_surface_write_to_png_stream(surface, append_bytes, out);
+  cairo_surface_finish(surface);
+  if (status == CAIRO_STATUS_SUCCESS)
+    status = cairo_surface_status(surface);
+  cairo_surface_destroy(surface);
+  return status == CAIRO_STATUS_SUCCESS ||
+         gc_fail(error, GC_ERROR_FAILED, _("Could not draw the histogram: %s"),
+                 cairo_status_to_string(status));
+}
+
+static Format find_format(const char *path, GError **error) {
+  const char *dot = path ? strrchr(path, '.') : NULL;
+
+  for (Format format = 0; dot && format < N_FORMATS; format++)
+    if (g_ascii_strcasecmp(dot + 1, gc_histogram_extensions[format]) == 0)
+      return format;
 
   g_autofree char *name = g_filename_display_name(path ? path : "");
 
   gc_fail(error, GC_ERROR_INPUT, _("The filename \"%s\" must end in .csv, .json, .png or .svg"),
           name);
-  return NULL;
+  return N_FORMATS;
 }
 
 gboolean gc_histogram_export_check(const char *path, GError **error) {
-  return find_format(path, error) != NULL;
+  return find_format(path, error) != N_FORMATS;
 }
 
-gboolean gc_histogram_export(const GcHistogram *histogram, const char *path, GError **error) {
-  const Format *format = find_format(path, error);
+/* Renames a complete temporary file over @path, so a failure leaves the old file as it was. */
+static gboolean save(const GString *bytes, const char *path, GError **error) {
+  /* A rename would replace a link rather than its target, and ignore a file's write protection. */
+  g_autofree char *target = realpath(path, NULL);
+  g_autofree char *folder = g_path_get_dirname(target ? target : path);
+  g_autofree char *name = g_filename_display_name(path);
+  g_autoptr(GError) cause = NULL;
+  const char *reason = NULL;
 
-  if (!format)
-    return FALSE;
+  if (target && !g_file_test(target, G_FILE_TEST_IS_REGULAR))
+    reason = _("Not a regular file");
+  else if (access(folder, W_OK) != 0 || (target && access(target, W_OK) != 0))
+    reason = g_strerror(errno);
+  else if (!g_file_set_contents(target ? target : path, bytes->str, (gssize)bytes->len, &cause))
+    reason = cause->message;
+  return !reason || gc_fail(error, GC_ERROR_FAILED, _("Could not write \"%s\": %s"), name, reason);
+}
 
+gboolean gc_histogram_export(const GcHistogram *histogram, const GcPlot *plot, const char *path,
+                             GError **error) {
+  Format format = find_format(path, error);
   g_autoptr(GString) out = g_string_new(NULL);
 
-  format->write(out, histogram);
-  return g_file_set_contents(path, out->str, (gssize)out->len, error);
+  if (format == FORMAT_CSV)
+    write_csv(out, histogram);
+  else if (format == FORMAT_JSON)
+    write_json(out, histogram);
+  else if (format == N_FORMATS || !write_figure(out, format, histogram, plot, error))
+    return FALSE;
+  return save(out, path, error);
 }

@@ -3,6 +3,8 @@
 #include "histogram-export.h"
 #include "host.h"
 #include "procedure.h"
+#include "ui/histogram-chooser.h"
+#include "ui/histogram-window.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -36,9 +38,19 @@ static void set_results(GimpParam *results, const GcHistogram *histogram) {
   results[3].data.d_floatarray = stats;
 }
 
+static GcHistogram *obtain(const GcCall *call, GError **error) {
+  if (call->mode == GIMP_RUN_NONINTERACTIVE)
+    return measure(call, call->args[ARG_BINS].data.d_int32, error);
+
+  g_autoptr(GcHistogramState) state = gc_histogram_state_load();
+
+  if (call->mode == GIMP_RUN_WITH_LAST_VALS)
+    return measure(call, state->bins, error);
+  return gc_histogram_window_run(call->args[ARG_DRAWABLE].data.d_drawable, state, error);
+}
+
 static gboolean run_histogram(const GcCall *call, GError **error) {
-  int bins = call->mode == GIMP_RUN_NONINTERACTIVE ? call->args[ARG_BINS].data.d_int32 : 256;
-  g_autoptr(GcHistogram) histogram = measure(call, bins, error);
+  g_autoptr(GcHistogram) histogram = obtain(call, error);
 
   if (!histogram)
     return FALSE;
@@ -46,18 +58,33 @@ static gboolean run_histogram(const GcCall *call, GError **error) {
   return TRUE;
 }
 
-static gboolean run_export(const GcCall *call, GError **error) {
-  if (call->mode != GIMP_RUN_NONINTERACTIVE)
-    return gc_fail(error, GC_ERROR_INPUT, _("No histogram has been exported yet"));
-
-  const char *path = call->args[ARG_FILENAME].data.d_string;
-
+static gboolean export_to(const GcCall *call, int bins, const char *path, GError **error) {
   if (!gc_histogram_export_check(path, error))
     return FALSE;
 
-  g_autoptr(GcHistogram) histogram = measure(call, call->args[ARG_BINS].data.d_int32, error);
+  g_autoptr(GcHistogram) histogram = measure(call, bins, error);
 
-  return histogram && gc_histogram_export(histogram, path, error);
+  return histogram && gc_histogram_export(histogram, NULL, path, error);
+}
+
+static gboolean run_export(const GcCall *call, GError **error) {
+  if (call->mode == GIMP_RUN_NONINTERACTIVE)
+    return export_to(call, call->args[ARG_BINS].data.d_int32,
+                     call->args[ARG_FILENAME].data.d_string, error);
+
+  g_autoptr(GcHistogramState) state = gc_histogram_state_load();
+
+  if (call->mode == GIMP_RUN_INTERACTIVE && !gc_histogram_choose_file(NULL, state))
+    return gc_fail(error, GC_ERROR_CANCELLED, _("Cancelled"));
+  if (!state->path)
+    return gc_fail(
+        error, GC_ERROR_INPUT,
+        _("There is no last filename: no histogram has been exported from a window yet"));
+  if (!export_to(call, state->bins, state->path, error))
+    return FALSE;
+  if (call->mode == GIMP_RUN_INTERACTIVE)
+    gc_histogram_state_save(state);
+  return TRUE;
 }
 
 /* The histogram takes the first of these, and the export both. */

@@ -1,6 +1,8 @@
 /* plug-in-cuda-info: what will do the work, and why. */
+#include "engine/error.h"
 #include "host.h"
 #include "procedure.h"
+#include "ui/status-window.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -28,6 +30,9 @@ static char *describe(const GcStatus *status) {
 }
 
 static gboolean run(const GcCall *call, GError **error) {
+  if (call->mode == GIMP_RUN_INTERACTIVE && !gc_status_window_run())
+    return gc_fail(error, GC_ERROR_CANCELLED, _("Cancelled"));
+
   g_autoptr(GcEngine) engine = gc_host_engine(error);
 
   if (!engine)

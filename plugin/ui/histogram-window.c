@@ -1,0 +1,269 @@
+#include "ui/histogram-window.h"
+
+#include "histogram-export.h"
+#include "host.h"
+#include "ui/common.h"
+#include "ui/histogram-chooser.h"
+#include "ui/histogram-stats.h"
+#include "ui/histogram-view.h"
+
+#include <glib/gi18n-lib.h>
+
+enum { RESPONSE_RESET = 1, RESPONSE_REFRESH, RESPONSE_EXPORT };
+
+typedef struct {
+  gint32 drawable_id;
+  GcHistogramState *state;
+  /* The layer is measured once, in the most bins. Every power of two follows from that exactly. */
+  GcHistogram *measured;
+  GcHistogram shown; /* its counts lie in @merged, and the rest is borrowed from @measured */
+  double *merged;
+  GtkAdjustment *first, *last;
+  GtkWidget *dialog, *subject, *channel, *bins, *scale, *view, *stats;
+} Window;
+
+static void merge_bins(Window *window) {
+  size_t bins = window->state->bins, group = GC_HISTOGRAM_MAX_BINS / bins;
+
+  g_free(window->merged);
+  window->merged = g_new0(double, GC_N_CHANNELS *bins);
+  window->shown = *window->measured;
+  window->shown.bins = window->state->bins;
+  for (size_t c = 0; c < GC_N_CHANNELS; c++) {
+    double *counts = window->merged + c * bins;
+
+    for (size_t bin = 0; bin < GC_HISTOGRAM_MAX_BINS; bin++)
+      counts[bin / group] += window->measured->channels[c].counts[bin];
+    window->shown.channels[c].counts = counts;
+  }
+}
+
+static void show(Window *window) {
+  gc_histogram_stats_show(window->stats, &window->shown, &window->state->plot,
+                          (int)gtk_adjustment_get_value(window->first),
+                          (int)gtk_adjustment_get_value(window->last));
+  gtk_widget_queue_draw(window->view);
+}
+
+/* One end of the range pushes the other along. */
+static void range_changed(GtkAdjustment *moved, Window *window) {
+  if (gtk_adjustment_get_value(window->first) > gtk_adjustment_get_value(window->last))
+    gtk_adjustment_set_value(moved == window->first ? window->last : window->first,
+                             gtk_adjustment_get_value(moved));
+  show(window);
+}
+
+/* The range keeps covering the same values. */
+static void bins_changed(Window *window) {
+  gint64 from = window->shown.bins, to = window->state->bins;
+  gint64 first = (gint64)gtk_adjustment_get_value(window->first) * to / from;
+  gint64 last = (((gint64)gtk_adjustment_get_value(window->last) + 1) * to - 1) / from;
+  double top = (double)to - 1, page = MAX(1, (double)to / 16);
+
+  merge_bins(window);
+  gtk_adjustment_configure(window->first, (double)first, 0, top, 1, page, 0);
+  gtk_adjustment_configure(window->last, (double)last, 0, top, 1, page, 0);
+  gtk_adjustment_value_changed(window->first);
+  gtk_adjustment_value_changed(window->last);
+}
+
+static void show_subject(Window *window) {
+  g_autofree char *name = gimp_item_get_name(window->drawable_id);
+  gboolean whole = gimp_selection_is_empty(gimp_item_get_image(window->drawable_id));
+  g_autofree char *text = whole ? g_strdup(name) : g_strdup_printf(_("%s (selection)"), name);
+
+  gtk_label_set_text(GTK_LABEL(window->subject), text);
+}
+
+static void refresh(Window *window) {
+  g_autoptr(GError) error = NULL;
+  GcHistogram *histogram = gc_host_histogram(window->drawable_id, GC_HISTOGRAM_MAX_BINS, &error);
+
+  gimp_progress_end();
+  if (!histogram) {
+    gc_ui_show_error(window->dialog, _("Could Not Refresh the Histogram"), error->message);
+    return;
+  }
+  gc_histogram_free(window->measured);
+  window->measured = histogram;
+  merge_bins(window);
+  show_subject(window);
+  show(window);
+}
+
+static void export(Window *window) {
+  GcHistogramState *state = window->state;
+
+  while (gc_histogram_choose_file(window->dialog, state)) {
+    g_autoptr(GError) error = NULL;
+
+    if (gc_histogram_export(&window->shown, &state->plot, state->path, &error))
+      return;
+    gc_ui_show_error(window->dialog, _("Could Not Export the Histogram"), error->message);
+  }
+}
+
+static void reset(Window *window) {
+  gimp_int_combo_box_set_active(GIMP_INT_COMBO_BOX(window->channel), GC_CHANNEL_VALUE);
+  gimp_int_combo_box_set_active(GIMP_INT_COMBO_BOX(window->bins), GC_HISTOGRAM_DEFAULT_BINS);
+  gimp_int_radio_group_set_active(GTK_RADIO_BUTTON(window->scale), FALSE);
+  gtk_adjustment_set_value(window->first, 0);
+  gtk_adjustment_set_value(window->last, window->shown.bins - 1);
+}
+
+static void pack(GtkWidget *box, GtkWidget *child, gboolean expand) {
+  gtk_box_pack_start(GTK_BOX(box), child, expand, expand, 0);
+}
+
+static void pack_labelled(GtkWidget *box, const char *text, GtkWidget *child) {
+  GtkWidget *label = gtk_label_new_with_mnemonic(text);
+
+  gtk_label_set_mnemonic_widget(GTK_LABEL(label), child);
+  pack(box, label, FALSE);
+  pack(box, child, FALSE);
+}
+
+static GtkWidget *channel_combo_new(Window *window) {
+  static const char *const icons[GC_N_PLOTS] = {GIMP_ICON_CHANNEL_GRAY,  GIMP_ICON_CHANNEL_RED,
+                                                GIMP_ICON_CHANNEL_GREEN, GIMP_ICON_CHANNEL_BLUE,
+                                                GIMP_ICON_CHANNEL_ALPHA, GIMP_ICON_CHANNEL_GRAY,
+                                                GIMP_ICON_CHANNEL};
+  GimpIntComboBox *combo = g_object_new(GIMP_TYPE_INT_COMBO_BOX, NULL);
+  int *channel = &window->state->plot.channel;
+
+  for (int i = 0; i < GC_N_PLOTS; i++)
+    gimp_int_combo_box_append(combo, GIMP_INT_STORE_VALUE, i, GIMP_INT_STORE_LABEL,
+                              gc_histogram_channel_label(i), GIMP_INT_STORE_ICON_NAME, icons[i],
+                              -1);
+  gimp_int_combo_box_connect(combo, *channel, G_CALLBACK(gimp_int_combo_box_get_active), channel);
+  g_signal_connect_swapped(combo, "changed", G_CALLBACK(show), window);
+  return GTK_WIDGET(combo);
+}
+
+static GtkWidget *scale_buttons_new(Window *window) {
+  GtkWidget *box = gtk_hbox_new(FALSE, 0);
+  gboolean *logarithmic = &window->state->plot.logarithmic;
+
+  for (int i = FALSE; i <= TRUE; i++) {
+    GtkWidget *button = gtk_radio_button_new_from_widget(GTK_RADIO_BUTTON(window->scale));
+    const char *icon = i ? GIMP_ICON_HISTOGRAM_LOGARITHMIC : GIMP_ICON_HISTOGRAM_LINEAR;
+
+    g_object_set(button, "draw-indicator", FALSE, "relief", GTK_RELIEF_NONE, "active",
+                 i == *logarithmic, NULL);
+    gtk_container_add(GTK_CONTAINER(button),
+                      gtk_image_new_from_icon_name(icon, GTK_ICON_SIZE_MENU));
+    gimp_help_set_help_data(button, i ? _("Logarithmic histogram") : _("Linear histogram"), NULL);
+    g_object_set_data(G_OBJECT(button), "gimp-item-data", GINT_TO_POINTER(i));
+    pack(box, button, FALSE);
+    window->scale = button;
+  }
+  g_signal_connect(window->scale, "toggled", G_CALLBACK(gimp_toggle_button_update), logarithmic);
+  g_signal_connect_swapped(window->scale, "toggled", G_CALLBACK(show), window);
+  return box;
+}
+
+static GtkWidget *choices_new(Window *window) {
+  GtkWidget *box = gtk_hbox_new(FALSE, 6);
+
+  window->channel = channel_combo_new(window);
+  window->bins = gc_histogram_bins_combo_new(window->state);
+  g_signal_connect_swapped(window->bins, "changed", G_CALLBACK(bins_changed), window);
+  pack_labelled(box, _("Cha_nnel:"), window->channel);
+  pack_labelled(box, _("B_ins:"), window->bins);
+  gtk_box_pack_end(GTK_BOX(box), scale_buttons_new(window), FALSE, FALSE, 0);
+  return box;
+}
+
+static GtkWidget *spin_new(Window *window, GtkAdjustment **end, int bin, const char *tooltip) {
+  *end = GTK_ADJUSTMENT(
+      gtk_adjustment_new(bin, 0, window->shown.bins - 1, 1, MAX(1, window->shown.bins / 16.0), 0));
+
+  GtkWidget *spin = gimp_spin_button_new(*end, 1, 0);
+
+  g_object_set(spin, "numeric", TRUE, "snap-to-ticks", TRUE, "width-chars", 6, NULL);
+  gimp_help_set_help_data(spin, tooltip, NULL);
+  g_signal_connect(*end, "value-changed", G_CALLBACK(range_changed), window);
+  return spin;
+}
+
+static GtkWidget *range_new(Window *window) {
+  GtkWidget *box = gtk_hbox_new(FALSE, 6);
+
+  pack_labelled(box, _("_From:"),
+                spin_new(window, &window->first, 0, _("The first bin of the range")));
+  pack(box, gtk_label_new(NULL), TRUE);
+  pack_labelled(
+      box, _("_To:"),
+      spin_new(window, &window->last, window->shown.bins - 1, _("The last bin of the range")));
+  return box;
+}
+
+static void build(Window *window) {
+  g_autofree char *help = g_markup_escape_text(
+      _("The histogram shows how many pixels of the layer, or of its selected part, have each "
+        "value. The statistics are on a scale from 0 (black) to 1 (white).\n\n"
+        "Drag across the plot to get the statistics of a range. Double-click to return to all "
+        "values.\n\n"
+        "Refresh measures the layer again after you have changed it or the selection.\n\n"
+        "Export writes the numbers of all channels to CSV or JSON, or the plot to PNG or SVG."),
+      -1);
+
+  window->dialog = gc_ui_dialog_new("histogram", _("_Histogram"), help);
+  gtk_dialog_add_buttons(GTK_DIALOG(window->dialog), _("_Reset"), RESPONSE_RESET, _("Refre_sh"),
+                         RESPONSE_REFRESH, _("_Export…"), RESPONSE_EXPORT, _("_Close"),
+                         GTK_RESPONSE_CLOSE, NULL);
+
+  GtkWidget *box = g_object_new(GTK_TYPE_VBOX, "spacing", 6, "border-width", 12, NULL);
+  GtkWidget *range = range_new(window);
+
+  window->subject =
+      g_object_new(GTK_TYPE_LABEL, "xalign", 0.0, "ellipsize", PANGO_ELLIPSIZE_MIDDLE, NULL);
+  gimp_label_set_attributes(GTK_LABEL(window->subject), PANGO_ATTR_WEIGHT, PANGO_WEIGHT_BOLD, -1);
+  window->view =
+      gc_histogram_view_new(&window->shown, &window->state->plot, window->first, window->last);
+  window->stats = gc_histogram_stats_new();
+  pack(box, window->subject, FALSE);
+  pack(box, choices_new(window), FALSE);
+  pack(box, g_object_new(GTK_TYPE_FRAME, "shadow-type", GTK_SHADOW_IN, "child", window->view, NULL),
+       TRUE);
+  pack(box, range, FALSE);
+  pack(box, window->stats, FALSE);
+  pack(box, gc_ui_device_label_new(), FALSE);
+  pack(gtk_dialog_get_content_area(GTK_DIALOG(window->dialog)), box, TRUE);
+  show_subject(window);
+  show(window);
+  gtk_widget_show_all(window->dialog);
+}
+
+/* Leaves the measured histogram with the bins that were shown. */
+static GcHistogram *finish(Window *window) {
+  window->measured->bins = window->shown.bins;
+  for (int c = 0; c < GC_N_CHANNELS; c++)
+    memcpy(window->measured->channels[c].counts, window->shown.channels[c].counts,
+           window->shown.bins * sizeof(double));
+  g_free(window->merged);
+  return window->measured;
+}
+
+GcHistogram *gc_histogram_window_run(gint32 drawable_id, GcHistogramState *state, GError **error) {
+  Window window = {.drawable_id = drawable_id, .state = state};
+  int response;
+
+  window.measured = gc_host_histogram(drawable_id, GC_HISTOGRAM_MAX_BINS, error);
+  gimp_progress_end();
+  if (!window.measured)
+    return NULL;
+  merge_bins(&window);
+  build(&window);
+  while ((response = gimp_dialog_run(GIMP_DIALOG(window.dialog))) > 0) {
+    if (response == RESPONSE_RESET)
+      reset(&window);
+    else if (response == RESPONSE_REFRESH)
+      refresh(&window);
+    else
+      export(&window);
+  }
+  gtk_widget_destroy(window.dialog);
+  gc_histogram_state_save(state);
+  return finish(&window);
+}

@@ -1,0 +1,155 @@
+#include "ui/status-selftest.h"
+
+#include "engine/error.h"
+#include "engine/selftest.h"
+#include "host.h"
+#include "ui/common.h"
+
+#include <glib/gi18n-lib.h>
+
+enum { LOG_HEIGHT = 110 };
+
+typedef struct {
+  GtkWidget *button, *bar, *log;
+  char *worker_path;
+  GPid owner;
+  GCancellable *stop; /* of the latest run */
+  gboolean running, destroyed;
+} Panel;
+
+/* A line on its way from the test's thread. Its reference to the task keeps the panel alive. */
+typedef struct {
+  GTask *task;
+  char *text;
+  double fraction;
+} Line;
+
+static void append(const Panel *panel, const char *text) {
+  GtkTextBuffer *buffer = gtk_text_view_get_buffer(GTK_TEXT_VIEW(panel->log));
+  GtkTextIter end;
+
+  gtk_text_buffer_get_end_iter(buffer, &end);
+  if (!gtk_text_iter_is_start(&end))
+    gtk_text_buffer_insert(buffer, &end, "\n", -1);
+  gtk_text_buffer_insert(buffer, &end, text, -1);
+  gtk_text_buffer_place_cursor(buffer, &end);
+  gtk_text_view_scroll_mark_onscreen(GTK_TEXT_VIEW(panel->log), gtk_text_buffer_get_insert(buffer));
+}
+
+static gboolean show_line(gpointer data) {
+  g_autofree Line *line = data;
+  const Panel *panel = g_task_get_task_data(line->task);
+
+  if (!panel->destroyed) {
+    append(panel, line->text);
+    gtk_progress_bar_set_fraction(GTK_PROGRESS_BAR(panel->bar), CLAMP(line->fraction, 0, 1));
+  }
+  g_object_unref(line->task);
+  g_free(line->text);
+  return G_SOURCE_REMOVE;
+}
+
+static gboolean report(const char *text, double fraction, gpointer task) {
+  Line *line = g_new(Line, 1);
+
+  *line = (Line){g_object_ref(task), g_strdup(text), fraction};
+  /* At the task's own priority, every line arrives before the verdict. */
+  g_idle_add_full(g_task_get_priority(task), show_line, line, NULL);
+  return !g_cancellable_is_cancelled(g_task_get_cancellable(task));
+}
+
+static void run(GTask *task, G_GNUC_UNUSED gpointer box, gpointer data,
+                G_GNUC_UNUSED GCancellable *cancellable) {
+  const Panel *panel = data;
+  GError *error = NULL;
+
+  if (gc_selftest(panel->worker_path, panel->owner, report, task, &error))
+    g_task_return_boolean(task, TRUE);
+  else
+    g_task_return_error(task, error);
+}
+
+static void show_state(Panel *panel, gboolean running, const char *text) {
+  panel->running = running;
+  gtk_button_set_label(GTK_BUTTON(panel->button), running ? _("_Stop") : _("Run Self-_Test"));
+  gtk_progress_bar_set_text(GTK_PROGRESS_BAR(panel->bar), text);
+}
+
+static void show_verdict(G_GNUC_UNUSED GObject *box, GAsyncResult *result, gpointer data) {
+  Panel *panel = data;
+  g_autoptr(GError) error = NULL;
+
+  if (panel->destroyed)
+    return;
+  if (g_task_propagate_boolean(G_TASK(result), &error)) {
+    show_state(panel, FALSE, _("Passed"));
+  } else if (g_cancellable_is_cancelled(panel->stop)) {
+    show_state(panel, FALSE, _("Stopped"));
+  } else {
+    append(panel, error->message);
+    show_state(panel, FALSE,
+               error->code == GC_ERROR_UNAVAILABLE ? _("No GPU to test") : _("Failed"));
+  }
+}
+
+static void start_or_stop(GtkWidget *button, Panel *panel) {
+  if (panel->running) {
+    g_cancellable_cancel(panel->stop);
+    return;
+  }
+  g_cancellable_reset(panel->stop);
+
+  g_autoptr(GTask) task = g_task_new(button, panel->stop, show_verdict, panel);
+
+  gtk_text_buffer_set_text(gtk_text_view_get_buffer(GTK_TEXT_VIEW(panel->log)), "", -1);
+  gtk_progress_bar_set_fraction(GTK_PROGRESS_BAR(panel->bar), 0);
+  show_state(panel, TRUE, _("Testing…"));
+  g_task_set_task_data(task, panel, NULL);
+  g_task_run_in_thread(task, run);
+}
+
+static void abandon(Panel *panel) {
+  panel->destroyed = TRUE;
+  g_cancellable_cancel(panel->stop);
+}
+
+static void panel_free(gpointer data) {
+  Panel *panel = data;
+
+  g_object_unref(panel->stop);
+  g_free(panel->worker_path);
+  g_free(panel);
+}
+
+GtkWidget *gc_status_selftest_new(void) {
+  GtkWidget *box = gtk_vbox_new(FALSE, 6), *row = gtk_hbox_new(FALSE, 6);
+  Panel *panel = g_new(Panel, 1);
+
+  *panel = (Panel){
+      .button = gtk_button_new_with_mnemonic(""),
+      .bar = gtk_progress_bar_new(),
+      .log = g_object_new(GTK_TYPE_TEXT_VIEW, "editable", FALSE, "cursor-visible", FALSE,
+                          "wrap-mode", GTK_WRAP_WORD_CHAR, "left-margin", 4, NULL),
+      .worker_path = gc_host_worker_path(),
+      .owner = gc_host_owner(),
+      .stop = g_cancellable_new(),
+  };
+  /* A running task holds the button, and so the panel. */
+  g_object_set_data_full(G_OBJECT(panel->button), "gc-panel", panel, panel_free);
+  g_signal_connect(panel->button, "clicked", G_CALLBACK(start_or_stop), panel);
+  g_signal_connect_swapped(panel->button, "destroy", G_CALLBACK(abandon), panel);
+  gimp_help_set_help_data(panel->button, _("Check every filter on the GPU against the CPU"), NULL);
+  show_state(panel, FALSE, _("Not run yet"));
+
+  gtk_box_pack_start(GTK_BOX(row), panel->button, FALSE, FALSE, 0);
+  gtk_container_add(GTK_CONTAINER(row), panel->bar);
+  gtk_box_pack_start(GTK_BOX(box), row, FALSE, FALSE, 0);
+
+  GtkWidget *scroller = g_object_new(
+      GTK_TYPE_SCROLLED_WINDOW, "hscrollbar-policy", GTK_POLICY_NEVER, "vscrollbar-policy",
+      GTK_POLICY_AUTOMATIC, "shadow-type", GTK_SHADOW_IN, "height-request", LOG_HEIGHT, NULL);
+
+  gtk_container_add(GTK_CONTAINER(scroller), panel->log);
+  gtk_container_add(GTK_CONTAINER(box), scroller);
+  return box;
+}
