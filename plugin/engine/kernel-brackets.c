@@ -85,7 +85,8 @@ static gboolean read_rows(GcGrid *grid) {
 typedef struct {
   int lines, most, last; /* lines with numbers; the numbers in the fullest line, and in the last */
   gboolean commas, semicolons;
-  gboolean wrapped; /* every line but the last is as full as NumPy's print() makes it */
+  gboolean bare_breaks; /* some line ends without a comma, and another follows */
+  gboolean wrapped;     /* every line but the last is as full as NumPy's print() makes it */
 } Layout;
 
 static Layout survey_list(const char *opener) {
@@ -94,7 +95,7 @@ static Layout survey_list(const char *opener) {
                    .semicolons = memchr(opener, ';', (size_t)(end - opener)) != NULL,
                    .wrapped = *opener == '['};
 
-  while (line < end) {
+  for (gboolean bare = FALSE; line < end;) {
     const char *p = line + (line == opener), *filled = p;
     int count = 0;
 
@@ -104,6 +105,8 @@ static Layout survey_list(const char *opener) {
       ptrdiff_t length = filled - line;
 
       layout.lines++;
+      layout.bare_breaks |= bare;
+      bare = filled[strspn(filled, GC_BLANKS)] != ',';
       layout.most = MAX(layout.most, count);
       layout.last = count;
       if (p <
@@ -117,10 +120,11 @@ static Layout survey_list(const char *opener) {
   return layout;
 }
 
-/* @is_vector: the list is known to have one dimension, as in `array([...])` or `[[...]]`. */
-static gboolean read_flat(GcGrid *grid, const char *opener, gboolean is_vector) {
+static gboolean read_flat(GcGrid *grid, const char *opener, gboolean in_call) {
   GcScan *scan = grid->scan;
   Layout layout = survey_list(opener);
+  /* Python's array([...]) has one dimension; MATLAB's single([...]) may have a row a line. */
+  gboolean is_vector = in_call && !layout.bare_breaks;
 
   if (layout.semicolons)
     return read_list(grid, ";\n");
@@ -146,7 +150,7 @@ static void skip_type_argument(GcScan *scan) {
     return;
   gc_scan_skip(scan, GC_SPACE ",");
   if (g_ascii_isalpha(*scan->at) || gc_scan_is(*scan->at, "'\""))
-    gc_scan_skip(scan, NAME GC_SPACE "='\"");
+    gc_scan_skip(scan, NAME GC_SPACE "=:'\"");
 }
 
 /* Calls that only make an array of their argument. */
@@ -159,6 +163,15 @@ static gboolean is_constructor(const char *name, const char *end) {
     if (strstr(lower, known[i]))
       return TRUE;
   return FALSE;
+}
+
+/* Whether the list at @inner is a row, and not a whole matrix in a spare pair of brackets. */
+static gboolean is_row(const char *inner, char outer) {
+  const char *end = inner + strcspn(inner, CLOSERS ";");
+
+  if (!gc_scan_is(*end, CLOSERS))
+    return !*end;
+  return outer != '(' || gc_scan_is(end[1 + strspn(end + 1, GC_SPACE ",;")], OPENERS);
 }
 
 static GcKernel *transposed(const GcKernel *kernel) {
@@ -189,13 +202,11 @@ GcKernel *gc_kernel_read_brackets(GcScan *scan) {
   if (depth == 0)
     return gc_scan_fail(scan, scan->at, _("a list in brackets must start here"));
 
-  const char *inner = openers[depth - 1];
-
-  if (lists > 1 && inner[strcspn(inner, CLOSERS ";")] != ';') {
+  if (lists > 1 && is_row(openers[depth - 1], *openers[depth - 2])) {
     scan->at = openers[--depth];
     if (!read_rows(grid))
       return NULL;
-  } else if (!read_flat(grid, inner, depth > 1)) {
+  } else if (!read_flat(grid, openers[depth - 1], depth > 1)) {
     return NULL;
   }
   while (depth-- > 0) {
@@ -251,8 +262,14 @@ static gboolean read_member(GcScan *scan, GcKernel **kernel, double *divisor) {
   if (g_str_has_prefix(key, "\"divisor\""))
     return gc_scan_cell(scan, GC_NUMBER_PLAIN, divisor) &&
            (*divisor != 0 || gc_scan_refuse(scan, key, _("this divides by zero")));
-  if (*scan->at == '"' && !gc_scan_number_end(scan->at + 1, GC_NUMBER_PLAIN))
-    return skip_string(scan);
+  if (*scan->at == '"') {
+    const char *number_end = gc_scan_number_end(scan->at + 1, GC_NUMBER_PLAIN);
+
+    if (!number_end || *number_end != '"')
+      return skip_string(scan);
+  }
+  if (gc_scan_take(scan, "null"))
+    return TRUE;
   return gc_scan_refuse(scan, key,
                         _("only one matrix, a \"divisor\" and texts are read from a JSON object; "
                           "remove this member"));

@@ -14,7 +14,7 @@ typedef struct {
 /* Moves past titles, column headings and `name =`, to where the kernel starts. */
 gboolean gc_kernel_skip_titles(GcScan *scan, GcTableHints *hints);
 
-/* Refuses a heading that is more likely a row of @width weights with a typing error in it. */
+/* Refuses a heading that is more likely a row of @width weights with a slip or a note in it. */
 gboolean gc_kernel_check_heading(GcScan *scan, const char *heading, int width);
 
 /* The name of @length characters under the cursor. */

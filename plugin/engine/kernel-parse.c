@@ -112,6 +112,9 @@ static gboolean expect_end(GcScan *scan) {
 static size_t name_length(const char *at) {
   size_t length = g_ascii_isalpha(*at) ? strspn(at, GC_LETTERS GC_DIGITS "-_") : 0;
 
+  if (length > 0 && at[length] == ' ' && g_ascii_isalpha(at[length + 1])) /* `Sobel X` */
+    length += 1 + strspn(at + length + 1, GC_LETTERS);
+
   return at[length + strspn(at + length, GC_SPACE)] ? 0 : length;
 }
 

@@ -27,6 +27,8 @@ static char simplify_character(gunichar c) {
     return 'x';
   if (c == 0x2028 || c == 0x2029)
     return '\n';
+  if (g_unichar_isdigit(c) || g_unichar_type(c) == G_UNICODE_OTHER_NUMBER)
+    return '?'; /* a row of signs such as one half must not pass for a title */
   return g_unichar_isspace(c) || g_unichar_type(c) == G_UNICODE_FORMAT ? ' ' : '_';
 }
 
@@ -44,7 +46,7 @@ static gboolean starts_comment(const char *at, char previous, gboolean in_bracke
   if (*at == '%') /* `25%` and `25 %` are percentages */
     return !g_ascii_isdigit(previous) || g_ascii_isalpha(at[1 + strspn(at + 1, " ")]) ||
            (in_brackets && at[-1] == ' ');
-  return at[0] == '/' && at[1] == '/';
+  return strncmp(at, "//", 2) == 0 || (previous == '\n' && g_str_has_prefix(at, "```"));
 }
 
 static void blank_comments(char *text) {
@@ -103,7 +105,7 @@ GcKernel *gc_scan_fail(GcScan *scan, const char *at, const char *format, ...) {
 }
 
 gboolean gc_scan_unexpected(GcScan *scan, const char *at) {
-  size_t length = strcspn(at, SEPARATORS);
+  size_t length = strcspn(at, SEPARATORS "\"");
   const char *start = in_source(scan, at);
 
   if (!*at || *at == '\n')

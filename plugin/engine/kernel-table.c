@@ -4,6 +4,7 @@
 #include "engine/kernel-grid.h"
 
 #include <glib/gi18n-lib.h>
+#include <math.h>
 #include <string.h>
 
 #define PUNCTUATION ",;|"
@@ -24,6 +25,7 @@ typedef struct {
   gboolean semicolon_ends_row;
   GcNumberFlags flags;
   int columns[GC_KERNEL_MAX_SIDE]; /* the spreadsheet column of each weight in the first row */
+  int last_column;                 /* of the first row, empty cells included */
   /* The first number with each decimal mark, and whether all could be thousands instead. */
   const char *point, *comma;
   gboolean proven_decimal;
@@ -169,6 +171,8 @@ static gboolean read_row(Table *table) {
       previous = cell;
     }
   }
+  if (table->grid->height == 0)
+    table->last_column = column;
   return gc_grid_end_row(table->grid);
 }
 
@@ -185,18 +189,18 @@ static gboolean rows_are_numbered(const GcKernel *kernel) {
                                counts_from(kernel->weights, kernel->height, kernel->width, 1));
 }
 
-/* The number of cells after the first in @line, if that one is empty and no other is. */
-static int labels_after_corner(const char *line, char separator) {
+/* The number of cells after the first in @line, if none of those is empty. */
+static int count_labels(const char *line, char separator) {
   int labels = 0;
+  const char cell_ends[] = {separator, '\n', '\0'};
 
   if (!line || separator == ' ')
     return 0;
-  line += strspn(line, "\" ");
-  for (; *line == separator; labels++) {
+  for (line += strcspn(line, cell_ends); *line == separator; labels++) {
     line += 1 + strspn(line + 1, "\" ");
     if (!*line || *line == '\n' || *line == separator)
       return 0;
-    line += strcspn(line, (char[]){separator, '\n', '\0'});
+    line += strcspn(line, cell_ends);
   }
   return labels;
 }
@@ -228,9 +232,15 @@ static GcKernel *without_first_column(const GcKernel *kernel) {
 /* Drops row numbers under an empty corner, and refuses numbers that only might be labels. */
 static GcKernel *without_labels(const Table *table, const GcKernel *kernel, const char *heading,
                                 const char *start) {
-  if (rows_are_numbered(kernel) &&
-      labels_after_corner(heading, table->separator) == kernel->width - 1 && table->columns[0] == 0)
+  int labels = count_labels(heading, table->separator);
+
+  if (labels > 0 && labels == kernel->width - 1 && rows_are_numbered(kernel) &&
+      heading[strspn(heading, "\" ")] == table->separator && table->columns[0] == 0)
     return without_first_column(kernel);
+  if (labels > table->columns[kernel->width - 1] && labels == table->last_column &&
+      table->separator != '|')
+    return gc_scan_fail(table->scan, heading,
+                        _("the last column has a heading but is empty; write 0 for no weight"));
   if (heading && kernel->height > 2 && kernel->width == kernel->height + 1 &&
       rows_are_numbered(kernel))
     return gc_scan_fail(table->scan, start,
@@ -269,6 +279,23 @@ static gboolean check_commas(const Table *table, const Survey *survey, const GcT
          gc_grid_check_not_square(table->scan, table->grid->cells[0], kernel->width);
 }
 
+/* In `1 2 1/4` the only fraction is the last weight, and its denominator is the sum. */
+static gboolean check_last_fraction(const Table *table, const GcKernel *kernel, const char *start) {
+  const char *last = table->grid->cells[kernel->width - 1], *slash = strchr(start, '/');
+  int count = kernel->width * kernel->height;
+
+  if (count < 3 || !slash || slash < last || slash >= last + strcspn(last, GC_SPACE))
+    return TRUE;
+
+  double sum = gc_kernel_sum(kernel) - kernel->weights[count - 1] + g_ascii_strtod(last, NULL);
+
+  if (fabs(sum - g_ascii_strtod(slash + 1, NULL)) > 1e-6)
+    return TRUE;
+  return gc_scan_refuse(table->scan, slash,
+                        _("this could divide the last weight or all of them; put a space before it "
+                          "to divide all, or write a decimal"));
+}
+
 GcKernel *gc_kernel_read_table(GcScan *scan, const GcTableHints *hints) {
   g_autoptr(GcGrid) grid = gc_grid_new(scan);
   Table table = {.scan = scan, .grid = grid};
@@ -288,11 +315,12 @@ GcKernel *gc_kernel_read_table(GcScan *scan, const GcTableHints *hints) {
 
   g_autoptr(GcKernel) kernel = gc_grid_finish(grid);
 
-  if (!kernel || !check_decimal_marks(&table) || !check_commas(&table, &survey, hints, kernel) ||
+  if (!kernel || !check_decimal_marks(&table) || !check_last_fraction(&table, kernel, start) ||
+      !check_commas(&table, &survey, hints, kernel) ||
       (hints->heading && !gc_kernel_check_heading(scan, hints->heading, kernel->width)))
     return NULL;
-  if (numbers && (!rows_are_numbered(kernel) ||
-                  labels_after_corner(numbers, table.separator) != kernel->width - 1))
+  if (numbers &&
+      (!rows_are_numbered(kernel) || count_labels(numbers, table.separator) != kernel->width - 1))
     return gc_scan_fail(scan, numbers, _("the first cell is empty; write 0 for no weight"));
   return without_labels(&table, kernel, numbers ? numbers : hints->heading, start);
 }

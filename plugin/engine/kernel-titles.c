@@ -9,6 +9,7 @@
 
 typedef struct {
   int words, numbers;
+  int longest_run; /* of numbers with no word between them */
   const char *first_word;
 } Census;
 
@@ -25,7 +26,7 @@ static gboolean stands_for_number(const char *word, size_t length) {
   const char *end = gc_scan_number_end(word, GC_NUMBER_PLAIN);
 
   if (end)
-    return !(gc_scan_is(*end, "xX:-/.") && g_ascii_isdigit(end[1]));
+    return g_str_has_prefix(word, "0x") || !(gc_scan_is(*end, "xX:-/.") && g_ascii_isdigit(end[1]));
   return (length > 1 && gc_scan_is(*word, "+-#.'") && !gc_scan_is(word[1], "-")) ||
          is_one_of(word, length, missing);
 }
@@ -34,13 +35,17 @@ static Census take_census(const char *line) {
   Census census = {0};
   const char *p = line + strspn(line, BETWEEN_WORDS);
 
-  for (; *p && *p != '\n'; p += strspn(p, BETWEEN_WORDS)) {
+  for (int run = 0; *p && *p != '\n'; p += strspn(p, BETWEEN_WORDS)) {
     size_t length = strcspn(p, BETWEEN_WORDS "\n");
 
-    if (stands_for_number(p, length))
+    if (stands_for_number(p, length)) {
       census.numbers++;
-    else if (strcspn(p, GC_LETTERS "_\n" BETWEEN_WORDS) < length && census.words++ == 0)
-      census.first_word = p;
+      run++;
+    } else if (strcspn(p, GC_LETTERS "_\n" BETWEEN_WORDS) < length) {
+      census.first_word = census.words++ ? census.first_word : p;
+      run = 0;
+    }
+    census.longest_run = MAX(census.longest_run, run);
     p += length;
   }
   return census;
@@ -48,8 +53,11 @@ static Census take_census(const char *line) {
 
 gboolean gc_kernel_check_heading(GcScan *scan, const char *heading, int width) {
   Census census = take_census(heading);
+  gboolean mistyped = census.words + census.numbers == width && census.numbers >= census.words;
+  gboolean annotated = census.longest_run >= width &&
+                       (width > 1 || census.first_word > heading + strspn(heading, BETWEEN_WORDS));
 
-  if (census.words + census.numbers == width && census.numbers >= census.words)
+  if (mistyped || annotated)
     return gc_scan_unexpected(scan, census.first_word);
   return TRUE;
 }
@@ -99,6 +107,13 @@ static gboolean is_title(const char *line) {
          !starts_with_factor(line);
 }
 
+/* Whether the line underlines a heading, as `-----` and Markdown's `|:--|:--|` do. */
+static gboolean is_rule(const char *line) {
+  const char *first = line + strspn(line, "|: ");
+
+  return line[strspn(line, "-=|: ")] == '\n' && gc_scan_is(first[0], "-=") && first[1] == first[0];
+}
+
 gboolean gc_kernel_skip_titles(GcScan *scan, GcTableHints *hints) {
   const char *first_title = NULL;
 
@@ -119,13 +134,12 @@ gboolean gc_kernel_skip_titles(GcScan *scan, GcTableHints *hints) {
       hints->spreadsheet = TRUE;
     } else if (is_title(line)) {
       hints->heading = scan->at;
-      first_title = first_title ? first_title : take_census(line).first_word;
-    } else if (line + strspn(line, BETWEEN_WORDS) < end && line + strspn(line, "-=|: ") < end) {
-      return TRUE; /* neither empty cells nor a rule under a heading */
-    } else if (*line == '-' && take_census(line).numbers == 0 && line[1] != '-') {
+      first_title = first_title ? first_title : line;
+    } else if (line + strspn(line, BETWEEN_WORDS) < end && !is_rule(line)) {
       return TRUE;
     }
     scan->at = end + (*end == '\n');
   }
-  return !first_title || gc_scan_unexpected(scan, first_title);
+  return !first_title || gc_scan_refuse(scan, first_title,
+                                        _("this is neither rows of numbers nor a kernel's name"));
 }
