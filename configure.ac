@@ -7,7 +7,10 @@ AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar dist-xz no-dist-gzip -Wa
 AM_SILENT_RULES([yes])
 
 AC_PROG_CC
+AC_SYS_LARGEFILE
 AC_PROG_CXX
+: "${AR_FLAGS=cr}"
+AC_SUBST([ARFLAGS], [$AR_FLAGS])
 AM_PROG_AR
 AC_PROG_RANLIB
 
@@ -38,6 +41,15 @@ for gc_target in arch=x86-64-v3 avx2; do
      break])
 done
 AC_MSG_RESULT([$vector_code])
+
+dnl What lets loops with selections be vectorised at -O2. None of it changes a result.
+for gc_flag in -ftree-vectorize -fvect-cost-model=dynamic -funswitch-loops -fno-trapping-math -fno-math-errno; do
+  gc_saved_CFLAGS=$CFLAGS
+  CFLAGS="$CFLAGS -Werror $gc_flag"
+  AC_COMPILE_IFELSE([AC_LANG_PROGRAM()], [VECTOR_CFLAGS="$VECTOR_CFLAGS $gc_flag"])
+  CFLAGS=$gc_saved_CFLAGS
+done
+AC_SUBST([VECTOR_CFLAGS])
 
 GC_CHECK_CUDA
 AS_IF([test $have_cuda = yes], [AC_DEFINE([HAVE_CUDA], [1], [Whether the worker is built.])])

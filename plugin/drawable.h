@@ -1,4 +1,5 @@
-/* A GIMP drawable as the engine's source and sink. Like all of libgimp, for the main thread only. */
+/* A GIMP drawable as the engine's source and sink. Like all of libgimp, for the main thread only.
+ */
 #pragma once
 
 #include "engine/source.h"

@@ -18,7 +18,7 @@ typedef struct {
 
 struct GcProcedure {
   const char *name;  /* after "plug-in-cuda-"; also the name of its icon */
-  const char *label; /* marked with N_(), without an ellipsis; NULL for no menu entry */
+  const char *label; /* marked with N_(), as the menu shows it; NULL for no menu entry */
   const char *blurb, *help;
   gboolean has_dialog;
   gboolean on_drawable;     /* it takes run-mode, image and drawable; else run-mode alone */

@@ -1,0 +1,17 @@
+# GTest programs for what needs no GIMP, then pytest through real GIMP.
+UNIT_TESTS = tests/unit/test-kernel-parse tests/unit/test-text-decode
+tests_unit_test_kernel_parse_LDADD = $(ENGINE_LIBS)
+tests_unit_test_text_decode_LDADD = $(ENGINE_LIBS)
+
+check_PROGRAMS += $(UNIT_TESTS) tests/plug-ins/test-driver
+tests_plug_ins_test_driver_CPPFLAGS = $(AM_CPPFLAGS) $(GIMP_CFLAGS)
+tests_plug_ins_test_driver_LDADD = $(GIMP_LIBS)
+
+TESTS += $(UNIT_TESTS)
+TEST_ENV = GC_BUILD_DIR="$(abs_builddir)" PYTHON="$(PYTHON)"
+
+# Not among TESTS, whose harness would hide pytest's progress and its list of skipped tests.
+check-local: $(check_PROGRAMS)
+	$(TEST_ENV) $(srcdir)/tests/run-pytest
+
+EXTRA_DIST += tests/run-pytest $(wildcard $(srcdir)/tests/*.py)

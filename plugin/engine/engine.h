@@ -33,14 +33,14 @@ GcHistogram *gc_engine_histogram(GcEngine *engine, GcSource *source, int bins,
 const char *gc_engine_fallback_reason(const GcEngine *engine);
 
 typedef struct {
-  gboolean cuda;   /* the GPU will do the work */
-  char *device;    /* "NVIDIA GeForce RTX 3060", or "CPU, 8 threads" */
-  char *driver;    /* the newest CUDA version that the driver runs, or "" */
-  char *memory;    /* "unified", "explicit" or "host" */
-  char *modes;     /* the memory modes that were built, separated by spaces */
+  gboolean cuda;             /* the GPU will do the work */
+  char *device;              /* "NVIDIA GeForce RTX 3060", or "CPU, 8 threads" */
+  char *driver;              /* the newest CUDA version that the driver runs, or "" */
+  char *memory;              /* "unified", "explicit" or "host" */
+  char *modes;               /* the memory modes that were built, separated by spaces */
   guint64 total_mb, free_mb; /* of the card; 0 on the CPU */
-  char *reason;    /* why the GPU is not in use, in a few words ("no driver found"), or "" */
-  char *advice;    /* what to do about that, or "" */
+  char *reason; /* why the GPU is not in use, in a few words ("no driver found"), or "" */
+  char *advice; /* what to do about that, or "" */
 } GcStatus;
 
 /* Starts the worker if need be and waits for it, so this also warms the GPU. */

@@ -39,10 +39,10 @@ typedef struct GcStage GcStage;
 typedef struct GcEntry GcEntry;
 
 typedef struct {
-  const char *name;  /* in recipes, and after "plug-in-cuda-" */
-  const char *label; /* the menu entry, with a mnemonic and without an ellipsis */
-  const char *blurb; /* one line */
-  const char *help;  /* a paragraph for the reference page, in English */
+  const char *name;    /* in recipes, and after "plug-in-cuda-" */
+  const char *label;   /* the menu entry, with its mnemonic and its ellipsis */
+  const char *blurb;   /* one line */
+  const char *help;    /* a paragraph for the reference page, in English */
   const char *example; /* a recipe that shows the filter off, for pictures and benchmarks */
   const GcParam *params;
   int n_params;
@@ -52,13 +52,17 @@ typedef struct {
   gboolean (*check)(const GcStep *step, GError **error);
   /* Fills in a stage from its step and its input's format: see stage.h. */
   void (*prepare)(GcStage *stage);
-  /* For a filter that depends on the whole image: turns what was measured into state. */
+  /* For a filter that depends on the whole image: turns what was measured into state. Previews
+   * reuse counters while their number and the stage's space stay the same. */
   void (*conclude)(GcStage *stage, const guint64 *counters);
   const GcEntry *cpu;
 } GcFilter;
 
 /* The filters in menu order; the last entry is NULL. */
 extern const GcFilter *const gc_filters[];
+
+/* It only measures, so it is no step of a recipe and is not in that list. */
+extern const GcFilter gc_histogram_filter;
 
 /* NULL if there is no such filter. */
 const GcFilter *gc_filter_find(const char *name);

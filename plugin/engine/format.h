@@ -17,13 +17,24 @@ typedef enum { GC_U8, GC_U16, GC_U32, GC_HALF, GC_FLOAT, GC_DOUBLE, GC_N_TYPES }
  * light v / slope up to knee, and ((v + offset) / (1 + offset)) ^ gamma above it. */
 typedef struct {
   float gamma, offset, slope, knee;
-  uint32_t luma[3]; /* in units of 1 / GC_LUMA_UNIT, which is their sum */
+  float over_gamma, over_scale, over_slope; /* 1 / gamma, 1 / (1 + offset) and 1 / slope */
+  uint32_t luma[3];                         /* in units of 1 / GC_LUMA_UNIT, which is their sum */
 } GcColorSpace;
 
 #define GC_LUMA_UNIT 100000000u
 
+#define GC_COLOR_SPACE(gamma, offset, slope, knee, red, green, blue)                               \
+  ((GcColorSpace){gamma,                                                                           \
+                  offset,                                                                          \
+                  slope,                                                                           \
+                  knee,                                                                            \
+                  1 / (gamma),                                                                     \
+                  1 / (1 + (offset)),                                                              \
+                  1 / (slope),                                                                     \
+                  {red, green, blue}})
+
 /* sRGB as GIMP 2.10 has it. The weights are adapted to D50, so they are not those of Rec. 709. */
-#define GC_SRGB ((GcColorSpace){2.4f, 0.055f, 12.92f, 0.04045f, {22248840, 71690369, 6060791}})
+#define GC_SRGB GC_COLOR_SPACE(2.4f, 0.055f, 12.92f, 0.04045f, 22248840, 71690369, 6060791)
 
 typedef struct {
   GcType type;

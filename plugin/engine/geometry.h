@@ -25,6 +25,24 @@ GcRect gc_region_grow(GcRect region, int margin_x, int margin_y, gboolean wrap, 
 /* Cuts @region into the plain rectangles that it covers, and returns how many there are. */
 int gc_region_pieces(GcRect region, int width, int height, GcRect pieces[4]);
 
+typedef struct {
+  GcRect rects[4];
+  int n, i;
+} GcPieces;
+
+static inline GcPieces gc_pieces(GcRect region, int width, int height) {
+  GcPieces pieces;
+
+  pieces.n = gc_region_pieces(region, width, height, pieces.rects);
+  pieces.i = 0;
+  return pieces;
+}
+
+/* A loop with the GcRect variable @piece set to each of them in turn. */
+#define GC_FOR_EACH_PIECE(piece, region, width, height)                                            \
+  for (GcPieces each = gc_pieces(region, width, height);                                           \
+       each.i < each.n && ((piece) = each.rects[each.i], 1); each.i++)
+
 static inline int gc_div_up(int n, int unit) {
   return (n + unit - 1) / unit;
 }

@@ -30,6 +30,9 @@ gboolean gc_step_set_text(GcStep *step, int index, const char *text, GError **er
 gboolean gc_step_set_number(GcStep *step, int index, double number, GError **error);
 gboolean gc_step_set_kernel(GcStep *step, int index, const GcKernel *kernel, GError **error);
 
+/* Takes @kernel over and gives it no text: for a step that will only be run. */
+gboolean gc_step_set_weights(GcStep *step, int index, GcKernel *kernel, GError **error);
+
 /* The text that gc_step_set_text() turns into the present value. */
 char *gc_step_get_text(const GcStep *step, int index);
 

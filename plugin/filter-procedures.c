@@ -1,0 +1,99 @@
+/* A procedure for each filter, made from its descriptor, and plug-in-cuda-apply. */
+#include "engine/error.h"
+#include "host.h"
+#include "procedure.h"
+
+#include <glib/gi18n-lib.h>
+
+enum { ARG_DRAWABLE = 2, ARG_FIRST };
+
+/* A number that may be left automatic travels as text, since every number is a legal value. */
+static GimpPDBArgType arg_type(const GcParam *param) {
+  if (param->type == GC_PARAM_BOOL || (param->type == GC_PARAM_INT && param->fallback))
+    return GIMP_PDB_INT32;
+  return param->type == GC_PARAM_NUMBER && param->fallback ? GIMP_PDB_FLOAT : GIMP_PDB_STRING;
+}
+
+static const char *text_of(const GimpParam *arg) {
+  return arg->data.d_string ? arg->data.d_string : "";
+}
+
+static gboolean read_arg(GcStep *step, int index, const GimpParam *arg, GError **error) {
+  switch (arg_type(&step->filter->params[index])) {
+  case GIMP_PDB_INT32:
+    return gc_step_set_number(step, index, arg->data.d_int32, error);
+  case GIMP_PDB_FLOAT:
+    return gc_step_set_number(step, index, arg->data.d_float, error);
+  default:
+    /* An empty string stands for the default. */
+    return !*text_of(arg) || gc_step_set_text(step, index, text_of(arg), error);
+  }
+}
+
+static GcRecipe *read_recipe(const GcCall *call, GError **error) {
+  const GcFilter *filter = call->procedure->filter;
+
+  if (!filter)
+    return gc_recipe_parse(text_of(&call->args[ARG_FIRST]), error);
+  g_autoptr(GcRecipe) recipe = gc_recipe_new();
+  GcStep *step = gc_step_new(filter);
+  g_ptr_array_add(recipe, step);
+  for (int i = 0; i < filter->n_positional; i++)
+    if (!read_arg(step, i, &call->args[ARG_FIRST + i], error))
+      return NULL;
+  return gc_step_check(step, error) ? g_steal_pointer(&recipe) : NULL;
+}
+
+static gboolean run_filter(const GcCall *call, GError **error) {
+  g_autoptr(GcRecipe) recipe = read_recipe(call, error);
+
+  return recipe && gc_host_apply(call->args[ARG_DRAWABLE].data.d_drawable, recipe,
+                                 _(call->procedure->blurb), error);
+}
+
+static GcProcedure describe_filter(const GcFilter *filter) {
+  GimpParamDef *args = g_new(GimpParamDef, filter->n_positional);
+
+  for (int i = 0; i < filter->n_positional; i++) {
+    const GcParam *param = &filter->params[i];
+    g_autofree char *allowed = gc_param_describe(param);
+
+    args[i] = (GimpParamDef){arg_type(param), (char *)param->name,
+                             g_strdup_printf("%s (%s)", param->help, allowed)};
+  }
+  return (GcProcedure){.name = filter->name,
+                       .label = filter->label,
+                       .blurb = filter->blurb,
+                       .help = filter->help,
+                       .on_drawable = TRUE,
+                       .args = args,
+                       .n_args = filter->n_positional,
+                       .filter = filter,
+                       .run = run_filter};
+}
+
+const GcProcedure *gc_filter_procedures(void) {
+  static const GimpParamDef apply_args[] = {
+      {GIMP_PDB_STRING, "recipe", "The steps, such as \"desaturate convolve kernel=sharpen\""}};
+  static const GcProcedure apply = {
+      .name = "apply",
+      .label = N_("_Recipe..."),
+      .blurb = N_("Apply several filters in one step"),
+      .help =
+          "Runs a recipe's steps in floating point, with one trip through GIMP and one undo step.",
+      .on_drawable = TRUE,
+      .args = apply_args,
+      .n_args = G_N_ELEMENTS(apply_args),
+      .run = run_filter};
+  static GArray *procedures;
+
+  if (!procedures) {
+    procedures = g_array_new(TRUE, TRUE, sizeof(GcProcedure));
+    for (int i = 0; gc_filters[i]; i++) {
+      GcProcedure procedure = describe_filter(gc_filters[i]);
+      g_array_append_val(procedures, procedure);
+    }
+    g_array_append_val(procedures, apply);
+  }
+  return (const GcProcedure *)procedures->data;
+}

@@ -1,0 +1,132 @@
+#define GIMP_DISABLE_DEPRECATION_WARNINGS
+#define GLIB_DISABLE_DEPRECATION_WARNINGS
+
+#include "tiles.h"
+
+#include "engine/source.h"
+
+struct GcTiles {
+  GimpDrawable *drawable;
+  int hold_from_y;
+  size_t room, held_bytes;
+  GPtrArray *held; /* tiles that we keep a reference to */
+  int n_prefetched;
+};
+
+GcTiles *gc_tiles_new(gint32 drawable_id) {
+  GcTiles *tiles = g_new0(GcTiles, 1);
+
+  tiles->drawable = gimp_drawable_get(drawable_id);
+  tiles->held = g_ptr_array_new();
+  return tiles;
+}
+
+static size_t tile_bytes(const GimpTile *tile) {
+  return (size_t)tile->ewidth * tile->eheight * tile->bpp;
+}
+
+static GcRect tile_rect(const GimpTile *tile) {
+  int columns = (int)tile->drawable->ntile_cols, index = (int)tile->tile_num;
+
+  return (GcRect){index % columns * GC_TILE, index / columns * GC_TILE, (int)tile->ewidth,
+                  (int)tile->eheight};
+}
+
+static gboolean is_wanted(const GcTiles *tiles, const GimpTile *tile) {
+  GcRect rect = tile_rect(tile);
+
+  return rect.y + rect.h > tiles->hold_from_y;
+}
+
+static void release(GcTiles *tiles, guint index) {
+  GimpTile *tile = g_ptr_array_remove_index_fast(tiles->held, index);
+
+  tiles->held_bytes -= tile_bytes(tile);
+  gimp_tile_unref(tile, FALSE);
+}
+
+void gc_tiles_free(GcTiles *tiles) {
+  while (tiles->held->len)
+    release(tiles, 0);
+  g_ptr_array_unref(tiles->held);
+  gimp_drawable_detach(tiles->drawable);
+  g_free(tiles);
+}
+
+void gc_tiles_hold(GcTiles *tiles, int y, size_t bytes) {
+  tiles->hold_from_y = y;
+  tiles->room = bytes;
+}
+
+/* Keeps a tile that has just been fetched, if it is wanted and there is room. */
+static gboolean keep(GcTiles *tiles, GimpTile *tile) {
+  if (tile->ref_count > 1 || !is_wanted(tiles, tile) ||
+      tiles->held_bytes + tile_bytes(tile) > tiles->room)
+    return FALSE;
+  g_ptr_array_add(tiles->held, tile);
+  tiles->held_bytes += tile_bytes(tile);
+  return TRUE;
+}
+
+/* The tile number @i, in reading order, of those that @rect touches; NULL after the last. */
+static GimpTile *nth_tile(GcTiles *tiles, gboolean shadow, GcRect rect, int i) {
+  int left = rect.x / GC_TILE, columns = gc_div_up(rect.x + rect.w, GC_TILE) - left;
+  int row = rect.y / GC_TILE + i / columns;
+
+  if (row * GC_TILE >= rect.y + rect.h)
+    return NULL;
+  return gimp_drawable_get_tile(tiles->drawable, shadow, row, left + i % columns);
+}
+
+static size_t offset_of(GcRect part, GcRect whole, size_t pitch, size_t pixel_bytes) {
+  return (size_t)(part.y - whole.y) * pitch + (size_t)(part.x - whole.x) * pixel_bytes;
+}
+
+void gc_tiles_read(GcTiles *tiles, GcRect rect, void *pixels, size_t pitch) {
+  GimpTile *tile = NULL;
+
+  for (int i = 0; (tile = nth_tile(tiles, FALSE, rect, i)); i++) {
+    GcRect whole = tile_rect(tile), part = gc_rect_intersect(whole, rect);
+    size_t tile_pitch = (size_t)tile->ewidth * tile->bpp;
+
+    gimp_tile_ref(tile);
+    gc_copy_rows((char *)pixels + offset_of(part, rect, pitch, tile->bpp), pitch,
+                 tile->data + offset_of(part, whole, tile_pitch, tile->bpp), tile_pitch,
+                 (size_t)part.w * tile->bpp, part.h);
+    if (!keep(tiles, tile))
+      gimp_tile_unref(tile, FALSE);
+  }
+  for (guint i = tiles->held->len; i-- > 0;)
+    if (!is_wanted(tiles, tiles->held->pdata[i]))
+      release(tiles, i);
+}
+
+gboolean gc_tiles_prefetch(GcTiles *tiles, GcRect rect) {
+  for (int i = 0; i < 8; i++) {
+    GimpTile *tile = nth_tile(tiles, FALSE, rect, tiles->n_prefetched);
+
+    if (!tile || tiles->held_bytes + tile_bytes(tile) > tiles->room)
+      return FALSE;
+    tiles->n_prefetched++;
+    gimp_tile_ref(tile);
+    if (!keep(tiles, tile))
+      gimp_tile_unref(tile, FALSE);
+  }
+  return TRUE;
+}
+
+void gc_tiles_write(GcTiles *tiles, GcRect rect, const void *pixels, size_t pitch) {
+  GimpTile *tile = NULL;
+
+  for (int i = 0; (tile = nth_tile(tiles, TRUE, rect, i)); i++) {
+    GcRect whole = tile_rect(tile), part = gc_rect_intersect(whole, rect);
+    size_t tile_pitch = (size_t)tile->ewidth * tile->bpp;
+
+    /* Unlike gimp_tile_ref(), this does not fetch the tile first. */
+    gimp_tile_ref_zero(tile);
+    gc_copy_rows(tile->data + offset_of(part, whole, tile_pitch, tile->bpp), tile_pitch,
+                 (const char *)pixels + offset_of(part, rect, pitch, tile->bpp), pitch,
+                 (size_t)part.w * tile->bpp, part.h);
+    gimp_tile_unref(tile, TRUE);
+  }
+}
