@@ -132,7 +132,8 @@ gboolean gc_histogram_export_check(const char *path, GError **error) {
 static gboolean save(const GString *bytes, const char *path, GError **error) {
   /* A rename would replace a link rather than its target, and ignore a file's write protection. */
   g_autofree char *target = realpath(path, NULL);
-  g_autofree char *folder = g_path_get_dirname(target ? target : path);
+  g_autofree char *parent = g_path_get_dirname(target ? target : path);
+  g_autofree char *folder = g_strconcat(parent, "/.", NULL);
   g_autofree char *name = g_filename_display_name(path);
   g_autoptr(GError) cause = NULL;
   const char *reason = NULL;

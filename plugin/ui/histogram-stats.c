@@ -7,6 +7,9 @@
 
 #define CELLS "gc-cells"
 
+/* Float values and luma are known to the width of the finest bin. */
+#define CLIP_MARGIN (1.0 / GC_HISTOGRAM_MAX_BINS)
+
 enum {
   MEAN,
   DEVIATION,
@@ -107,8 +110,8 @@ static void compute(double *values, const GcChannelHistogram *channel, int bins,
   values[COUNT] = range.weight;
   values[PERCENTILE] = range.weight > 0 ? 100 * range.weight / channel->stats.weight : 0;
   values[PIXELS] = channel->stats.weight;
-  values[BLACK] = gc_histogram_range_stats(channel, 0, 0).weight;
-  values[WHITE] = gc_histogram_range_stats(channel, 1, 1).weight;
+  values[BLACK] = gc_histogram_range_stats(channel, 0, CLIP_MARGIN).weight;
+  values[WHITE] = gc_histogram_range_stats(channel, 1 - CLIP_MARGIN, 1).weight;
   values[BELOW] = (double)channel->below;
   values[ABOVE] = (double)channel->above;
   values[NOT_A_NUMBER] = (double)channel->nan;

@@ -79,7 +79,6 @@ static void refresh(Window *window) {
   g_autoptr(GError) error = NULL;
   GcHistogram *histogram = gc_host_histogram(window->drawable_id, GC_HISTOGRAM_MAX_BINS, &error);
 
-  gimp_progress_end();
   if (!histogram) {
     gc_ui_show_error(window->dialog, _("Could Not Refresh the Histogram"), error->message);
     return;
@@ -208,9 +207,9 @@ static void build(Window *window) {
         "Export writes the numbers of all channels to CSV or JSON, or the plot to PNG or SVG."),
       -1);
 
-  window->dialog = gc_ui_dialog_new("histogram", _("_Histogram"), help);
+  window->dialog = gc_ui_dialog_new("histogram", _("Histogram"), help);
   gtk_dialog_add_buttons(GTK_DIALOG(window->dialog), _("_Reset"), RESPONSE_RESET, _("Refre_sh"),
-                         RESPONSE_REFRESH, _("_Export…"), RESPONSE_EXPORT, _("_Close"),
+                         RESPONSE_REFRESH, _("_Export..."), RESPONSE_EXPORT, _("_Close"),
                          GTK_RESPONSE_CLOSE, NULL);
 
   GtkWidget *box = g_object_new(GTK_TYPE_VBOX, "spacing", 6, "border-width", 12, NULL);
@@ -250,7 +249,6 @@ GcHistogram *gc_histogram_window_run(gint32 drawable_id, GcHistogramState *state
   int response;
 
   window.measured = gc_host_histogram(drawable_id, GC_HISTOGRAM_MAX_BINS, error);
-  gimp_progress_end();
   if (!window.measured)
     return NULL;
   merge_bins(&window);

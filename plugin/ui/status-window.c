@@ -199,7 +199,7 @@ static void build(Window *window) {
         "does not touch your images."),
       -1);
 
-  window->dialog = gc_ui_dialog_new("info", _("GPU _Status"), help);
+  window->dialog = gc_ui_dialog_new("info", _("GPU Status"), help);
   gtk_dialog_add_buttons(GTK_DIALOG(window->dialog), _("_Reset"), RESPONSE_RESET, _("_Cancel"),
                          GTK_RESPONSE_CANCEL, _("_OK"), GTK_RESPONSE_OK, NULL);
   gtk_dialog_set_default_response(GTK_DIALOG(window->dialog), GTK_RESPONSE_OK);
