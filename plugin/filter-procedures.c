@@ -1,7 +1,10 @@
-/* A procedure for each filter, made from its descriptor, and plug-in-cuda-apply. */
+/* A procedure for each filter, made from its descriptor, and those that run recipes. */
 #include "engine/error.h"
 #include "host.h"
+#include "presets.h"
 #include "procedure.h"
+#include "ui/filter-dialog.h"
+#include "ui/last-values.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -41,14 +44,37 @@ static GcRecipe *read_recipe(const GcCall *call, GError **error) {
   for (int i = 0; i < filter->n_positional; i++)
     if (!read_arg(step, i, &call->args[ARG_FIRST + i], error))
       return NULL;
-  return gc_step_check(step, error) ? g_steal_pointer(&recipe) : NULL;
+  return g_steal_pointer(&recipe);
+}
+
+/* Takes @recipe over. It is NULL after a failure. */
+static gboolean apply_recipe(const GcCall *call, GcRecipe *recipe, GError **error) {
+  g_autoptr(GcRecipe) owned = recipe;
+
+  return owned && gc_check_values(owned, error) &&
+         gc_host_apply(call->args[ARG_DRAWABLE].data.d_drawable, owned, _(call->procedure->blurb),
+                       error);
 }
 
 static gboolean run_filter(const GcCall *call, GError **error) {
-  g_autoptr(GcRecipe) recipe = read_recipe(call, error);
+  gint32 drawable = call->args[ARG_DRAWABLE].data.d_drawable;
 
-  return recipe && gc_host_apply(call->args[ARG_DRAWABLE].data.d_drawable, recipe,
-                                 _(call->procedure->blurb), error);
+  if (call->mode == GIMP_RUN_NONINTERACTIVE)
+    return apply_recipe(call, read_recipe(call, error), error);
+
+  GcRecipe *recipe = call->mode == GIMP_RUN_INTERACTIVE
+                         ? gc_filter_dialog_run(call->procedure, drawable, error)
+                         : gc_recall_values(call->procedure, error);
+  if (!apply_recipe(call, recipe, error))
+    return FALSE;
+  gimp_displays_flush();
+  return TRUE;
+}
+
+static gboolean run_preset(const GcCall *call, GError **error) {
+  g_autofree char *folder = gc_host_profile_file("");
+
+  return apply_recipe(call, gc_preset_load(folder, text_of(&call->args[ARG_FIRST]), error), error);
 }
 
 static GcProcedure describe_filter(const GcFilter *filter) {
@@ -65,6 +91,7 @@ static GcProcedure describe_filter(const GcFilter *filter) {
                        .label = filter->label,
                        .blurb = filter->blurb,
                        .help = filter->help,
+                       .has_dialog = TRUE,
                        .on_drawable = TRUE,
                        .args = args,
                        .n_args = filter->n_positional,
@@ -81,10 +108,20 @@ const GcProcedure *gc_filter_procedures(void) {
       .blurb = N_("Apply several filters in one step"),
       .help =
           "Runs a recipe's steps in floating point, with one trip through GIMP and one undo step.",
+      .has_dialog = TRUE,
       .on_drawable = TRUE,
       .args = apply_args,
       .n_args = G_N_ELEMENTS(apply_args),
       .run = run_filter};
+  static const GimpParamDef preset_args[] = {{GIMP_PDB_STRING, "name", "The preset's name"}};
+  static const GcProcedure apply_preset = {
+      .name = "apply-preset",
+      .blurb = N_("Apply a saved preset"),
+      .help = "Runs the recipe that was saved under this name in one of the dialogs.",
+      .on_drawable = TRUE,
+      .args = preset_args,
+      .n_args = G_N_ELEMENTS(preset_args),
+      .run = run_preset};
   static GArray *procedures;
 
   if (!procedures) {
@@ -94,6 +131,7 @@ const GcProcedure *gc_filter_procedures(void) {
       g_array_append_val(procedures, procedure);
     }
     g_array_append_val(procedures, apply);
+    g_array_append_val(procedures, apply_preset);
   }
   return (const GcProcedure *)procedures->data;
 }

@@ -11,7 +11,7 @@ G_BEGIN_DECLS
 /* Starts GTK with GIMP's theme. Calling it again does nothing. */
 void gc_ui_init(void);
 
-/* A label without its mnemonic: "_Median" and "中值(_M)" give "Median" and "中值". */
+/* A label without mnemonic or ellipsis: "_Median..." gives "Median", and "中值(_M)" "中值". */
 char *gc_ui_plain_label(const char *label);
 
 /* A GimpDialog that stays above the image, with a Help button; the caller adds the others.

@@ -1,0 +1,164 @@
+#include "ui/filter-dialog.h"
+
+#include "engine/error.h"
+#include "ui/last-values.h"
+#include "ui/preset-bar.h"
+#include "ui/preview.h"
+#include "ui/recipe-editor.h"
+#include "ui/step-editor.h"
+#include "ui/widgets.h"
+
+#include <glib/gi18n-lib.h>
+
+enum { RESPONSE_RESET = 1, RESPONSE_LOST };
+enum { PREVIEW_WIDTH = 440, SETTINGS_WIDTH = 370 };
+
+typedef struct {
+  const GcFilter *filter; /* NULL in the Recipe dialog */
+  GcRecipe *recipe;
+  gboolean valid, was_left;
+  GcPreview *preview;
+  GtkWidget *window, *presets, *holder, *editor, *notice;
+} Dialog;
+
+static void changed(gpointer data) {
+  Dialog *dialog = data;
+  g_autoptr(GError) error = NULL;
+
+  dialog->valid = (dialog->filter ? gc_step_editor_check(dialog->editor, &error)
+                                  : gc_recipe_editor_check(dialog->editor, &error)) &&
+                  dialog->recipe->len > 0 && gc_check_values(dialog->recipe, &error);
+  gc_notice_set(dialog->notice, error ? error->message : NULL);
+  gtk_dialog_set_response_sensitive(GTK_DIALOG(dialog->window), GTK_RESPONSE_OK, dialog->valid);
+  gc_preset_bar_set_current(dialog->presets, dialog->valid ? dialog->recipe : NULL);
+  gc_preview_set_recipe(dialog->preview, dialog->valid ? dialog->recipe : NULL);
+}
+
+static void take_recipe(GcRecipe *recipe, gpointer data) {
+  Dialog *dialog = data;
+  GcListener listener = {changed, dialog};
+
+  gtk_window_set_focus(GTK_WINDOW(dialog->window), NULL); /* while the old editor can take it */
+  g_clear_pointer(&dialog->editor, gtk_widget_destroy);
+  g_clear_pointer(&dialog->recipe, g_ptr_array_unref);
+  dialog->recipe = recipe;
+  dialog->editor = dialog->filter ? gc_step_editor_new(recipe->pdata[0], listener)
+                                  : gc_recipe_editor_new(recipe, listener);
+  gtk_widget_show_all(gc_box_fill(dialog->holder, dialog->editor));
+  changed(dialog);
+}
+
+static void lost(gpointer data) {
+  const Dialog *dialog = data;
+
+  gtk_dialog_response(GTK_DIALOG(dialog->window), RESPONSE_LOST);
+}
+
+/* The user can have changed the image only while another window was the active one. */
+static void activity_changed(Dialog *dialog) {
+  if (!gtk_window_is_active(GTK_WINDOW(dialog->window)))
+    dialog->was_left = TRUE;
+  else if (dialog->was_left)
+    gc_preview_refresh(dialog->preview);
+}
+
+static char *recipe_help(void) {
+  g_autofree char *head = g_markup_printf_escaped(
+      "<big><b>%s</b></big>\n%s\n\n<tt>desaturate mode=luma\nconvolve kernel=sharpen</tt>",
+      _("Recipe"),
+      _("A recipe runs several filters in turn, as one undo step and without rounding between "
+        "them. In its text, a filter's name starts a step and name=value sets a parameter:"));
+  GString *help = g_string_new(head);
+
+  for (const GcFilter *const *filter = gc_filters; *filter; filter++) {
+    g_autofree char *section = gc_ui_filter_help(*filter);
+
+    g_string_append_printf(help, "\n\n\n%s", section);
+  }
+  return g_string_free(help, FALSE);
+}
+
+static void build(Dialog *dialog, const GcProcedure *procedure) {
+  g_autofree char *help = dialog->filter ? gc_ui_filter_help(dialog->filter) : recipe_help();
+  GtkWidget *box = g_object_new(GTK_TYPE_HBOX, "spacing", 12, "border-width", 12, NULL);
+  GtkWidget *preview = gc_box_fill(box, gc_preview_get_widget(dialog->preview));
+  GtkWidget *settings = gc_box_add(box, gtk_vbox_new(FALSE, 12));
+  GtkWidget *blurb = g_object_new(GTK_TYPE_LABEL, "label", _(procedure->blurb), "wrap", TRUE,
+                                  "xalign", 0.0, "width-request", SETTINGS_WIDTH, NULL);
+
+  dialog->window = gc_ui_dialog_new(procedure->name, _(procedure->label), help);
+  gimp_dialog_add_buttons(GIMP_DIALOG(dialog->window), _("_Reset"), RESPONSE_RESET, _("_Cancel"),
+                          GTK_RESPONSE_CANCEL, _("_OK"), GTK_RESPONSE_OK, NULL);
+  gtk_dialog_set_alternative_button_order(GTK_DIALOG(dialog->window), RESPONSE_RESET,
+                                          GTK_RESPONSE_OK, GTK_RESPONSE_CANCEL, -1);
+  gc_box_fill(gtk_dialog_get_content_area(GTK_DIALOG(dialog->window)), box);
+  gtk_widget_set_size_request(preview, PREVIEW_WIDTH, -1);
+  gc_box_add(settings, blurb);
+  dialog->presets = gc_box_add(settings, gc_preset_bar_new(dialog->filter, take_recipe, dialog));
+  dialog->holder = gc_box_fill(settings, gtk_vbox_new(FALSE, 0));
+  dialog->notice = gc_box_add(settings, gc_notice_new());
+  gtk_widget_show_all(box);
+  g_signal_connect_swapped(dialog->window, "notify::is-active", G_CALLBACK(activity_changed),
+                           dialog);
+}
+
+/* TRUE for OK. */
+static gboolean converse(Dialog *dialog) {
+  while (!gc_preview_get_loss(dialog->preview)) {
+    gtk_widget_child_focus(dialog->editor, GTK_DIR_TAB_FORWARD);
+
+    int response = gimp_dialog_run(GIMP_DIALOG(dialog->window));
+
+    gtk_window_set_focus(GTK_WINDOW(dialog->window), NULL); /* takes in a number being typed */
+    if (response == RESPONSE_RESET)
+      take_recipe(gc_default_values(dialog->filter), dialog);
+    else if (response != GTK_RESPONSE_OK)
+      return FALSE;
+    else if (dialog->valid)
+      return TRUE;
+  }
+  return FALSE;
+}
+
+static GcRecipe *starting_values(const GcProcedure *procedure) {
+  g_autoptr(GError) error = NULL;
+  GcRecipe *recipe = gc_recall_values(procedure, &error);
+
+  if (recipe)
+    return recipe;
+  g_message(_("The last values could not be restored. %s"), error->message);
+  return gc_default_values(procedure->filter);
+}
+
+GcRecipe *gc_filter_dialog_run(const GcProcedure *procedure, gint32 drawable_id, GError **error) {
+  Dialog dialog = {.filter = procedure->filter};
+
+  gc_ui_init();
+  dialog.preview = gc_preview_new(drawable_id, (GcListener){lost, &dialog}, error);
+  if (!dialog.preview)
+    return NULL;
+  build(&dialog, procedure);
+  take_recipe(starting_values(procedure), &dialog);
+
+  gboolean accepted = converse(&dialog);
+  const GError *loss = gc_preview_get_loss(dialog.preview);
+
+  /* Losing the layer need not cost the user a kernel that took long to type. */
+  if (accepted || (loss && gc_check_values(dialog.recipe, NULL)))
+    gc_remember_values(procedure, dialog.recipe);
+  if (loss)
+    gc_fail(error, GC_ERROR_FAILED,
+            _("The layer was removed, or can no longer be filtered. Nothing was changed.\n%s"),
+            loss->message);
+  else if (!accepted)
+    gc_fail(error, GC_ERROR_CANCELLED, _("Cancelled"));
+
+  g_signal_handlers_disconnect_by_data(dialog.window, &dialog);
+  gtk_widget_hide(dialog.window);
+  gc_preview_free(dialog.preview);
+  gtk_widget_destroy(dialog.window);
+  gdk_flush();
+  if (!accepted || loss)
+    g_clear_pointer(&dialog.recipe, g_ptr_array_unref);
+  return dialog.recipe;
+}

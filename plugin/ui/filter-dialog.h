@@ -1,0 +1,12 @@
+/* The dialog of a filter, and the Recipe dialog: a preview, presets and an editor. */
+#pragma once
+
+#include "engine/recipe.h"
+#include "procedure.h"
+
+G_BEGIN_DECLS
+
+/* Starts from the last values, and stores new ones on OK. Cancel is a GC_ERROR_CANCELLED. */
+GcRecipe *gc_filter_dialog_run(const GcProcedure *procedure, gint32 drawable_id, GError **error);
+
+G_END_DECLS

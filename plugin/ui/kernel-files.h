@@ -1,0 +1,16 @@
+/* The file choosers of the kernel editor. */
+#pragma once
+
+#include "engine/kernel.h"
+
+#include <gtk/gtk.h>
+
+G_BEGIN_DECLS
+
+/* The path that the user chose, or NULL. It starts at @previous unless that is NULL. */
+char *gc_kernel_file_choose(GtkWidget *parent, const char *previous);
+
+/* Asks where to save @kernel and does so, or says why not. */
+void gc_kernel_file_save(GtkWidget *parent, const GcKernel *kernel);
+
+G_END_DECLS

@@ -1,0 +1,104 @@
+#include "ui/navigator.h"
+
+#include <glib/gi18n-lib.h>
+
+enum { SIDE = 220 };
+
+typedef struct {
+  gint32 drawable_id;
+  GcCanvas *canvas;
+  GtkWidget *popup; /* NULL unless the button is down */
+  GdkRectangle place;
+  double scale_x, scale_y;
+} Navigator;
+
+static double layer_side(const Navigator *navigator, GtkOrientation axis) {
+  return gtk_adjustment_get_upper(gc_canvas_get_adjustment(navigator->canvas, axis));
+}
+
+static gboolean draw_view(GtkWidget *image, G_GNUC_UNUSED GdkEvent *event,
+                          const Navigator *navigator) {
+  cairo_t *cr = gdk_cairo_create(gtk_widget_get_window(image));
+  GcRect area = gc_canvas_get_view(navigator->canvas).area;
+
+  cairo_rectangle(cr, (int)(area.x * navigator->scale_x) + 0.5,
+                  (int)(area.y * navigator->scale_y) + 0.5, (int)(area.w * navigator->scale_x),
+                  (int)(area.h * navigator->scale_y));
+  cairo_set_line_width(cr, 3);
+  cairo_stroke_preserve(cr);
+  cairo_set_source_rgb(cr, 1, 1, 1);
+  cairo_set_line_width(cr, 1);
+  cairo_stroke(cr);
+  cairo_destroy(cr);
+  return FALSE;
+}
+
+/* Puts the visible part under the pointer, so that nothing jumps, unless the screen ends there. */
+static void place_popup(Navigator *navigator, GtkWidget *button, const GdkEventButton *event) {
+  GdkScreen *screen = gtk_widget_get_screen(button);
+  GdkRectangle monitor, *place = &navigator->place;
+  GcRect area = gc_canvas_get_view(navigator->canvas).area;
+  int x = (int)(event->x_root - (area.x + area.w / 2.0) * navigator->scale_x);
+  int y = (int)(event->y_root - (area.y + area.h / 2.0) * navigator->scale_y);
+
+  gdk_screen_get_monitor_geometry(
+      screen, gdk_screen_get_monitor_at_window(screen, gtk_widget_get_window(button)), &monitor);
+  place->x = CLAMP(x, monitor.x, monitor.x + monitor.width - place->width);
+  place->y = CLAMP(y, monitor.y, monitor.y + monitor.height - place->height);
+  gtk_window_set_screen(GTK_WINDOW(navigator->popup), screen);
+  gtk_window_move(GTK_WINDOW(navigator->popup), place->x, place->y);
+}
+
+static gboolean pressed(GtkWidget *button, const GdkEventButton *event, Navigator *navigator) {
+  if (navigator->popup || !gimp_item_is_valid(navigator->drawable_id))
+    return TRUE;
+
+  g_autoptr(GdkPixbuf) thumbnail =
+      gimp_drawable_get_thumbnail(navigator->drawable_id, SIDE, SIDE, GIMP_PIXBUF_SMALL_CHECKS);
+  if (!thumbnail)
+    return TRUE;
+
+  GtkWidget *image = gtk_image_new_from_pixbuf(thumbnail);
+  navigator->place.width = gdk_pixbuf_get_width(thumbnail);
+  navigator->place.height = gdk_pixbuf_get_height(thumbnail);
+  navigator->scale_x = navigator->place.width / layer_side(navigator, GTK_ORIENTATION_HORIZONTAL);
+  navigator->scale_y = navigator->place.height / layer_side(navigator, GTK_ORIENTATION_VERTICAL);
+  navigator->popup = g_object_new(GTK_TYPE_WINDOW, "type", GTK_WINDOW_POPUP, "child", image, NULL);
+  g_signal_connect_after(image, "expose-event", G_CALLBACK(draw_view), navigator);
+  place_popup(navigator, button, event);
+  gtk_widget_show_all(navigator->popup);
+  return TRUE;
+}
+
+/* The press has grabbed the pointer for the button, so that is where these events go. */
+static gboolean moved(const Navigator *navigator, const GdkEventMotion *event) {
+  if (!navigator->popup)
+    return FALSE;
+  gc_canvas_centre_on(navigator->canvas,
+                      (GcRect){(int)((event->x_root - navigator->place.x) / navigator->scale_x),
+                               (int)((event->y_root - navigator->place.y) / navigator->scale_y), 0,
+                               0});
+  gtk_widget_queue_draw(navigator->popup);
+  return TRUE;
+}
+
+static gboolean released(Navigator *navigator) {
+  g_clear_pointer(&navigator->popup, gtk_widget_destroy);
+  return TRUE;
+}
+
+GtkWidget *gc_navigator_new(gint32 drawable_id, GcCanvas *canvas) {
+  Navigator *navigator = g_new(Navigator, 1);
+  GtkWidget *button = g_object_new(
+      GTK_TYPE_EVENT_BOX, "child",
+      gtk_image_new_from_icon_name(GIMP_ICON_DIALOG_NAVIGATION, GTK_ICON_SIZE_MENU), "tooltip-text",
+      _("Hold down to move about the whole layer"), "events", GDK_BUTTON_MOTION_MASK, NULL);
+
+  *navigator = (Navigator){.drawable_id = drawable_id, .canvas = canvas};
+  g_signal_connect(button, "button-press-event", G_CALLBACK(pressed), navigator);
+  g_signal_connect_swapped(button, "motion-notify-event", G_CALLBACK(moved), navigator);
+  g_signal_connect_swapped(button, "button-release-event", G_CALLBACK(released), navigator);
+  g_signal_connect_swapped(button, "unmap", G_CALLBACK(released), navigator);
+  g_object_set_data_full(G_OBJECT(button), "gc-navigator", navigator, g_free);
+  return button;
+}

@@ -1,0 +1,261 @@
+#include "ui/preview-runner.h"
+
+#include "host.h"
+#include "ui/snapshot.h"
+
+#include <gio/gio.h>
+#include <libgimp/gimp.h>
+#include <string.h>
+
+enum { WATCH_MS = 500, QUIET_US = 150000, PROGRESS_UNIT = 1000 };
+
+/* The layer at one time, with the engine that remembers what it measured there. Shared by the
+ * runner and a job, and freed on the main thread. */
+typedef struct {
+  GcSnapshot *snapshot;
+  GcEngine *engine;
+  unsigned components;
+} Scene;
+
+typedef struct {
+  Scene *scene;
+  GcView view;
+  GcRecipe *recipe;      /* NULL in a job for the unfiltered layer */
+  const GcFrame *before; /* the runner's, which replaces it only between jobs */
+  gint64 started;
+  int cancelled, progress; /* atomic */
+  GcFrame *frame;
+  GError *error;
+} Job;
+
+struct GcRunner {
+  gint32 drawable_id;
+  GcRunnerClient client;
+  Scene *scene;
+  GcView view;
+  GcRecipe *recipe;
+  GcFrame *before;
+  gboolean before_is_due, after_is_due, stopped;
+  Job *job;
+  guint watch;
+};
+
+static unsigned active_components(gint32 drawable_id) {
+  static const GimpChannelType rgba[] = {GIMP_RED_CHANNEL, GIMP_GREEN_CHANNEL, GIMP_BLUE_CHANNEL,
+                                         GIMP_ALPHA_CHANNEL};
+
+  if (!gimp_item_is_layer(drawable_id))
+    return GC_ALL_COMPONENTS;
+
+  gint32 image = gimp_item_get_image(drawable_id);
+  gboolean grey = gimp_drawable_is_gray(drawable_id);
+  unsigned components = 0;
+
+  for (unsigned c = 0; c < 4; c++)
+    if (gimp_image_get_component_active(image, grey && c < 3 ? GIMP_GRAY_CHANNEL : rgba[c]))
+      components |= 1u << c;
+  return gimp_layer_get_lock_alpha(drawable_id) ? components & ~GC_ALPHA_COMPONENT : components;
+}
+
+static Scene *scene_new(gint32 drawable_id, gboolean for_writing, GError **error) {
+  g_autoptr(GcDrawable) drawable = gc_drawable_open(drawable_id, for_writing, error);
+  GcEngine *engine = drawable ? gc_host_engine(error) : NULL;
+
+  if (!engine)
+    return NULL;
+
+  Scene *scene = g_rc_box_new(Scene);
+  *scene =
+      (Scene){gc_snapshot_new(g_steal_pointer(&drawable)), engine, active_components(drawable_id)};
+  gc_engine_remember_measurements(engine);
+  return scene;
+}
+
+static void scene_clear(gpointer data) {
+  Scene *scene = data;
+
+  gc_engine_free(scene->engine);
+  gc_snapshot_free(scene->snapshot);
+}
+
+static void job_free(Job *job) {
+  g_rc_box_release_full(job->scene, scene_clear);
+  g_clear_pointer(&job->recipe, g_ptr_array_unref);
+  gc_frame_free(job->frame);
+  g_clear_error(&job->error);
+  g_free(job);
+}
+
+static gboolean report(double fraction, gpointer data) {
+  Job *job = data;
+
+  g_atomic_int_set(&job->progress, (int)(fraction * PROGRESS_UNIT));
+  return !g_atomic_int_get(&job->cancelled);
+}
+
+static void work(GTask *task, G_GNUC_UNUSED gpointer object, gpointer data,
+                 G_GNUC_UNUSED GCancellable *cancellable) {
+  Job *job = data;
+  GcSource *source = gc_snapshot_source(job->scene->snapshot);
+  GcProgress progress = {report, job};
+
+  if (job->recipe)
+    job->frame = gc_render_after(job->scene->engine, job->recipe, source, job->scene->components,
+                                 job->before, &progress, &job->error);
+  else
+    job->frame = gc_render_before(source, job->view, &progress);
+  g_task_return_boolean(task, TRUE);
+}
+
+static void deliver(GcRunner *runner, Job *job) {
+  if (job->recipe) {
+    runner->after_is_due = FALSE;
+    runner->client.after(job->frame, job->error, gc_engine_fallback_reason(job->scene->engine),
+                         runner->client.data);
+    return;
+  }
+  gc_frame_free(runner->before);
+  runner->before = g_steal_pointer(&job->frame);
+  runner->before_is_due = memcmp(&job->view, &runner->view, sizeof(GcView)) != 0;
+  runner->client.before(runner->before, runner->client.data);
+}
+
+static void start_next(GcRunner *runner);
+
+static void finish(G_GNUC_UNUSED GObject *object, G_GNUC_UNUSED GAsyncResult *result,
+                   gpointer data) {
+  GcRunner *runner = data;
+  Job *job = runner->job;
+
+  if (!g_atomic_int_get(&job->cancelled)) {
+    if (gc_snapshot_is_live(job->scene->snapshot))
+      deliver(runner, job);
+    else
+      gc_runner_refresh(runner);
+  }
+  g_clear_pointer(&runner->job, job_free);
+  start_next(runner);
+}
+
+static void start_next(GcRunner *runner) {
+  gboolean filter = !runner->before_is_due;
+
+  if (runner->job || runner->stopped || runner->view.area.w <= 0 || runner->view.area.h <= 0 ||
+      (filter && !(runner->after_is_due && runner->recipe)))
+    return;
+
+  g_autoptr(GTask) task = g_task_new(NULL, NULL, finish, runner);
+  runner->job = g_new(Job, 1);
+  *runner->job = (Job){.scene = g_rc_box_acquire(runner->scene),
+                       .view = runner->view,
+                       .recipe = filter ? gc_recipe_copy(runner->recipe) : NULL,
+                       .before = runner->before,
+                       .started = g_get_monotonic_time()};
+  g_task_set_task_data(task, runner->job, NULL);
+  g_task_run_in_thread(task, work);
+}
+
+/* A job for the unfiltered layer is left to finish unless @all, so that a drag keeps showing it. */
+static void cancel(const GcRunner *runner, gboolean all) {
+  if (runner->job && (all || runner->job->recipe))
+    g_atomic_int_set(&runner->job->cancelled, TRUE);
+}
+
+static void abandon_scene(const GcRunner *runner) {
+  cancel(runner, TRUE);
+  gc_snapshot_abandon(runner->scene->snapshot);
+}
+
+static gboolean watch(gpointer data) {
+  GcRunner *runner = data;
+
+  if (!runner->stopped && !gc_snapshot_is_live(runner->scene->snapshot))
+    gc_runner_refresh(runner);
+  return G_SOURCE_CONTINUE;
+}
+
+GcRunner *gc_runner_new(gint32 drawable_id, GcRunnerClient client, GError **error) {
+  Scene *scene = scene_new(drawable_id, TRUE, error);
+
+  if (!scene)
+    return NULL;
+
+  GcRunner *runner = g_new(GcRunner, 1);
+  *runner = (GcRunner){.drawable_id = drawable_id,
+                       .client = client,
+                       .scene = scene,
+                       .watch = g_timeout_add(WATCH_MS, watch, runner)};
+  return runner;
+}
+
+void gc_runner_free(GcRunner *runner) {
+  runner->stopped = TRUE;
+  g_source_remove(runner->watch);
+  abandon_scene(runner);
+  while (runner->job)
+    g_main_context_iteration(NULL, TRUE);
+  g_rc_box_release_full(runner->scene, scene_clear);
+  g_clear_pointer(&runner->recipe, g_ptr_array_unref);
+  gc_frame_free(runner->before);
+  g_free(runner);
+}
+
+void gc_runner_set_view(GcRunner *runner, GcView view) {
+  if (memcmp(&view, &runner->view, sizeof view) == 0)
+    return;
+  cancel(runner, view.shrink != runner->view.shrink);
+  runner->view = view;
+  runner->before_is_due = runner->after_is_due = TRUE;
+  start_next(runner);
+}
+
+void gc_runner_set_recipe(GcRunner *runner, const GcRecipe *recipe) {
+  cancel(runner, FALSE);
+  g_clear_pointer(&runner->recipe, g_ptr_array_unref);
+  runner->recipe = recipe ? gc_recipe_copy(recipe) : NULL;
+  runner->after_is_due = TRUE;
+  start_next(runner);
+}
+
+void gc_runner_refresh(GcRunner *runner) {
+  if (runner->stopped)
+    return;
+
+  g_autoptr(GError) error = NULL;
+  Scene *scene = scene_new(runner->drawable_id, FALSE, &error);
+
+  abandon_scene(runner);
+  if (!scene) {
+    runner->stopped = TRUE;
+    runner->client.lost(error, runner->client.data);
+    return;
+  }
+  g_rc_box_release_full(runner->scene, scene_clear);
+  runner->scene = scene;
+
+  const GcSource *source = gc_snapshot_source(scene->snapshot);
+  GcRect area = gc_rect_intersect(runner->view.area, (GcRect){0, 0, source->width, source->height});
+
+  /* A layer that has shrunk out of view still needs a frame, to make the client look again. */
+  runner->view.area = area.w > 0 && area.h > 0 ? area : (GcRect){0, 0, 1, 1};
+  runner->view.shrink = MAX(runner->view.shrink, 1);
+  runner->before_is_due = runner->after_is_due = TRUE;
+  start_next(runner);
+}
+
+void gc_runner_get_size(const GcRunner *runner, int *width, int *height) {
+  const GcSource *source = gc_snapshot_source(runner->scene->snapshot);
+
+  *width = source->width;
+  *height = source->height;
+}
+
+GcRect gc_runner_get_selection(const GcRunner *runner) {
+  return gc_snapshot_source(runner->scene->snapshot)->selection;
+}
+
+double gc_runner_get_progress(const GcRunner *runner) {
+  if (!runner->job || g_get_monotonic_time() - runner->job->started < QUIET_US)
+    return -1;
+  return (double)g_atomic_int_get(&runner->job->progress) / PROGRESS_UNIT;
+}

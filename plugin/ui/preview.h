@@ -1,0 +1,30 @@
+/* The live preview of a dialog, with its scroll bars, switches and the name of the device. */
+#pragma once
+
+#include "engine/recipe.h"
+#include "ui/listener.h"
+
+#include <gtk/gtk.h>
+
+G_BEGIN_DECLS
+
+typedef struct GcPreview GcPreview;
+
+/* Fails if the drawable cannot be filtered. @lost hears when it can no longer be read. */
+GcPreview *gc_preview_new(gint32 drawable_id, GcListener lost, GError **error);
+
+/* Stops its work and destroys its widget. */
+void gc_preview_free(GcPreview *preview);
+
+GtkWidget *gc_preview_get_widget(const GcPreview *preview);
+
+/* It keeps a copy. NULL shows the layer as it is. */
+void gc_preview_set_recipe(GcPreview *preview, const GcRecipe *recipe);
+
+/* Catches up with what the user has done to the image meanwhile. */
+void gc_preview_refresh(GcPreview *preview);
+
+/* Why the drawable was lost, or NULL. */
+const GError *gc_preview_get_loss(const GcPreview *preview);
+
+G_END_DECLS

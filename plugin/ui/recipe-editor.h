@@ -1,0 +1,17 @@
+/* A list of steps to add to, remove from and reorder, the chosen step's controls, and the text. */
+#pragma once
+
+#include "engine/recipe.h"
+#include "ui/listener.h"
+
+#include <gtk/gtk.h>
+
+G_BEGIN_DECLS
+
+/* Edits @recipe in place, which must outlive the widget. */
+GtkWidget *gc_recipe_editor_new(GcRecipe *recipe, GcListener listener);
+
+/* Fails while the text or a control shows something that the recipe would not take. */
+gboolean gc_recipe_editor_check(GtkWidget *editor, GError **error);
+
+G_END_DECLS

@@ -1,0 +1,153 @@
+#include "ui/snapshot.h"
+
+#define MOST_BYTES ((size_t)256 << 20)
+
+/* About a megabyte of 8-bit pixels: a few milliseconds of the main thread's time. */
+enum { TILES_PER_FETCH = 16 };
+
+typedef struct {
+  GHashTable *tiles; /* from a tile's number to GC_TILE rows of GC_TILE pixels */
+  size_t pixel_bytes;
+  GcRect bounds; /* all is zero outside */
+  void (*read)(GcSource *source, GcRect rect, void *pixels, size_t pitch);
+} Plane;
+
+struct GcSnapshot {
+  GcSource source; /* first, for the casts */
+  GcDrawable *drawable;
+  Plane pixels, mask;
+  gboolean abandoned;
+  GAsyncQueue *fetched;
+};
+
+/* A run of tiles in a row. The reader waits while the main thread fills them in. */
+typedef struct {
+  GcSnapshot *snapshot;
+  Plane *plane;
+  int row, first, last;
+} Fetch;
+
+static gpointer tile_key(const GcSnapshot *snapshot, int column, int row) {
+  return GINT_TO_POINTER(row * gc_div_up(snapshot->source.width, GC_TILE) + column);
+}
+
+static GcRect tile_rect(int column, int row) {
+  return (GcRect){column * GC_TILE, row * GC_TILE, GC_TILE, GC_TILE};
+}
+
+static size_t tile_pitch(const Plane *plane) {
+  return GC_TILE * plane->pixel_bytes;
+}
+
+/* Where @part starts among the pixels of @whole. */
+static size_t offset_of(GcRect part, GcRect whole, size_t pitch, size_t pixel_bytes) {
+  return (size_t)(part.y - whole.y) * pitch + (size_t)(part.x - whole.x) * pixel_bytes;
+}
+
+static gboolean fetch_tiles(gpointer data) {
+  Fetch *fetch = data;
+  GcSnapshot *snapshot = fetch->snapshot;
+  Plane *plane = fetch->plane;
+  size_t pitch = tile_pitch(plane);
+  gboolean live = gc_snapshot_is_live(snapshot);
+
+  if (g_hash_table_size(plane->tiles) * pitch * GC_TILE > MOST_BYTES)
+    g_hash_table_remove_all(plane->tiles);
+  for (int column = fetch->first; column <= fetch->last; column++) {
+    GcRect whole = tile_rect(column, fetch->row), part = gc_rect_intersect(whole, plane->bounds);
+    guint8 *tile = g_malloc0(pitch * GC_TILE);
+
+    if (live && part.w > 0 && part.h > 0)
+      plane->read(gc_drawable_source(snapshot->drawable), part,
+                  tile + offset_of(part, whole, pitch, plane->pixel_bytes), pitch);
+    g_hash_table_insert(plane->tiles, tile_key(snapshot, column, fetch->row), tile);
+  }
+  g_async_queue_push(snapshot->fetched, fetch);
+  return G_SOURCE_REMOVE;
+}
+
+/* If the tile must be fetched, so are the missing ones after it, up to @last_column. */
+static const guint8 *get_tile(GcSnapshot *snapshot, Plane *plane, int column, int row,
+                              int last_column) {
+  if (!g_hash_table_contains(plane->tiles, tile_key(snapshot, column, row))) {
+    Fetch fetch = {snapshot, plane, row, column, column};
+
+    while (fetch.last < MIN(last_column, column + TILES_PER_FETCH - 1) &&
+           !g_hash_table_contains(plane->tiles, tile_key(snapshot, fetch.last + 1, row)))
+      fetch.last++;
+    g_idle_add(fetch_tiles, &fetch);
+    g_async_queue_pop(snapshot->fetched);
+  }
+  return g_hash_table_lookup(plane->tiles, tile_key(snapshot, column, row));
+}
+
+static void read_plane(GcSnapshot *snapshot, Plane *plane, GcRect rect, guint8 *to, size_t pitch) {
+  int last_column = (rect.x + rect.w - 1) / GC_TILE, last_row = (rect.y + rect.h - 1) / GC_TILE;
+  size_t bytes = plane->pixel_bytes;
+
+  for (int row = rect.y / GC_TILE; row <= last_row; row++)
+    for (int column = rect.x / GC_TILE; column <= last_column; column++) {
+      const guint8 *tile = get_tile(snapshot, plane, column, row, last_column);
+      GcRect whole = tile_rect(column, row), part = gc_rect_intersect(whole, rect);
+
+      gc_copy_rows(to + offset_of(part, rect, pitch, bytes), pitch,
+                   tile + offset_of(part, whole, tile_pitch(plane), bytes), tile_pitch(plane),
+                   (size_t)part.w * bytes, part.h);
+    }
+}
+
+static void read_pixels(GcSource *source, GcRect rect, void *pixels, size_t pitch) {
+  GcSnapshot *snapshot = (GcSnapshot *)source;
+
+  read_plane(snapshot, &snapshot->pixels, rect, pixels, pitch);
+}
+
+static void read_mask(GcSource *source, GcRect rect, void *pixels, size_t pitch) {
+  GcSnapshot *snapshot = (GcSnapshot *)source;
+
+  read_plane(snapshot, &snapshot->mask, rect, pixels, pitch);
+}
+
+GcSnapshot *gc_snapshot_new(GcDrawable *drawable) {
+  GcSnapshot *snapshot = g_new0(GcSnapshot, 1);
+  const GcSource *real = gc_drawable_source(drawable);
+
+  snapshot->source = (GcSource){.format = real->format,
+                                .width = real->width,
+                                .height = real->height,
+                                .selection = real->selection,
+                                .read = read_pixels,
+                                .read_mask = real->read_mask ? read_mask : NULL};
+  snapshot->drawable = drawable;
+  snapshot->pixels =
+      (Plane){g_hash_table_new_full(NULL, NULL, NULL, g_free), gc_pixel_bytes(&real->format),
+              (GcRect){0, 0, real->width, real->height}, real->read};
+  snapshot->mask = (Plane){g_hash_table_new_full(NULL, NULL, NULL, g_free), sizeof(float),
+                           real->selection, real->read_mask};
+  snapshot->fetched = g_async_queue_new();
+  return snapshot;
+}
+
+void gc_snapshot_free(GcSnapshot *snapshot) {
+  if (!snapshot)
+    return;
+  g_hash_table_unref(snapshot->pixels.tiles);
+  g_hash_table_unref(snapshot->mask.tiles);
+  g_async_queue_unref(snapshot->fetched);
+  gc_drawable_close(snapshot->drawable);
+  g_free(snapshot);
+}
+
+GcSource *gc_snapshot_source(GcSnapshot *snapshot) {
+  return &snapshot->source;
+}
+
+void gc_snapshot_abandon(GcSnapshot *snapshot) {
+  snapshot->abandoned = TRUE;
+}
+
+gboolean gc_snapshot_is_live(GcSnapshot *snapshot) {
+  if (!snapshot->abandoned && !gc_drawable_exists(snapshot->drawable))
+    snapshot->abandoned = TRUE;
+  return !snapshot->abandoned;
+}

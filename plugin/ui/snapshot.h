@@ -1,0 +1,26 @@
+/* A source for a background thread, over one that only the main thread may read.
+ *
+ * It fetches tiles from the main loop, a few at a time so that the dialog stays live, and keeps
+ * them, so that moving a slider reads nothing again. */
+#pragma once
+
+#include "drawable.h"
+
+G_BEGIN_DECLS
+
+typedef struct GcSnapshot GcSnapshot;
+
+/* It owns @drawable. Free it on the main thread, once no other is reading. */
+GcSnapshot *gc_snapshot_new(GcDrawable *drawable);
+void gc_snapshot_free(GcSnapshot *snapshot);
+
+/* For one thread at a time, and never the main one. */
+GcSource *gc_snapshot_source(GcSnapshot *snapshot);
+
+/* From now on, tiles that are not yet here read as zeros. */
+void gc_snapshot_abandon(GcSnapshot *snapshot);
+
+/* FALSE once it has been abandoned, or its drawable has gone or changed in size or format. */
+gboolean gc_snapshot_is_live(GcSnapshot *snapshot);
+
+G_END_DECLS

@@ -1,0 +1,41 @@
+/* Small widgets that the editors share. */
+#pragma once
+
+#include "engine/text.h"
+#include "ui/common.h"
+
+G_BEGIN_DECLS
+
+/* A flat button with one of GIMP's icons. A click calls @clicked with @data. */
+GtkWidget *gc_icon_button_new(const char *icon, const char *tooltip, GCallback clicked,
+                              gpointer data);
+
+/* A button with a mnemonic, likewise. */
+GtkWidget *gc_text_button_new(const char *label, const char *tooltip, GCallback clicked,
+                              gpointer data);
+
+/* Packs @child at its own size, or with gc_box_fill() in all the room there is. Returns it. */
+GtkWidget *gc_box_add(GtkWidget *box, GtkWidget *child);
+GtkWidget *gc_box_fill(GtkWidget *box, GtkWidget *child);
+
+/* Puts @child, which can scroll, in a frame with scroll bars as needed. */
+GtkWidget *gc_scroller_new(GtkWidget *child, int height);
+
+/* A warning icon and a wrapped text. It takes room only while it has a text; NULL clears it. */
+GtkWidget *gc_notice_new(void);
+void gc_notice_set(GtkWidget *notice, const char *text);
+
+/* A text view for kernels and recipes. */
+GtkWidget *gc_code_view_new(void);
+char *gc_code_view_get_text(GtkWidget *view);
+
+/* Highlights the word at @where. NULL clears the highlight. */
+void gc_code_view_mark(GtkWidget *view, const GcPosition *where);
+
+/* The colours of something mistyped, which suit both dark and light themes. */
+extern const GdkColor gc_mistake_background, gc_mistake_foreground;
+
+/* Asks @question over the window of @parent. TRUE if the user chose @action. */
+gboolean gc_confirm(GtkWidget *parent, const char *question, const char *action);
+
+G_END_DECLS
