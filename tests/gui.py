@@ -1,0 +1,177 @@
+"""Real GIMP on a virtual screen, driven with the keyboard and the mouse as a user drives it.
+
+There is no window manager, so windows have no frames and get the focus only from Window.focus().
+"""
+
+import os
+import re
+import shutil
+import struct
+import subprocess
+from pathlib import Path
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from harness import Gimp, wait_until
+
+INTERACTIVE, WITH_LAST_VALS = 0, 2
+WIDTH, HEIGHT = 1400, 1000
+
+needs_display = pytest.mark.skipif(not (shutil.which("Xvfb") and shutil.which("xdotool")),
+                                   reason="needs Xvfb and xdotool")
+
+# Without GIMP's own plug-ins it starts sooner, and CUDA is the last entry of the Filters menu.
+GIMPRC = """(plug-in-path "${gimp_dir}/plug-ins")
+(image-title-format "Image %p ")
+(show-tooltips no)
+(check-updates no)
+"""
+
+
+class Screen:
+    """An X server of our own."""
+
+    def __init__(self, folder):
+        self.folder = Path(folder)
+        self.server = subprocess.Popen(
+            ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-fbdir", folder,
+             "-screen", "0", f"{WIDTH}x{HEIGHT}x24"],
+            stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+        self.name = f":{int(self.server.stdout.readline())}"
+
+    def close(self):
+        self.server.terminate()
+        self.server.communicate()
+
+    def xdotool(self, *args, check=True):
+        env = {**os.environ, "DISPLAY": self.name, "LC_ALL": "C.UTF-8"}
+        return subprocess.run(["xdotool", *map(str, args)], env=env, check=check, timeout=60,
+                              capture_output=True, text=True).stdout
+
+    def visible(self, *criteria):
+        """The ids of the windows on the screen that xdotool's criteria match."""
+        return self.xdotool("search", "--onlyvisible", "--maxdepth", 1, *criteria,
+                            check=False).split()
+
+    def find(self, title):
+        """The windows that have this title, or that a compiled pattern matches."""
+        pattern = getattr(title, "pattern", None) or f"^{re.escape(title)}$".replace("\\ ", " ")
+        return [Window(self, number) for number in self.visible("--name", pattern)]
+
+    def window(self, title):
+        """Waits for a window, and gives it the focus."""
+        return wait_until(lambda: self.find(title))[0].focus()
+
+    def pop_up(self, *keys):
+        """Presses keys that open a menu, and waits for it."""
+        before = set(self.visible("--class", ""))
+        self.xdotool("key", *keys)
+        wait_until(lambda: set(self.visible("--class", "")) - before)
+
+    def pixels(self):
+        """The whole screen, as height x width x RGB."""
+        dump = (self.folder / "Xvfb_screen0").read_bytes()
+        header = struct.unpack(">25I", dump[:100])
+        start = header[0] + 12 * header[19]
+        return np.frombuffer(dump, np.uint8, offset=start).reshape(HEIGHT, WIDTH, 4)[..., 2::-1]
+
+
+class Window:
+    """Positions are counted from its top left corner, or from the far edges if negative."""
+
+    def __init__(self, screen, number):
+        self.screen, self.id = screen, number
+
+    def focus(self):
+        self.screen.xdotool("windowraise", self.id, "windowfocus", "--sync", self.id)
+        return self
+
+    def geometry(self):
+        """x, y, width and height."""
+        values = dict(line.split("=") for line in
+                      self.screen.xdotool("getwindowgeometry", "--shell", self.id).split())
+        return [int(values[key]) for key in ("X", "Y", "WIDTH", "HEIGHT")]
+
+    def keys(self, *keys):
+        self.screen.xdotool("key", *keys)
+        return self
+
+    def type(self, text):
+        self.screen.xdotool("type", "--", text)
+        return self
+
+    def _move(self, x, y):
+        left, top, width, height = self.geometry()
+        return "mousemove", left + (x if x >= 0 else width + x), top + (y if y >= 0 else height + y)
+
+    def click(self, x, y, button=1):
+        self.screen.xdotool(*self._move(x, y), "click", button)
+        return self
+
+    def drag(self, start, end):
+        self.screen.xdotool(*self._move(*start), "mousedown", 1, *self._move(*end), "mouseup", 1)
+        return self
+
+    def is_open(self):
+        return self.id in self.screen.visible("--class", "")
+
+    def close_with(self, *keys):
+        self.keys(*keys)
+        wait_until(lambda: not self.is_open())
+
+    def pixels(self):
+        x, y, width, height = self.geometry()
+        return self.screen.pixels()[y:y + height, x:x + width]
+
+    def screenshot(self, path):
+        Image.fromarray(self.pixels()).save(path)
+
+
+class GuiGimp(Gimp):
+    """A Gimp with its windows on a Screen of its own. Its messages go to log()."""
+
+    def __init__(self, folder, env=None, gimprc="", **options):
+        self.screen = Screen(folder)
+        env = {"DISPLAY": self.screen.name, "NO_AT_BRIDGE": 1, "GTK_MODULES": None,
+               "GTK_IM_MODULE": "gtk-im-context-simple", "GIO_USE_VFS": "local",
+               "DBUS_SESSION_BUS_ADDRESS": "disabled:", "HOME": folder, **(env or {})}
+        try:
+            super().__init__(folder, env, gimprc=GIMPRC + gimprc,
+                             command=("gimp", "-n", "-s", "-d", "-f", "-c"), **options)
+        except BaseException:
+            self.screen.close()
+            raise
+
+    def __exit__(self, *failure):
+        try:
+            super().__exit__(*failure)
+        finally:
+            self.screen.close()
+
+    def show(self, layer):
+        """Opens a display on the layer's image, which the menus then act on, and returns its id."""
+        display = self.call("gimp-display-new", layer.image)
+        self.image_window(layer)
+        return display
+
+    def image_window(self, layer):
+        return self.screen.window(re.compile(f"^Image {layer.image} "))
+
+    def menu_entries(self):
+        """The entries of Filters > CUDA in English, from the top, as {title: procedure}."""
+        _, paths, *_, names = self.call("gimp-plugins-query", "")
+        return dict(sorted((re.sub(r"_|\.\.\.", "", path.split("/")[-1]), name)
+                           for path, name in zip(paths, names) if "/Filters/CUDA/" in path))
+
+    def open_from_menu(self, layer, title):
+        """Chooses Filters > CUDA > title, and returns the window that opens."""
+        downs = ["Down"] * list(self.menu_entries()).index(title)
+        known = {window.id for window in self.screen.find(title)}
+        window = self.image_window(layer)
+        self.screen.pop_up("alt+r")
+        self.screen.pop_up("End", "Right")
+        window.keys("Home", *downs, "Return")
+        return wait_until(
+            lambda: [new for new in self.screen.find(title) if new.id not in known])[0].focus()
