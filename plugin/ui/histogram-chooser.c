@@ -69,6 +69,13 @@ static void suggest(GtkFileChooser *chooser, const char *last_path) {
   gtk_file_chooser_set_current_name(chooser, name);
 }
 
+/* A file chooser accepts a name by activating the default widget. A combo box with the focus would
+ * take that for itself, and open instead. */
+static void keep_default(G_GNUC_UNUSED GtkWindow *dialog, GtkWidget *focus) {
+  if (focus && gtk_widget_get_ancestor(focus, GTK_TYPE_COMBO_BOX))
+    gtk_widget_set_receives_default(focus, FALSE);
+}
+
 gboolean gc_histogram_choose_file(GtkWidget *parent, GcHistogramState *state) {
   gc_ui_init();
 
@@ -81,6 +88,7 @@ gboolean gc_histogram_choose_file(GtkWidget *parent, GcHistogramState *state) {
   if (!parent)
     gimp_window_set_transient(GTK_WINDOW(dialog));
   gtk_dialog_set_default_response(GTK_DIALOG(dialog), GTK_RESPONSE_OK);
+  g_signal_connect(dialog, "set-focus", G_CALLBACK(keep_default), NULL);
   gtk_file_chooser_set_do_overwrite_confirmation(chooser, TRUE);
   gtk_file_chooser_set_extra_widget(chooser, options_new(chooser, state, !parent));
   suggest(chooser, state->path);
