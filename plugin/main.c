@@ -1,5 +1,6 @@
 /* The plug-in's entry: registers the procedures, checks each call's arguments, and turns its
  * outcome into a PDB status. */
+#include "batch/procedures.h"
 #include "engine/error.h"
 #include "engine/timing.h"
 #include "host.h"
@@ -20,7 +21,8 @@ static const GimpParamDef leading_args[] = {
 static GPtrArray *list_procedures(void) {
   GPtrArray *all = g_ptr_array_new();
   const GcProcedure *const others[] = {&gc_histogram_procedure, &gc_histogram_export_procedure,
-                                       &gc_info_procedure};
+                                       &gc_info_procedure, &gc_batch_procedure,
+                                       &gc_batch_serve_procedure};
 
   for (const GcProcedure *procedure = gc_filter_procedures(); procedure->name; procedure++)
     g_ptr_array_add(all, (gpointer)procedure);

@@ -1,0 +1,11 @@
+/* What this process may use of the machine, within the limits of a container or a Slurm job. */
+#pragma once
+
+#include <glib.h>
+
+G_BEGIN_DECLS
+
+int gc_machine_cores(void);
+int gc_machine_free_mb(void);
+
+G_END_DECLS

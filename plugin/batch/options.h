@@ -1,0 +1,27 @@
+/* The options that gimp-cuda-batch and plug-in-cuda-batch share. */
+#pragma once
+
+#include <glib.h>
+
+G_BEGIN_DECLS
+
+typedef struct {
+  gboolean recursive, overwrite, skip_existing, strip, histogram;
+  char *format;           /* an extension, or NULL for each input's own */
+  char *histogram_format; /* an extension */
+  int quality;            /* 0: chosen from the input */
+  int jobs;               /* 0: chosen from the machine */
+  int bins, timeout;
+} GcBatchOptions;
+
+/* Sets the defaults, and returns a context whose parsing fills in @options. */
+GOptionContext *gc_batch_options_context(GcBatchOptions *options, const char *parameters);
+
+/* Parses @argv, which starts with a program's name, and checks the options against each other. */
+gboolean gc_batch_options_parse(GcBatchOptions *options, GOptionContext *context, char *const *argv,
+                                GError **error);
+
+void gc_batch_options_clear(GcBatchOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GcBatchOptions, gc_batch_options_clear)
+
+G_END_DECLS

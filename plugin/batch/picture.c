@@ -1,0 +1,273 @@
+#include "batch/picture.h"
+
+#include "batch/files.h"
+#include "batch/tags.h"
+#include "engine/error.h"
+#include "host.h"
+
+#include <glib/gi18n-lib.h>
+
+void gc_picture_note(GcPicture *picture, const char *format, ...) {
+  va_list args;
+
+  va_start(args, format);
+  g_ptr_array_add(picture->notes, g_strdup_vprintf(format, args));
+  va_end(args);
+}
+
+gboolean gc_fail_in_pdb(GError **error, const char *what) {
+  g_autofree char *said = g_strstrip(g_strdelimit(g_strdup(gimp_get_pdb_error()), "\n", ' '));
+  g_autofree char *cause = gc_printable(said);
+
+  return gc_fail(error, GC_ERROR_FAILED, "%s: %s", what,
+                 strstr(cause, "returned no return values") ? _("its plug-in crashed") : cause);
+}
+
+void gc_set_preference(const char *name, const char *text) {
+  GimpParasite *parasite = gimp_parasite_new(name, 0, (guint32)strlen(text) + 1, text);
+
+  gimp_attach_parasite(parasite);
+  gimp_parasite_free(parasite);
+}
+
+GBytes *gc_picture_parasite(const GcPicture *picture, const char *name) {
+  GimpParasite *parasite = gimp_image_get_parasite(picture->image, name);
+  GBytes *value = parasite ? g_bytes_new(parasite->data, parasite->size) : NULL;
+
+  gimp_parasite_free(parasite);
+  return value;
+}
+
+/* The layers in the group @parent, or with -1 those outside groups. */
+static GArray *layers_in(gint32 image, gint32 parent) {
+  int count = 0;
+  g_autofree gint32 *ids =
+      parent < 0 ? gimp_image_get_layers(image, &count) : gimp_item_get_children(parent, &count);
+
+  return g_array_append_vals(g_array_new(FALSE, FALSE, sizeof(gint32)), ids, (guint)count);
+}
+
+GArray *gc_picture_layers(const GcPicture *picture) {
+  return layers_in(picture->image, -1);
+}
+
+static gboolean is_layered(const GcPicture *picture) {
+  return picture->format && picture->format->traits & GC_HOLDS_LAYERS;
+}
+
+/* The user may have told GIMP never to turn images, which then lose their orientation. */
+static void ask_for_upright(void) {
+  static const char *const types[] = {"jpeg", "png", "tiff", "webp", "x-psd", "jp2", "exr"};
+
+  for (size_t i = 0; i < G_N_ELEMENTS(types); i++) {
+    g_autofree char *name = g_strdup_printf("gimp-metadata-exif-rotate(image/%s)", types[i]);
+
+    gimp_detach_parasite(name);
+  }
+}
+
+/* A GIF's frames hold only what changes, and a filter needs the whole picture. */
+static gboolean complete_frames(GcPicture *picture, gint32 layer, GError **error) {
+  int n_results;
+  GimpParam *results = gimp_run_procedure("plug-in-animationunoptimize", &n_results, GIMP_PDB_INT32,
+                                          GIMP_RUN_NONINTERACTIVE, GIMP_PDB_IMAGE, picture->image,
+                                          GIMP_PDB_DRAWABLE, layer, GIMP_PDB_END);
+  gboolean done = results[0].data.d_status == GIMP_PDB_SUCCESS;
+
+  if (done) {
+    picture->image = results[1].data.d_image;
+    gimp_image_undo_disable(picture->image);
+  }
+  gimp_destroy_params(results, n_results);
+  return done || gc_fail_in_pdb(error, _("GIMP cannot complete its frames"));
+}
+
+static void note_colour_model(GcPicture *picture) {
+  enum { TIFF_SEPARATED = 5, JPEG_COMPONENTS_AT = 2 };
+  g_autoptr(GBytes) jpeg = gc_picture_parasite(picture, "jpeg-settings");
+  gsize size = 0;
+  const guint8 *settings = jpeg ? g_bytes_get_data(jpeg, &size) : NULL;
+
+  if (picture->format == &gc_file_jpeg
+          ? size > JPEG_COMPONENTS_AT && settings[JPEG_COMPONENTS_AT] == 4
+          : gc_tags_number(picture->tags, "Exif.Image.PhotometricInterpretation") == TIFF_SEPARATED)
+    gc_picture_note(picture, _("converted from CMYK to RGB"));
+}
+
+/* Undoes what GIMP's loaders add to a file's own picture, and makes it fit to filter. */
+static gboolean tidy(GcPicture *picture, GError **error) {
+  g_autoptr(GArray) layers = gc_picture_layers(picture);
+
+  if (layers->len == 0)
+    return gc_fail(error, GC_ERROR_FAILED, _("It holds no picture"));
+
+  gint32 top = g_array_index(layers, gint32, 0);
+
+  if (picture->format == &gc_file_tiff && layers->len == 2 &&
+      gc_tags_number(picture->tags, "Exif.Thumbnail.NewSubfileType") == 1)
+    gimp_image_remove_layer(picture->image, top);
+  if (picture->sniff.opaque)
+    gimp_layer_flatten(top);
+  if (gimp_image_base_type(picture->image) == GIMP_INDEXED) {
+    if (!gimp_image_convert_rgb(picture->image))
+      return gc_fail_in_pdb(error, _("GIMP cannot convert it"));
+    gc_picture_note(picture, _("converted from indexed colours to RGB"));
+  }
+  note_colour_model(picture);
+  return picture->format != &gc_file_gif || layers->len == 1 ||
+         complete_frames(picture, top, error);
+}
+
+gboolean gc_picture_load(GcPicture *picture, const char *path, GError **error) {
+  const GcFileFormat *named = gc_file_format_find(gc_file_extension(path));
+
+  if (!gc_sniff(path, &picture->sniff, error))
+    return FALSE;
+  picture->format = picture->sniff.format ? picture->sniff.format : named;
+  /* Most camera raw files start as a TIFF does. */
+  if (picture->format == &gc_file_tiff && named && !named->saver)
+    picture->format = named;
+  if (picture->sniff.format && picture->sniff.format != &gc_file_xcf)
+    picture->tags = gc_tags_read(path);
+
+  ask_for_upright();
+  picture->image = gimp_file_load(GIMP_RUN_NONINTERACTIVE, path, path);
+  if (picture->image <= 0)
+    return gc_fail_in_pdb(error, _("GIMP cannot open it"));
+  gimp_image_undo_disable(picture->image);
+
+  if (!picture->tags) {
+    if (picture->sniff.format && picture->format != &gc_file_xcf &&
+        picture->format->traits & GC_HOLDS_METADATA)
+      gc_picture_note(picture, _("its metadata, if it has any, cannot be read"));
+    picture->tags = gimp_image_get_metadata(picture->image);
+  }
+  return tidy(picture, error);
+}
+
+/* A loader that fails may leave its image behind, so this goes by GIMP's list. */
+void gc_picture_clear(GcPicture *picture) {
+  int count = 0;
+  g_autofree gint32 *images = gimp_image_list(&count);
+
+  for (int i = 0; i < count; i++)
+    gimp_image_delete(images[i]);
+  g_clear_object(&picture->tags);
+}
+
+/* Adds a top layer that shows what the image does. -1 on failure. */
+static gint32 add_visible(const GcPicture *picture, GError **error) {
+  gint32 layer = gimp_layer_new_from_visible(picture->image, picture->image, "Background");
+
+  if (layer > 0 && gimp_image_insert_layer(picture->image, layer, 0, 0))
+    return layer;
+  gc_fail_in_pdb(error, _("GIMP cannot merge its layers"));
+  return -1;
+}
+
+/* A selection that was saved with the file must not limit a batch, so a channel holds it meanwhile.
+ */
+typedef struct {
+  gint32 image, channel, active_layer;
+} SelectionAside;
+
+static SelectionAside set_selection_aside(gint32 image) {
+  SelectionAside aside = {image, -1, gimp_image_get_active_layer(image)};
+
+  if (!gimp_selection_is_empty(image)) {
+    aside.channel = gimp_selection_save(image);
+    gimp_selection_none(image);
+  }
+  return aside;
+}
+
+static void restore_selection(const SelectionAside *aside) {
+  if (aside->channel > 0) {
+    gimp_image_select_item(aside->image, GIMP_CHANNEL_OP_REPLACE, aside->channel);
+    gimp_image_remove_channel(aside->image, aside->channel);
+  }
+  if (aside->active_layer > 0)
+    gimp_image_set_active_layer(aside->image, aside->active_layer);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SelectionAside, restore_selection)
+
+static gboolean merge(GcPicture *picture, GArray *layers, GError **error) {
+  gint32 merged = add_visible(picture, error);
+
+  if (merged < 0)
+    return FALSE;
+  for (guint i = 0; i < layers->len; i++)
+    gimp_image_remove_layer(picture->image, g_array_index(layers, gint32, i));
+  gimp_selection_none(picture->image);
+
+  g_autoptr(GcHistogram) histogram = gc_host_histogram(merged, GC_HISTOGRAM_MIN_BINS, error);
+
+  if (histogram && histogram->channels[GC_CHANNEL_ALPHA].stats.min >= 1)
+    gimp_layer_flatten(merged);
+  if (layers->len > 1)
+    gc_picture_note(picture, _("merged its visible layers"));
+  return histogram != NULL;
+}
+
+gboolean gc_picture_arrange(GcPicture *picture, const GcFileFormat *target, GError **error) {
+  g_autoptr(GArray) layers = gc_picture_layers(picture);
+  GcFileTraits source = picture->format ? picture->format->traits : 0;
+  int n_channels = 0;
+
+  if (target->traits & GC_HOLDS_LAYERS)
+    return TRUE;
+  g_free(gimp_image_get_channels(picture->image, &n_channels));
+  if (n_channels > 0)
+    gc_picture_note(picture, _("left out its extra channels"));
+  if (is_layered(picture))
+    return merge(picture, layers, error);
+  if (layers->len == 1 || target->traits & (GC_HOLDS_PAGES | (source & GC_HOLDS_FRAMES)))
+    return TRUE;
+  return gc_fail(error, GC_ERROR_FAILED,
+                 _("It has %u pages or frames, which %s cannot hold. Use --format tif."),
+                 layers->len, target->name);
+}
+
+/* The depth is that of the image's groups. */
+static gboolean filter_layers(gint32 image, gint32 parent, const GcRecipe *recipe, /* NOLINT */
+                              GError **error) {
+  g_autoptr(GArray) layers = layers_in(image, parent);
+  gboolean done = TRUE;
+
+  for (guint i = 0; done && i < layers->len; i++) {
+    gint32 layer = g_array_index(layers, gint32, i);
+    gboolean locked = gimp_item_get_lock_content(layer);
+
+    if (locked)
+      gimp_item_set_lock_content(layer, FALSE);
+    done = gimp_item_is_group(layer) ? filter_layers(image, layer, recipe, error)
+                                     : gc_host_apply(layer, recipe, "", error);
+    if (locked)
+      gimp_item_set_lock_content(layer, TRUE);
+  }
+  return done;
+}
+
+gboolean gc_picture_filter(GcPicture *picture, const GcRecipe *recipe, GError **error) {
+  g_auto(SelectionAside) aside = set_selection_aside(picture->image);
+
+  return filter_layers(aside.image, -1, recipe, error);
+}
+
+GcHistogram *gc_picture_histogram(GcPicture *picture, int bins, GError **error) {
+  g_auto(SelectionAside) aside = set_selection_aside(picture->image);
+  g_autoptr(GArray) layers = gc_picture_layers(picture);
+
+  if (!is_layered(picture))
+    return gc_host_histogram(g_array_index(layers, gint32, layers->len - 1), bins, error);
+
+  gint32 visible = add_visible(picture, error);
+
+  if (visible < 0)
+    return NULL;
+
+  GcHistogram *histogram = gc_host_histogram(visible, bins, error);
+
+  gimp_image_remove_layer(aside.image, visible);
+  return histogram;
+}

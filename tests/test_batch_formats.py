@@ -1,0 +1,365 @@
+"""What survives a batch: pixels, depth, alpha, profiles, metadata, orientation, layers and pages."""
+
+import functools
+import io
+import json
+import struct
+
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image, ImageCms, ImageOps, ImageSequence, JpegImagePlugin
+
+from batching import INVERT, SAME, distance, needs, noise, quarters, read, write
+
+pytest_plugins = ["batching"]
+
+TAGGED = ("jpg", "png", "tif", "webp")
+
+
+def png_layout(path):
+    """The bit depth and the colour type."""
+    return tuple(path.read_bytes()[24:26])
+
+
+@functools.cache
+def wide_profile():
+    """sRGB's profile with the primaries of Display P3."""
+    data = bytearray(ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes())
+    primaries = {
+        b"rXYZ": (0.5151, 0.2412, -0.0011),
+        b"gXYZ": (0.2920, 0.6922, 0.0419),
+        b"bXYZ": (0.1571, 0.0666, 0.7841),
+    }
+    for tag, xyz in primaries.items():
+        (offset,) = struct.unpack_from(">I", data, data.index(tag) + 4)
+        struct.pack_into(">3i", data, offset + 8, *(round(v * 65536) for v in xyz))
+    return bytes(data)
+
+
+def profile_of(path):
+    with Image.open(path) as image:
+        return image.info.get("icc_profile")
+
+
+def test_depth_and_alpha(batch):
+    ramp = np.arange(65536, dtype=np.uint16).reshape(256, 256)
+    floats = np.random.default_rng(0).uniform(-1, 4, (8, 8, 3)).astype(np.float32)
+    translucent = noise(channels=4) | np.array([0, 0, 0, 1], np.uint8)
+    eight_bits = {
+        "rgb.png": noise(),
+        "grey.png": noise(channels=1),
+        "translucent.png": translucent,
+        "grey-alpha.png": translucent[..., 2:].copy(),
+        "opaque-alpha.png": translucent | np.array([0, 0, 0, 255], np.uint8),
+        "tall.tga": noise(300, 5),
+        "grey.tga": noise(channels=1),
+        "translucent.tga": translucent,
+        "rgb.webp": noise(),
+        "translucent.webp": translucent,
+    }
+    tiffs = {"rgb.tif": noise(), "deep.tif": noise(dtype=np.uint16), "translucent.tif": translucent}
+    for name, pixels in eight_bits.items():
+        write(batch / f"in/{name}", pixels, lossless=True)
+    for name, pixels in (tiffs | {"float.tif": floats}).items():
+        tifffile.imwrite(batch / f"in/{name}", pixels, photometric="rgb")
+    write(batch / "in/ramp.png", ramp)
+
+    report = batch.report("-r", SAME, "-o", "out", "in")
+    assert not any(line["notes"] for line in report.values())
+    for name, pixels in eight_bits.items():
+        assert np.array_equal(read(batch / f"out/{name}"), pixels), name
+    for name, pixels in tiffs.items():
+        result = tifffile.imread(batch / f"out/{name}")
+        assert result.dtype == pixels.dtype and np.array_equal(result, pixels), name
+    assert png_layout(batch / "out/ramp.png") == (16, 0)
+    assert np.array_equal(read(batch / "out/ramp.png"), ramp)
+    result = tifffile.imread(batch / "out/float.tif")
+    assert result.dtype == np.float32 and np.abs(result - floats).max() < 5e-5
+    assert profile_of(batch / "out/rgb.png") is None
+
+    for kind in ("psd", "pgm"):
+        batch.run("-r", SAME, "--format", kind, "-o", kind, "in/ramp.png")
+        batch.run("-r", SAME, "--format", "png", "-o", kind, f"{kind}/ramp.{kind}")
+        assert np.array_equal(read(batch / f"{kind}/ramp.png"), ramp), kind
+
+
+def test_what_changes_is_said(batch):
+    Image.fromarray(quarters()).quantize(4).save(batch / "in/indexed.png")
+    Image.fromarray(quarters()).convert("CMYK").save(batch / "in/cmyk.jpg")
+    tifffile.imwrite(batch / "in/deep.tif", quarters() * np.uint16(257), photometric="rgb")
+    write(batch / "in/clear.png", np.zeros((8, 8, 4), np.uint8))
+    result = batch.run("-r", SAME, "--format", "jpg", "-o", "out", "in")
+    for name, word in {"indexed": "to RGB", "cmyk": "CMYK", "deep": "8 bits", "clear": "white"}.items():
+        assert any(f"in/{name}." in line and word in line for line in result.stderr.splitlines())
+    for name in ("indexed", "deep"):
+        assert distance(read(batch / f"out/{name}.jpg"), quarters()) < 2
+    assert (read(batch / "out/clear.jpg") == 255).all()
+
+    batch.run("-r", INVERT, "-o", "same", "in/indexed.png")
+    assert png_layout(batch / "same/indexed.png") == (8, 2)
+    assert np.array_equal(read(batch / "same/indexed.png"), 255 - quarters())
+
+
+def test_colours_move_to_srgb_where_no_profile_fits(batch):
+    pixels = write(batch / "a.png", quarters() // 2 + 64, icc_profile=wide_profile())
+    report = batch.report("-r", SAME, "--format", "ppm", "-o", "out", "a.png")
+    assert "sRGB" in report["a.png"]["notes"][0]
+    wide, srgb = io.BytesIO(wide_profile()), ImageCms.createProfile("sRGB")
+    expected = np.asarray(ImageCms.profileToProfile(Image.fromarray(pixels), wide, srgb))
+    assert distance(read(batch / "out/a.ppm"), expected) < 1 < distance(pixels, expected)
+
+
+def hostile_preferences(profile):
+    """A user who has told GIMP to export no metadata, and never to turn a picture."""
+    kinds = ("color-profile", "metadata-exif", "metadata-xmp", "metadata-iptc")
+    (profile / "gimprc").write_text("".join(f"(export-{kind} no)\n" for kind in kinds))
+    parasites = {
+        "jpeg-save-defaults": "10 0 1 1 0 1 0 0 0 0 0 0 0 0 0 0",
+        "png-save-defaults": "0 0 0 0 0 0 0 0 9 0 0 0 0 0",
+        "gimp-metadata-exif-rotate(image/jpeg)": "no",
+    }
+    text = "".join(f'(parasite "{k}" 1 {len(v) + 1} "{v}\\0")\n' for k, v in parasites.items())
+    (profile / "parasiterc").write_text(text)
+    return text
+
+
+@needs("exiftool")
+def test_orientation_date_and_profile(batch):
+    parasites = hostile_preferences(batch.profile)
+    names = [f"{turn}.{kind}" for turn in range(1, 9) for kind in TAGGED]
+    for name in names:
+        write(batch / f"in/{name}", quarters(), icc_profile=wide_profile(), quality=95)
+    date = "2001:02:03 04:05:06"
+    tag = ("-n", "-overwrite_original", "-EXIF:Orientation<${FileName;s/\\..*//}")
+    batch.execute("exiftool", *tag, f"-DateTimeOriginal={date}", "in")
+
+    batch.run("-r", INVERT, "-o", "out", "in")
+    found = json.loads(batch.execute("exiftool", "-j", "-n", "out").stdout)
+    assert len(found) == len(names)
+    for tags in found:
+        name = tags["FileName"]
+        assert (tags["Orientation"], tags["DateTimeOriginal"]) == (1, date), name
+        shown = Image.fromarray(quarters())
+        shown.getexif()[0x0112] = int(name[0])
+        expected = 255 - np.asarray(ImageOps.exif_transpose(shown))
+        assert distance(read(batch / f"out/{name}"), expected) < 8, name
+        assert profile_of(batch / f"out/{name}") == wide_profile(), name
+    assert (batch.profile / "parasiterc").read_text() == parasites
+
+
+XMP = """<x:xmpmeta xmlns:x="adobe:ns:meta/">
+<rdf:RDF xmlns:rdf="http://www.w3.org/1999/02/22-rdf-syntax-ns#">
+<rdf:Description rdf:about="" xmlns:survey="urn:example:survey/" survey:Plot="7b"/>
+</rdf:RDF></x:xmpmeta>"""
+
+TAGS = {
+    "IFD0:Make": "Acme",
+    "IFD0:ImageDescription": "A description",
+    "IFD0:ModifyDate": "2002:03:04 05:06:07",
+    "IFD0:XPKeywords": "one;two",
+    "ExifIFD:UserComment": "A comment",
+    "ExifIFD:ISO": 400,
+    "GPS:GPSLatitude": 12.5,
+    "XMP-dc:Title": "照片",
+    "XMP-xmp:Rating": 4,
+    "XMP-xmp:CreatorTool": "A camera",
+    "XMP-iptcCore:CreatorCity": "Oslo",
+}
+
+
+@needs("exiftool")
+@pytest.mark.parametrize("target", [None, *TAGGED])
+def test_metadata(batch, target):
+    hostile_preferences(batch.profile)
+    (batch / "custom.xmp").write_text(XMP)
+    for kind in TAGGED:
+        write(batch / f"in/{kind}.{kind}", quarters(), icc_profile=wide_profile())
+    batch.execute("exiftool", "-overwrite_original", "-xmp<=custom.xmp", "in")
+    values = [f"-{name}={value}" for name, value in TAGS.items()]
+    lists = ["-XMP-dc:Subject=a, b", "-XMP-dc:Subject=c", "-IPTC:City=Bergen"]
+    batch.execute("exiftool", "-n", "-overwrite_original", *values, *lists, "in")
+
+    batch.run("-r", INVERT, *(["--format", target] if target else []), "-o", "out", "in")
+    found = json.loads(batch.execute("exiftool", "-j", "-n", "-G1", "out").stdout)
+    expected = TAGS | {"XMP-dc:Subject": ["a, b", "c"], "XMP-survey:Plot": "7b"}
+    assert len(found) == len(TAGGED)
+    for tags in found:
+        name = tags["System:FileName"]
+        assert {key: tags.get(key) for key in expected} == expected, name
+        assert "webp" in name or tags["IPTC:City"] == "Bergen"
+        assert profile_of(batch / f"out/{name}") == wide_profile(), name
+        assert distance(read(batch / f"out/{name}"), 255 - quarters()) < 8, name
+
+
+@needs("exiftool")
+def test_thumbnail_comment_and_strip(batch):
+    write(batch / "small.jpg", quarters(8, 8))
+    for name in ("tagged.jpg", "plain.jpg"):
+        write(batch / f"in/{name}", quarters(), icc_profile=wide_profile())
+    batch.execute("exiftool", "-overwrite_original", "-Comment=Hello", "in")
+    tag = ("-ThumbnailImage<=small.jpg", "-Artist=Someone", "-ImageDescription=Other")
+    batch.execute("exiftool", "-overwrite_original", *tag, "in/tagged.jpg")
+    batch.run("-r", INVERT, "-o", "out", "in")
+    batch.run("-r", INVERT, "--strip", "-o", "bare", "in")
+    batch.run("-r", INVERT, "--strip", "--format", "tif", "-o", "bare", "in/tagged.jpg")
+
+    def tags(path):
+        keys = ("-Comment", "-Artist", "-ThumbnailImage")
+        return batch.execute("exiftool", "-s3", *keys, path).stdout.split()
+
+    assert tags("out/tagged.jpg") == ["Hello", "Someone"]
+    assert tags("out/plain.jpg") == ["Hello"]
+    assert tags("bare/tagged.jpg") == tags("bare/tagged.tif") == []
+    assert profile_of(batch / "bare/tagged.jpg") == wide_profile()
+
+
+def test_metadata_that_does_not_fit_fails_the_file(batch):
+    xmp = XMP.replace("7b", "x" * 70000).encode()
+    tifffile.imwrite(batch / "a.tif", quarters(), extratags=[(700, "B", len(xmp), xmp, True)])
+    args = ("-r", SAME, "--format", "jpg", "-o", "out", "a.tif")
+    assert "--strip" in batch.run(*args, status=1).stderr
+    assert batch.files("out") == []
+    batch.run("--strip", *args)
+
+
+def jpeg_settings(path):
+    with Image.open(path) as image:
+        return image.quantization, JpegImagePlugin.get_sampling(image)
+
+
+def test_quality_and_compression(batch):
+    pixels = noise(64, 64)
+    write(batch / "in/fine.jpg", pixels, quality=97, subsampling="4:2:2")
+    write(batch / "in/coarse.jpg", pixels, quality=50, subsampling="4:2:0")
+    write(batch / "in/lossless.webp", pixels, lossless=True)
+    write(batch / "in/lzw.tif", pixels, compression="tiff_lzw")
+    write(batch / "in/jpeg.tif", pixels, compression="jpeg")
+    for quality in (90, 30):
+        write(batch / f"{quality}.jpg", pixels, quality=quality, subsampling="4:2:0")
+    batch.run("-r", SAME, "-o", "own", "in")
+    batch.run("-r", SAME, "--quality", "30", "-o", "low", "in")
+    batch.run("-r", SAME, "--quality", "95", "-o", "high", "in/lossless.webp")
+
+    assert jpeg_settings(batch / "own/fine.jpg") == jpeg_settings(batch / "in/fine.jpg")
+    assert jpeg_settings(batch / "own/coarse.jpg") == jpeg_settings(batch / "90.jpg")
+    assert jpeg_settings(batch / "low/coarse.jpg") == jpeg_settings(batch / "30.jpg")
+    low, high, own = ((batch / f"{o}/lossless.webp").stat().st_size for o in ("low", "high", "own"))
+    assert low < high < own
+    for name, compression in {"lzw": "tiff_lzw", "jpeg": "tiff_adobe_deflate"}.items():
+        with Image.open(batch / f"own/{name}.tif") as image:
+            assert image.info["compression"] == compression
+
+
+def test_the_content_decides_the_format(batch):
+    pixels = write(batch / "really-png.jpg", noise(), format="PNG")
+    write(batch / "scan.2024", pixels, format="PNG")
+    batch.run("-r", INVERT, "-o", "out", "really-png.jpg", "scan.2024")
+    for name in ("really-png.jpg", "scan.2024"):
+        assert np.array_equal(read(batch / f"out/{name}"), 255 - pixels)
+    batch.run("-r", SAME, "--format", ".TIF", "-o", "tiff", "really-png.jpg", "scan.2024")
+    assert batch.files("tiff") == ["really-png.tif", "scan.2024.tif"]
+
+
+def test_every_format_that_is_offered_goes_out_and_back(batch):
+    refusal = batch.run("--format", "?", status=2).stderr
+    kinds = refusal.split("one of: ")[1].strip().split(", ") + ["xcf.gz"]
+    two_colours = {"pbm", "xbm", "pgm"}
+    pictures = {kind: quarters(64, 64) for kind in kinds}
+    for kind in two_colours:
+        pictures[kind] = (quarters(64, 64)[..., [0, 0, 0]] > 128) * np.uint8(255)
+    for kind, pixels in pictures.items():
+        name = kind.replace(".", "-") + ".png"
+        write(batch / name, pixels)
+        batch.run("-r", SAME, "--format", kind, "-o", "many", name)
+    batch.run("-r", SAME, "-o", "again", "many")
+    batch.run("-r", INVERT, "--format", "png", "-o", "back", "again")
+    errors = {
+        kind: distance(read(batch / f"back/{kind.replace('.', '-')}.png", "RGB"), 255 - pixels)
+        for kind, pixels in pictures.items()
+    }
+    assert {kind: error for kind, error in errors.items() if error > 5} == {}
+
+
+def test_a_format_that_is_only_read(batch):
+    svg = '<svg xmlns="http://www.w3.org/2000/svg" width="8" height="6">%s</svg>'
+    (batch / "a.svg").write_text(svg % '<rect width="8" height="6" fill="#0080ff"/>')
+    assert "--format" in batch.run("-r", INVERT, "-o", "out", "a.svg", status=1).stderr
+    batch.run("-r", INVERT, "--format", "png", "-o", "out", "a.svg")
+    assert (read(batch / "out/a.png", "RGB") == [255, 127, 0]).all()
+
+
+def frames(path):
+    with Image.open(path) as image:
+        return [
+            (np.asarray(frame.convert("RGB")), frame.info.get("duration"))
+            for frame in ImageSequence.Iterator(image)
+        ]
+
+
+def test_pages_and_frames(batch):
+    pages = [quarters(), quarters(), quarters()]
+    pages[1][4:12, 4:12] = 0
+    pages[2][20:, 30:] = 255
+    first, *rest = map(Image.fromarray, pages)
+    for kind in ("tif", "gif", "webp"):
+        options = {"save_all": True, "append_images": rest, "lossless": True}
+        first.save(batch / f"in/{kind}.{kind}", duration=[50, 120, 300], **options)
+    with tifffile.TiffWriter(batch / "in/thumbnail.tif") as tiff:
+        tiff.write(quarters())
+        tiff.write(quarters(8, 12), subfiletype=1)
+
+    batch.run("-r", INVERT, "-o", "out", "in")
+    for kind in ("tif", "gif", "webp"):
+        result = frames(batch / f"out/{kind}.{kind}")
+        assert np.array_equal([pixels for pixels, _ in result], 255 - np.array(pages)), kind
+        assert kind == "tif" or [duration for _, duration in result] == [50, 120, 300]
+
+    report = batch.report("-r", INVERT, "--format", "png", "-o", "flat", "in", status=1)
+    assert sum("3 pages" in (line["error"] or "") for line in report.values()) == 3
+    assert np.array_equal(read(batch / "flat/thumbnail.png"), 255 - quarters())
+
+
+MAKE_LAYERS = """
+(let* ((image (car (gimp-image-new 8 8 RGB)))
+       (group (car (gimp-layer-group-new image))))
+  (define (add name parent width colour)
+    (let ((layer (car (gimp-layer-new image width 8 RGBA-IMAGE name 100 LAYER-MODE-NORMAL))))
+      (gimp-image-insert-layer image layer parent 0)
+      (gimp-context-set-foreground colour)
+      (gimp-drawable-fill layer FILL-FOREGROUND)
+      layer))
+  (add "back" 0 8 '(10 20 30))
+  (gimp-image-insert-layer image group 0 0)
+  (gimp-item-set-lock-content (add "left" group 4 '(200 100 0)) TRUE)
+  (gimp-item-set-visible (add "hidden" 0 8 '(1 2 3)) FALSE)
+  (gimp-image-select-rectangle image CHANNEL-OP-REPLACE 2 2 3 3)
+  (gimp-xcf-save 0 image group "a.xcf" "a.xcf"))"""
+
+DESCRIBE_LAYERS = """
+(let ((image (car (gimp-file-load 1 "out/a.xcf" "out/a.xcf"))))
+  (define (say . numbers)
+    (gimp-message (apply string-append
+                         (map (lambda (n) (string-append "#" (number->string n))) numbers))))
+  (for-each
+    (lambda (name)
+      (let ((layer (car (gimp-image-get-layer-by-name image name))))
+        (say (vector-ref (cadr (gimp-drawable-get-pixel layer 0 0)) 0)
+             (car (gimp-item-get-visible layer)) (car (gimp-item-get-lock-content layer)))))
+    '("back" "left" "hidden"))
+  (apply say (gimp-selection-bounds image))
+  (say (car (gimp-image-get-layers image)) (car (gimp-image-get-channels image))))"""
+
+
+def test_layers(batch):
+    batch.script_fu(MAKE_LAYERS)
+    batch.run("-r", INVERT, "--histogram-format", "json", "-o", "out", "a.xcf")
+    said = [line.split(": ")[1] for line in batch.script_fu(DESCRIBE_LAYERS).split("\n") if "#" in line]
+    assert said == ["#245#1#0", "#55#1#1", "#254#0#0", "#1#2#2#5#5", "#3#0"]
+    red = json.loads((batch / "out/a.xcf.histogram.json").read_text())["channels"]["red"]["counts"]
+    assert red[245] == red[55] == 32
+
+    report = batch.report("-r", INVERT, "--format", "png", "-o", "flat", "a.xcf")
+    assert report["a.xcf"]["notes"] == ["merged its visible layers"]
+    expected = np.array([[[55, 155, 255]] * 4 + [[245, 235, 225]] * 4] * 8)
+    assert np.array_equal(read(batch / "flat/a.png"), expected)

@@ -1,0 +1,99 @@
+"""gimp-cuda-batch --doctor finds each common fault of an installation, and its remedy works."""
+
+import re
+import shutil
+
+import pytest
+
+from batching import needs
+from harness import BUILD
+
+pytest_plugins = ["batching"]
+
+with_worker = pytest.mark.skipif(
+    not (BUILD / "gimp-cuda-worker").exists(), reason="needs a build with CUDA"
+)
+
+
+@pytest.fixture
+def plug_in(batch):
+    """A copy of the program that a test may spoil."""
+    path = batch.profile / "plug-ins/gimp-cuda/gimp-cuda"
+    for program in list(path.parent.glob("gimp-cuda*")):
+        program.unlink()
+        shutil.copy2(BUILD / program.name, program)
+    return path
+
+
+def problems(batch, *args, **kwargs):
+    """Each with its remedy."""
+    printed = batch.run("--doctor", *args, status=1, **kwargs).stdout
+    return re.findall(r"^PROBLEM +(.*\n(?: .*\n)*)", printed, re.MULTILINE)
+
+
+def test_a_sound_installation(batch, plug_in):
+    printed = batch.run("--doctor").stdout
+    assert re.search(r"^ok +GIMP 2\.10\.\d+ is at ", printed, re.MULTILINE)
+    assert f"GIMP loads the plug-in {plug_in}" in printed
+    assert "The filters run on " in printed
+
+
+def test_no_gimp_or_the_wrong_one(batch):
+    (problem,) = problems(batch, env={"PATH": "/nonexistent"})
+    assert "apt install gimp" in problem
+    other = batch / "gimp-console"
+    other.write_text("#!/bin/sh\necho GNU Image Manipulation Program version 3.0.4\n")
+    other.chmod(0o755)
+    (problem,) = problems(batch, "--gimp", other)
+    assert "GIMP 3.0.4" in problem and "Install GIMP 2.10" in problem
+
+
+@pytest.mark.parametrize(
+    "kind, folder", [("Flatpak", ".local/share/flatpak/app/org.gimp.GIMP"), ("Snap", "snap/gimp")]
+)
+def test_a_sandboxed_gimp(batch, kind, folder):
+    (batch.home / folder).mkdir(parents=True)
+    assert any(f"a {kind} GIMP" in text for text in problems(batch, env={"PATH": "/nonexistent"}))
+    assert re.search(f"^warning +There is a {kind} GIMP", batch.run("--doctor").stdout, re.MULTILINE)
+
+
+def test_the_wrong_folder_or_none(batch, plug_in):
+    astray = plug_in.parent.rename(plug_in.parent.with_name("gimp-cuda-1.0"))
+    (problem,) = problems(batch)
+    assert str(astray) in problem and f"Move its folder to {plug_in.parent}" in problem
+    shutil.rmtree(astray)
+    (problem,) = problems(batch)
+    assert "make install-user" in problem
+
+
+def test_a_folder_that_gimp_was_told_to_leave_out(batch):
+    (batch.profile / "gimprc").write_text('(plug-in-path "${gimp_plug_in_dir}/plug-ins")')
+    (problem,) = problems(batch)
+    assert "Folders > Plug-ins" in problem
+
+
+@pytest.mark.parametrize("name", ["gimp-cuda", pytest.param("gimp-cuda-worker", marks=with_worker)])
+def test_a_missing_run_bit(batch, plug_in, name):
+    plug_in.with_name(name).chmod(0o644)
+    problem = problems(batch)[0]
+    batch.execute("sh", "-c", problem.split("Run: ")[1])
+    batch.run("--doctor")
+
+
+@needs("ldd")
+def test_a_missing_library(batch, plug_in):
+    plug_in.write_bytes(plug_in.read_bytes().replace(b"libgimp-2.0.so.0", b"libgone-2.0.so.0"))
+    (problem,) = problems(batch)
+    assert "libgone-2.0.so.0 => not found" in problem
+
+
+@with_worker
+def test_a_missing_worker(batch, plug_in):
+    plug_in.with_name("gimp-cuda-worker").unlink()
+    assert "gimp-cuda-worker is missing" in problems(batch)[0]
+
+
+def test_a_gpu_that_is_required_but_absent(batch):
+    env = {"GIMP_CUDA_BACKEND": "cuda", "CUDA_VISIBLE_DEVICES": ""}
+    (problem,) = problems(batch, env=env)
+    assert "The GPU is required" in problem
