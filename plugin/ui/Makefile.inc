@@ -17,3 +17,5 @@ gimp_cuda_SOURCES += \
 	plugin/ui/snapshot.c plugin/ui/snapshot.h \
 	plugin/ui/step-editor.c plugin/ui/step-editor.h \
 	plugin/ui/widgets.c plugin/ui/widgets.h
+EXTRA_DIST += tests/presets/last-used-v1.preset tests/presets/preset-v1.preset
+EXTRA_DIST += docs/dialogs.md docs/images/dialog.png

@@ -4,7 +4,7 @@
 #include <glib/gi18n-lib.h>
 #include <math.h>
 
-enum { LEAST_SIDE = 360, GRIP = 9, TAG_MARGIN = 6, BAR_HEIGHT = 4 };
+enum { LEAST_WIDTH = 420, LEAST_HEIGHT = 360, GRIP = 9, TAG_MARGIN = 6, BAR_HEIGHT = 4 };
 enum { X = GTK_ORIENTATION_HORIZONTAL, Y = GTK_ORIENTATION_VERTICAL };
 
 /* One pixel for a tile is as far as a GcView goes. */
@@ -321,7 +321,7 @@ GcCanvas *gc_canvas_new(GcListener listener) {
     g_signal_connect_swapped(canvas->adjustments[axis], "value-changed", G_CALLBACK(view_changed),
                              canvas);
   }
-  gtk_widget_set_size_request(canvas->area, LEAST_SIDE, LEAST_SIDE);
+  gtk_widget_set_size_request(canvas->area, LEAST_WIDTH, LEAST_HEIGHT);
   gtk_widget_set_can_focus(canvas->area, TRUE);
   gtk_widget_add_events(canvas->area, GDK_BUTTON_PRESS_MASK | GDK_BUTTON_RELEASE_MASK |
                                           GDK_POINTER_MOTION_MASK | GDK_SCROLL_MASK);

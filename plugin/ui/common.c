@@ -20,7 +20,7 @@ void gc_ui_init(void) {
 char *gc_ui_plain_label(const char *label) {
   g_autoptr(GRegex) mnemonic = g_regex_new("\\(_.\\)|_|\\.\\.\\.|…", 0, 0, NULL);
 
-  return g_regex_replace_literal(mnemonic, label, -1, 0, "", 0, NULL);
+  return g_strchomp(g_regex_replace_literal(mnemonic, label, -1, 0, "", 0, NULL));
 }
 
 static GtkWidget *help_window_new(GtkWidget *dialog) {

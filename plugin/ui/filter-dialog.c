@@ -11,7 +11,7 @@
 #include <glib/gi18n-lib.h>
 
 enum { RESPONSE_RESET = 1, RESPONSE_LOST };
-enum { PREVIEW_WIDTH = 440, SETTINGS_WIDTH = 370 };
+enum { SETTINGS_WIDTH = 370 };
 
 typedef struct {
   const GcFilter *filter; /* NULL in the Recipe dialog */
@@ -81,8 +81,7 @@ static char *recipe_help(void) {
 static void build(Dialog *dialog, const GcProcedure *procedure) {
   g_autofree char *help = dialog->filter ? gc_ui_filter_help(dialog->filter) : recipe_help();
   GtkWidget *box = g_object_new(GTK_TYPE_HBOX, "spacing", 12, "border-width", 12, NULL);
-  GtkWidget *preview = gc_box_fill(box, gc_preview_get_widget(dialog->preview));
-  GtkWidget *settings = gc_box_add(box, gtk_vbox_new(FALSE, 12));
+  GtkWidget *settings = gtk_vbox_new(FALSE, 12);
   GtkWidget *blurb = g_object_new(GTK_TYPE_LABEL, "label", _(procedure->blurb), "wrap", TRUE,
                                   "xalign", 0.0, "width-request", SETTINGS_WIDTH, NULL);
 
@@ -92,12 +91,14 @@ static void build(Dialog *dialog, const GcProcedure *procedure) {
   gtk_dialog_set_alternative_button_order(GTK_DIALOG(dialog->window), RESPONSE_RESET,
                                           GTK_RESPONSE_OK, GTK_RESPONSE_CANCEL, -1);
   gc_box_fill(gtk_dialog_get_content_area(GTK_DIALOG(dialog->window)), box);
-  gtk_widget_set_size_request(preview, PREVIEW_WIDTH, -1);
+  gc_box_fill(box, gc_preview_get_widget(dialog->preview));
+  gc_box_add(box, settings);
   gc_box_add(settings, blurb);
   dialog->presets = gc_box_add(settings, gc_preset_bar_new(dialog->filter, take_recipe, dialog));
   dialog->holder = gc_box_fill(settings, gtk_vbox_new(FALSE, 0));
   dialog->notice = gc_box_add(settings, gc_notice_new());
   gtk_widget_show_all(box);
+  gtk_widget_set_visible(dialog->presets, !dialog->filter || dialog->filter->n_params > 0);
   g_signal_connect_swapped(dialog->window, "notify::is-active", G_CALLBACK(activity_changed),
                            dialog);
 }
@@ -105,6 +106,9 @@ static void build(Dialog *dialog, const GcProcedure *procedure) {
 /* TRUE for OK. */
 static gboolean converse(Dialog *dialog) {
   while (!gc_preview_get_loss(dialog->preview)) {
+    /* GTK finds the first control by its place, so that must be settled. */
+    gtk_widget_show(dialog->window);
+    gtk_container_check_resize(GTK_CONTAINER(dialog->window));
     gtk_widget_child_focus(dialog->editor, GTK_DIR_TAB_FORWARD);
 
     int response = gimp_dialog_run(GIMP_DIALOG(dialog->window));

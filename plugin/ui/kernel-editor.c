@@ -10,6 +10,7 @@
 #include <string.h>
 
 #define STATE "gc-kernel-editor"
+#define FIRST_KERNEL "identity"
 
 enum { LARGEST_GRID = 7, PAGE_HEIGHT = 150 };
 enum { GRID_PAGE, TEXT_PAGE };
@@ -350,18 +351,17 @@ static GtkWidget *heading_new(Editor *editor, gboolean optional) {
 GtkWidget *gc_kernel_editor_new(GcStep *step, int index, GcListener listener) {
   Editor *editor = g_new0(Editor, 1);
   gboolean optional = works_without_kernel(step->filter, index);
-  const char *identity = "0 0 0; 0 1 0; 0 0 0";
 
   *editor = (Editor){.step = step,
                      .index = index,
                      .file_index = find_file_param(step->filter),
                      .listener = listener};
   if (!optional && !value_in_use(editor)->set)
-    gc_step_set_text(step, index, identity, NULL);
+    gc_step_set_text(step, index, FIRST_KERNEL, NULL);
 
   const GcValue *value = value_in_use(editor);
   editor->kernel =
-      value->set ? gc_kernel_copy(value->kernel) : gc_kernel_parse(identity, NULL, NULL);
+      value->set ? gc_kernel_copy(value->kernel) : gc_kernel_parse(FIRST_KERNEL, NULL, NULL);
   editor->body = body_new(editor);
   gtk_widget_set_visible(editor->body, value->set);
   show_kernel(editor, ELSEWHERE);

@@ -15,6 +15,7 @@ static GtkFileChooser *chooser_new(GtkWidget *parent, const char *title,
                                   _("_Cancel"), GTK_RESPONSE_CANCEL, verb, GTK_RESPONSE_OK, NULL);
 
   gtk_dialog_set_default_response(GTK_DIALOG(dialog), GTK_RESPONSE_OK);
+  gtk_file_chooser_set_current_folder(GTK_FILE_CHOOSER(dialog), g_get_home_dir());
   return GTK_FILE_CHOOSER(dialog);
 }
 

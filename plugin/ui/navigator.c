@@ -10,6 +10,7 @@ typedef struct {
   GtkWidget *popup; /* NULL unless the button is down */
   GdkRectangle place;
   double scale_x, scale_y;
+  double pointer_x, pointer_y; /* on the screen */
 } Navigator;
 
 static double layer_side(const Navigator *navigator, GtkOrientation axis) {
@@ -65,25 +66,37 @@ static gboolean pressed(GtkWidget *button, const GdkEventButton *event, Navigato
   navigator->scale_y = navigator->place.height / layer_side(navigator, GTK_ORIENTATION_VERTICAL);
   navigator->popup = g_object_new(GTK_TYPE_WINDOW, "type", GTK_WINDOW_POPUP, "child", image, NULL);
   g_signal_connect_after(image, "expose-event", G_CALLBACK(draw_view), navigator);
+  navigator->pointer_x = event->x_root;
+  navigator->pointer_y = event->y_root;
   place_popup(navigator, button, event);
   gtk_widget_show_all(navigator->popup);
   return TRUE;
 }
 
 /* The press has grabbed the pointer for the button, so that is where these events go. */
-static gboolean moved(const Navigator *navigator, const GdkEventMotion *event) {
-  if (!navigator->popup)
+static gboolean moved(Navigator *navigator, const GdkEvent *event) {
+  double x, y;
+
+  if (!navigator->popup || !gdk_event_get_root_coords(event, &x, &y) ||
+      (x == navigator->pointer_x && y == navigator->pointer_y))
     return FALSE;
+  navigator->pointer_x = x;
+  navigator->pointer_y = y;
   gc_canvas_centre_on(navigator->canvas,
-                      (GcRect){(int)((event->x_root - navigator->place.x) / navigator->scale_x),
-                               (int)((event->y_root - navigator->place.y) / navigator->scale_y), 0,
-                               0});
+                      (GcRect){(int)((x - navigator->place.x) / navigator->scale_x),
+                               (int)((y - navigator->place.y) / navigator->scale_y), 0, 0});
   gtk_widget_queue_draw(navigator->popup);
   return TRUE;
 }
 
-static gboolean released(Navigator *navigator) {
+static void close_popup(Navigator *navigator) {
   g_clear_pointer(&navigator->popup, gtk_widget_destroy);
+}
+
+/* GTK thins out the motion over a widget with a tooltip, so the last move may show only here. */
+static gboolean released(Navigator *navigator, const GdkEvent *event) {
+  moved(navigator, event);
+  close_popup(navigator);
   return TRUE;
 }
 
@@ -98,7 +111,7 @@ GtkWidget *gc_navigator_new(gint32 drawable_id, GcCanvas *canvas) {
   g_signal_connect(button, "button-press-event", G_CALLBACK(pressed), navigator);
   g_signal_connect_swapped(button, "motion-notify-event", G_CALLBACK(moved), navigator);
   g_signal_connect_swapped(button, "button-release-event", G_CALLBACK(released), navigator);
-  g_signal_connect_swapped(button, "unmap", G_CALLBACK(released), navigator);
+  g_signal_connect_swapped(button, "unmap", G_CALLBACK(close_popup), navigator);
   g_object_set_data_full(G_OBJECT(button), "gc-navigator", navigator, g_free);
   return button;
 }

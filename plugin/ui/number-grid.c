@@ -76,6 +76,7 @@ GtkWidget *gc_number_grid_new(const char *const *column_headings, const char *co
 
 void gc_number_grid_set(GtkWidget *table, const GcKernel *kernel) {
   Grid *grid = g_object_get_data(G_OBJECT(table), STATE);
+  g_autoptr(GList) cells = NULL;
 
   g_list_free_full(gtk_container_get_children(GTK_CONTAINER(table)),
                    (GDestroyNotify)gtk_widget_destroy);
@@ -89,9 +90,15 @@ void gc_number_grid_set(GtkWidget *table, const GcKernel *kernel) {
              g_object_new(GTK_TYPE_LABEL, "label", grid->row_headings[y], "xalign", 1.0, "xpad", 4,
                           NULL),
              0, y + 1);
-    for (int x = 0; x < kernel->width; x++)
-      attach(table, cell_new(grid, y * kernel->width + x), x + 1, y + 1);
+    for (int x = 0; x < kernel->width; x++) {
+      GtkWidget *cell = cell_new(grid, y * kernel->width + x);
+
+      attach(table, cell, x + 1, y + 1);
+      cells = g_list_append(cells, cell);
+    }
   }
+  /* The Tab that confirms a new size may come before the new cells have their places. */
+  gtk_container_set_focus_chain(GTK_CONTAINER(table), cells);
   gtk_container_foreach(GTK_CONTAINER(table), (GtkCallback)(GCallback)gtk_widget_show, NULL);
 }
 

@@ -121,9 +121,9 @@ static void save(Bar *bar) {
   g_signal_connect(entry, "changed", G_CALLBACK(name_typed), dialog);
   name_typed(entry, GTK_DIALOG(dialog));
   gtk_widget_show_all(dialog);
-  while (gtk_dialog_run(GTK_DIALOG(dialog)) == GTK_RESPONSE_OK)
-    if (save_as(bar, dialog, gtk_entry_get_text(entry)))
-      break;
+  while (gtk_dialog_run(GTK_DIALOG(dialog)) == GTK_RESPONSE_OK &&
+         !save_as(bar, dialog, gtk_entry_get_text(entry)))
+    gtk_widget_grab_focus(GTK_WIDGET(entry));
   gtk_widget_destroy(dialog);
 }
 
@@ -137,6 +137,15 @@ static void delete_active(Bar *bar) {
   if (!gc_preset_delete(bar->folder, name, &error))
     gc_ui_show_error(bar->combo, _("The preset was not deleted"), error->message);
   fill(bar, NULL);
+}
+
+static void add_shortcut(GtkWidget *save_button) {
+  g_autoptr(GObject) group = G_OBJECT(gtk_accel_group_new());
+
+  gtk_window_add_accel_group(GTK_WINDOW(gtk_widget_get_toplevel(save_button)),
+                             GTK_ACCEL_GROUP(group));
+  gtk_widget_add_accelerator(save_button, "clicked", GTK_ACCEL_GROUP(group), 's', GDK_CONTROL_MASK,
+                             0);
 }
 
 static GtkWidget *combo_new(GtkListStore *store) {
@@ -164,7 +173,8 @@ GtkWidget *gc_preset_bar_new(const GcFilter *filter, GcPresetChosen chosen, gpoi
                .folder = gc_host_profile_file(""),
                .store = gtk_list_store_new(N_COLUMNS, G_TYPE_STRING, G_TYPE_STRING)};
   bar->combo = combo_new(bar->store);
-  gc_box_add(box, g_object_new(GTK_TYPE_LABEL, "label", _("Presets:"), NULL));
+  gc_box_add(box, g_object_new(GTK_TYPE_LABEL, "label", _("Pre_sets:"), "use-underline", TRUE,
+                               "mnemonic-widget", bar->combo, NULL));
   gc_box_fill(box, bar->combo);
   bar->save = gc_box_add(box, gc_icon_button_new(GIMP_ICON_LIST_ADD,
                                                  _("Save the current settings as a named preset"),
@@ -172,6 +182,7 @@ GtkWidget *gc_preset_bar_new(const GcFilter *filter, GcPresetChosen chosen, gpoi
   bar->delete = gc_box_add(box, gc_icon_button_new(GIMP_ICON_EDIT_DELETE, _("Delete this preset"),
                                                    G_CALLBACK(delete_active), bar));
   gtk_widget_set_sensitive(bar->delete, FALSE);
+  g_signal_connect(bar->save, "realize", G_CALLBACK(add_shortcut), NULL);
   g_signal_connect_swapped(bar->combo, "changed", G_CALLBACK(picked), bar);
   fill(bar, NULL);
   g_object_set_data_full(G_OBJECT(box), STATE, bar, bar_free);

@@ -48,12 +48,14 @@ static unsigned active_components(gint32 drawable_id) {
     return GC_ALL_COMPONENTS;
 
   gint32 image = gimp_item_get_image(drawable_id);
-  gboolean grey = gimp_drawable_is_gray(drawable_id);
   unsigned components = 0;
 
-  for (unsigned c = 0; c < 4; c++)
-    if (gimp_image_get_component_active(image, grey && c < 3 ? GIMP_GRAY_CHANNEL : rgba[c]))
-      components |= 1u << c;
+  if (gimp_drawable_is_gray(drawable_id)) /* GIMP will not say whether its alpha is active */
+    components = gimp_image_get_component_active(image, GIMP_GRAY_CHANNEL) ? GC_ALL_COMPONENTS
+                                                                           : GC_ALPHA_COMPONENT;
+  else
+    for (unsigned c = 0; c < 4; c++)
+      components |= gimp_image_get_component_active(image, rgba[c]) ? 1u << c : 0;
   return gimp_layer_get_lock_alpha(drawable_id) ? components & ~GC_ALPHA_COMPONENT : components;
 }
 

@@ -9,7 +9,7 @@
 #define STATE "gc-recipe-editor"
 #define FILTER "gc-filter"
 
-enum { WIDTH = 470, LIST_HEIGHT = 100, CONTROLS_HEIGHT = 230, TEXT_HEIGHT = 64 };
+enum { WIDTH = 470, LIST_HEIGHT = 100, CONTROLS_HEIGHT = 270, TEXT_HEIGHT = 64 };
 /* GTK takes seconds to lay out the one line of a very large kernel. */
 enum { LONGEST_TEXT = 20000 };
 
@@ -197,7 +197,7 @@ static GtkWidget *filter_menu_new(Editor *editor) {
   GtkWidget *menu = gtk_menu_new();
 
   for (const GcFilter *const *filter = gc_filters; *filter; filter++) {
-    g_auto(GStrv) label = g_strsplit(_((*filter)->label), "...", 2);
+    g_auto(GStrv) label = g_regex_split_simple("\\.\\.\\.|…", _((*filter)->label), 0, 0);
     GtkWidget *item = gtk_menu_item_new_with_mnemonic(label[0]);
 
     gtk_widget_set_tooltip_text(item, _((*filter)->blurb));
@@ -228,7 +228,7 @@ static GtkWidget *steps_new(Editor *editor) {
       gc_box_add(buttons, gc_text_button_new(_("_Add…"), _("Add a step after the chosen one"),
                                              G_CALLBACK(pop_up_filters), editor));
   editor->menu = filter_menu_new(editor);
-  editor->remove = gc_box_add(buttons, gc_text_button_new(_("Remove"), _("Remove the chosen step"),
+  editor->remove = gc_box_add(buttons, gc_text_button_new(_("Re_move"), _("Remove the chosen step"),
                                                           G_CALLBACK(remove_step), editor));
   editor->raise = gc_box_add(buttons, gc_text_button_new(_("_Up"), _("Run the chosen step earlier"),
                                                          G_CALLBACK(raise_step), editor));

@@ -156,6 +156,7 @@ static void add_number(Row *row) {
                                 !value_of(row)->set, "tooltip-text", _(param->help), NULL);
   g_signal_connect_swapped(row->automatic, "toggled", G_CALLBACK(number_changed), row);
   attach(row, row->automatic, AUTOMATIC, N_COLUMNS);
+  gtk_table_set_col_spacing(row->editor->table, SPIN, 6);
 }
 
 static void bool_changed(Row *row) {
@@ -292,7 +293,8 @@ GtkWidget *gc_step_editor_new(GcStep *step, GcListener listener) {
   editor->table = GTK_TABLE(table);
   editor->n_rows = n_rows;
   gtk_table_set_row_spacings(editor->table, 6);
-  gtk_table_set_col_spacings(editor->table, 6);
+  gtk_table_set_col_spacing(editor->table, LABEL, 6);
+  gtk_table_set_col_spacing(editor->table, SLIDER, 6);
   for (int i = 0; i < n_rows; i++) {
     editor->rows[i] = (Row){.editor = editor, .param = &step->filter->params[i], .index = i};
     add_row(&editor->rows[i]);
