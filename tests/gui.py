@@ -3,6 +3,7 @@
 There is no window manager, so windows have no frames and get the focus only from Window.focus().
 """
 
+import contextlib
 import os
 import re
 import shutil
@@ -18,6 +19,7 @@ from harness import Gimp, wait_until
 
 INTERACTIVE, WITH_LAST_VALS = 0, 2
 WIDTH, HEIGHT = 1400, 1000
+AWAY = ("mousemove", WIDTH - 1, HEIGHT - 1)  # where the pointer raises no tooltip
 
 needs_display = pytest.mark.skipif(not (shutil.which("Xvfb") and shutil.which("xdotool")),
                                    reason="needs Xvfb and xdotool")
@@ -36,10 +38,11 @@ class Screen:
     def __init__(self, folder):
         self.folder = Path(folder)
         self.server = subprocess.Popen(
-            ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-fbdir", folder,
-             "-screen", "0", f"{WIDTH}x{HEIGHT}x24"],
+            ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-nocursor",
+             "-fbdir", folder, "-screen", "0", f"{WIDTH}x{HEIGHT}x24"],
             stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
         self.name = f":{int(self.server.stdout.readline())}"
+        self.xdotool(*AWAY)
 
     def close(self):
         self.server.terminate()
@@ -99,7 +102,7 @@ class Window:
         return self
 
     def type(self, text):
-        self.screen.xdotool("type", "--", text)
+        self.screen.xdotool("type", "--", text.replace("\n", "\r"))  # Return, not Linefeed
         return self
 
     def _move(self, x, y):
@@ -107,11 +110,12 @@ class Window:
         return "mousemove", left + (x if x >= 0 else width + x), top + (y if y >= 0 else height + y)
 
     def click(self, x, y, button=1):
-        self.screen.xdotool(*self._move(x, y), "click", button)
+        self.screen.xdotool(*self._move(x, y), "click", button, *AWAY)
         return self
 
     def drag(self, start, end):
-        self.screen.xdotool(*self._move(*start), "mousedown", 1, *self._move(*end), "mouseup", 1)
+        self.screen.xdotool(*self._move(*start), "mousedown", 1, *self._move(*end), "mouseup", 1,
+                            *AWAY)
         return self
 
     def is_open(self):
@@ -159,6 +163,16 @@ class GuiGimp(Gimp):
     def image_window(self, layer):
         return self.screen.window(re.compile(f"^Image {layer.image} "))
 
+    def wait_for_plug_in(self):
+        """Waits until no call of ours is running, as one from the menu may be."""
+        def running():
+            for stat in Path("/proc").glob("[0-9]*/stat"):
+                with contextlib.suppress(OSError):
+                    if re.match(rf"\d+ \(gimp-cuda\) . {self.process.pid} ", stat.read_text()):
+                        return True
+            return False
+        wait_until(lambda: not running())
+
     def menu_entries(self):
         """The entries of Filters > CUDA in English, from the top, as {title: procedure}."""
         _, paths, *_, names = self.call("gimp-plugins-query", "")
@@ -175,3 +189,30 @@ class GuiGimp(Gimp):
         window.keys("Home", *downs, "Return")
         return wait_until(
             lambda: [new for new in self.screen.find(title) if new.id not in known])[0].focus()
+
+
+def locate(screen, picture):
+    """Where the screen shows an RGB or RGBA picture on a 0..255 scale, to 1 level; or None."""
+    height, width, channels = picture.shape
+    alpha = picture[..., 3:] / 255 if channels == 4 else 1
+    # Under each pixel lies a light check or a dark one.
+    over_checks = np.stack([picture[..., :3] * alpha + check * (1 - alpha) for check in (102, 153)])
+    bound = np.broadcast_to(np.where(alpha < 1, 2, 1), (height, width, 1))[..., 0]
+
+    def matches(seen, y, x):
+        return np.abs(seen - over_checks[:, None, y, x]).max(-1).min(0) <= bound[y, x]
+
+    ys, xs = (axis.ravel() for axis in np.mgrid[:screen.shape[0] - height + 1,
+                                                :screen.shape[1] - width + 1])
+    for y, x in np.random.default_rng(0).integers((height, width), size=(30, 2)):
+        likely = matches(screen[ys + y, xs + x], y, x)
+        ys, xs = ys[likely], xs[likely]
+    for y, x in zip(ys, xs):
+        if matches(screen[None, y:y + height, x:x + width], slice(None), slice(None)).all():
+            return int(x), int(y)
+    return None
+
+
+def wait_to_see(window, picture):
+    """Waits until the window shows the picture, and returns the x and y of its corner."""
+    return wait_until(lambda: locate(window.pixels(), picture))
