@@ -1,0 +1,1 @@
+EXTRA_DIST += docs/histogram.md docs/translating.md
