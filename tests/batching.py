@@ -45,6 +45,7 @@ class Batch:
             "HOME": str(self.home),
             "TMPDIR": str(self.temp),
             "GIMP2_DIRECTORY": str(profile),
+            "XDG_CACHE_HOME": str(profile / "cache"),  # GIMP starts faster with babl's cache
             "LANG": "C.UTF-8",
             "PATH": f"{BUILD}:{os.environ['PATH']}",
         }

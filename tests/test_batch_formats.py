@@ -299,7 +299,7 @@ def frames(path):
 
 def test_pages_and_frames(batch):
     pages = [quarters(), quarters(), quarters()]
-    pages[1][4:12, 4:12] = 0
+    pages[1][4:12, 4:12] = 99
     pages[2][20:, 30:] = 255
     first, *rest = map(Image.fromarray, pages)
     for kind in ("tif", "gif", "webp"):

@@ -46,8 +46,7 @@ gimp_cuda_batch_SOURCES = \
 	plugin/batch/report.c \
 	plugin/batch/report.h \
 	plugin/presets.c
-gimp_cuda_batch_CPPFLAGS = $(AM_CPPFLAGS) -DGC_LOCALEDIR='"$(localedir)"' \
-	-DGC_PLUGINDIR='"$(plugindir)"' \
+gimp_cuda_batch_CPPFLAGS = $(AM_CPPFLAGS) -DGC_PLUGINDIR='"$(plugindir)"' \
 	-DGC_GIMP_PLUGINDIR="\"$$($(PKG_CONFIG) --variable=gimplibdir gimp-2.0)/plug-ins\""
 gimp_cuda_batch_DEPENDENCIES = libbatch.a libengine.a
 gimp_cuda_batch_LDADD = libbatch.a $(ENGINE_LIBS)

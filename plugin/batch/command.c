@@ -228,12 +228,13 @@ static int run(char **argv, GError **error) {
   return list ? work(recipe, &options, list) : EXIT_USAGE;
 }
 
-/* Translations lie beside a plug-in that was installed for the user, or under the prefix. */
+/* The translations lie beside the plug-in: the user's own, or the one under the prefix. */
 static void set_up_language(void) {
   g_autofree char *users = gc_profile_file("plug-ins/" PACKAGE "/locale");
 
   setlocale(LC_ALL, "");
-  bindtextdomain(GETTEXT_PACKAGE, g_file_test(users, G_FILE_TEST_IS_DIR) ? users : GC_LOCALEDIR);
+  bindtextdomain(GETTEXT_PACKAGE,
+                 g_file_test(users, G_FILE_TEST_IS_DIR) ? users : GC_PLUGINDIR "/locale");
   bind_textdomain_codeset(GETTEXT_PACKAGE, "UTF-8");
 }
 
