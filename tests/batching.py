@@ -40,7 +40,8 @@ class Batch:
         self.work, self.temp, self.home = root / "work", root / "temp", root / "a home"
         for folder in (self.work, self.temp, self.home):
             folder.mkdir()
-        inherited = {k: v for k, v in os.environ.items() if not k.startswith(("XDG_", "LANG", "LC_"))}
+        personal = ("XDG_", "LANG", "LC_")
+        inherited = {k: v for k, v in os.environ.items() if not k.startswith(personal)}
         self.env = inherited | {
             "HOME": str(self.home),
             "TMPDIR": str(self.temp),

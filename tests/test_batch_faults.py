@@ -93,7 +93,7 @@ def heed_ctrl_c():
 
 
 def can_trace():
-    return subprocess.run(["strace", "-o", "/dev/null", "true"], capture_output=True).returncode == 0
+    return subprocess.run(["strace", "true"], capture_output=True).returncode == 0
 
 
 def under_strace(batch, *injections):
@@ -134,6 +134,15 @@ def test_a_file_system_without_links(batch):
     command = under_strace(batch, *NO_LINKS, "fsync:signal=KILL:when=2")
     batch.execute(*command, "-r", SAME, "-o", "killed", "new.png", status=1)
     assert batch.files("killed") == []
+
+
+def test_gimp_behind_a_wrapper(batch):
+    write(batch / "a.png", noise())
+    wrapper = batch / "wrapper"
+    wrapper.write_text('#!/bin/sh\ngimp-console "$@"\necho ended\n')
+    wrapper.chmod(0o755)
+    batch.run(*ONE_JOB, "--gimp", wrapper, "a.png")
+    assert batch.files("out") == ["a.png"] and not batch.processes()
 
 
 def test_an_output_that_appears_meanwhile_is_not_replaced(batch):

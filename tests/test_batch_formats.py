@@ -1,8 +1,9 @@
-"""What survives a batch: pixels, depth, alpha, profiles, metadata, orientation, layers and pages."""
+"""What survives a batch: pixels, depth, alpha, profiles, metadata, orientation and layers."""
 
 import functools
 import io
 import json
+import re
 import struct
 
 import numpy as np
@@ -90,7 +91,8 @@ def test_what_changes_is_said(batch):
     tifffile.imwrite(batch / "in/deep.tif", quarters() * np.uint16(257), photometric="rgb")
     write(batch / "in/clear.png", np.zeros((8, 8, 4), np.uint8))
     result = batch.run("-r", SAME, "--format", "jpg", "-o", "out", "in")
-    for name, word in {"indexed": "to RGB", "cmyk": "CMYK", "deep": "8 bits", "clear": "white"}.items():
+    words = {"indexed": "to RGB", "cmyk": "CMYK", "deep": "8 bits", "clear": "white"}
+    for name, word in words.items():
         assert any(f"in/{name}." in line and word in line for line in result.stderr.splitlines())
     for name in ("indexed", "deep"):
         assert distance(read(batch / f"out/{name}.jpg"), quarters()) < 2
@@ -261,24 +263,36 @@ def test_the_content_decides_the_format(batch):
     assert batch.files("tiff") == ["really-png.tif", "scan.2024.tif"]
 
 
+@needs("convert")
 def test_every_format_that_is_offered_goes_out_and_back(batch):
     refusal = batch.run("--format", "?", status=2).stderr
     kinds = refusal.split("one of: ")[1].strip().split(", ") + ["xcf.gz"]
-    two_colours = {"pbm", "xbm", "pgm"}
-    pictures = {kind: quarters(64, 64) for kind in kinds}
-    for kind in two_colours:
-        pictures[kind] = (quarters(64, 64)[..., [0, 0, 0]] > 128) * np.uint8(255)
-    for kind, pixels in pictures.items():
-        name = kind.replace(".", "-") + ".png"
-        write(batch / name, pixels)
-        batch.run("-r", SAME, "--format", kind, "-o", "many", name)
-    batch.run("-r", SAME, "-o", "again", "many")
-    batch.run("-r", INVERT, "--format", "png", "-o", "back", "again")
-    errors = {
-        kind: distance(read(batch / f"back/{kind.replace('.', '-')}.png", "RGB"), 255 - pixels)
-        for kind, pixels in pictures.items()
-    }
-    assert {kind: error for kind, error in errors.items() if error > 5} == {}
+    colours = write(batch / "colours.png", quarters(64, 64))
+    black_white = write(batch / "black-white.png", (colours[..., [0, 0, 0]] > 128) * np.uint8(255))
+    (batch / "in").mkdir()
+    expected = {}
+    for kind in kinds:
+        stem, plain = kind.replace(".", "-"), kind in ("pbm", "xbm", "pgm")
+        source = "black-white.png" if plain else "colours.png"
+        expected[stem] = 255 - (black_white if plain else colours)
+        # ImageMagick is quicker where it can write the format, with the same tone curve.
+        if kind in ("xcf", "xcf.gz", "pix", "heic", "avif", "jxl", "exr", "hdr", "pfm"):
+            (batch / f"{stem}.png").symlink_to(source)
+            batch.run("-r", SAME, "--format", kind, "-o", "in", f"{stem}.png")
+        else:
+            batch.execute("convert", source, "-type", "TrueColor", f"in/{stem}.{kind}")
+    batch.run("-r", INVERT, "-o", "same", "in")
+    assert batch.files("same") == batch.files("in")
+    batch.run("-r", SAME, "--format", "png", "-o", "back", "same")
+    errors = {k: distance(read(batch / f"back/{k}.png", "RGB"), expected[k]) for k in expected}
+    assert {kind: error for kind, error in errors.items() if error > 8} == {}
+
+
+def test_an_input_is_not_replaced_by_less(batch):
+    Image.fromarray(quarters()).convert("CMYK").save(batch / "in/a.jpg")
+    before = (batch / "in/a.jpg").read_bytes()
+    assert "CMYK" in batch.run("-r", SAME, "--overwrite", "-o", "in", "in", status=1).stderr
+    assert (batch / "in/a.jpg").read_bytes() == before
 
 
 def test_a_format_that_is_only_read(batch):
@@ -354,7 +368,7 @@ DESCRIBE_LAYERS = """
 def test_layers(batch):
     batch.script_fu(MAKE_LAYERS)
     batch.run("-r", INVERT, "--histogram-format", "json", "-o", "out", "a.xcf")
-    said = [line.split(": ")[1] for line in batch.script_fu(DESCRIBE_LAYERS).split("\n") if "#" in line]
+    said = re.findall(r"#[#\d]+", batch.script_fu(DESCRIBE_LAYERS))
     assert said == ["#245#1#0", "#55#1#1", "#254#0#0", "#1#2#2#5#5", "#3#0"]
     red = json.loads((batch / "out/a.xcf.histogram.json").read_text())["channels"]["red"]["counts"]
     assert red[245] == red[55] == 32

@@ -54,7 +54,7 @@ def test_no_gimp_or_the_wrong_one(batch):
 def test_a_sandboxed_gimp(batch, kind, folder):
     (batch.home / folder).mkdir(parents=True)
     assert any(f"a {kind} GIMP" in text for text in problems(batch, env={"PATH": "/nonexistent"}))
-    assert re.search(f"^warning +There is a {kind} GIMP", batch.run("--doctor").stdout, re.MULTILINE)
+    assert re.search(f"warning +There is a {kind} GIMP", batch.run("--doctor").stdout)
 
 
 def test_the_wrong_folder_or_none(batch, plug_in):

@@ -59,7 +59,7 @@ tests_plug_ins_faulty_SOURCES = tests/plug-ins/faulty.c
 tests_plug_ins_faulty_CPPFLAGS = $(AM_CPPFLAGS) $(GIMP_CFLAGS)
 tests_plug_ins_faulty_LDADD = $(GIMP_LIBS)
 
-EXTRA_DIST += tests/bench/batch.py
+EXTRA_DIST += docs/batch.md tests/bench/batch.py
 
 USER_BINDIR = $$HOME/.local/bin
 USER_MANDIR = $${XDG_DATA_HOME:-$$HOME/.local/share}/man/man1

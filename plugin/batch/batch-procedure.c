@@ -36,7 +36,7 @@ static gboolean on_tick(gpointer data G_GNUC_UNUSED) {
 
   if (!owner)
     owner = gc_host_owner();
-  return kill(owner, 0) == 0;
+  return gc_host_owner() == owner;
 }
 
 static gboolean parse_options(GcBatchOptions *options, const char *text, GError **error) {

@@ -70,7 +70,7 @@ static gboolean check_undamaged(GcPicture *picture, GError **error) {
     return gc_fail(error, GC_ERROR_FAILED, _("GIMP could read only part of it: %s"),
                    gc_talk_text(answer, "error"));
   if (*gc_talk_text(answer, "doubt"))
-    gc_picture_note(picture, "%s", gc_talk_text(answer, "doubt"));
+    gc_picture_note(picture, GC_NOTE_LOSS, "%s", gc_talk_text(answer, "doubt"));
   return TRUE;
 }
 
@@ -115,6 +115,15 @@ static gboolean draft_histogram(Draft *draft, GcPicture *picture, GVariant *requ
   return histogram && gc_histogram_export(histogram, NULL, draft->path, error);
 }
 
+/* The input may be the only copy. */
+static gboolean check_replaceable(const GcPicture *picture, GVariant *request, GError **error) {
+  if (picture->loss && gc_same_file(gc_talk_text(request, "input"), gc_talk_text(request, "image")))
+    return gc_fail(error, GC_ERROR_FAILED,
+                   _("The result may not replace it (%s). Choose another output folder."),
+                   picture->loss);
+  return TRUE;
+}
+
 static gboolean put_in_place(const Draft *draft, GVariant *request, const char *output,
                              const char *replace, const char *scratch, GError **error) {
   return !draft->path || gc_output_write(draft->path, gc_talk_text(request, output),
@@ -147,7 +156,7 @@ gboolean gc_convert_file(GVariant *request, const GcRecipe *recipe, const char *
   begin_stage(_("saving"), allowance);
   /* The image goes last: one that replaces its input must not do so in a task that fails. */
   return (!target || draft_image(&image, &picture, target, request, scratch, error)) &&
-         check_undamaged(&picture, error) &&
+         check_undamaged(&picture, error) && check_replaceable(&picture, request, error) &&
          put_in_place(&histogram, request, "histogram", "replace-histogram", scratch, error) &&
          put_in_place(&image, request, "image", "replace-image", scratch, error);
 }

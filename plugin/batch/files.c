@@ -35,6 +35,13 @@ gboolean gc_fail_on_file(GError **error, const char *what, const char *path) {
   return gc_fail(error, GC_ERROR_FAILED, "%s: %s", start, cause);
 }
 
+gboolean gc_same_file(const char *a, const char *b) {
+  struct stat first, second;
+
+  return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+         first.st_ino == second.st_ino;
+}
+
 char *gc_scratch_new(GError **error) {
   g_autofree char *made = g_dir_make_tmp(SCRATCH_PREFIX "XXXXXX", error);
 

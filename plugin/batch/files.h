@@ -20,6 +20,9 @@ gboolean gc_output_write(const char *source, const char *path, gboolean replace,
 /* A hidden name beside @path that only the owner of the folder @scratch uses. */
 char *gc_output_partial(const char *path, const char *scratch);
 
+/* Whether both exist and are one file or folder. */
+gboolean gc_same_file(const char *a, const char *b);
+
 /* A new private folder for temporary files, and its removal with the files in it. */
 char *gc_scratch_new(GError **error);
 void gc_scratch_remove(const char *scratch);

@@ -7,12 +7,14 @@
 
 #include <glib/gi18n-lib.h>
 
-void gc_picture_note(GcPicture *picture, const char *format, ...) {
+void gc_picture_note(GcPicture *picture, GcNoteKind kind, const char *format, ...) {
   va_list args;
 
   va_start(args, format);
   g_ptr_array_add(picture->notes, g_strdup_vprintf(format, args));
   va_end(args);
+  if (kind == GC_NOTE_LOSS)
+    picture->loss = picture->notes->pdata[picture->notes->len - 1];
 }
 
 gboolean gc_fail_in_pdb(GError **error, const char *what) {
@@ -91,7 +93,7 @@ static void note_colour_model(GcPicture *picture) {
   if (picture->format == &gc_file_jpeg
           ? size > JPEG_COMPONENTS_AT && settings[JPEG_COMPONENTS_AT] == 4
           : gc_tags_number(picture->tags, "Exif.Image.PhotometricInterpretation") == TIFF_SEPARATED)
-    gc_picture_note(picture, _("converted from CMYK to RGB"));
+    gc_picture_note(picture, GC_NOTE_LOSS, _("converted from CMYK to RGB"));
 }
 
 /* Undoes what GIMP's loaders add to a file's own picture, and makes it fit to filter. */
@@ -111,7 +113,7 @@ static gboolean tidy(GcPicture *picture, GError **error) {
   if (gimp_image_base_type(picture->image) == GIMP_INDEXED) {
     if (!gimp_image_convert_rgb(picture->image))
       return gc_fail_in_pdb(error, _("GIMP cannot convert it"));
-    gc_picture_note(picture, _("converted from indexed colours to RGB"));
+    gc_picture_note(picture, GC_NOTE_CHANGE, _("converted from indexed colours to RGB"));
   }
   note_colour_model(picture);
   return picture->format != &gc_file_gif || layers->len == 1 ||
@@ -139,7 +141,7 @@ gboolean gc_picture_load(GcPicture *picture, const char *path, GError **error) {
   if (!picture->tags) {
     if (picture->sniff.format && picture->format != &gc_file_xcf &&
         picture->format->traits & GC_HOLDS_METADATA)
-      gc_picture_note(picture, _("its metadata, if it has any, cannot be read"));
+      gc_picture_note(picture, GC_NOTE_LOSS, _("its metadata, if it has any, cannot be read"));
     picture->tags = gimp_image_get_metadata(picture->image);
   }
   return tidy(picture, error);
@@ -205,7 +207,7 @@ static gboolean merge(GcPicture *picture, GArray *layers, GError **error) {
   if (histogram && histogram->channels[GC_CHANNEL_ALPHA].stats.min >= 1)
     gimp_layer_flatten(merged);
   if (layers->len > 1)
-    gc_picture_note(picture, _("merged its visible layers"));
+    gc_picture_note(picture, GC_NOTE_LOSS, _("merged its visible layers"));
   return histogram != NULL;
 }
 
@@ -218,7 +220,7 @@ gboolean gc_picture_arrange(GcPicture *picture, const GcFileFormat *target, GErr
     return TRUE;
   g_free(gimp_image_get_channels(picture->image, &n_channels));
   if (n_channels > 0)
-    gc_picture_note(picture, _("left out its extra channels"));
+    gc_picture_note(picture, GC_NOTE_LOSS, _("left out its extra channels"));
   if (is_layered(picture))
     return merge(picture, layers, error);
   if (layers->len == 1 || target->traits & (GC_HOLDS_PAGES | (source & GC_HOLDS_FRAMES)))

@@ -15,6 +15,7 @@ typedef struct {
   const GcFileFormat *format; /* NULL if it is unknown to us */
   GcSniff sniff;
   GimpMetadata *tags; /* may be NULL */
+  const char *loss;   /* the last of the notes that tell of one */
   GPtrArray *notes;   /* the caller's, for what the user should know */
 } GcPicture;
 
@@ -35,7 +36,12 @@ GcHistogram *gc_picture_histogram(GcPicture *picture, int bins, GError **error);
 /* The layers outside groups, top first, in an array of gint32. */
 GArray *gc_picture_layers(const GcPicture *picture);
 
-void gc_picture_note(GcPicture *picture, const char *format, ...) G_GNUC_PRINTF(2, 3);
+/* A loss is of something that the input has, that the output lacks, and that no filter asked for.
+ */
+typedef enum { GC_NOTE_CHANGE, GC_NOTE_LOSS } GcNoteKind;
+
+void gc_picture_note(GcPicture *picture, GcNoteKind kind, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
 
 /* The value of an image parasite, or NULL. */
 GBytes *gc_picture_parasite(const GcPicture *picture, const char *name);

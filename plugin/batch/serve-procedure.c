@@ -11,6 +11,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 static char *scratch;
@@ -105,11 +106,12 @@ static void serve_file(GVariant *request, const char *recipe_text) {
 }
 
 static void serve(void) {
-  g_thread_unref(g_thread_new("watch", watch, NULL));
+
   g_setenv("LANGUAGE", g_getenv(GC_TALK_ENV_LANGUAGE), TRUE);
   gimp_plugin_enable_precision();
   gimp_plugin_set_pdb_error_handler(GIMP_PDB_ERROR_HANDLER_PLUGIN);
   say_hello();
+  g_thread_unref(g_thread_new("watch", watch, NULL));
 
   g_autoptr(GVariant) recipe = gc_talk_receive(GC_TALK_FD);
 
@@ -118,10 +120,19 @@ static void serve(void) {
     serve_file(request, gc_talk_text(recipe, "text"));
 }
 
+/* Only in the session that a batch made for it is there nothing else to lose by killing the group.
+ */
+static gboolean started_by_batch(void) {
+  struct ucred batch;
+  socklen_t size = sizeof batch;
+
+  return g_getenv(GC_TALK_ENV_SCRATCH) && g_getenv(GC_TALK_ENV_LANGUAGE) &&
+         getsockopt(GC_TALK_FD, SOL_SOCKET, SO_PEERCRED, &batch, &size) == 0 &&
+         getsid(batch.pid) != getsid(0);
+}
+
 static gboolean run(const GcCall *call, GError **error) {
-  /* Only in a session of GIMP's own is there nothing else to lose when the group is killed. */
-  if (!g_getenv(GC_TALK_ENV_SCRATCH) || !g_getenv(GC_TALK_ENV_LANGUAGE) ||
-      getsid(0) != gc_host_owner())
+  if (!started_by_batch())
     return gc_fail(error, GC_ERROR_INPUT,
                    _("This procedure is internal. Call plug-in-cuda-batch."));
 

@@ -20,12 +20,19 @@ static const struct {
     {&gc_file_xcf, 0, "gimp xcf", 8},      {&gc_file_psd, 0, "8BPS", 4},
 };
 
+static off_t little_endian(const guint8 *bytes, int count) {
+  off_t number = 0;
+
+  while (count-- > 0)
+    number = number << 8 | bytes[count];
+  return number;
+}
+
 /* A WebP file is a list of chunks, each a name, a length and data padded to an even length. */
 static void sniff_webp(int fd, GcSniff *sniff) {
   enum { HEADER = 8, FRAME_HEADER = 16, VP8X_ALPHA = 0x10, VP8L_ALPHA = 0x10 };
   gboolean extended = FALSE;
   guint8 chunk[HEADER + 5];
-  guint32 length;
 
   sniff->opaque = TRUE;
   for (off_t at = 12; pread(fd, chunk, sizeof chunk, at) == sizeof chunk;) {
@@ -38,32 +45,37 @@ static void sniff_webp(int fd, GcSniff *sniff) {
         sniff->opaque = !(chunk[HEADER + 4] & VP8L_ALPHA);
       return;
     }
-    memcpy(&length, chunk + 4, sizeof length);
-    length = GUINT32_FROM_LE(length);
+
+    off_t length = little_endian(chunk + 4, 4);
+
     if (memcmp(chunk, "ANMF", 4) == 0) {
       /* Frames need not cover the canvas, whatever the header says of their alpha. */
       sniff->opaque = FALSE;
       length = FRAME_HEADER;
     }
-    at += HEADER + (off_t)length + (length & 1);
+    at += HEADER + length + (length & 1);
   }
 }
 
-/* GIMP's BMP loader makes up the rows that are missing, and says nothing. */
-static gboolean is_cut_bmp(int fd, const char *head) {
-  guint32 length;
+/* GIMP's BMP and TGA loaders make up the rows that are missing, and say nothing. */
+static off_t least_length(const char *path, const guint8 *head) {
+  enum { BMP_PADDING = 16, TGA_PLAIN_COLOUR = 2, TGA_PLAIN_GREY = 3 };
 
-  memcpy(&length, head + 2, sizeof length);
   /* Some writers count padding that they do not write. */
-  return memcmp(head, "BM", 2) == 0 && lseek(fd, 0, SEEK_END) + 16 < (off_t)GUINT32_FROM_LE(length);
+  if (memcmp(head, "BM", 2) == 0)
+    return little_endian(head + 2, 4) - BMP_PADDING;
+  if (gc_file_format_find(gc_file_extension(path)) == &gc_file_tga &&
+      (head[2] == TGA_PLAIN_COLOUR || head[2] == TGA_PLAIN_GREY))
+    return little_endian(head + 12, 2) * little_endian(head + 14, 2) * (head[16] / 8);
+  return 0;
 }
 
 gboolean gc_sniff(const char *path, GcSniff *sniff, GError **error) {
-  char head[16] = {0};
+  guint8 head[18] = {0};
   int fd = open(path, O_RDONLY | O_CLOEXEC);
   ssize_t got = fd < 0 ? -1 : read(fd, head, sizeof head);
 
-  gboolean cut = got > 0 && is_cut_bmp(fd, head);
+  gboolean cut = got > 0 && lseek(fd, 0, SEEK_END) < least_length(path, head);
 
   *sniff = (GcSniff){0};
   if (cut)

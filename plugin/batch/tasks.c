@@ -53,13 +53,6 @@ char *gc_path_resolve(const char *path) {
   return real ? g_canonicalize_filename(name, real) : g_strdup(path);
 }
 
-static gboolean same_file(const char *a, const char *b) {
-  struct stat first, second;
-
-  return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-         first.st_ino == second.st_ino;
-}
-
 static GcTask *add_task(Planner *planner, const char *input) {
   GcTask *task = g_new0(GcTask, 1);
 
@@ -121,7 +114,7 @@ static void add_file(Planner *planner, const char *input, const char *relative) 
     }
     /* One file that is listed twice is done once. */
     if (kind == (planner->images ? GC_OUTPUT_IMAGE : GC_OUTPUT_HISTOGRAM) &&
-        same_file(other->input, input))
+        gc_same_file(other->input, input))
       g_ptr_array_set_size(planner->list->tasks, (int)planner->list->tasks->len - 1);
     else
       add_clash(planner, _("\"%s\" and \"%s\" would both become \"%s\""), other->input, input,
@@ -169,7 +162,7 @@ static void add_entry(Planner *planner, const char *path, const char *relative) 
   if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
     /* A link could lead in a circle, and the output folder holds an earlier run's results. */
     if (planner->options->recursive && !g_file_test(path, G_FILE_TEST_IS_SYMLINK) &&
-        !same_file(path, planner->folder))
+        !gc_same_file(path, planner->folder))
       add_folder(planner, path, relative);
   } else if (gc_file_format_find(gc_file_extension(path))) {
     add_input_file(planner, path, relative);

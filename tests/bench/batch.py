@@ -96,8 +96,10 @@ def check(inputs: list[Path], folders: list[Path]) -> None:
     for path in inputs:
         before = corner(path, PATCH)
         padded = np.pad(before, ((2, 2), (2, 2), (0, 0)), mode="edge")
-        windows = np.lib.stride_tricks.sliding_window_view(padded, KERNEL.shape, axis=(0, 1))
-        expected = np.tensordot(windows, KERNEL / KERNEL.sum(), axes=2)
+        expected = np.zeros_like(padded)
+        for (y, x), weight in np.ndenumerate(KERNEL):
+            expected += np.roll(padded, (2 - y, 2 - x), axis=(0, 1)) * weight / KERNEL.sum()
+        expected = expected[2:-2, 2:-2]
         for folder in folders:
             after = corner(folder / path.name, PATCH)
             error = np.abs(after - expected)[2:, 2:].mean()
@@ -113,12 +115,13 @@ def run(photo: np.ndarray, files: int = 64) -> dict[str, Any]:
         inputs = make_inputs(photo, files, work / "in")
         for out in ("warm", "loop", "loops"):
             (work / out).mkdir()
-        # GIMP's first start in a profile, and the first reading of its libraries, are no one's cost.
+        # GIMP's first start in a profile, and the first reading of its libraries, are not timed.
         timed([loop_command(inputs[:1], "warm")], work, 1)
 
         batch = timed([batch_command(inputs, "batch")], work, files)
         loop = timed([loop_command(inputs, "loop")], work, files)
-        parallel = timed([loop_command(inputs[i::loops], "loops") for i in range(loops)], work, files)
+        shares = [loop_command(inputs[i::loops], "loops") for i in range(loops)]
+        parallel = timed(shares, work, files)
         check(inputs, [work / out for out in ("batch", "loop", "loops")])
     return {
         "files": files,
