@@ -275,8 +275,8 @@ def test_every_format_that_is_offered_goes_out_and_back(batch):
         stem, plain = kind.replace(".", "-"), kind in ("pbm", "xbm", "pgm")
         source = "black-white.png" if plain else "colours.png"
         expected[stem] = 255 - (black_white if plain else colours)
-        # ImageMagick is quicker where it can write the format, with the same tone curve.
-        if kind in ("xcf", "xcf.gz", "pix", "heic", "avif", "jxl", "exr", "hdr", "pfm"):
+        # ImageMagick is quicker, where it writes the format the right way up and with sRGB's curve.
+        if kind in ("xcf", "xcf.gz", "pix", "tga", "heic", "avif", "jxl", "exr", "hdr", "pfm"):
             (batch / f"{stem}.png").symlink_to(source)
             batch.run("-r", SAME, "--format", kind, "-o", "in", f"{stem}.png")
         else:
