@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 
 from batching import INVERT, SAME, needs, noise, quarters, read, write
-from harness import SOURCE
+from harness import SOURCE, STANDIN
 
 pytest_plugins = ["batching"]
 
@@ -233,13 +233,33 @@ def test_missing_gimp_or_plug_in_is_explained(batch):
     assert "make install-user" in result.stderr and "1 not reached" in result.stderr
 
 
+@pytest.mark.skipif(not STANDIN.exists(), reason="needs a build with CUDA")
+def test_jobs_are_held_to_the_cards_memory(batch):
+    worker = batch.profile / "plug-ins/gimp-cuda/gimp-cuda-worker"
+    worker.unlink()
+    worker.symlink_to(STANDIN)
+    (batch / "card").write_text("memory-mb=1500\n")
+    pictures = [write(batch / f"in/{i}.png", noise(seed=i)) for i in range(4)]
+    env = {"GC_STANDIN_CONTROL": str(batch / "card"), "GIMP_CUDA_BACKEND": "cuda"}
+    result = batch.run("-r", INVERT, "-j", "4", "-o", "out", "in", env=env)
+    assert "limits the jobs to 2" in result.stderr
+    for i, pixels in enumerate(pictures):
+        assert np.array_equal(read(batch / f"out/{i}.png"), 255 - pixels)
+
+
+def test_a_gpu_that_is_required_stops_the_job_at_once(batch):
+    write(batch / "a.png", noise())
+    env = {"GIMP_CUDA_BACKEND": "cuda", "CUDA_VISIBLE_DEVICES": ""}
+    result = batch.run("-r", SAME, "-o", "out", "a.png", env=env, status=1)
+    assert "The GPU is required" in result.stderr and "1 not reached" in result.stderr
+
+
 def test_list_shows_every_filter_that_gimp_has(batch):
     listed = batch.run("--list").stdout
     names = re.findall(r"^([a-z-]+): ", listed, re.MULTILINE)
     pluginrc = (batch.profile / "pluginrc").read_text(errors="replace")
     procedures = set(re.findall(r'proc-def "plug-in-cuda-([a-z-]+)"', pluginrc))
-    others = {"apply", "batch", "batch-serve", "histogram", "histogram-export", "info"}
-    assert set(names) == procedures - others
+    assert set(names) == {p for p in procedures if not re.match("apply|batch|histogram|info", p)}
     assert re.search(r"border=extend +extend, mirror, wrap, transparent", listed)
 
 

@@ -276,11 +276,13 @@ static void wait_and_serve(Pool *pool) {
   for (size_t i = 0; i < n_slots; i++) {
     Slot *slot = &pool->slots[i];
 
+    if (!slot->console)
+      continue;
     if (fds[2 * i].revents)
       gc_console_read_log(slot->console);
     if (fds[2 * i + 1].revents)
       hear(pool, slot);
-    else if (slot->console)
+    else
       check(pool, slot);
   }
 
