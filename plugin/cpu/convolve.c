@@ -16,27 +16,6 @@ typedef struct {
   const GcView *in, *out;
 } Task;
 
-GC_VECTORISED void gc_cpu_finish_row(const GcMixing *shared, const GcView *in, const GcView *out,
-                                     int x, int y, int n, GcVec *sums) {
-  const GcMixing mixing = *shared;
-  GcVec source[TILE_W];
-
-  for (int start = 0; start < n; start += TILE_W) {
-    int count = MIN(n - start, TILE_W);
-    GcVec *part = sums + start;
-    bool needs_source = false;
-
-    for (int i = 0; i < count; i++)
-      needs_source |= gc_mixing_needs_source(&mixing, part[i]);
-    if (needs_source)
-      gc_cpu_read_row(in, gc_plain_reading(mixing.reading.linear), x + start, y, count, source);
-    if (needs_source || mixing.alpha != GC_ALPHA_SEPARATE || mixing.offset != 0)
-      for (int i = 0; i < count; i++)
-        part[i] = gc_mixing_finish(&mixing, part[i], needs_source ? source[i] : part[i]);
-  }
-  gc_cpu_write_row(out, mixing.reading.linear, x, y, n, sums);
-}
-
 /* @n weighted sums over rows that lie @stride pixels apart. Sums stay in registers. */
 GC_VECTORISED static void weigh(const GcVec *pixels, size_t stride, const float *weights, int width,
                                 int height, int n, GcVec *sums) {

@@ -29,6 +29,9 @@ typedef void (*GcCpuTileTask)(const void *data, GcRect tile, void *scratch);
 void gc_cpu_for_tiles(GcRun *run, GcRect rect, int w, int h, size_t scratch_bytes,
                       GcCpuTileTask task, const void *data);
 
+/* Adds a thread's own counts to a stage's counters. */
+void gc_cpu_add_counts(uint64_t *counters, const uint32_t *counts, size_t n);
+
 /* @n pixels from (@x, @y) on, which may lie anywhere: gc_read() for each, but vectorised. */
 void gc_cpu_read_row(const GcView *view, GcReading reading, int x, int y, int n, GcVec *row);
 
@@ -55,6 +58,16 @@ void gc_cpu_map(GcRun *run, const GcMap *map, GcCpuMapRow row, const void *state
   }                                                                                                \
   static void name(GcRun *run, const GcMap *map, const void *state) {                              \
     gc_cpu_map(run, map, name##_row, state);                                                       \
+  }
+
+/* The same, and the entry point `apply` of a filter that is nothing but a map of its stage's state.
+ */
+#define GC_CPU_MAP_STAGE(pixel)                                                                    \
+  GC_CPU_MAP(map_pixels, pixel)                                                                    \
+  static void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out,         \
+                    GcRect rect) {                                                                 \
+    GcMap map = gc_map(in, NULL, NULL, out, rect, stage->linear);                                  \
+    map_pixels(run, &map, stage->state);                                                           \
   }
 
 G_END_DECLS

@@ -89,3 +89,9 @@ void gc_cpu_for_tiles(GcRun *run, GcRect rect, int w, int h, size_t scratch_byte
   gc_cpu_for(run, gc_div_up(rect.w, w) * gc_div_up(rect.h, h), scratch_bytes, do_tile,
              &(Tiling){rect, w, h, task, data});
 }
+
+void gc_cpu_add_counts(uint64_t *counters, const uint32_t *counts, size_t n) {
+  for (size_t i = 0; i < n; i++)
+    if (counts[i])
+      __atomic_fetch_add(&counters[i], counts[i], __ATOMIC_RELAXED);
+}

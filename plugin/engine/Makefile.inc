@@ -14,6 +14,7 @@ libengine_a_SOURCES = $(KERNEL_PARSE_SOURCES) \
 	plugin/cpu/convolve.c \
 	plugin/cpu/cpu.h \
 	plugin/cpu/fft.c \
+	plugin/cpu/mixing.c \
 	plugin/cpu/mixing.h \
 	plugin/cpu/resample.c \
 	plugin/cpu/rows.c \
@@ -76,15 +77,34 @@ libengine_a_SOURCES = $(KERNEL_PARSE_SOURCES) \
 	plugin/parts/tally.h
 
 libengine_a_SOURCES += \
+	plugin/filters/clahe.c \
+	plugin/filters/clahe.h \
+	plugin/filters/color-matrix.c \
+	plugin/filters/color-matrix.h \
 	plugin/filters/common.c \
 	plugin/filters/common.h \
 	plugin/filters/convolve.c \
+	plugin/filters/deconvolve.c \
+	plugin/filters/deconvolve.h \
+	plugin/filters/denoise.c \
+	plugin/filters/denoise.h \
 	plugin/filters/desaturate.c \
 	plugin/filters/desaturate.h \
 	plugin/filters/equalize.c \
 	plugin/filters/equalize.h \
+	plugin/filters/gaussian-blur.c \
 	plugin/filters/histogram.c \
+	plugin/filters/lens-blur.c \
+	plugin/filters/lens-blur.h \
 	plugin/filters/list.h \
+	plugin/filters/median.c \
+	plugin/filters/median.h \
+	plugin/filters/motion-blur.c \
+	plugin/filters/motion-blur.h \
 	plugin/filters/registry.c \
 	plugin/filters/stretch.c \
-	plugin/filters/stretch.h
+	plugin/filters/stretch.h \
+	plugin/filters/surface-blur.c \
+	plugin/filters/surface-blur.h \
+	plugin/filters/unsharp-mask.c \
+	plugin/filters/unsharp-mask.h

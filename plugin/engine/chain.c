@@ -68,8 +68,7 @@ static GcRect region_before(const GcJob *job, int index, GcRect rect) {
     const GcStage *stage = &chain->stages[i];
 
     if (!stage->idle)
-      region = gc_region_grow(region, stage->margin_x, stage->margin_y,
-                              stage->border == GC_BORDER_WRAP, chain->width, chain->height);
+      region = gc_stage_grow(stage, region, stage->margin_x, stage->margin_y);
   }
   return region;
 }

@@ -15,6 +15,12 @@ typedef struct {
 /* The overlap of two rectangles; its sides are 0 if there is none. */
 GcRect gc_rect_intersect(GcRect a, GcRect b);
 
+static inline GcRect gc_rect_pad(GcRect rect, int margin) {
+  GcRect padded = {rect.x - margin, rect.y - margin, rect.w + 2 * margin, rect.h + 2 * margin};
+
+  return padded;
+}
+
 /* A region is a GcRect that starts inside the layer and may run over its right or bottom edge,
  * to continue at the opposite one. That is what a band needs under `border=wrap`.
  *

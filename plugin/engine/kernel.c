@@ -45,6 +45,13 @@ double gc_kernel_sum(const GcKernel *kernel) {
   return fabs(sum) <= magnitude * FLT_EPSILON ? 0 : sum;
 }
 
+gboolean gc_kernel_is_blur(const GcKernel *kernel) {
+  for (int i = 0; i < kernel->width * kernel->height; i++)
+    if (kernel->weights[i] < 0)
+      return FALSE;
+  return gc_kernel_sum(kernel) > 0;
+}
+
 void gc_kernel_flip(GcKernel *kernel) {
   for (size_t i = 0, j = cell_count(kernel) - 1; i < j; i++, j--) {
     double weight = kernel->weights[i];

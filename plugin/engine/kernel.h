@@ -25,6 +25,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcKernel, gc_kernel_free)
 /* The sum of the weights; exactly 0 if it is within rounding of 0. */
 double gc_kernel_sum(const GcKernel *kernel);
 
+/* Whether no weight is negative, and their sum is above 0. */
+gboolean gc_kernel_is_blur(const GcKernel *kernel);
+
 /* Turns the kernel by 180 degrees about its origin. */
 void gc_kernel_flip(GcKernel *kernel);
 

@@ -17,6 +17,13 @@ typedef float GcVec __attribute__((vector_size(16)));
 GC_INLINE GcVec gc_vec(float r, float g, float b, float a) {
   return (GcVec){r, g, b, a};
 }
+
+/* @v in the lanes where @distance is within @limit of 0, and 0 in the others. */
+GC_INLINE GcVec gc_where_near(GcVec distance, float limit, GcVec v) {
+  typedef int32_t Bits __attribute__((vector_size(16)));
+
+  return (GcVec)((Bits)v & ((GcVec)((Bits)distance & 0x7fffffff) <= limit));
+}
 #endif
 
 /* In a mask of channels. */

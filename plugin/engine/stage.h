@@ -48,4 +48,10 @@ static inline int gc_stage_int(const GcStage *stage, int index) {
   return (int)gc_stage_number(stage, index);
 }
 
+/* @rect with margins, under the stage's border. */
+static inline GcRect gc_stage_grow(const GcStage *stage, GcRect rect, int margin_x, int margin_y) {
+  return gc_region_grow(rect, margin_x, margin_y, stage->border == GC_BORDER_WRAP, stage->width,
+                        stage->height);
+}
+
 G_END_DECLS

@@ -63,13 +63,6 @@ static gboolean check(const GcStep *step, GError **error) {
   return TRUE;
 }
 
-static gboolean is_blur(const GcKernel *kernel) {
-  for (int i = 0; i < kernel->width * kernel->height; i++)
-    if (kernel->weights[i] < 0)
-      return FALSE;
-  return gc_kernel_sum(kernel) > 0;
-}
-
 static void prepare(GcStage *stage) {
   GcConvolution *convolution = gc_stage_new_state(stage, GcConvolution);
   g_autoptr(GcKernel) kernel = gc_kernel_copy(gc_step_kernel(stage->step, KERNEL));
@@ -83,7 +76,7 @@ static void prepare(GcStage *stage) {
   if (!stage->input.alpha)
     alpha = SEPARATE;
   else if (alpha == AUTO)
-    alpha = is_blur(kernel) ? WEIGHTED : KEEP;
+    alpha = gc_kernel_is_blur(kernel) ? WEIGHTED : KEEP;
 
   *mixing = alpha == WEIGHTED ? gc_mixing_mean(&stage->input, stage->border, stage->linear)
                               : gc_mixing_lanes(stage->border, stage->linear);

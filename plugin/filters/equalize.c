@@ -31,14 +31,7 @@ static void conclude(GcStage *stage, const guint64 *counters) {
   }
 }
 
-GC_CPU_MAP(equalize, gc_equalize)
-
-static void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out,
-                  GcRect rect) {
-  GcMap map = gc_map(in, NULL, NULL, out, rect, stage->linear);
-
-  equalize(run, &map, stage->state);
-}
+GC_CPU_MAP_STAGE(gc_equalize)
 
 const GcFilter gc_equalize_filter = {
     .name = "equalize",

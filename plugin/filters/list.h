@@ -7,5 +7,15 @@
   X(desaturate) \
   X(convolve) \
   X(equalize) \
-  X(stretch)
+  X(stretch) \
+  X(gaussian_blur) \
+  X(unsharp_mask) \
+  X(median) \
+  X(surface_blur) \
+  X(motion_blur) \
+  X(lens_blur) \
+  X(denoise) \
+  X(clahe) \
+  X(deconvolve) \
+  X(color_matrix)
 /* clang-format on */

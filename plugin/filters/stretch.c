@@ -49,14 +49,7 @@ static void conclude(GcStage *stage, const guint64 *counters) {
   }
 }
 
-GC_CPU_MAP(stretch, gc_stretch)
-
-static void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out,
-                  GcRect rect) {
-  GcMap map = gc_map(in, NULL, NULL, out, rect, stage->linear);
-
-  stretch(run, &map, stage->state);
-}
+GC_CPU_MAP_STAGE(gc_stretch)
 
 const GcFilter gc_stretch_filter = {
     .name = "stretch",

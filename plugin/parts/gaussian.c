@@ -93,3 +93,8 @@ void gc_gaussian_run(GcRun *run, const GcGaussian *gaussian, const GcView *in, c
   run->ops->resample(run, &down, &low, out, rect);
   run->used = used;
 }
+
+void gc_gaussian_apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out,
+                       GcRect rect) {
+  gc_gaussian_run(run, stage->state, in, out, rect);
+}

@@ -21,6 +21,10 @@ void gc_gaussian_init(GcGaussian *gaussian, GcStage *stage, double sigma_x, doub
 void gc_gaussian_run(GcRun *run, const GcGaussian *gaussian, const GcView *in, const GcView *out,
                      GcRect rect);
 
+/* The entry point, on either back end, of a filter whose state is a GcGaussian. */
+void gc_gaussian_apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out,
+                       GcRect rect);
+
 /* One change of scale along one axis. The small image is a plane of its own, whose cell j stands at
  * the pixel (first + j) * factor. Cells are anchored to the layer, not to the band. */
 struct GcResampling {
