@@ -1,0 +1,186 @@
+/* Direct and separable convolution. A thread keeps a run of sums and a sliding window of pixels in
+ * registers, so each load feeds 28 or 32 multiplications. The weights are in constant memory. */
+#include "kernels/access.cuh"
+
+namespace {
+
+/* A direct block makes TILE x TILE pixels; each thread, a column of RUN. */
+constexpr int TILE = 32, RUN = 8, THREADS = TILE * TILE / RUN;
+/* Above this many weights the FFT is faster: on an H200 at 24 MP, 21x21 takes as long either way.
+ */
+constexpr int MAX_DIRECT_WEIGHTS = 21 * 21;
+/* In the row pass lanes are one run apart. An odd run puts them in different banks. */
+constexpr int ROW_RUN = 7, ROW_W = 32 * ROW_RUN, ROW_H = THREADS / 32;
+constexpr int COLUMN_AT = 256;
+
+__constant__ float weights[2 * COLUMN_AT];
+
+struct Args {
+  GcView in, out;
+  GcView between; /* the row pass's result, with the rows of the margins */
+  GcRect rect;
+  int width, height, origin_x, origin_y;
+  GcMixing mixing;
+};
+
+/* Adds @n taps to each of R sums, whose pixels lie @stride apart. Only taps that exist are touched:
+ * a weight of 0 would still spread a NaN. */
+template <int R, typename Stride>
+__device__ __forceinline__ void slide(const GcVec *pixels, Stride stride, const float *weight,
+                                      int weight_stride, int n, GcVec (&sums)[R]) {
+  GcVec window[R];
+  auto tap = [&](int j) {
+    window[(j + R - 1) % R] = *pixels;
+    GC_UNROLL
+    for (int i = 0; i < R; i++)
+      sums[i] = sums[i] + window[(i + j) % R] * *weight;
+    pixels += stride;
+    weight += weight_stride;
+  };
+
+  GC_UNROLL
+  for (int i = 0; i < R - 1; i++, pixels += stride)
+    window[i] = *pixels;
+  for (; n >= R; n -= R) {
+    GC_UNROLL
+    for (int j = 0; j < R; j++)
+      tap(j);
+  }
+  GC_UNROLL
+  for (int j = 0; j < R - 1; j++) {
+    if (j >= n)
+      break;
+    tap(j);
+  }
+}
+
+template <GcLayout In, GcLayout Out>
+__device__ __forceinline__ void finish_column(const Args &a, int x, int y,
+                                              const GcVec (&sums)[RUN]) {
+  char *pixel = gc_address<Out>(a.out, x, y);
+  int count = a.rect.y + a.rect.h - y;
+
+  GC_UNROLL
+  for (int i = 0; i < RUN; i++, pixel += a.out.pitch)
+    if (i < count)
+      gc_put<Out>(a.out, a.mixing.reading.linear, pixel,
+                  gc_finish<In>(a.mixing, a.in, x, y + i, sums[i]));
+}
+
+/* SIDE is 0 for any size, or the side of a square whose loops are to be unrolled. */
+template <GcLayout L, int SIDE> __global__ void __launch_bounds__(THREADS, 4) direct(const Args a) {
+  const int width = SIDE ? SIDE : a.width, height = SIDE ? SIDE : a.height;
+  const int pitch = TILE + width - 1;
+  int left = int(blockIdx.x) * TILE, top = gc_block_row() * TILE;
+  int w = MIN(TILE, a.rect.w - left), h = MIN(TILE, a.rect.h - top);
+  int x = int(threadIdx.x), y = int(threadIdx.y) * RUN;
+  GcVec *tile = gc_shared<GcVec>();
+  GcVec sums[RUN] = {};
+
+  if (h <= 0)
+    return;
+  left += a.rect.x;
+  top += a.rect.y;
+  gc_stage_tile<L, THREADS>(a.in, a.mixing.reading,
+                            {left - a.origin_x, top - a.origin_y, w + width - 1, h + height - 1},
+                            tile, pitch);
+  __syncthreads();
+  if (x >= w || y >= h)
+    return;
+#pragma unroll(SIDE ? SIDE : 1)
+  for (int i = 0; i < width; i++)
+    slide(tile + y * pitch + x + i, pitch, weights + i, width, height, sums);
+  finish_column<L, L>(a, left + x, top + y, sums);
+}
+
+template <GcLayout L> __global__ void __launch_bounds__(THREADS, 5) along_rows(const Args a) {
+  const int pitch = ROW_W + a.width - 1;
+  int left = int(blockIdx.x) * ROW_W, top = gc_block_row() * ROW_H;
+  int w = MIN(ROW_W, a.rect.w - left), h = MIN(ROW_H, a.rect.h + a.height - 1 - top);
+  int lane = int(threadIdx.x), y = int(threadIdx.y);
+  GcVec *row = gc_shared<GcVec>() + y * pitch;
+  GcVec sums[ROW_RUN] = {};
+
+  if (h <= 0)
+    return;
+  gc_stage_tile<L, THREADS>(
+      a.in, a.mixing.reading,
+      {a.rect.x + left - a.origin_x, a.rect.y + top - a.origin_y, w + a.width - 1, h},
+      gc_shared<GcVec>(), pitch);
+  __syncthreads();
+  slide(row + lane * ROW_RUN, 1, weights, 1, a.width, sums);
+  /* Back through shared memory, so that neighbouring lanes store neighbouring pixels. */
+  __syncthreads();
+  GC_UNROLL
+  for (int i = 0; i < ROW_RUN; i++)
+    row[lane * ROW_RUN + i] = sums[i];
+  __syncthreads();
+  for (int x = lane; y < h && x < w; x += 32)
+    *gc_plane_at(&a.between, left + x, top + y) = row[x];
+}
+
+/* Rows are coalesced as they are, and the cache serves the overlap between a block's threads. */
+template <GcLayout L>
+__global__ void __launch_bounds__(GC_BLOCK_W *GC_BLOCK_H, 2) along_columns(const Args a) {
+  GcVec sums[RUN] = {};
+  int x, run;
+
+  if (!gc_find_pixel({0, 0, a.rect.w, (a.rect.h + RUN - 1) / RUN}, x, run))
+    return;
+  slide(gc_plane_at(&a.between, x, run * RUN), a.between.pitch / sizeof(GcVec), weights + COLUMN_AT,
+        1, a.height, sums);
+  finish_column<GC_ANY, L>(a, a.rect.x + x, a.rect.y + run * RUN, sums);
+}
+
+void load_weights(GcRun *run, const GcConvolution *k) {
+  auto copy = [&](const float *from, int n, int at) {
+    GC_RUN_CUDA(run, cudaMemcpyToSymbolAsync, weights, from, n * sizeof(float), at * sizeof(float),
+                cudaMemcpyHostToDevice, gc_cuda(run)->stream);
+  };
+
+  if (gc_cuda(run)->constants == k)
+    return;
+  gc_cuda(run)->constants = k;
+  if (k->weights) {
+    copy(k->weights, k->width * k->height, 0);
+  } else {
+    copy(k->row, k->width, 0);
+    copy(k->column, k->height, COLUMN_AT);
+  }
+}
+
+template <GcLayout L> auto direct_for(int side) {
+  return side == 3 ? direct<L, 3> : side == 5 ? direct<L, 5> : direct<L, 0>;
+}
+
+} // namespace
+
+void gc_cuda_convolve(GcRun *run, const GcConvolution *k, const GcView *in, const GcView *out,
+                      GcRect rect) {
+  Args args = {*in, *out, {}, rect, k->width, k->height, k->origin_x, k->origin_y, k->mixing};
+  size_t tile_bytes = sizeof(GcVec) * (TILE + k->width - 1) * (TILE + k->height - 1);
+
+  if (k->weights &&
+      (k->width * k->height > MAX_DIRECT_WEIGHTS || tile_bytes > GC_PLAIN_SHARED_BYTES))
+    return gc_cuda_convolve_by_fft(run, k, in, out, rect);
+  load_weights(run, k);
+  if (k->weights) {
+    GcLayout layout = gc_layout(in, out);
+    int side = k->width == k->height ? k->width : 0;
+
+    return gc_launch(run,
+                     layout == GC_RGBA8   ? direct_for<GC_RGBA8>(side)
+                     : layout == GC_RGBAF ? direct_for<GC_RGBAF>(side)
+                                          : direct<GC_ANY, 0>,
+                     gc_grid(rect, TILE, TILE), dim3(TILE, TILE / RUN), tile_bytes, args);
+  }
+  /* The last run of a column may read rows that nobody wrote, for sums that nobody keeps. */
+  size_t used = run->used;
+  int runs = gc_div_up(rect.h, RUN);
+  args.between = gc_run_own_plane(run, in, rect.w, runs * RUN + k->height - 1, false);
+  gc_launch(run, GC_FOR_LAYOUT(gc_layout(in), along_rows),
+            gc_grid({0, 0, rect.w, rect.h + k->height - 1}, ROW_W, ROW_H), dim3(32, ROW_H),
+            sizeof(GcVec) * ROW_H * (ROW_W + k->width - 1), args);
+  gc_launch_pixels(run, GC_FOR_LAYOUT(gc_layout(out), along_columns), {0, 0, rect.w, runs}, args);
+  run->used = used;
+}

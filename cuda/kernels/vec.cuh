@@ -1,0 +1,41 @@
+/* GcVec for nvcc, whose device code has no vector types with arithmetic. See engine/pixel.h. */
+#pragma once
+
+extern "C++" {
+
+struct __align__(16) GcVec {
+  float lanes[4];
+
+  __host__ __device__ float &operator[](int i) {
+    return lanes[i];
+  }
+  __host__ __device__ float operator[](int i) const {
+    return lanes[i];
+  }
+};
+
+GC_INLINE GcVec gc_vec(float r, float g, float b, float a) {
+  return {{r, g, b, a}};
+}
+
+GC_INLINE GcVec operator+(GcVec a, GcVec b) {
+  return gc_vec(a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3]);
+}
+
+GC_INLINE GcVec operator-(GcVec a, GcVec b) {
+  return gc_vec(a[0] - b[0], a[1] - b[1], a[2] - b[2], a[3] - b[3]);
+}
+
+GC_INLINE GcVec operator*(GcVec a, GcVec b) {
+  return gc_vec(a[0] * b[0], a[1] * b[1], a[2] * b[2], a[3] * b[3]);
+}
+
+GC_INLINE GcVec operator*(GcVec a, float b) {
+  return gc_vec(a[0] * b, a[1] * b, a[2] * b, a[3] * b);
+}
+
+GC_INLINE GcVec gc_where_near(GcVec distance, float limit, GcVec v) {
+  return gc_vec(fabsf(distance[0]) <= limit ? v[0] : 0, fabsf(distance[1]) <= limit ? v[1] : 0,
+                fabsf(distance[2]) <= limit ? v[2] : 0, fabsf(distance[3]) <= limit ? v[3] : 0);
+}
+}
