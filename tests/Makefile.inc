@@ -21,3 +21,5 @@ check-local: $(check_PROGRAMS)
 	$(TEST_ENV) $(srcdir)/tests/run-pytest
 
 EXTRA_DIST += tests/run-pytest $(wildcard $(srcdir)/tests/*.py)
+
+include tests/standin/Makefile.inc

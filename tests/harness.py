@@ -234,6 +234,11 @@ class Layer:
         return pixels.reshape(self.gimp.call("gimp-drawable-height", self.id),
                               self.gimp.call("gimp-drawable-width", self.id), -1)
 
+    def selection(self):
+        """The selection's strength over the whole canvas."""
+        mask = self.gimp.call("gimp-image-get-selection", self.image)
+        return Layer(self.gimp, self.image, mask).get()
+
     def run(self, procedure, *args):
         """Calls a plug-in procedure on this drawable, non-interactively."""
         return self.gimp.call(procedure, NONINTERACTIVE, self.image, self.id, *args)

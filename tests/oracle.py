@@ -1,0 +1,375 @@
+"""What each filter must give, in float64, written from the reference page and not from the C."""
+
+import math
+import shlex
+from dataclasses import dataclass, replace
+
+import numpy as np
+from scipy import ndimage, signal
+
+from pictures import to_unit
+
+LUMA = np.array([0.22248840, 0.71690369, 0.06060791])
+PAD = {"extend": "edge", "mirror": "symmetric", "wrap": "wrap", "transparent": "constant"}
+NAMED = {"emboss": "-2 -1 0; -1 1 1; 0 1 2", "sharpen": "0 -1 0; -1 5 -1; 0 -1 0"}
+
+
+def decode(v):
+    return np.where(v > 0.04045, ((np.maximum(v, 0.04) + 0.055) / 1.055) ** 2.4, v / 12.92)
+
+
+def encode(v):
+    return np.where(v > 0.04045 / 12.92, 1.055 * np.maximum(v, 0.003) ** (1 / 2.4) - 0.055, v * 12.92)
+
+
+@dataclass
+class Layer:
+    rgb: np.ndarray
+    alpha: np.ndarray  # height x width x 1; all 1 on a layer that has none
+    has_alpha: bool
+    grey: bool
+    linear: bool
+    levels: int  # 256 or 65536 while the values are a layer's own integers, else 0
+    selection: np.ndarray
+
+    @classmethod
+    def of(cls, pixels, linear=False, selection=None):
+        values, channels = to_unit(pixels), pixels.shape[2]
+        ones = np.ones_like(values[..., :1])
+        return cls(values[..., [0, 0, 0] if channels < 3 else [0, 1, 2]],
+                   ones if channels % 2 else values[..., -1:], channels % 2 == 0, channels < 3, linear,
+                   {"uint8": 256, "uint16": 65536}.get(pixels.dtype.name, 0),
+                   ones if selection is None else selection.reshape(ones.shape))
+
+    def values(self):
+        colours = self.rgb[..., :1] if self.grey else self.rgb
+        return np.dstack([colours, self.alpha]) if self.has_alpha else colours
+
+    def in_space(self, space):
+        linear = space == "linear"
+        rgb = self.rgb if linear == self.linear else (decode if linear else encode)(self.rgb)
+        return replace(self, rgb=rgb, linear=linear)
+
+    def premultiplied(self):
+        return np.dstack([np.where(self.alpha == 0, 0, self.rgb * self.alpha), self.alpha])
+
+    def from_sums(self, sums, gain=1, offset=0):
+        """The layer that a weighted mean of premultiplied() stands for."""
+        if not self.has_alpha:
+            return replace(self, rgb=sums[..., :3] * gain + offset)
+        empty = np.abs(sums[..., 3:]) < 1e-13
+        rgb = sums[..., :3] / np.where(empty, 1, sums[..., 3:]) * gain + offset
+        return replace(self, rgb=np.where(empty, self.rgb, rgb), alpha=sums[..., 3:] * ~empty)
+
+
+def pad(values, border, top, bottom=None, left=None, right=None):
+    bottom, left, right = (top if n is None else n for n in (bottom, left, right))
+    return np.pad(values, [(top, bottom), (left, right), (0, 0)], mode=PAD[border])
+
+
+def correlate(values, weights, border, origin=None):
+    h, w = weights.shape
+    oy, ox = origin or ((h - 1) // 2, (w - 1) // 2)
+    padded = pad(values, border, oy, h - 1 - oy, ox, w - 1 - ox)
+    if weights.size > 121 and min(h, w) > 1:
+        return signal.fftconvolve(padded, weights[::-1, ::-1, None], "valid", axes=(0, 1))
+    rows, columns = values.shape[:2]
+    return sum(weights[y, x] * padded[y:y + rows, x:x + columns] for y, x in np.ndindex(h, w))
+
+
+def matrix_of(text):
+    return np.array([row.split() for row in NAMED.get(str(text), str(text)).split(";")], float)
+
+
+def bell(sigma, reach):
+    x = np.arange(-math.ceil(reach * sigma), math.ceil(reach * sigma) + 1)
+    weights = np.exp(-0.5 * (x / (sigma or 1)) ** 2)
+    return weights / weights.sum()
+
+
+def gaussian(values, sigma_x, sigma_y, border, reach=5):
+    across = correlate(values, bell(sigma_x, reach)[None], border)
+    return correlate(across, bell(sigma_y, reach)[:, None], border)
+
+
+def desaturate(layer, mode="luminance", red=0.21, green=0.71, blue=0.07):
+    layer = layer.in_space("linear" if mode == "luminance" else "perceptual")
+    most, least = layer.rgb.max(2), layer.rgb.min(2)
+    grey = {"luminance": layer.rgb @ LUMA, "luma": layer.rgb @ LUMA, "value": most,
+            "lightness": (most + least) / 2, "average": layer.rgb.mean(2),
+            "custom": layer.rgb @ [red, green, blue] / (red + green + blue)}[mode]
+    return replace(layer, rgb=np.dstack([grey] * 3))
+
+
+def convolve(layer, kernel, divisor=None, offset=None, flip="false", channels="rgb", alpha="auto",
+             border="extend", space="linear"):
+    layer, m, origin = layer.in_space(space), matrix_of(kernel), None
+    if flip == "true":
+        m, origin = m[::-1, ::-1], (m.shape[0] // 2, m.shape[1] // 2)
+    total = 0 if abs(m.sum()) < 1e-9 else m.sum()
+    if offset is None:
+        offset = 0 if divisor is not None or total > 0 else 1 if total < 0 else 0.5
+    divisor = (abs(total) or 1) if divisor is None else divisor
+    if alpha == "auto":
+        alpha = "weighted" if total > 0 and m.min() >= 0 else "keep"
+    if alpha == "weighted":
+        sums = correlate(layer.premultiplied(), m / total, border, origin)
+        result = layer.from_sums(sums, total / divisor, offset)
+    else:
+        sums = correlate(np.dstack([layer.rgb, layer.alpha]), m, border, origin) / divisor + offset
+        filtered = alpha == "separate" and layer.has_alpha
+        result = replace(layer, rgb=sums[..., :3], alpha=sums[..., 3:] if filtered else layer.alpha)
+    chosen = [layer.grey or letter in channels for letter in "rgb"]
+    return replace(result, rgb=np.where(chosen, result.rgb, layer.rgb))
+
+
+def levels_of(layer):
+    """Each colour's perceptual level, and the levels' weights."""
+    n, rgb = layer.levels or 65536, np.clip(layer.in_space("perceptual").rgb, 0, 1)
+    levels = (np.rint(rgb * (n - 1)) if layer.levels else np.minimum(rgb * n, n - 1)).astype(int)
+    weights = (layer.alpha * layer.selection).ravel()
+    return levels, [np.bincount(levels[..., c].ravel(), weights, n) for c in range(3)]
+
+
+def equalize(layer):
+    levels, counts = levels_of(layer)
+    layer = layer.in_space("perceptual")
+    if layer.levels == 256:
+        levels = np.floor(layer.rgb * 255 + 1e-6).astype(int)
+    curves = [np.cumsum(c) / c.sum() if c.any() else np.linspace(0, 1, c.size) for c in counts]
+    return replace(layer, rgb=np.dstack([curves[c][levels[..., c]] for c in range(3)]))
+
+
+def stretch(layer, clip=0.6):
+    def clipped(counts):
+        distances = np.abs(np.concatenate([[0], np.cumsum(counts)]) / counts.sum() - clip / 100)
+        rises = np.flatnonzero(np.diff(distances)[int(clip > 0):] > 0)
+        return rises[0] + (clip > 0) if rises.size else 0
+
+    ends = np.array([(clipped(c), c.size - 1 - clipped(c[::-1])) if c.any() else (0, c.size - 1)
+                     for c in levels_of(layer)[1]]) / ((layer.levels or 65536) - 1)
+    layer, span = layer.in_space("perceptual"), ends[:, 1] - ends[:, 0]
+    return replace(layer, rgb=(layer.rgb - ends[:, 0]) / np.where(span == 0, 1, span))
+
+
+def gaussian_blur(layer, sigma=1.5, sigma_y=None, border="extend", space="linear"):
+    layer = layer.in_space(space)
+    return layer.from_sums(
+        gaussian(layer.premultiplied(), sigma, sigma if sigma_y is None else sigma_y, border))
+
+
+def unsharp_mask(layer, sigma=3, amount=0.5, threshold=0, border="extend", space="linear"):
+    layer, mask = layer.in_space(space), 1
+    detail = layer.rgb - gaussian_blur(layer, sigma, None, border, space).rgb
+    if threshold > 0.0001:
+        luma = (2 * np.abs(detail) @ LUMA)[..., None]
+        marked = ((encode(luma) if layer.linear else luma) >= threshold) & (layer.alpha != 0)
+        mask = gaussian(marked.astype(float), 1, 1, border)
+    return replace(layer, rgb=layer.rgb + amount * detail * mask)
+
+
+def median(layer, radius=3, percentile=50, shape="circle", border="extend"):
+    r = int(radius)
+    y, x = np.mgrid[-r:r + 1, -r:r + 1]
+    window = (x * x + y * y <= (r + 0.5) ** 2) | (shape == "square")
+    padded = pad(np.dstack([layer.rgb, layer.alpha]), border, r)
+    windows = np.lib.stride_tricks.sliding_window_view(padded, window.shape, (0, 1))
+    result = np.empty(windows.shape[:3])
+    for row, samples in zip(result, windows):
+        samples = samples[..., window]
+        weights = np.ones(samples.shape, np.int64)
+        if layer.has_alpha:
+            alpha = samples[:, 3:]
+            weights[:, :3] = np.maximum(np.floor(np.clip(alpha, 0, 1) * 65535 + 0.5), alpha > 0)
+        order = samples.argsort(-1)
+        running = np.take_along_axis(weights, order, -1).cumsum(-1)
+        share = np.array([round(percentile * 1000)] * 3 + [50000])[:, None]
+        rank = np.maximum(1, -(-running[..., -1:] * share // 100000))
+        chosen = np.take_along_axis(order, (running >= rank).argmax(-1)[..., None], -1)
+        row[:] = np.where(running[..., -1:] > 0, np.take_along_axis(samples, chosen, -1), 0)[..., 0]
+    return replace(layer, rgb=result[..., :3], alpha=result[..., 3:] if layer.has_alpha else layer.alpha)
+
+
+def shifts(padded, reach):
+    """Each (dy, dx) within reach, and the padded values moved by it, less that much padding."""
+    h, w = padded.shape[0] - 2 * reach, padded.shape[1] - 2 * reach
+    for y, x in np.ndindex(2 * reach + 1, 2 * reach + 1):
+        yield y - reach, x - reach, padded[y:y + h, x:x + w]
+
+
+def surface_blur(layer, radius=5, max_delta=0.2, border="extend", space="perceptual"):
+    layer, sums, total = layer.in_space(space), 0, 0
+    for dy, dx, other in shifts(pad(np.dstack([layer.rgb, layer.alpha]), border, int(radius)), int(radius)):
+        weight = math.exp(-(dx * dx + dy * dy) / (2 * radius)) * (other[..., 3:] if layer.has_alpha else 1)
+        weight = weight * (np.abs(other[..., :3] - layer.rgb) <= max_delta + 1e-6)
+        sums, total = sums + weight * other[..., :3], total + weight
+    return replace(layer, rgb=np.where(total > 0, sums / np.where(total > 0, total, 1), layer.rgb))
+
+
+def motion_blur(layer, kind="linear", length=10, angle=None, center_x=0.5, center_y=0.5,
+                border="extend", space="linear"):
+    layer = layer.in_space(space)
+    values, (h, w) = layer.premultiplied(), layer.rgb.shape[:2]
+    y, x = np.mgrid[:h, :w]
+    here, centre = x + 1j * y, center_x * w + 1j * center_y * h
+    turn, part = math.radians((kind == "spin") * 5 if angle is None else angle), min(length / 256, 1)
+    if kind == "linear":
+        n = np.full((h, w), math.ceil(length) + 1)
+    else:
+        size = abs(here - centre) * (1.41 * abs(turn) if kind == "spin" else part) + (kind == "zoom")
+        n = np.maximum(3, np.ceil(size - 1e-9))
+        n = np.where(n > 100, 100 + np.floor(np.sqrt(np.maximum(n - 100, 0))), n)
+        n = np.minimum(n, 200) if kind == "zoom" else n
+    mode = {"extend": "nearest", "mirror": "reflect", "wrap": "grid-wrap", "transparent": "grid-constant"}
+    sums = 0
+    for i in range(int(n.max())):
+        at = {"linear": lambda: here + length * np.exp(1j * turn) * (i / np.maximum(n - 1, 1) - 0.5),
+              "zoom": lambda: here + (centre - here) * part * i / n,
+              "spin": lambda: centre + (here - centre) * np.exp(1j * abs(turn) * (0.5 - i / n))}[kind]()
+        sums = sums + ((i < n) / n)[..., None] * np.dstack(
+            [ndimage.map_coordinates(values[..., c], [at.imag, at.real], order=1, mode=mode[border])
+             for c in range(4)])
+    return layer.from_sums(sums)
+
+
+def lens_blur(layer, radius=10, blades=0, rotation=0, highlights=0, border="extend", space="linear"):
+    layer, r = layer.in_space(space), int(radius + 0.5)
+    y, x = np.mgrid[-r:r + 1, -r:r + 1]
+    edge = radius + 0.5
+    if blades:
+        bearing = (np.arctan2(x, -y) - math.radians(rotation)) % (2 * math.pi / blades)
+        edge = edge * math.cos(math.pi / blades) / np.cos(bearing - math.pi / blades)
+    aperture = np.hypot(x, y) <= edge + 1e-9
+    aperture = aperture / aperture.sum()
+    weight = 2 ** (10 * highlights * np.clip(layer.premultiplied()[..., 3:] != 0, 0, 1)
+                   * np.clip(layer.rgb @ LUMA, 0, 1)[..., None])
+    total = correlate(weight - 1, aperture, border) + 1
+    return layer.from_sums(correlate(layer.premultiplied() * weight, aperture, border) / total)
+
+
+def estimate_noise(layer):
+    sizes = np.abs(correlate(layer.rgb, np.outer([1, -2, 1], [1, -2, 1]) / 6, "extend"))
+    usable = ((ndimage.minimum_filter(layer.alpha, (3, 3, 1)) > 0) & (np.abs(layer.rgb - 0.5) < 0.49999))
+    counts = np.bincount(np.minimum(np.floor(sizes[usable] * 6120 + 0.5), 3071).astype(int), minlength=1)
+    if not counts.any():
+        return 0
+    running = np.cumsum(counts)
+    middle = np.argmax(running >= running[-1] / 2)
+    return (middle + 0.5 - (running[middle] - running[-1] / 2) / counts[middle]) / 6120 / 0.6745
+
+
+def denoise(layer, strength=None, patch=7, search=21, border="extend", space="perceptual"):
+    layer, p, s = layer.in_space(space), int(patch) // 2, int(search) // 2
+    sigma, sums = max(estimate_noise(layer) if strength is None else strength, 1e-4), 0
+    padded = pad(layer.premultiplied(), border, p + s)
+    if not layer.has_alpha:
+        padded[..., 3] = 1
+    own = padded[s:-s, s:-s]
+    inner = np.s_[p:own.shape[0] - p, p:own.shape[1] - p]
+    for _, _, other in shifts(padded, s):
+        distance = ndimage.uniform_filter(((other - own)[..., :3] ** 2).mean(2), int(patch))[inner]
+        weight = np.exp(-np.maximum(distance - 2 * sigma ** 2, 0) / (0.55 * sigma) ** 2)
+        sums = sums + weight[..., None] * other[inner]
+    seen = sums[..., 3:] > 1e-30
+    return replace(layer, rgb=np.where(seen, sums[..., :3] / np.where(seen, sums[..., 3:], 1), layer.rgb))
+
+
+def clahe(layer, tiles=8, clip=2):
+    layer = layer.in_space("perceptual")
+    luma, sizes = layer.rgb @ LUMA, layer.rgb.shape[:2]
+    level, knots = np.clip(luma, 0, 1) * 255, np.arange(256)
+    low = np.minimum(level.astype(int), 254)
+    counts = [min(int(tiles), size) for size in sizes]
+    places = [(np.arange(size) + 0.5) * count / size for size, count in zip(sizes, counts)]
+    members = [(2 * np.arange(size) + 1) * count // (2 * size) for size, count in zip(sizes, counts)]
+    widths, mapped = np.r_[0.5, np.ones(254), 0.5] / 255, 0
+    for tile in np.ndindex(*counts):
+        part = np.ix_(members[0] == tile[0], members[1] == tile[1])
+        up, weight, bins = (level - low)[part].ravel(), layer.alpha[part].ravel(), low[part].ravel()
+        votes = np.bincount(bins, weight * (1 - up), 256) + np.bincount(bins + 1, weight * up, 256)
+        slopes = np.minimum(votes / (votes.sum() or 1) / widths, clip)
+        slopes += 1 - slopes @ widths
+        curve = np.r_[0, np.cumsum(slopes[1:] + slopes[:-1]) / 2 / 255]
+        blend = [np.maximum(0, 1 - np.abs(np.clip(place - 0.5, 0, count - 1) - i))
+                 for place, count, i in zip(places, counts, tile)]
+        mapped = mapped + np.outer(*blend) * np.interp(level, knots, curve)
+    grey, chroma = (luma + mapped - level / 255)[..., None], layer.rgb - luma[..., None]
+    room = np.where(chroma > 0, np.maximum(layer.rgb.max(2, keepdims=True), 1) - grey,
+                    np.minimum(layer.rgb.min(2, keepdims=True), 0) - grey)
+    fits = np.where(np.abs(chroma) > 1e-12, room / np.where(chroma == 0, 1, chroma), 1)
+    return replace(layer, rgb=grey + chroma * np.clip(fits.min(2, keepdims=True), 0, 1))
+
+
+def deconvolve(layer, sigma=1.5, kernel=None, iterations=20, border="extend", space="linear"):
+    layer = layer.in_space(space)
+
+    def blur(values, turned):
+        if kernel is None:
+            return gaussian(values, sigma, sigma, border, reach=4)
+        m = matrix_of(kernel) / matrix_of(kernel).sum()
+        origin = (m.shape[0] // 2, m.shape[1] // 2) if turned else None
+        return correlate(values, m[::-1, ::-1] if turned else m, border, origin)
+
+    seen = estimate = replace(layer, rgb=np.maximum(layer.rgb, 0) + 0.001).premultiplied()
+    for _ in range(int(iterations)):
+        blurred = blur(estimate, False)
+        estimate = estimate * blur(np.where(blurred > 1e-20, seen / np.maximum(blurred, 1e-20), 0), True)
+    weight = estimate[..., 3:]
+    rgb = np.where(weight > 1e-20, estimate[..., :3] / np.maximum(weight, 1e-20) - 0.001, layer.rgb)
+    return replace(layer, rgb=rgb)
+
+
+def color_matrix(layer, matrix="1 0 0; 0 1 0; 0 0 1", space="linear"):
+    layer, m = layer.in_space(space), matrix_of(matrix)
+    rgb = np.dstack([layer.rgb, np.ones_like(layer.alpha)])[..., :m.shape[1]] @ m.T
+    return replace(layer, rgb=np.dstack([rgb @ LUMA] * 3) if layer.grey else rgb)
+
+
+FILTERS = {function.__name__.replace("_", "-"): function for function in (
+    desaturate, convolve, equalize, stretch, gaussian_blur, unsharp_mask, median, surface_blur,
+    motion_blur, lens_blur, denoise, clahe, deconvolve, color_matrix)}
+
+
+def parse(recipe):
+    """The steps, each a name and its keyword arguments."""
+    steps = []
+    for word in shlex.split(recipe):
+        key, is_value, text = word.partition("=")
+        if not is_value:
+            steps.append((key, {}))
+            continue
+        try:
+            steps[-1][1][key.replace("-", "_")] = float(text)
+        except ValueError:
+            steps[-1][1][key.replace("-", "_")] = text
+    return steps
+
+
+def apply(pixels, recipe, linear=False, selection=None):
+    """The recipe's result where 1 is white, not rounded, clamped or blended through the selection."""
+    layer = Layer.of(pixels, linear, selection)
+    with np.errstate(invalid="ignore"):
+        for name, arguments in parse(recipe):
+            if not (name == "desaturate" and layer.grey):
+                layer = replace(FILTERS[name](layer, **arguments), levels=0)
+    return layer.in_space("linear" if linear else "perceptual").values()
+
+
+def histogram(pixels, bins, linear=False, selection=None):
+    """The counts and the statistics of the six channels."""
+    layer = Layer.of(pixels, linear, selection).in_space("perceptual")
+    rgb = layer.rgb.astype(np.longdouble)
+    luma = rgb[..., 1] + (rgb - rgb[..., 1:2]) @ LUMA
+    all_counts, all_stats = [], []
+    for c, v in enumerate([rgb.max(2), *rgb.transpose(2, 0, 1), layer.alpha, luma]):
+        weight = (layer.selection * (1 if c == 4 else np.clip(layer.alpha, 0, 1))).ravel()
+        counted = ~np.isnan(v.ravel()) & (weight > 0)
+        v, weight = np.clip(v.ravel()[counted], 0, 1).astype(float), weight[counted]
+        # An integer level on a bin's edge must not fall short of it by rounding.
+        index = np.minimum(v * bins + (1e-11 if layer.levels else 0), bins - 1).astype(int)
+        all_counts.append(np.bincount(index, weight, bins))
+        order, mean = v.argsort(), np.average(v, weights=weight)
+        middle = v[order][np.argmax(weight[order].cumsum() > weight.sum() * (0.5 + 1e-12))]
+        deviation = np.average((v - mean) ** 2, weights=weight) ** 0.5
+        all_stats.append([weight.sum(), mean, deviation, middle, v.min(), v.max()])
+    return np.array(all_counts), np.array(all_stats)

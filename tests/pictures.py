@@ -1,0 +1,55 @@
+"""Test pictures: generated, or taken from scikit-image's public-domain samples."""
+
+import numpy as np
+
+DTYPES = ["uint8", "uint16", "uint32", "float16", "float32", "float64"]
+
+
+def to_unit(pixels):
+    """As float64, where 1 is white."""
+    top = np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 1
+    return pixels.astype(np.float64) / top
+
+
+def from_unit(values, dtype):
+    if np.dtype(dtype).kind != "u":
+        return np.asarray(values).astype(dtype)
+    return np.rint(np.clip(np.nan_to_num(values), 0, 1) * np.iinfo(dtype).max).astype(dtype)
+
+
+def noise(height, width, channels=3, dtype="uint8", seed=0):
+    return from_unit(np.random.default_rng(seed).random((height, width, channels)), dtype)
+
+
+def scene(height, width, channels=3, dtype="uint8", seed=0):
+    """Ramps, hard edges, black, white and noise. With alpha: opaque, translucent and empty parts."""
+    rng = np.random.default_rng(seed)
+    y, x = np.mgrid[:height, :width]
+    planes = np.stack([x / width, y / height, (x // 17 + y // 23) % 2], axis=-1)
+    values = np.clip(0.9 * planes + rng.normal(0.05, 0.06, planes.shape), 0, 1)
+    values[height // 8:height // 4, width // 8:width // 3] = 0
+    values[height // 4:height // 3, width // 8:width // 3] = 1
+    values = values[..., :1 if channels < 3 else 3]
+    if channels % 2 == 0:
+        alpha = np.where(y > 0.55 * height, rng.random((height, width)), 1.0)
+        alpha[(x > 0.7 * width) & (y > 0.7 * height)] = 0
+        values = np.dstack([values, alpha])
+    return from_unit(values, dtype)
+
+
+def photo(height=None, width=None, name="astronaut"):
+    """An 8-bit RGB photograph, mirrored out to any size."""
+    import skimage.data
+    pixels = getattr(skimage.data, name)()
+    height, width = height or pixels.shape[0], width or pixels.shape[1]
+    more = [(0, max(0, want - have)) for want, have in zip((height, width, 3), pixels.shape)]
+    return np.ascontiguousarray(np.pad(pixels, more, mode="symmetric")[:height, :width])
+
+
+def kernel_text(weights):
+    return "'" + "; ".join(" ".join(map(repr, row)) for row in np.asarray(weights).tolist()) + "'"
+
+
+def random_kernel(height, width, low=0.0, seed=0):
+    """As a recipe's value. It is not separable."""
+    return kernel_text(np.random.default_rng(seed).uniform(low, 1, (height, width)).round(3))

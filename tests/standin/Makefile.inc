@@ -1,0 +1,32 @@
+# The worker's host code and the kernels' source, over a stand-in for the CUDA runtime.
+EXTRA_DIST += tests/standin/language.h
+
+if HAVE_CUDA
+check_LIBRARIES = tests/standin/libstandin.a
+tests_standin_libstandin_a_CPPFLAGS = $(WORKER_CPPFLAGS)
+tests_standin_libstandin_a_SOURCES = \
+	tests/standin/control.cc \
+	tests/standin/memory.cc \
+	tests/standin/standin.h \
+	tests/standin/streams.cc \
+	tests/standin/threads.cc
+
+STANDIN_KERNELS = $(KERNELS:cuda/kernels/%.cu=tests/standin/%.host.o)
+check_PROGRAMS += tests/standin/gimp-cuda-worker tests/standin/misuse
+tests_standin_gimp_cuda_worker_SOURCES = cuda/worker.c
+tests_standin_gimp_cuda_worker_CPPFLAGS = $(WORKER_CPPFLAGS)
+tests_standin_gimp_cuda_worker_DEPENDENCIES = $(STANDIN_KERNELS) libworker.a libengine.a tests/standin/libstandin.a
+tests_standin_gimp_cuda_worker_LDADD = $(tests_standin_gimp_cuda_worker_DEPENDENCIES) $(GLIB_LIBS) -lstdc++ -lm
+tests_standin_misuse_SOURCES = tests/standin/misuse.cc
+tests_standin_misuse_CPPFLAGS = $(WORKER_CPPFLAGS)
+tests_standin_misuse_LDADD = tests/standin/libstandin.a
+
+# Kernels reinterpret memory freely, and their hints for unrolling mean nothing here.
+tests/standin/%.host.o: cuda/kernels/%.cu
+	@$(MKDIR_P) $(@D)
+	$(AM_V_CXX)$(CXX) -I. $(WORKER_CPPFLAGS) $(AM_CXXFLAGS) $(CXXFLAGS) -fno-strict-aliasing -Wno-unknown-pragmas \
+		-include $(srcdir)/tests/standin/language.h -MMD -MP -c -x c++ $< -o $@
+
+-include $(STANDIN_KERNELS:.o=.d)
+CLEANFILES += $(STANDIN_KERNELS) $(STANDIN_KERNELS:.o=.d)
+endif

@@ -1,0 +1,147 @@
+/* The stand-in's settings, its log, its faults and its card. */
+#include "standin.h"
+
+#include <cstring>
+#include <fstream>
+#include <map>
+#include <unistd.h>
+
+namespace standin {
+namespace {
+
+struct State {
+  std::map<std::string, std::string> settings;
+  std::map<std::string, int> handles;
+  long n_calls = 0;
+  bool armed = true;
+  cudaError_t sticky = cudaSuccess;
+};
+
+void check_leaks();
+
+/* Never destroyed, since the leak check runs at exit. */
+State &state() {
+  static State *the_state = [] {
+    auto *made = new State;
+    const char *path = getenv("GC_STANDIN_CONTROL");
+    std::ifstream file(path ? path : "");
+
+    for (std::string line; std::getline(file, line);)
+      made->settings[line.substr(0, line.find('='))] = line.substr(line.find('=') + 1);
+    if (made->settings.count("fail-workers")) {
+      std::ofstream count(std::string(path) + ".count", std::ios::app | std::ios::ate);
+
+      made->armed = count.tellp() < std::stol(made->settings["fail-workers"]);
+      count << '.';
+    }
+    atexit(check_leaks);
+    return made;
+  }();
+  return *the_state;
+}
+
+std::string text(const char *key) {
+  auto found = state().settings.find(key);
+
+  return found == state().settings.end() ? "" : found->second;
+}
+
+/* A context that is broken cannot be asked to give anything back. */
+void check_leaks() {
+  for (const auto &[kind, count] : state().handles)
+    if (count != 0 && text("fail-with").empty())
+      violation("leak: " + std::to_string(count) + " " + kind);
+  log("exit: " + std::to_string(state().n_calls) + " calls");
+}
+
+} // namespace
+
+long setting(const char *key, long fallback) {
+  return text(key).empty() ? fallback : std::stol(text(key));
+}
+
+void log(const std::string &line) {
+  std::ofstream(text("log").empty() ? "/dev/stderr" : text("log"), std::ios::app) << line + "\n";
+}
+
+void violation(const std::string &what) {
+  log("violation: " + what);
+  _exit(70);
+}
+
+void track(const char *kind, int change) {
+  state().handles[kind] += change;
+}
+
+cudaError_t enter(const char *call) {
+  State &s = state();
+
+  s.n_calls++;
+  if (s.sticky || !s.armed || (s.n_calls != setting("fail-at", 0) && text("fail-call") != call))
+    return s.sticky;
+  std::string how = text("fail-with");
+  log(std::string("failed: ") + call);
+  s.armed = false;
+  while (how == "hang")
+    pause();
+  if (how == "sticky")
+    s.sticky = cudaErrorIllegalAddress;
+  return how == "memory" ? cudaErrorMemoryAllocation : s.sticky ? s.sticky : cudaErrorUnknown;
+}
+
+} // namespace standin
+
+using standin::setting;
+
+cudaError_t cudaGetLastError() {
+  return cudaSuccess;
+}
+
+const char *cudaGetErrorString(cudaError_t error) {
+  return error == cudaErrorMemoryAllocation ? "out of memory"
+         : error == cudaErrorIllegalAddress ? "an illegal memory access was encountered"
+                                            : "the stand-in failed this call";
+}
+
+cudaError_t cudaDriverGetVersion(int *version) {
+  ENTER;
+  *version = int(setting("driver", CUDART_VERSION));
+  return cudaSuccess;
+}
+
+cudaError_t cudaGetDeviceCount(int *count) {
+  ENTER;
+  *count = int(setting("devices", 1));
+  if (setting("driver", CUDART_VERSION) / 1000 < CUDART_VERSION / 1000)
+    return cudaErrorInsufficientDriver;
+  return *count ? cudaSuccess : cudaErrorNoDevice;
+}
+
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp *card, int) {
+  ENTER;
+  *card = {};
+  strcpy(card->name, "Stand-in GPU");
+  card->major = 6;
+  card->minor = 1;
+  card->multiProcessorCount = int(setting("processors", 4));
+  card->sharedMemPerBlock = 48 << 10;
+  card->sharedMemPerBlockOptin = setting("shared-bytes", 227 << 10);
+  card->maxTexture2DLinear[0] = card->maxTexture2DLinear[1] = int(setting("texture-side", 65000));
+  card->maxTexture2DLinear[2] = 2097120;
+  card->concurrentManagedAccess = int(setting("concurrent", 1));
+  card->integrated = int(setting("integrated", 0));
+  return cudaSuccess;
+}
+
+cudaError_t cudaSetDeviceFlags(unsigned) {
+  return standin::enter(__func__);
+}
+
+cudaError_t cudaSetDevice(int) {
+  return standin::enter(__func__);
+}
+
+cudaError_t cudaFuncGetAttributes(cudaFuncAttributes *, const void *) {
+  ENTER;
+  return setting("no-code", 0) ? cudaErrorNoKernelImageForDevice : cudaSuccess;
+}

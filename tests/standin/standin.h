@@ -1,0 +1,67 @@
+/* A stand-in for the CUDA runtime, for tests only. Under it the worker's real host code and the
+ * kernels' real source run without a card.
+ *
+ * Work that is queued on a stream runs as late as CUDA allows: when something waits for it. Memory
+ * that the host may not touch is protected meanwhile. So it catches a read before synchronising, a
+ * missing dependency between streams, a touch of managed memory while a kernel is in flight, a leak
+ * and an oversubscription. It cannot tell how a kernel behaves with threads that really run at
+ * once.
+ *
+ * The file that GC_STANDIN_CONTROL names is read when the process starts. Its lines are
+ * `key=value`:
+ *
+ *   memory-mb, processors, shared-bytes, texture-side, concurrent, integrated     the card
+ *   driver (its version; 0 is none), devices, no-code                             why there is none
+ *   fail-at=N, or fail-call=NAME     that call fails; N counts every call from 1
+ *   fail-with=sticky|once|memory|hang
+ *   fail-workers=N                   only in the first N processes, counted in the file NAME.count
+ *   allocation-mb                    larger allocations fail, whatever is free
+ *   log=FILE                         gets a line for each violation, failure and exit
+ */
+#pragma once
+
+#include <cuda_runtime_api.h>
+
+#include <functional>
+#include <string>
+
+namespace standin {
+
+/* control.cc */
+long setting(const char *key, long fallback);
+void log(const std::string &line);
+[[noreturn]] void violation(const std::string &what);
+/* Counts a call, and gives the error that it is to fail with. */
+cudaError_t enter(const char *call);
+
+#define ENTER                                                                                      \
+  if (cudaError_t error = standin::enter(__func__))                                                \
+  return error
+
+/* Handles that must be given back before the process exits. */
+void track(const char *kind, int change);
+
+/* memory.cc */
+enum class Kind { PAGEABLE, PINNED, DEVICE, MANAGED };
+Kind kind_of(const void *pointer, size_t bytes);
+/* Opens all memory while queued work runs, and afterwards closes what the host may not touch. */
+void set_card_running(bool running);
+void count_kernels_in_flight(int change);
+void guard_download(void *pointer, size_t bytes, bool guarded);
+
+/* streams.cc */
+void enqueue(cudaStream_t stream, std::function<void()> work);
+void synchronize(cudaStream_t stream);
+void synchronize_all();
+
+/* threads.cc */
+cudaError_t launch(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream,
+                   const void *kernel, std::function<void()> thread);
+/* Waits for the block's other threads, and counts those that voted true, and all. */
+struct Votes {
+  int yes, all;
+};
+Votes barrier(bool vote);
+float4 fetch(cudaTextureObject_t texture, float x, float y);
+
+} // namespace standin

@@ -1,0 +1,140 @@
+"""Whole images through real GIMP, against the float64 oracle, on each back end."""
+
+import numpy as np
+import pytest
+
+import oracle
+from accuracy import check
+from pictures import DTYPES, from_unit, kernel_text, noise, random_kernel, scene, to_unit
+
+BORDERS = ["extend", "mirror", "wrap", "transparent"]
+
+# One for each filter and each algorithm behind it.
+RECIPES = {
+    "desaturate": "desaturate",
+    "convolve": "convolve kernel='1 2 1; 2 4 2'",
+    "convolve-5x5": f"convolve kernel={random_kernel(5, 5)}",
+    "convolve-direct": f"convolve kernel={random_kernel(11, 9, -0.3)}",
+    "convolve-separable": f"convolve kernel={kernel_text(np.outer(range(1, 13), range(1, 18)))}",
+    "convolve-fft": f"convolve kernel={random_kernel(33, 40)}",
+    "equalize": "equalize",
+    "stretch": "stretch clip=20",
+    "gaussian-blur": "gaussian-blur sigma=2.5",
+    "gaussian-blur-wide": "gaussian-blur sigma=16",
+    "unsharp-mask": "unsharp-mask sigma=2 amount=0.8",
+    "median": "median radius=2",
+    "median-large": "median radius=6 percentile=30",
+    "surface-blur": "surface-blur radius=3.5",
+    "motion-blur": "motion-blur length=9.5 angle=30",
+    "lens-blur": "lens-blur radius=4.2 highlights=0.5",
+    "denoise": "denoise strength=0.06 patch=5 search=7",
+    "clahe": "clahe tiles=3",
+    "deconvolve": "deconvolve sigma=1 iterations=4",
+    "color-matrix": "color-matrix matrix='0.5 0.7 -0.1 0; 0.3 0.5 0.1 0.05; 0.1 0.3 0.1 0.2'",
+}
+LOCAL = [name for name in RECIPES
+         if name not in ("desaturate", "equalize", "stretch", "clahe", "color-matrix")]
+
+FORMATS = [(dtype, channels, False) for dtype in ("uint8", "uint16", "float32")
+           for channels in (3, 4)] + [
+    ("uint8", 1, False), ("uint8", 2, False), ("uint8", 4, True), ("uint16", 2, True),
+    ("uint32", 4, False), ("float16", 3, True), ("float32", 4, True), ("float64", 1, False)]
+
+
+def test_every_filter_has_an_oracle_and_a_case(gimp):
+    names = gimp.call("gimp-procedural-db-query", "^plug-in-cuda-", *[".*"] * 6)[1]
+    others = {"apply", "apply-preset", "histogram", "histogram-export", "info"}
+    filters = {name.removeprefix("plug-in-cuda-") for name in names if "batch" not in name} - others
+    assert filters == set(oracle.FILTERS) <= set(RECIPES)
+
+
+@pytest.mark.parametrize("dtype, channels, linear", FORMATS)
+@pytest.mark.parametrize("name", RECIPES)
+def test_formats(each, name, dtype, channels, linear):
+    if name in ("equalize", "stretch") and dtype not in ("uint8", "uint16"):
+        # Levels are steps, so keep clear of their edges, where float's rounding decides.
+        values = oracle.decode if linear else np.asarray
+        pixels = from_unit(values((scene(150, 141, channels) * 256.0 + 128.5) / 65536), dtype)
+    else:
+        pixels = scene(150, 141, channels, dtype)
+    check(each, pixels, RECIPES[name], linear)
+
+
+@pytest.mark.parametrize("border", BORDERS[1:])
+@pytest.mark.parametrize("dtype, channels", [("uint8", 4), ("uint16", 3)])
+@pytest.mark.parametrize("name", LOCAL)
+def test_borders(each, name, border, dtype, channels):
+    check(each, scene(70, 133, channels, dtype), f"{RECIPES[name]} border={border}")
+
+
+@pytest.mark.parametrize("dtype", ["uint8", "float32"])
+@pytest.mark.parametrize("recipe", [
+    *(f"desaturate mode={mode}" for mode in ("luma", "lightness", "average", "value", "custom")),
+    "desaturate mode=custom red=2 green=-0.5 blue=1",
+    *(f"convolve kernel={random_kernel(4, 6)} {options}" for options in (
+        "flip=true", "channels=rb", "channels=g alpha=keep", "alpha=separate", "space=perceptual",
+        "divisor=20", "offset=0.25", "divisor=-30 offset=1 alpha=weighted")),
+    "convolve kernel=sharpen", "convolve kernel=emboss alpha=separate", "convolve kernel='-1 -2 -1'",
+    f"convolve kernel={random_kernel(3, 3)}", f"convolve kernel={random_kernel(21, 21)}",
+    f"convolve kernel={random_kernel(1, 255)}", f"convolve kernel={random_kernel(255, 1)}",
+    f"convolve kernel={random_kernel(3, 120, -1)}", f"convolve kernel={random_kernel(255, 255)}",
+    "gaussian-blur sigma=0.3", "gaussian-blur sigma=10", "gaussian-blur sigma=10.01",
+    "gaussian-blur sigma=0 sigma-y=4", "gaussian-blur sigma=40 sigma-y=1.5",
+    "gaussian-blur sigma=2 sigma-y=31 border=wrap", "gaussian-blur sigma=300 space=perceptual",
+    "unsharp-mask threshold=0.3", "unsharp-mask sigma=12 amount=1 border=wrap",
+    "median radius=1", "median radius=1 percentile=100", "median radius=3 shape=square",
+    "median radius=3 percentile=0", "median radius=2 shape=square percentile=77.7",
+    "median radius=20", "surface-blur radius=1 max-delta=1", "surface-blur max-delta=0.05 space=linear",
+    "motion-blur length=40 angle=90", "motion-blur kind=zoom length=60 center-x=0.3",
+    "motion-blur kind=spin", "motion-blur kind=spin angle=200 center-y=1.2 border=mirror",
+    "lens-blur radius=18", "lens-blur radius=15 blades=5 rotation=20 highlights=1",
+    "denoise search=5", "denoise strength=0.1 patch=1 search=3", "denoise strength=0.1 patch=15 search=5",
+    "clahe", "clahe tiles=1 clip=256", "clahe tiles=64 clip=0",
+    "deconvolve", f"deconvolve kernel={random_kernel(3, 4)} iterations=5",
+    f"deconvolve kernel={random_kernel(27, 27)} iterations=2", "color-matrix space=perceptual",
+], ids=lambda recipe: recipe if len(recipe) < 70 else f"{recipe[:9]}{len(recipe)}{recipe[-30:]}")
+def test_parameters(each, recipe, dtype):
+    check(each, scene(131, 90, 4, dtype), recipe)
+
+
+@pytest.mark.parametrize("dtype, radius", [("uint8", 400), ("uint16", 130), ("float32", 40)])
+def test_median_with_large_windows(each, dtype, radius):
+    check(each, noise(6, 9, 4, dtype), f"median radius={radius} border=mirror")
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_median_is_exact_at_the_layers_own_depth(each, dtype):
+    values = 0.5 + np.random.default_rng(1).normal(0, 1e-9 if dtype[-2:] > "30" else 0.3, (70, 80, 3))
+    pixels = from_unit(values, dtype)
+    assert np.array_equal(to_unit(each.filter(pixels, "median radius=4")),
+                          oracle.apply(pixels, "median radius=4"))
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_what_a_filter_leaves_alone_stays_bit_for_bit(each, dtype):
+    pixels = noise(40, 50, 4, dtype)
+    pixels[:20, :, 1] = pixels[:20, :, 2] = pixels[:20, :, 0]
+    sharpened = each.filter(pixels, "convolve kernel=sharpen channels=g")
+    assert np.array_equal(sharpened[..., [0, 2, 3]], pixels[..., [0, 2, 3]])
+    grey = each.filter(pixels, "desaturate")
+    assert np.array_equal(grey[:20], pixels[:20]) and np.array_equal(grey[..., 3], pixels[..., 3])
+    assert np.array_equal(each.filter(pixels[..., 2:], "desaturate"), pixels[..., 2:])
+
+
+def test_floats_are_not_clamped(each):
+    pixels = noise(40, 50, 3, "float32") * 8 - 3
+    for recipe in ("desaturate", "convolve kernel=sharpen", "gaussian-blur", "median", "clahe"):
+        result = check(each, pixels, recipe)
+        assert result.max() > 1.1 and result.min() < 0.9
+
+
+@pytest.mark.parametrize("recipe", [
+    "desaturate mode=luma convolve kernel=sharpen gaussian-blur sigma=2 median radius=2",
+    "gaussian-blur border=mirror convolve kernel='1 0 0 0 2; 0 0 3 0 0; 1 0 0 0 0' border=wrap "
+    "unsharp-mask threshold=0.2 border=wrap lens-blur radius=2 highlights=0.3 border=transparent",
+    "deconvolve iterations=2 border=wrap motion-blur length=6 angle=45 median radius=1 border=wrap",
+    "gaussian-blur sigma=11 denoise strength=0.02 patch=3 search=3 border=wrap clahe tiles=2",
+    "stretch gaussian-blur sigma=0 color-matrix desaturate",
+])
+def test_recipes_in_bands(banded, recipe):
+    check(banded, scene(420, 400, 3), recipe)
