@@ -10,11 +10,10 @@
 
 enum { ARG_DRAWABLE = 2, ARG_FIRST };
 
-/* A number that may be left automatic travels as text, since every number is a legal value. */
 static GimpPDBArgType arg_type(const GcParam *param) {
-  if (param->type == GC_PARAM_BOOL || (param->type == GC_PARAM_INT && param->fallback))
-    return GIMP_PDB_INT32;
-  return param->type == GC_PARAM_NUMBER && param->fallback ? GIMP_PDB_FLOAT : GIMP_PDB_STRING;
+  static const GimpPDBArgType types[] = {GIMP_PDB_INT32, GIMP_PDB_FLOAT, GIMP_PDB_STRING};
+
+  return types[gc_param_argument(param)];
 }
 
 static const char *text_of(const GimpParam *arg) {

@@ -34,6 +34,16 @@ typedef struct {
   const char *only_if;     /* "kind=zoom|spin": the choices under which it has an effect */
 } GcParam;
 
+typedef enum { GC_ARGUMENT_INT, GC_ARGUMENT_FLOAT, GC_ARGUMENT_STRING } GcArgument;
+
+/* How a procedure takes the parameter. A number that may be left automatic travels as text, since
+ * every number is a legal value. */
+static inline GcArgument gc_param_argument(const GcParam *param) {
+  if (param->type == GC_PARAM_BOOL || (param->type == GC_PARAM_INT && param->fallback))
+    return GC_ARGUMENT_INT;
+  return param->type == GC_PARAM_NUMBER && param->fallback ? GC_ARGUMENT_FLOAT : GC_ARGUMENT_STRING;
+}
+
 typedef struct GcStep GcStep;
 typedef struct GcStage GcStage;
 typedef struct GcEntry GcEntry;

@@ -7,7 +7,7 @@
 enum { LEAST_WIDTH = 420, LEAST_HEIGHT = 360, GRIP = 9, TAG_MARGIN = 6, BAR_HEIGHT = 4 };
 enum { X = GTK_ORIENTATION_HORIZONTAL, Y = GTK_ORIENTATION_VERTICAL };
 
-/* One pixel for a tile is as far as a GcView goes. */
+/* One pixel for a tile is as far as a GcViewport goes. */
 enum { LEAST_ZOOM = -7 };
 G_STATIC_ASSERT(1 << -LEAST_ZOOM == GC_TILE);
 
@@ -15,7 +15,7 @@ typedef enum { IDLE, PANNING, DIVIDING } Drag;
 
 typedef struct {
   GdkPixbuf *pixbuf; /* NULL while there is none */
-  GcView view;
+  GcViewport view;
 } Picture;
 
 struct GcCanvas {
@@ -344,7 +344,7 @@ GtkAdjustment *gc_canvas_get_adjustment(const GcCanvas *canvas, GtkOrientation a
   return canvas->adjustments[axis];
 }
 
-GcView gc_canvas_get_view(const GcCanvas *canvas) {
+GcViewport gc_canvas_get_view(const GcCanvas *canvas) {
   double scale = scale_of(canvas);
   int start[2], end[2];
 
@@ -353,7 +353,8 @@ GcView gc_canvas_get_view(const GcCanvas *canvas) {
     end[axis] = (int)fmin(ceil((scrolled(canvas, axis) + visible(canvas, axis)) / scale),
                           canvas->size[axis]);
   }
-  return (GcView){{start[X], start[Y], end[X] - start[X], end[Y] - start[Y]}, shrink_of(canvas)};
+  return (GcViewport){{start[X], start[Y], end[X] - start[X], end[Y] - start[Y]},
+                      shrink_of(canvas)};
 }
 
 void gc_canvas_set_size(GcCanvas *canvas, int width, int height) {

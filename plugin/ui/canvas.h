@@ -19,7 +19,7 @@ GtkWidget *gc_canvas_get_widget(const GcCanvas *canvas);
 /* The visible part along one axis, in the layer's pixels. */
 GtkAdjustment *gc_canvas_get_adjustment(const GcCanvas *canvas, GtkOrientation axis);
 
-GcView gc_canvas_get_view(const GcCanvas *canvas);
+GcViewport gc_canvas_get_view(const GcCanvas *canvas);
 
 void gc_canvas_set_size(GcCanvas *canvas, int width, int height);
 void gc_canvas_centre_on(GcCanvas *canvas, GcRect rect);

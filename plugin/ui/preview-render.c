@@ -142,7 +142,7 @@ static gboolean paint_rect(const Merger *merger, GcRect rect, const guint8 *filt
   return TRUE;
 }
 
-GcFrame *gc_render_before(GcSource *source, GcView view, const GcProgress *progress) {
+GcFrame *gc_render_before(GcSource *source, GcViewport view, const GcProgress *progress) {
   g_autoptr(GcFrame) frame = g_new(GcFrame, 1);
   Merger merger = {.source = source, .frame = frame};
 
@@ -158,7 +158,7 @@ static void merge(GcSink *sink, GcRect rect, const void *pixels, size_t pitch) {
 }
 
 /* The part of @view that the selection touches, in whole pixels of the frame. */
-static GcRect affected_area(GcView view, GcRect selection) {
+static GcRect affected_area(GcViewport view, GcRect selection) {
   GcRect part = gc_rect_intersect(view.area, selection);
   int unit = view.shrink, x = part.x / unit * unit, y = part.y / unit * unit;
 

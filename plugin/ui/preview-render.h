@@ -13,10 +13,10 @@ G_BEGIN_DECLS
 typedef struct {
   GcRect area; /* of the layer; it starts on a multiple of shrink */
   int shrink;  /* a power of two up to GC_TILE: so many pixels each way make one of the frame's */
-} GcView;
+} GcViewport;
 
 typedef struct {
-  GcView view;
+  GcViewport view;
   int width, height;
   guint8 *rgba; /* perceptual values, not premultiplied */
 } GcFrame;
@@ -25,7 +25,7 @@ void gc_frame_free(GcFrame *frame);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcFrame, gc_frame_free)
 
 /* NULL if @progress cancelled it. */
-GcFrame *gc_render_before(GcSource *source, GcView view, const GcProgress *progress);
+GcFrame *gc_render_before(GcSource *source, GcViewport view, const GcProgress *progress);
 
 /* The view of @before, filtered at full size and then blended in as GIMP's merge will do it. */
 GcFrame *gc_render_after(GcEngine *engine, const GcRecipe *recipe, GcSource *source,

@@ -19,7 +19,7 @@ typedef struct {
 
 typedef struct {
   Scene *scene;
-  GcView view;
+  GcViewport view;
   GcRecipe *recipe;      /* NULL in a job for the unfiltered layer */
   const GcFrame *before; /* the runner's, which replaces it only between jobs */
   gint64 started;
@@ -32,7 +32,7 @@ struct GcRunner {
   gint32 drawable_id;
   GcRunnerClient client;
   Scene *scene;
-  GcView view;
+  GcViewport view;
   GcRecipe *recipe;
   GcFrame *before;
   gboolean before_is_due, after_is_due, stopped;
@@ -118,7 +118,7 @@ static void deliver(GcRunner *runner, Job *job) {
   }
   gc_frame_free(runner->before);
   runner->before = g_steal_pointer(&job->frame);
-  runner->before_is_due = memcmp(&job->view, &runner->view, sizeof(GcView)) != 0;
+  runner->before_is_due = memcmp(&job->view, &runner->view, sizeof(GcViewport)) != 0;
   runner->client.before(runner->before, runner->client.data);
 }
 
@@ -202,7 +202,7 @@ void gc_runner_free(GcRunner *runner) {
   g_free(runner);
 }
 
-void gc_runner_set_view(GcRunner *runner, GcView view) {
+void gc_runner_set_view(GcRunner *runner, GcViewport view) {
   if (memcmp(&view, &runner->view, sizeof view) == 0)
     return;
   cancel(runner, view.shrink != runner->view.shrink);

@@ -23,7 +23,7 @@ GcRunner *gc_runner_new(gint32 drawable_id, GcRunnerClient client, GError **erro
 /* Runs the main loop until the job in hand has stopped, so that the worker is free. */
 void gc_runner_free(GcRunner *runner);
 
-void gc_runner_set_view(GcRunner *runner, GcView view);
+void gc_runner_set_view(GcRunner *runner, GcViewport view);
 
 /* It keeps a copy. NULL asks for the unfiltered layer alone. */
 void gc_runner_set_recipe(GcRunner *runner, const GcRecipe *recipe);
