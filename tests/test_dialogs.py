@@ -263,6 +263,30 @@ def test_a_kernel_file_keeps_its_scale_through_an_edit_and_is_saved(gui, layer, 
     assert (tmp_path / "k.txt").read_text() == "1 0 0\n"
 
 
+def test_an_optional_kernel_is_switched_on_and_off(gui, layer):
+    dialog = gui.open_from_menu(layer, "Deconvolve").type("\t\t ")
+    accept(gui, dialog.keys("alt+x", "Tab", "ctrl+a").type("1 2 1"))
+    assert np.array_equal(layer.get(), gui.filter(PIXELS, "deconvolve kernel='1 2 1'"))
+    layer.put(PIXELS)
+    accept(gui, gui.open_from_menu(layer, "Deconvolve").type("\t\t "))
+    assert np.array_equal(layer.get(), gui.filter(PIXELS, "deconvolve"))
+
+
+def test_an_automatic_number_is_set_and_released(gui, layer):
+    dialog = gui.open_from_menu(layer, "Gaussian Blur").type("\t\t ")
+    accept(gui, dialog.keys("shift+Tab").type("6\n"))
+    assert np.array_equal(layer.get(), gui.filter(PIXELS, "gaussian-blur sigma-y=6"))
+    layer.put(PIXELS)
+    accept(gui, gui.open_from_menu(layer, "Gaussian Blur").type("\t\t\t\t "))
+    assert np.array_equal(layer.get(), gui.filter(PIXELS, "gaussian-blur"))
+
+
+def test_the_matrix_grid_has_a_row_for_each_new_colour(gui, layer):
+    accept(gui, gui.open_from_menu(layer, "Color Matrix").type("0\t0\t1\t0\t0\t0\t0\t1"))
+    assert np.array_equal(layer.get()[..., ::2], PIXELS[..., [2, 2]])
+    assert (layer.get()[..., 1] == 255).all()
+
+
 def test_recipe_steps_are_added_moved_and_removed_as_one_undo_step(gui, layer):
     dialog = gui.open_from_menu(layer, "Recipe").keys("alt+t")
     dialog.type("equalize convolve kernel='1 1 1' space=perceptual")
