@@ -23,3 +23,4 @@ check-local: $(check_PROGRAMS)
 EXTRA_DIST += tests/run-pytest $(wildcard $(srcdir)/tests/*.py)
 
 include tests/standin/Makefile.inc
+include tests/bench/Makefile.inc

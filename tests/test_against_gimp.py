@@ -46,7 +46,8 @@ def test_median(each, radius, percentile):
 
 
 def test_surface_blur(each):
-    assert_close(*both(each, photo(150, 200).astype("uint16") * 257 // 2, "surface-blur radius=4 max-delta=0.2",
+    # No two of these levels are exactly max-delta apart, where rounding decides in GIMP.
+    assert_close(*both(each, photo(150, 200).astype("uint16") * 128, "surface-blur radius=4 max-delta=0.2",
                        lambda layer: layer.run("plug-in-sel-gauss", 4, 51)))
 
 
@@ -57,8 +58,10 @@ def test_motion_blur(each, recipe, arguments):
     pixels = to_unit(photo(200, 240)).astype("float32")
     ours, theirs = both(each, pixels, f"motion-blur {recipe}",
                         lambda layer: layer.run("plug-in-mblur", *arguments, 120, 100), linear=True)
-    inner = np.s_[25:-25, 25:-25]  # GIMP's fade at the edges
-    assert_close(ours[inner], theirs[inner], extra=3e-3)
+    # GIMP's fade at the edges, and its spin has seams of single pixels between its chunks, whose
+    # places depend on timing. Elsewhere the samples are the very same.
+    error = np.abs(ours - theirs)[25:-25, 25:-25]
+    assert np.quantile(error, 0.99) <= 1e-4 and error.max() <= (0.1 if "spin" in recipe else 3e-3)
 
 
 def test_unsharp_mask(each):

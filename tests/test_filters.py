@@ -84,7 +84,7 @@ def test_borders(each, name, border, dtype, channels):
     "unsharp-mask threshold=0.3", "unsharp-mask sigma=12 amount=1 border=wrap",
     "median radius=1", "median radius=1 percentile=100", "median radius=3 shape=square",
     "median radius=3 percentile=0", "median radius=2 shape=square percentile=77.7",
-    "median radius=20", "surface-blur radius=1 max-delta=1", "surface-blur max-delta=0.05 space=linear",
+    "median radius=20", "surface-blur radius=1 max-delta=1", "surface-blur max-delta=0.06 space=linear",
     "motion-blur length=40 angle=90", "motion-blur kind=zoom length=60 center-x=0.3",
     "motion-blur kind=spin", "motion-blur kind=spin angle=200 center-y=1.2 border=mirror",
     "lens-blur radius=18", "lens-blur radius=15 blades=5 rotation=20 highlights=1",
@@ -122,10 +122,10 @@ def test_what_a_filter_leaves_alone_stays_bit_for_bit(each, dtype):
 
 
 def test_floats_are_not_clamped(each):
-    pixels = noise(40, 50, 3, "float32") * 8 - 3
+    pixels = noise(40, 50, 3, "float32") + np.linspace(-3, 4, 50, dtype="float32")[:, None]
     for recipe in ("desaturate", "convolve kernel=sharpen", "gaussian-blur", "median", "clahe"):
         result = check(each, pixels, recipe)
-        assert result.max() > 1.1 and result.min() < 0.9
+        assert result.max() > 1.1 and result.min() < -0.1
 
 
 @pytest.mark.parametrize("recipe", [

@@ -13,7 +13,7 @@ BLURS = [name for name in LOCAL if name not in ("convolve-direct", "unsharp-mask
 
 # How far from a pixel each of the recipes may look.
 REACH = {"convolve": 1, "convolve-5x5": 2, "convolve-direct": 5, "convolve-separable": 8,
-         "convolve-fft": 20, "gaussian-blur": 13, "gaussian-blur-wide": 80, "unsharp-mask": 10,
+         "convolve-fft": 20, "gaussian-blur": 13, "gaussian-blur-wide": 96, "unsharp-mask": 10,
          "median": 2, "median-large": 6, "surface-blur": 3, "motion-blur": 6, "lens-blur": 4,
          "denoise": 5, "deconvolve": 32}
 
@@ -38,12 +38,12 @@ def test_no_seams(each, banded, tight, name):
 @pytest.mark.parametrize("dtype", ["uint8", "uint16", "float32"])
 @pytest.mark.parametrize("name", [*BLURS, "unsharp-mask", "deconvolve"])
 def test_no_halo_at_an_alpha_edge(each, name, dtype):
-    values = np.zeros((200, 200, 4))
+    values = np.zeros((240, 240, 4))
     values[..., 0] = 1
-    values[80:120, 80:120] = 1
+    values[100:140, 100:140] = 1
     result = to_unit(each.filter(from_unit(values, dtype), RECIPES[name]))
     seen = result[..., 3] != 0
-    assert seen[100, 100] and not seen[0, 0]
+    assert seen[120, 120] and not seen[0, 0]
     assert np.abs(result[seen][:, :3] - 1).max() <= 1e-5
 
 
@@ -85,14 +85,14 @@ def test_layer_offsets_under_a_feathered_selection(each, name):
 def test_nan_stays_within_reach(each, name, channels):
     clean = np.full((260, 300, channels), 0.5, "float32")
     pixels, far, reach = clean.copy(), np.ones((260, 300), bool), REACH.get(name, 0)
-    for y, x, value in ((90, 85, np.nan), (170, 200, np.inf)):
+    for y, x, value in ((100, 97, np.nan), (160, 200, np.inf)):
         pixels[y, x] = value
         far[y - reach:y + reach + 1, x - reach:x + reach + 1] = False
     result = each.filter(pixels, RECIPES[name])
     wanted = oracle.apply(clean, RECIPES[name])
     assert np.abs(result[far] - wanted[far]).max() <= (1e-5 if name in REACH else 1e-4)
     if name.startswith("convolve"):
-        assert not np.isfinite(result[90, 85, :3]).any()
+        assert not np.isfinite(result[100, 97, :3]).any()
 
 
 @pytest.mark.parametrize("shape", [(524288, 3), (3, 524288)])

@@ -71,7 +71,7 @@ void gc_cpu_read_row(const GcView *view, GcReading reading, int x, int y, int n,
 
   for (int i = 0, run = 1; i < n; i += run) {
     int column = gc_border_index(reading.border, x + i, view->width);
-    bool forwards = column == x + i || reading.border == GC_BORDER_WRAP;
+    bool forwards = column >= 0 && (column == x + i || reading.border == GC_BORDER_WRAP);
 
     run = forwards && line >= 0 ? MIN(MIN(n - i, view->width - column), CHUNK) : 1;
     if (column < 0 || line < 0)

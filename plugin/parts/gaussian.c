@@ -1,7 +1,6 @@
 #include "parts/gaussian.h"
 
 #define MAX_DIRECT_SIGMA 10
-#define REACH_IN_SIGMAS 5
 
 typedef struct {
   int factor, margin;
@@ -10,7 +9,8 @@ typedef struct {
 } Axis;
 
 static Axis plan_axis(double sigma) {
-  int margin = (int)ceil(REACH_IN_SIGMAS * sigma), factor = (int)(sigma / 5);
+  /* The kernel is cut off at 5 sigma, and the splines add most of another. */
+  int margin = (int)ceil((sigma <= MAX_DIRECT_SIGMA ? 5 : 6) * sigma), factor = (int)(sigma / 5);
 
   if (sigma <= MAX_DIRECT_SIGMA)
     return (Axis){1, margin, margin, sigma};

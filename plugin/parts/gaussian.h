@@ -13,7 +13,7 @@ typedef struct {
   GcConvolution convolution; /* at the small scale, if there is one */
   GcMixing mixing;
   int factor_x, factor_y; /* pixels to a cell of the small image */
-  int margin_x, margin_y; /* 5 sigma */
+  int margin_x, margin_y; /* how far it reads */
 } GcGaussian;
 
 void gc_gaussian_init(GcGaussian *gaussian, GcStage *stage, double sigma_x, double sigma_y,

@@ -36,16 +36,21 @@ static gboolean needs_curve(const GcTally *tally, GcChannel channel) {
   return tally->format.linear && channel != GC_CHANNEL_ALPHA;
 }
 
+/* A curve's constants are short decimals, which a float only comes near. */
+static double as_written(float constant) {
+  return round(constant * 1e5) / 1e5;
+}
+
 double gc_tally_level_value(const GcTally *tally, GcChannel channel, int level) {
   const GcColorSpace *space = &tally->format.space;
   double v = (double)level / (gc_tally_size(tally, channel) - 1);
 
   if (!tally->levels || !needs_curve(tally, channel))
     return v;
-  if (v <= space->knee / space->slope)
-    return v * space->slope;
-  double power = pow(v, 1.0 / space->gamma);
-  return (power - 1) * space->offset + power;
+  if (v <= as_written(space->knee) / as_written(space->slope))
+    return v * as_written(space->slope);
+  double power = pow(v, 1 / as_written(space->gamma));
+  return (power - 1) * as_written(space->offset) + power;
 }
 
 GcStats gc_histogram_range_stats(const GcChannelHistogram *channel, double low, double high) {

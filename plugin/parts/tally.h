@@ -163,18 +163,21 @@ GC_INLINE GcSample gc_tally_sample(const GcTally *tally, GcType type, int channe
   return sample;
 }
 
+/* A pixel that counts at all never rounds to nothing. */
+GC_INLINE uint32_t gc_tally_scale(uint32_t weight, float share) {
+  return MAX((uint32_t)rintf((float)weight * gc_saturate(share)), (uint32_t)(weight > 0 && share > 0));
+}
+
 /* Selection times alpha; for the alpha channel, selection alone. */
-GC_INLINE uint32_t gc_tally_weight(const GcTally *tally, GcType type, int channel,
-                                   const void *pixel, const float *selected) {
+GC_INLINE uint32_t gc_tally_weight(const GcTally *tally, GcType type, int channel, const void *pixel, const float *selected) {
   size_t last = (size_t)tally->format.channels - 1;
   uint32_t weight = tally->unit;
 
   if (tally->format.alpha && channel != GC_CHANNEL_ALPHA)
-    weight = type == GC_U8 ? (uint32_t)gc_load_bits(type, pixel, last) << 16
-             : type == GC_U16
-                 ? (uint32_t)gc_load_bits(type, pixel, last) << 8
-                 : (uint32_t)rintf(gc_saturate(gc_load_sample(type, pixel, last)) * 0x1p24f);
-  return selected ? (uint32_t)rintf((float)weight * gc_saturate(*selected)) : weight;
+    weight = type == GC_U8    ? (uint32_t)gc_load_bits(type, pixel, last) << 16
+             : type == GC_U16 ? (uint32_t)gc_load_bits(type, pixel, last) << 8
+                              : gc_tally_scale(weight, gc_load_sample(type, pixel, last));
+  return selected ? gc_tally_scale(weight, *selected) : weight;
 }
 
 /* Notes a continuous @value in a channel's @extras. False if it belongs in no bin. */

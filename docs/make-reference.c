@@ -1,0 +1,52 @@
+/* Prints docs/filters.md from the filters' descriptors. With --examples it prints each filter's
+ * example recipe instead, for the benchmark and the pictures. */
+#include "engine/step.h"
+
+static const char introduction[] =
+    "<!-- Made from the filters' descriptors by `make update-docs`. Change those, not this. -->\n"
+    "# Filter reference\n\n"
+    "Each filter is a step for [recipes](scripting.md#recipes), an entry under Filters > CUDA, and "
+    "a\n"
+    "procedure whose arguments are `run-mode image drawable` and then the parameters in the order\n"
+    "shown. The [rules for every filter](scripting.md#rules-for-every-filter) cover precisions,\n"
+    "borders, selections and accuracy. The histogram has [its own page](histogram.md).\n\n"
+    "The pictures show before on the left and after on the right. The photograph is NASA's "
+    "portrait\n"
+    "of Eileen Collins, which is in the public domain, as scikit-image ships it.\n\n";
+
+static const char *type_in_procedure(const GcFilter *filter, int index) {
+  static const char *const names[] = {"integer", "float", "string"};
+
+  return index < filter->n_positional ? names[gc_param_argument(&filter->params[index])] : "none";
+}
+
+static void print_filter(const GcFilter *filter) {
+  g_print("\n## %s\n\n%s. The procedure is `plug-in-cuda-%s`.\n\n%s\n\n", filter->name,
+          filter->blurb, filter->name, filter->help);
+  if (filter->n_params)
+    g_print("| Parameter | Values | Default | Argument | Meaning |\n|---|---|---|---|---|\n");
+  for (int i = 0; i < filter->n_params; i++) {
+    const GcParam *param = &filter->params[i];
+    g_autofree char *allowed = gc_param_describe(param);
+    const char *unset = param->type < GC_PARAM_KERNEL ? "auto" : "none";
+
+    g_print("| `%s` | %s | %s | %s | %s |\n", param->name, allowed,
+            param->fallback ? param->fallback : unset, type_in_procedure(filter, i), param->help);
+  }
+  g_print("%s    %s\n\n![Before and after %s](images/%s.jpg)\n", filter->n_params ? "\n" : "",
+          filter->example, filter->name, filter->name);
+}
+
+int main(int argc, char **argv) {
+  if (argc > 1 && g_str_equal(argv[1], "--examples")) {
+    for (int i = 0; gc_filters[i]; i++)
+      g_print("%s\n", gc_filters[i]->example);
+    return 0;
+  }
+  g_print("%s", introduction);
+  for (int i = 0; gc_filters[i]; i++)
+    g_print("- [%s](#%s)\n", gc_filters[i]->name, gc_filters[i]->name);
+  for (int i = 0; gc_filters[i]; i++)
+    print_filter(gc_filters[i]);
+  return 0;
+}

@@ -1,0 +1,163 @@
+/* Times kernels alone, on pixels that are already on the card. kernels.py drives it:
+ *
+ *   bench-kernels PIXELS TYPE WIDTH HEIGHT RESULT
+ *
+ * Each line of input is a command and its argument. The answer is a line of milliseconds, and the
+ * file RESULT then holds a window of the output, or the counts. */
+#include "stopwatch.cuh"
+
+#include "engine/chain.h"
+#include "parts/tally.h"
+
+#include <chrono>
+#include <fstream>
+#include <iostream>
+#include <vector>
+
+static const char *result_path;
+
+void require(bool condition, const char *what) {
+  if (condition)
+    return;
+  std::cerr << "bench-kernels: " << what << " failed\n";
+  exit(EXIT_FAILURE);
+}
+
+void time_it(const Bench &bench, const std::function<void()> &work) {
+  cudaEvent_t start, stop;
+  float ms = 0;
+
+  MUST(cudaEventCreate(&start));
+  MUST(cudaEventCreate(&stop));
+  MUST(cudaMemsetAsync(bench.out.data, 0xff, gc_view_bytes(&bench.out), bench.stream));
+  work();
+  for (int i = 0; i < (ms > 20 ? 3 : 11); i++) {
+    /* This empties the cache, and lets the host queue the work before the clock starts. */
+    MUST(cudaMemsetAsync(bench.scratch + bench.scratch_bytes, i, size_t(256) << 20, bench.stream));
+    MUST(cudaEventRecord(start, bench.stream));
+    work();
+    MUST(cudaEventRecord(stop, bench.stream));
+    MUST(cudaEventSynchronize(stop));
+    MUST(cudaEventElapsedTime(&ms, start, stop));
+    std::cout << ms << ' ';
+  }
+  MUST(cudaEventDestroy(start));
+  MUST(cudaEventDestroy(stop));
+}
+
+void save_result(const void *data, size_t bytes) {
+  std::vector<char> copy(bytes);
+
+  MUST(cudaMemcpy(copy.data(), data, bytes, cudaMemcpyDefault));
+  std::ofstream(result_path).write(copy.data(), std::streamsize(bytes));
+}
+
+void save_window(const Bench &bench) {
+  save_result(gc_view_row(&bench.out, bench.out.height / 2), 64 * bench.out.pitch);
+}
+
+/* With @timed, runs the job again and again. Returns its counters, if it has any. */
+static GBytes *run_job(const Bench &bench, const GcChain *chain, int end, bool timed) {
+  GcJob job = {chain, end, bench.in.region, FALSE};
+  GcBand band = {job.area, bench.in, bench.out};
+  size_t bytes = gc_job_measures(&job) ? gc_job_measures(&job)->n_counters * sizeof(uint64_t) : 0;
+  size_t start = gc_align(bytes, GC_ARENA_ALIGN);
+  auto *counters = reinterpret_cast<uint64_t *>(bench.scratch);
+  GcCudaRun run;
+
+  gc_cuda_run_init(&run, &bench.device, bench.stream, bench.scratch + start,
+                   bench.scratch_bytes - start);
+  auto work = [&] {
+    if (bytes)
+      MUST(cudaMemsetAsync(counters, 0, bytes, bench.stream));
+    gc_job_run(&job, &run.run, &band, counters);
+    require(!run.run.error, run.run.error ? run.run.error->message : "");
+  };
+  timed ? time_it(bench, work) : work();
+  MUST(cudaDeviceSynchronize());
+  gc_cuda_run_clear(&run, nullptr);
+  void *copy = g_malloc(bytes);
+  MUST(cudaMemcpy(copy, counters, bytes, cudaMemcpyDefault));
+  return g_bytes_new_take(copy, bytes);
+}
+
+/* What a filter measures first is not timed: the histogram has rows of its own. */
+static void run_recipe(const Bench &bench, const std::string &text) {
+  g_autoptr(GError) error = nullptr;
+  g_autoptr(GcRecipe) recipe = gc_recipe_parse(text.c_str(), &error);
+
+  require(recipe, error ? error->message : "");
+  g_autoptr(GcChain) chain =
+      gc_chain_new(recipe, &bench.in.format, bench.in.width, bench.in.height);
+  for (int i = 0; i <= chain->n_stages; i++) {
+    if (i < chain->n_stages && !chain->stages[i].n_counters)
+      continue;
+    g_autoptr(GBytes) counters = run_job(bench, chain, i, i == chain->n_stages);
+    if (i < chain->n_stages)
+      gc_chain_conclude(chain, i, counters);
+  }
+  save_window(bench);
+}
+
+static void run_histogram(const Bench &bench, int bins) {
+  g_autoptr(GcRecipe) recipe = gc_recipe_new();
+  GcStep *step = gc_step_new(&gc_histogram_filter);
+  std::vector<double> counts;
+
+  g_ptr_array_add(recipe, step);
+  require(gc_step_set_number(step, 0, bins, nullptr), "bins");
+  g_autoptr(GcChain) chain =
+      gc_chain_new(recipe, &bench.in.format, bench.in.width, bench.in.height);
+  g_autoptr(GBytes) counters = run_job(bench, chain, 0, true);
+  g_autoptr(GcHistogram) histogram =
+      gc_histogram_new(static_cast<const GcTally *>(chain->stages[0].state),
+                       static_cast<const guint64 *>(g_bytes_get_data(counters, nullptr)));
+  for (const GcChannelHistogram &channel : histogram->channels)
+    counts.insert(counts.end(), channel.counts, channel.counts + bins);
+  save_result(counts.data(), counts.size() * sizeof(double));
+}
+
+static Bench load(char **argv) {
+  Bench bench = {};
+  GcNoGpu why;
+  int width = std::stoi(argv[3]), height = std::stoi(argv[4]);
+  GcFormat format = {GcType(std::stoi(argv[2])), 4, true, false, GC_SRGB};
+
+  require(gc_device_open(&bench.device, &why, nullptr), "opening the GPU");
+  bench.in = bench.out = gc_view_make(nullptr, &format, {0, 0, width, height}, width, height);
+  std::vector<char> pixels(bench.in.pitch * height);
+  require(bool(std::ifstream(argv[1]).read(pixels.data(), std::streamsize(pixels.size()))),
+          "reading");
+  bench.scratch_bytes =
+      gc_align(size_t(width) * height * 5 * sizeof(GcVec), 1 << 20) + (size_t(512) << 20);
+  MUST(cudaStreamCreate(&bench.stream));
+  MUST(cudaMalloc(&bench.in.data, gc_view_bytes(&bench.in)));
+  MUST(cudaMalloc(&bench.out.data, gc_view_bytes(&bench.out)));
+  MUST(cudaMalloc(&bench.scratch, bench.scratch_bytes + (size_t(256) << 20)));
+  MUST(cudaMemcpy(bench.in.data, pixels.data(), pixels.size(), cudaMemcpyDefault));
+  return bench;
+}
+
+int main(int argc, char **argv) {
+  if (argc != 6) {
+    /* The time that a program without arguments takes to make a context. */
+    auto start = std::chrono::steady_clock::now();
+    MUST(cudaFree(nullptr));
+    std::cout << std::chrono::duration<double, std::milli>(std::chrono::steady_clock::now() - start)
+                     .count()
+              << '\n';
+    return 0;
+  }
+  Bench bench = load(argv);
+  result_path = argv[5];
+  for (std::string command, argument; std::cin >> command && std::getline(std::cin, argument);) {
+    if (command == "recipe")
+      run_recipe(bench, argument);
+    else if (command == "histogram")
+      run_histogram(bench, std::stoi(argument));
+    else
+      run_peer(bench, command, argument);
+    std::cout << std::endl;
+  }
+  return 0;
+}

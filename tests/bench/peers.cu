@@ -1,0 +1,110 @@
+/* The kernel benchmark's peers: a copy, CUB and, if it was there to link, NPP. */
+#include "stopwatch.cuh"
+
+/* CUB 3 prefers overloads that CUDA 12 does not have. */
+#define CCCL_IGNORE_DEPRECATED_API
+
+#include <cub/device/device_histogram.cuh>
+#include <sstream>
+#include <vector>
+
+#ifdef HAVE_NPP
+#include <nppi.h>
+#endif
+
+template <typename Sample> static void run_cub(const Bench &bench, int bins) {
+  auto *counts = reinterpret_cast<unsigned *>(bench.scratch);
+  unsigned *tables[] = {counts, counts + bins, counts + 2 * bins, counts + 3 * bins};
+  int top = 1 << 8 * sizeof(Sample);
+  int levels[] = {bins + 1, bins + 1, bins + 1, bins + 1}, low[4] = {},
+      high[] = {top, top, top, top};
+  size_t taken = 2 << 20, bytes = bench.scratch_bytes - taken;
+
+  time_it(bench, [&] {
+    MUST((cub::DeviceHistogram::MultiHistogramEven<4, 4>(
+        bench.scratch + taken, bytes, reinterpret_cast<const Sample *>(bench.in.data), tables,
+        levels, low, high, bench.in.width * bench.in.height, bench.stream)));
+  });
+  save_result(counts, 4 * bins * sizeof *counts);
+}
+
+#ifdef HAVE_NPP
+static NppStreamContext npp_context(const Bench &bench) {
+  cudaDeviceProp card;
+
+  MUST(cudaGetDeviceProperties(&card, 0));
+  NppStreamContext context = {};
+  context.hStream = bench.stream;
+  context.nMultiProcessorCount = card.multiProcessorCount;
+  context.nMaxThreadsPerMultiProcessor = card.maxThreadsPerMultiProcessor;
+  context.nMaxThreadsPerBlock = card.maxThreadsPerBlock;
+  context.nSharedMemPerBlock = card.sharedMemPerBlock;
+  context.nCudaDevAttrComputeCapabilityMajor = card.major;
+  context.nCudaDevAttrComputeCapabilityMinor = card.minor;
+  return context;
+}
+
+/* The argument is a side, and then any weights in reading order. */
+static void run_npp(const Bench &bench, const std::string &name, const std::string &argument) {
+  std::istringstream numbers(argument);
+  std::vector<float> turned;
+  int n = 0, pitch = int(bench.in.pitch);
+
+  numbers >> n;
+  for (float weight; numbers >> weight;)
+    turned.insert(turned.begin(), weight);
+  NppStreamContext npp = npp_context(bench);
+  NppiSize size = {bench.in.width, bench.in.height}, side = {n, n};
+  NppiPoint zero = {0, 0}, anchor = {n / 2, n / 2};
+  auto *weights = reinterpret_cast<float *>(bench.scratch), *between = weights + (1 << 20);
+  auto *in8 = reinterpret_cast<Npp8u *>(bench.in.data),
+       *out8 = reinterpret_cast<Npp8u *>(bench.out.data);
+  auto *in = reinterpret_cast<float *>(in8), *out = reinterpret_cast<float *>(out8);
+  constexpr NppiBorderType EXTEND = NPP_BORDER_REPLICATE;
+
+  MUST(cudaMemcpy(weights, turned.data(), turned.size() * sizeof(float), cudaMemcpyDefault));
+  time_it(bench, [&] {
+    if (name == "npp-filter" && bench.in.format.type == GC_U8) {
+      MUST(nppiFilterBorder32f_8u_C4R_Ctx(in8, pitch, size, zero, out8, pitch, size, weights, side,
+                                          anchor, EXTEND, npp));
+    } else if (name == "npp-filter") {
+      MUST(nppiFilterBorder_32f_C4R_Ctx(in, pitch, size, zero, out, pitch, size, weights, side,
+                                        anchor, EXTEND, npp));
+    } else if (name == "npp-separable") {
+      MUST(nppiFilterRowBorder_32f_C4R_Ctx(in, pitch, size, zero, between, pitch, size, weights, n,
+                                           n / 2, EXTEND, npp));
+      MUST(nppiFilterColumnBorder_32f_C4R_Ctx(between, pitch, size, zero, out, pitch, size, weights,
+                                              n, n / 2, EXTEND, npp));
+    } else if (name == "npp-median") {
+      /* It has no border rule, so it leaves the edges out. */
+      size_t inset = size_t(n / 2) * (pitch + 4);
+      MUST(nppiFilterMedian_8u_C4R_Ctx(in8 + inset, pitch, out8 + inset, pitch,
+                                       {size.width - n + 1, size.height - n + 1}, side, anchor,
+                                       reinterpret_cast<Npp8u *>(between), npp));
+    } else {
+      /* It takes three channels, so it reads the same bytes as narrower pixels. */
+      MUST(nppiFilterBilateralGaussBorder_8u_C3R_Ctx(in8, pitch, size, zero, out8, pitch, size, n,
+                                                     1, 51.f * 51, float(n), EXTEND, npp));
+    }
+  });
+  save_window(bench);
+}
+#else
+static void run_npp(const Bench &, const std::string &, const std::string &) {
+}
+#endif
+
+void run_peer(const Bench &bench, const std::string &name, const std::string &argument) {
+  if (name == "cub") {
+    (bench.in.format.type == GC_U8 ? run_cub<uint8_t> : run_cub<uint16_t>)(bench,
+                                                                           std::stoi(argument));
+  } else if (name == "copy") {
+    time_it(bench, [&] {
+      MUST(cudaMemcpyAsync(bench.out.data, bench.in.data, gc_view_bytes(&bench.in),
+                           cudaMemcpyDefault, bench.stream));
+    });
+    save_window(bench);
+  } else {
+    run_npp(bench, name, argument);
+  }
+}

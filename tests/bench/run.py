@@ -1,0 +1,62 @@
+"""The benchmark: `make bench`. It checks each result before it times it, and prints the median
+milliseconds with their spread. A ratio is our time over the peer's."""
+
+import argparse
+import json
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+sys.path.insert(1, str(Path(__file__).resolve().parent.parent))
+
+import batch  # noqa: E402
+import calls  # noqa: E402
+import kernels  # noqa: E402
+from cases import picture  # noqa: E402
+from harness import BUILD, Gimp, make_profile  # noqa: E402
+
+PARTS = ["cold", "kernels", "calls", "preview", "batch"]
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)} (default: all)")
+    parser.add_argument("--json", type=Path, default="bench.json", help="where the figures go")
+    parser.add_argument("--no-stock", action="store_true", help="leave out GIMP's own filters")
+    options = parser.parse_args()
+    if set(options.parts) - set(PARTS):
+        parser.error(f"the parts are {', '.join(PARTS)}")
+
+    with tempfile.TemporaryDirectory() as name, Gimp(Path(name) / "cpu", {"GIMP_CUDA_BACKEND": "cpu"}) as cpu:
+        folder = Path(name)
+        with Gimp(folder / "probe") as gimp:
+            info = gimp.info()
+        on_gpu = info["backend"] == "cuda"
+        results = {"device": info["device"], "cores": len(os.sched_getaffinity(0))}
+        print(f"{results['device']}; {results['cores']} cores", flush=True)
+
+        def warm():
+            with Gimp(folder / "warm") as gimp:
+                return list(calls.warm(folder, cpu, gimp, on_gpu, not options.no_stock))
+
+        def many_files():
+            os.environ.update(make_profile(folder / "batch"), PATH=f"{BUILD}:{os.environ['PATH']}")
+            return batch.run(picture())
+
+        runs = {"cold": lambda: list(calls.cold(folder)), "calls": warm,
+                "kernels": lambda: list(kernels.run(folder, cpu)),
+                "preview": lambda: list(calls.previews(folder)), "batch": many_files}
+        for part in options.parts or PARTS:
+            print(f"\n{part}", flush=True)
+            if part in ("cold", "kernels") and not on_gpu:
+                print(f"skipped: {info['reason']}")
+                continue
+            results[part] = runs[part]()
+            if part == "batch":
+                print(json.dumps(results[part], indent=1))
+            options.json.write_text(json.dumps(results, indent=1) + "\n")
+
+
+if __name__ == "__main__":
+    main()
