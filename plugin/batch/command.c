@@ -22,7 +22,7 @@ enum { EXIT_USAGE = 2 };
 static struct {
   GStrv recipes, recipe_files, presets, inputs;
   char *folder, *gimp;
-  gboolean null, json, verbose, list, doctor, version;
+  gboolean null, json, verbose, list, doctor, self_test, version;
 } given;
 
 static const GOptionEntry entries[] = {
@@ -44,6 +44,8 @@ static const GOptionEntry entries[] = {
      NULL},
     {"doctor", 0, 0, G_OPTION_ARG_NONE, &given.doctor,
      N_("Check the installation, and say how to mend it"), NULL},
+    {"self-test", 0, 0, G_OPTION_ARG_NONE, &given.self_test,
+     N_("Check every filter on the GPU against the CPU"), NULL},
     {"version", 0, 0, G_OPTION_ARG_NONE, &given.version, N_("Print the version"), NULL},
     {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.inputs, NULL, NULL},
     {NULL, 0, 0, 0, NULL, NULL, NULL},
@@ -215,8 +217,10 @@ static int run(char **argv, GError **error) {
     printf("%s %s\n", g_get_prgname(), PACKAGE_VERSION);
   if (given.list)
     list_filters();
-  if (given.version || given.list || given.doctor)
-    return !given.doctor || gc_doctor(given.gimp) ? EXIT_SUCCESS : EXIT_FAILURE;
+  if ((given.doctor && !gc_doctor(given.gimp)) || (given.self_test && !gc_doctor_self_test()))
+    return EXIT_FAILURE;
+  if (given.version || given.list || given.doctor || given.self_test)
+    return EXIT_SUCCESS;
 
   if (!check_usage(&options, error))
     return EXIT_USAGE;

@@ -5,6 +5,7 @@
 #include "batch/talk.h"
 #include "engine/engine.h"
 #include "engine/error.h"
+#include "engine/selftest.h"
 
 #include <gio/gio.h>
 #include <glib/gi18n-lib.h>
@@ -324,5 +325,29 @@ gboolean gc_doctor(const char *program) {
 
     check_gpu(worker);
   }
+  return problems == 0;
+}
+
+static gboolean print_check(const char *line, G_GNUC_UNUSED double fraction,
+                            G_GNUC_UNUSED gpointer data) {
+  printf("%-8s %s\n", "", line);
+  fflush(stdout);
+  return TRUE;
+}
+
+gboolean gc_doctor_self_test(void) {
+  g_autofree char *plug_in = find_plug_in();
+  g_autofree char *worker = plug_in ? check_worker(plug_in) : NULL;
+  g_autoptr(GError) error = NULL;
+
+  if (problems)
+    return FALSE;
+  check_gpu(worker);
+  if (gc_selftest(worker, getpid(), print_check, NULL, &error))
+    say(GOOD, _("Passed"));
+  else if (g_error_matches(error, GC_ERROR, GC_ERROR_UNAVAILABLE))
+    say(PROBLEM, _("No GPU to test"));
+  else
+    say(PROBLEM, "%s", error->message);
   return problems == 0;
 }

@@ -9,4 +9,8 @@ G_BEGIN_DECLS
  * gimp-console, or NULL to look for it. */
 gboolean gc_doctor(const char *program);
 
+/* --self-test: prints whether the installed worker agrees with the CPU on each filter. FALSE if it
+ * does not, or if there is no GPU. */
+gboolean gc_doctor_self_test(void);
+
 G_END_DECLS
