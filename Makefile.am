@@ -7,7 +7,10 @@ AM_CXXFLAGS = -std=gnu++17 $(WARNINGS)
 
 # GIMP runs only the program that is named like its folder, so the worker can sit beside it.
 plugindir = $(libdir)/gimp/2.0/plug-ins/gimp-cuda
-USER_PLUGINDIR = $${GIMP2_DIRECTORY:-$${XDG_CONFIG_HOME:-$$HOME/.config}/GIMP/2.10}/plug-ins/gimp-cuda
+
+# GIMP takes a relative GIMP2_DIRECTORY to start at the home folder.
+USER_PROFILE = $${GIMP2_DIRECTORY:-$${XDG_CONFIG_HOME:-$$HOME/.config}/GIMP/2.10}
+USER_PLUGINDIR = $$(case $(USER_PROFILE) in (/*) ;; (*) echo "$$HOME/" ;; esac)$(USER_PROFILE)/plug-ins/gimp-cuda
 
 plugin_PROGRAMS =
 bin_PROGRAMS =
@@ -18,7 +21,8 @@ EXTRA_PROGRAMS =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST =
+EXTRA_DIST = LICENSE setup.sh .ci debian/changelog debian/control debian/copyright debian/docs \
+	debian/rules debian/source/format .clang-format .clang-tidy .flake8 mypy.ini
 
 # Each folder adds the targets that install its own files for the user, and remove them.
 INSTALL_USER = install-user-programs
@@ -46,4 +50,29 @@ install-user-programs: all
 uninstall-user: $(UNINSTALL_USER)
 	rm -rf "$(USER_PLUGINDIR)"
 
-.PHONY: install-user uninstall-user $(INSTALL_USER) $(UNINSTALL_USER)
+uninstall-hook:
+	test ! -d "$(DESTDIR)$(plugindir)" || find "$(DESTDIR)$(plugindir)" -type d -empty -delete
+
+# Checks this build on the card, whatever is installed.
+selftest: all
+	GIMP2_DIRECTORY=$$(mktemp -d) && export GIMP2_DIRECTORY && \
+	  trap 'rm -rf "$$GIMP2_DIRECTORY"' EXIT && \
+	  $(MAKE) $(AM_MAKEFLAGS) -s install-user-programs && ./gimp-cuda-batch --self-test
+
+# A tarball or a package is checked with one architecture and the tests that show it to be whole.
+BRIEF_TESTS = -k "test_install or test_procedures or catalogues_are_current"
+if HAVE_CUDA
+AM_DISTCHECK_CONFIGURE_FLAGS = --with-cuda-archs=75 NVCC="$(NVCC)" NVCCFLAGS="$(NVCCFLAGS)"
+else
+AM_DISTCHECK_CONFIGURE_FLAGS = --without-cuda
+endif
+# Automake would take the target's plain name for a rule that replaces its own.
+DISTCHECK = distcheck
+$(DISTCHECK): export PYTEST_ARGS ?= $(BRIEF_TESTS)
+
+# For .ci/lint: flags under which any source file compiles, from any folder.
+lint-flags:
+	@echo -I$(abs_builddir) -I$(abs_srcdir)/plugin -I$(abs_srcdir)/cuda $(AM_CPPFLAGS) \
+	  $(GIMP_CFLAGS) $(FFTW_CFLAGS) $(CUDA_CPPFLAGS) '-DGC_PLUGINDIR=""' '-DGC_GIMP_PLUGINDIR=""'
+
+.PHONY: selftest lint-flags install-user uninstall-user $(INSTALL_USER) $(UNINSTALL_USER)

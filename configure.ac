@@ -79,13 +79,18 @@ AS_IF([test $have_cuda = yes],
   Architectures: $cuda_archs, and PTX for later cards
   Memory modes:   $memory_modes"],
   [cuda_summary="no: every filter will run on the CPU"])
+eval "gc_libdir=\"$libdir\""
+eval "gc_libdir=\"$gc_libdir\""
+gc_gimplibdir=`$PKG_CONFIG --variable=gimplibdir gimp-2.0`
+AS_IF([test "$gc_libdir/gimp/2.0" != "$gc_gimplibdir"],
+  [gc_prefix_note=" (for make install; GIMP itself looks in $gc_gimplibdir/plug-ins)"])
 cat <<SUMMARY
 
 $PACKAGE_STRING
   GIMP:           `$PKG_CONFIG --modversion gimp-2.0`
   CUDA:           $cuda_summary
   CPU vectors:    $vector_code
-  Prefix:         $prefix
+  Prefix:         $prefix$gc_prefix_note
 
 Next: make && make install-user
 SUMMARY

@@ -15,7 +15,8 @@ AS_CASE([$with_cuda],
   [no], [NVCC=],
   [yes|check], [AC_PATH_PROG([NVCC], [nvcc], [],
                   [$PATH:${CUDA_HOME:-/usr/local/cuda}/bin:/usr/local/cuda/bin:/opt/cuda/bin])],
-  [AC_PATH_PROG([NVCC], [nvcc], [], [$with_cuda/bin])])
+  [NVCC=
+   AC_PATH_PROG([NVCC], [nvcc], [], [$with_cuda/bin])])
 AS_IF([test -z "$NVCC" && test "$with_cuda" != no && test "$with_cuda" != check],
   [AC_MSG_ERROR([nvcc was not found. Name the CUDA Toolkit's folder with --with-cuda=DIR, or use --without-cuda.])])
 
@@ -43,6 +44,8 @@ AS_IF([test $have_cuda = yes], [
     NVCC_ARCH_FLAGS="$NVCC_ARCH_FLAGS -gencode=arch=compute_$gc_arch,code=sm_$gc_arch"
   done
   NVCC_ARCH_FLAGS="$NVCC_ARCH_FLAGS -gencode=arch=compute_$gc_arch,code=compute_$gc_arch"
+  dnl Every object depends on config.h, so other targets or another toolkit rebuild the kernels.
+  AC_DEFINE_UNQUOTED([GC_CUDA_TARGETS], ["$cuda_version:$cuda_archs"], [The toolkit and the architectures.])
 
   dnl NVIDIA's, Debian's and conda's layouts differ, so ask nvcc where its own files are.
   echo '__global__ void probe() {} int main() { probe<<<1, 1>>>(); }' >conftest.cu

@@ -1,0 +1,58 @@
+"""make install and make install-user put each file in its place, and take it away again."""
+
+import os
+import subprocess
+
+import pytest
+
+from harness import BUILD, SOURCE, WORKER
+
+PLUG_IN = {
+    "gimp-cuda",
+    *(["gimp-cuda-worker"] if WORKER.exists() else []),
+    *(f"icons/{path.name}" for path in SOURCE.glob("icons/*.svg")),
+    *(f"locale/{path.stem}/LC_MESSAGES/gimp-cuda.mo" for path in SOURCE.glob("po/*.po")),
+}
+
+
+def make(*args, **env):
+    subprocess.run(["make", "-s", "-C", BUILD, *args], check=True, timeout=600,
+                   env={"PATH": os.environ["PATH"], **env})
+
+
+def files(root):
+    return {str(path.relative_to(root)) for path in root.rglob("*") if not path.is_dir()}
+
+
+def expected(plug_ins, prefix):
+    return {f"{plug_ins}/gimp-cuda/{name}" for name in PLUG_IN} | {
+        f"{prefix}/bin/gimp-cuda-batch", f"{prefix}/share/man/man1/gimp-cuda-batch.1"}
+
+
+def test_prefix_and_destdir(tmp_path):
+    where = (f"DESTDIR={tmp_path}", "prefix=/opt/x", "libdir=${prefix}/lib",
+             "mandir=${prefix}/share/man")
+    make("install", *where)
+    programs = {name for name in files(tmp_path) if not name.startswith("opt/x/share/doc/")}
+    assert programs == expected("opt/x/lib/gimp/2.0/plug-ins", "opt/x")
+    make("uninstall", *where)
+    assert not files(tmp_path) and not list(tmp_path.rglob("plug-ins/gimp-cuda"))
+
+
+@pytest.mark.parametrize("env, profile", [
+    ({}, ".config/GIMP/2.10"),
+    ({"XDG_CONFIG_HOME": "{home}/my settings"}, "my settings/GIMP/2.10"),
+    ({"GIMP2_DIRECTORY": "{home}/a profile"}, "a profile"),
+    ({"GIMP2_DIRECTORY": "a relative one"}, "a relative one"),
+])
+def test_for_the_user(tmp_path, env, profile):
+    home = tmp_path / "Zoë's home"
+    theirs = {f"{profile}/gimp-cuda/settings.ini", f"{profile}/plug-ins/another"}
+    for name in theirs:
+        (home / name).parent.mkdir(parents=True)
+        (home / name).touch()
+    env = {"HOME": str(home), **{name: value.format(home=home) for name, value in env.items()}}
+    make("install-user", **env)
+    assert files(home) == theirs | expected(f"{profile}/plug-ins", ".local")
+    make("uninstall-user", **env)
+    assert files(home) == theirs
