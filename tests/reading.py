@@ -19,7 +19,7 @@ class ReadableGimp(GuiGimp):
         super().__init__(folder, env, **options)
 
     def texts(self, program="gimp-cuda"):
-        """What the labels, entries and progress bars of a program say."""
+        """What the labels, entries, text views and progress bars of a program say."""
         paths = [self._labels / program, *self._labels.glob(f"{program}-2.10")]
         return [text for path in paths if path.exists()
                 for text in path.read_text("utf-8").split("\0")]

@@ -254,16 +254,30 @@ def test_the_environment_wins_visibly_and_is_not_stored(tmp_path):
 
 
 @pytest.mark.skipif(not STANDIN.exists(), reason="built without CUDA")
-def test_with_a_card_the_status_names_it_and_the_self_test_passes(tmp_path):
+def test_with_a_card_the_status_names_it_and_the_self_test_runs(tmp_path):
     with ReadableGimp(tmp_path, NO_VARIABLES, worker=STANDIN) as gui:
         info = gui.info()
         assert info["backend"] == "cuda"
         window = open_status(gui)
         gui.expect(info["device"], f"Supports CUDA {info['driver']}", info["memory"].title())
         window.keys("alt+t")
-        assert wait_until(lambda: {"Passed", "Failed"} & set(gui.texts()), 600) == {"Passed"}
-        finish(gui, window.keys("alt+t"), "alt+o")  # closing in mid-test is safe
+        gui.expect("Stop")
+        window.keys("alt+s")  # the whole test would take the stand-in minutes
+        wait_until(lambda: "Stopped" in gui.texts(), 600)
+        assert any("agrees with the CPU" in text for text in gui.texts())
+        window.keys("alt+t")
+        gui.expect("Testing…")
+        finish(gui, window, "alt+o")  # closing in mid-test is safe
         assert "CRITICAL" not in gui.log()
+
+
+def test_the_self_test_passes_on_a_real_card(gimp, tmp_path):
+    if (info := gimp.info())["backend"] != "cuda":
+        pytest.skip(f"needs a GPU: {info['reason']}")
+    with ReadableGimp(tmp_path) as gui:
+        window = open_status(gui).keys("alt+t")
+        assert wait_until(lambda: {"Passed", "Failed"} & set(gui.texts()), 600) == {"Passed"}
+        finish(gui, window, "alt+o")
 
 
 def test_every_menu_entry_has_an_icon_of_its_own(gui):

@@ -4,7 +4,15 @@
 
 void gtk_module_init(void);
 
+static char *text_of_view(GtkTextView *view) {
+  char *text = NULL;
+
+  g_object_get(gtk_text_view_get_buffer(view), "text", &text, NULL);
+  return text;
+}
+
 static void collect(GtkWidget *widget, gpointer texts) {
+  g_autofree char *copy = NULL;
   const char *text = NULL;
 
   if (!gtk_widget_get_mapped(widget))
@@ -15,6 +23,8 @@ static void collect(GtkWidget *widget, gpointer texts) {
     text = gtk_progress_bar_get_text(GTK_PROGRESS_BAR(widget));
   else if (GTK_IS_ENTRY(widget))
     text = gtk_entry_get_text(GTK_ENTRY(widget));
+  else if (GTK_IS_TEXT_VIEW(widget))
+    text = copy = text_of_view(GTK_TEXT_VIEW(widget));
   else if (GTK_IS_CONTAINER(widget))
     gtk_container_forall(GTK_CONTAINER(widget), collect, texts);
   if (text && *text)
