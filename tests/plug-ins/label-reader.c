@@ -24,9 +24,11 @@ static void collect(GtkWidget *widget, gpointer texts) {
   else if (GTK_IS_ENTRY(widget))
     text = gtk_entry_get_text(GTK_ENTRY(widget));
   else if (GTK_IS_TEXT_VIEW(widget))
-    text = copy = text_of_view(GTK_TEXT_VIEW(widget));
+    copy = text_of_view(GTK_TEXT_VIEW(widget));
   else if (GTK_IS_CONTAINER(widget))
     gtk_container_forall(GTK_CONTAINER(widget), collect, texts);
+  if (copy)
+    text = copy;
   if (text && *text)
     g_string_append_len(texts, text, (gssize)strlen(text) + 1);
 }
