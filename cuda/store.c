@@ -134,11 +134,12 @@ gboolean gc_store_prepare(GcStore *store, const GcDevice *device, const GcJob *j
   budget = asked ? MIN(asked, budget) : budget;
   for (;;) {
     g_autoptr(GError) cause = NULL;
+    gboolean users_limit = asked && budget == asked;
 
-    if (!gc_plan_job(job, &dry.run, FALSE, budget, plan, budget == asked ? error : NULL))
-      return budget != asked && gc_fail(error, GC_ERROR_MEMORY,
-                                        _("this job needs %lu MB on the card, which is not free"),
-                                        (unsigned long)(gc_plan_bytes(plan) >> 20) + 1);
+    if (!gc_plan_job(job, &dry.run, FALSE, budget, plan, users_limit ? error : NULL))
+      return !users_limit && gc_fail(error, GC_ERROR_MEMORY,
+                                     _("this job needs %lu MB on the card, which is not free"),
+                                     (unsigned long)(gc_plan_bytes(plan) >> 20) + 1);
     if (reserve(store, device, plan, budget, &cause))
       return TRUE;
     if (cause->code != GC_ERROR_MEMORY) {

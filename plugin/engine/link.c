@@ -13,11 +13,14 @@
 /* A worker that is on its way out holds its socket for a moment. */
 #define CONNECT_TRIES 100
 #define CONNECT_PAUSE_US 20000
+/* One that is stuck in the driver outlives SIGKILL, and each try then costs a whole time-out. */
+#define SILENT_TRIES 2
 
 struct GcLink {
   int socket;
   GPid worker;
   gboolean started; /* by this link */
+  int n_silences;
   GcWaiter *waiter;
 };
 
@@ -115,6 +118,7 @@ static gboolean receive(GcLink *link, gboolean spare_time, GcMessage *message, G
       silence += GC_PATIENCE_MS / 2;
       if (silence < gc_wire_timeout_ms())
         continue;
+      link->n_silences++;
       kill_worker(link);
       return gc_fail(error, GC_ERROR_GPU, _("the GPU worker does not answer"));
     }
@@ -224,7 +228,7 @@ static gboolean reach(GcLink *link, const char *path, GPid owner, GcStatus *stat
   /* A worker that was started before the file was last installed is from an older build. */
   g_autofree char *stamp = g_strdup_printf("%lu-%ld.%ld", (unsigned long)file.st_ino,
                                            (long)file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
-  for (int tries = 0; tries < CONNECT_TRIES; tries++) {
+  for (int tries = 0; tries < CONNECT_TRIES && link->n_silences < SILENT_TRIES; tries++) {
     g_autoptr(GError) cause = NULL;
 
     if (!connect_or_start(link, path, owner, stamp, &cause))
