@@ -1,5 +1,6 @@
 # GTest programs for what needs no GIMP, then pytest through real GIMP.
-UNIT_TESTS = tests/unit/test-kernel-parse tests/unit/test-text-decode
+UNIT_TESTS = tests/unit/test-engine tests/unit/test-kernel-parse tests/unit/test-text-decode
+tests_unit_test_engine_LDADD = $(ENGINE_LIBS)
 tests_unit_test_kernel_parse_LDADD = $(ENGINE_LIBS)
 tests_unit_test_text_decode_LDADD = $(ENGINE_LIBS)
 
@@ -22,5 +23,8 @@ check-local: $(check_PROGRAMS)
 
 EXTRA_DIST += tests/run-pytest $(wildcard $(srcdir)/tests/*.py)
 
+EXTRA_DIST += tests/signatures.txt tests/settings-v1.ini
+
+include tests/fuzz/Makefile.inc
 include tests/standin/Makefile.inc
 include tests/bench/Makefile.inc

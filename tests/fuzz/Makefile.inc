@@ -1,0 +1,55 @@
+# The engine once more, built by clang with ASan and UBSan, under libFuzzer and under the C tests.
+CLANG = clang
+FUZZ_SECONDS = 600
+FUZZ_RUNS = 20000
+FUZZERS = recipe kernel preset request
+
+EXTRA_DIST += $(FUZZERS:%=tests/fuzz/%.c) tests/fuzz/fuzz.c tests/fuzz/fuzz.h tests/fuzz/seeds.c
+
+SANITIZE = -g -O1 -fno-omit-frame-pointer -fsanitize=address,undefined,fuzzer-no-link \
+	-fno-sanitize-recover=all
+SANITIZED_ENV = G_SLICE=always-malloc G_DEBUG=fatal-criticals UBSAN_OPTIONS=print_stacktrace=1
+SANITIZED_LIBS = $(FFTW_LIBS) $(GLIB_LIBS) -lm
+SANITIZED_ENGINE = $(patsubst %.c,sanitized/%.o,$(filter %.c,$(libengine_a_SOURCES)))
+SANITIZED_FUZZ = sanitized/tests/fuzz/fuzz.o sanitized/plugin/presets.o $(SANITIZED_ENGINE)
+
+sanitized/%.o: %.c config.h
+	@$(MKDIR_P) $(@D)
+	$(AM_V_CC)$(CLANG) -I. $(AM_CPPFLAGS) $(FFTW_CFLAGS) \
+		-std=gnu11 $(SANITIZE) -MMD -MP -c $< -o $@
+
+sanitized/test-%: sanitized/tests/unit/test-%.o $(SANITIZED_ENGINE)
+	$(AM_V_CCLD)$(CLANG) $(SANITIZE) $^ $(SANITIZED_LIBS) -o $@
+
+sanitized/fuzz-%: sanitized/tests/fuzz/%.o $(SANITIZED_FUZZ)
+	$(AM_V_CCLD)$(CLANG) $(SANITIZE) -fsanitize=fuzzer -Wl,--wrap=gc_kernel_load $^ \
+		$(SANITIZED_LIBS) -o $@
+
+sanitized/seeds: sanitized/tests/fuzz/seeds.o $(SANITIZED_ENGINE)
+	$(AM_V_CCLD)$(CLANG) $(SANITIZE) $^ $(SANITIZED_LIBS) -o $@
+
+.PRECIOUS: sanitized/%.o sanitized/fuzz-%
+-include $(wildcard sanitized/*/*.d sanitized/*/*/*.d)
+
+check-sanitized: $(UNIT_TESTS:tests/unit/%=sanitized/%)
+	for test in $^; do $(SANITIZED_ENV) ./$$test || exit; done
+
+# An input that fails is saved as sanitized/NAME-crash-*. Give it to the fuzzer to see it again.
+RUN_FUZZER = $(SANITIZED_ENV) sanitized/fuzz-$* -artifact_prefix=sanitized/$*- -timeout=60 \
+	-max_len=4096 -print_final_stats=1
+
+fuzz: $(FUZZERS:%=fuzz-long-%)
+fuzz-long-%: sanitized/fuzz-% sanitized/seeds
+	$(SANITIZED_ENV) sanitized/seeds $* sanitized/corpus/$*
+	$(RUN_FUZZER) -max_total_time=$(FUZZ_SECONDS) sanitized/corpus/$*
+
+fuzz-brief: $(FUZZERS:%=fuzz-brief-%)
+fuzz-brief-%: sanitized/fuzz-% sanitized/seeds
+	rm -rf sanitized/brief/$*
+	$(SANITIZED_ENV) sanitized/seeds $* sanitized/brief/$*
+	$(RUN_FUZZER) -seed=1 -runs=$(FUZZ_RUNS) -reload=0 -verbosity=0 sanitized/brief/$*
+
+mostlyclean-local:
+	rm -rf sanitized
+
+.PHONY: check-sanitized fuzz fuzz-brief

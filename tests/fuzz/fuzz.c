@@ -1,0 +1,25 @@
+#include "fuzz.h"
+
+#include "engine/kernel-parse.h"
+
+/* The linker sends calls of gc_kernel_load() here. */
+// NOLINTNEXTLINE(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+GcKernel *__wrap_gc_kernel_load(const char *path, GError **error) {
+  return gc_kernel_parse(path, NULL, error);
+}
+
+gboolean gc_fuzz_check_outcome(const void *result, const GError *error) {
+  g_assert_true(!result != !error);
+  g_assert_true(result || (*error->message && g_utf8_validate(error->message, -1, NULL)));
+  return result != NULL;
+}
+
+void gc_fuzz_check_recipe(const GcRecipe *recipe) {
+  g_autoptr(GError) error = NULL;
+  g_autofree char *text = gc_recipe_to_text(recipe, GC_RECIPE_COMPLETE);
+  g_autoptr(GcRecipe) again = gc_recipe_parse(text, &error);
+
+  g_assert_no_error(error);
+  g_autofree char *text_again = gc_recipe_to_text(again, GC_RECIPE_COMPLETE);
+  g_assert_cmpstr(text, ==, text_again);
+}
