@@ -1,6 +1,7 @@
 /* The stand-in's settings, its log, its faults and its card. */
 #include "standin.h"
 
+#include <csignal>
 #include <cstring>
 #include <fstream>
 #include <map>
@@ -13,7 +14,7 @@ struct State {
   std::map<std::string, std::string> settings;
   std::map<std::string, int> handles;
   long n_calls = 0;
-  bool armed = true;
+  bool armed = true, may_leak = false;
   cudaError_t sticky = cudaSuccess;
 };
 
@@ -46,10 +47,9 @@ std::string text(const char *key) {
   return found == state().settings.end() ? "" : found->second;
 }
 
-/* A context that is broken cannot be asked to give anything back. */
 void check_leaks() {
   for (const auto &[kind, count] : state().handles)
-    if (count != 0 && text("fail-with").empty())
+    if (count != 0 && !state().may_leak)
       violation("leak: " + std::to_string(count) + " " + kind);
   log("exit: " + std::to_string(state().n_calls) + " calls");
 }
@@ -82,6 +82,11 @@ cudaError_t enter(const char *call) {
   std::string how = text("fail-with");
   log(std::string("failed: ") + call);
   s.armed = false;
+  /* Nothing can be given back to a broken context, or by a call that fails. */
+  s.may_leak = how == "sticky" || strstr(call, "Free") || strstr(call, "Destroy") ||
+               strstr(call, "Unregister");
+  if (how == "kill" || how == "stop")
+    raise(how == "kill" ? SIGKILL : SIGSTOP);
   while (how == "hang")
     pause();
   if (how == "sticky")

@@ -1,0 +1,99 @@
+"""A GIMP whose settings, stand-in card and faults a test can change between calls."""
+
+import os
+import re
+import signal
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from harness import BUILD, STANDIN, Gimp, PdbError, wait_until
+
+NOTICE = "gimp-cuda is using the CPU: "
+
+needs_standin = pytest.mark.skipif(not STANDIN.exists(), reason="built without CUDA")
+needs_unified = pytest.mark.skipif(
+    "#define HAVE_UNIFIED_MEMORY" not in (BUILD / "config.h").read_text(),
+    reason="built with --disable-unified-memory")
+MODES = ["explicit", pytest.param("unified", marks=needs_unified)]
+
+
+class Rig(Gimp):
+    """Its settings come from settings.ini, which each call reads anew."""
+
+    def __init__(self, folder, env=None, worker=STANDIN, **options):
+        self.control, self.card_log = Path(folder) / "control", Path(folder) / "card-log"
+        self.worker_file = Path(folder) / "profile/plug-ins/gimp-cuda/gimp-cuda-worker"
+        unset = dict.fromkeys(["GIMP_CUDA_BACKEND", "GIMP_CUDA_MEMORY", "GIMP_CUDA_MEMORY_MB"])
+        super().__init__(folder, {**unset, "GC_STANDIN_CONTROL": self.control, **(env or {})},
+                         worker, **options)
+        self.card()
+
+    def settings(self, backend="auto", memory="auto", budget=0):
+        (self.profile / "gimp-cuda").mkdir(exist_ok=True)
+        (self.profile / "gimp-cuda/settings.ini").write_text(
+            f"[settings]\nversion=1\nbackend={backend}\nmemory={memory}\nmemory-mb={budget}\n")
+
+    def card(self, **controls):
+        """The next worker finds this card: see standin/standin.h."""
+        self.signal_workers(signal.SIGKILL)
+        wait_until(lambda: not self.workers())
+        lines = [f"{key.replace('_', '-')}={value}\n" for key, value in controls.items()]
+        self.control.write_text("".join(lines) + f"log={self.card_log}\n")
+        self.control.with_suffix(".count").unlink(missing_ok=True)
+        self.card_log.write_text("")
+
+    def logged(self, kind):
+        return re.findall(f"^{kind}: (.*)", self.card_log.read_text(), re.MULTILINE)
+
+    def notices(self):
+        return re.findall(f"{NOTICE}(.*)", self.log())
+
+    def processes(self, name=None):
+        """Those of this profile that are alive. A zombie has no environment."""
+        mark, found = f"GIMP2_DIRECTORY={self.profile}\0".encode(), []
+        for folder in Path("/proc").glob("[0-9]*"):
+            with suppress(OSError):
+                if (name in (None, (folder / "comm").read_text().strip())
+                        and mark in (folder / "environ").read_bytes()):
+                    found.append(int(folder.name))
+        return found
+
+    def workers(self):
+        return self.processes("gimp-cuda-worker"[:15])
+
+    def signal_workers(self, number):
+        for pid in self.workers():
+            with suppress(ProcessLookupError):
+                os.kill(pid, number)
+
+    def address(self):
+        """The abstract socket of this GIMP's own worker."""
+        namespace = os.stat("/proc/self/ns/pid").st_ino
+        return f"\0gimp-cuda/{os.geteuid()}/{namespace}/{self.process.pid}"
+
+    def has_socket(self):
+        return f"@{self.address()[1:]}\n" in Path("/proc/net/unix").read_text(errors="replace")
+
+    def in_least_memory(self, work, **settings):
+        """The result of work() under the smallest budget that it accepts."""
+        budget = 1
+        while True:
+            self.settings(budget=budget, **settings)
+            try:
+                return work()
+            except PdbError as error:
+                needed = re.search(r"needs (\d+) MB of working memory", str(error))
+                if not needed or int(needed[1]) <= budget:
+                    raise
+                budget = int(needed[1])
+
+    @contextmanager
+    def refusing(self, pixels, words):
+        """Gives a layer, on which a call must fail with these words and change nothing."""
+        with self.new_layer(pixels) as layer:
+            with pytest.raises(PdbError, match=words):
+                yield layer
+            assert np.array_equal(layer.get(), pixels)

@@ -1,0 +1,147 @@
+"""The worker's host code and the choice of back end, on the stand-in CUDA runtime."""
+
+import functools
+import os
+import subprocess
+
+import numpy as np
+import pytest
+
+import oracle
+from accuracy import assert_close, check, stated_bound
+from harness import STANDIN, wait_until
+from pictures import scene
+from rig import MODES, Rig, needs_standin, needs_unified
+from test_filters import RECIPES
+
+pytestmark = needs_standin
+
+# Four rows of tiles, so that a slot is used twice, and with its result more than a megabyte.
+TALL = ((scene(400, 90, 4) * 256.0 + 128.5) / 65536).astype("float32")
+SMALL = scene(40, 50)
+
+
+@pytest.fixture(scope="module")
+def rig(tmp_path_factory):
+    """Its workers soon exit by themselves, which is when the stand-in looks for leaks."""
+    with Rig(tmp_path_factory.mktemp("standin"), {"GIMP_CUDA_IDLE_SECONDS": 1}) as running:
+        yield running
+
+
+@functools.cache
+def wanted(recipe):
+    return oracle.apply(TALL, recipe)
+
+
+def check_recipe(rig, recipe):
+    assert_close(rig.filter(TALL, recipe), wanted(recipe), stated_bound(recipe))
+
+
+def check_histogram(rig):
+    with rig.new_layer(TALL) as layer:
+        np.testing.assert_allclose(layer.histogram(64)[0], oracle.histogram(TALL, 64)[0], rtol=1e-5,
+                                   atol=1e-3)
+
+
+def assert_clean_exit(rig):
+    wait_until(lambda: not rig.workers())
+    assert rig.logged("exit") and not rig.logged("violation")
+
+
+@pytest.mark.parametrize("mistake, concurrent, words", [
+    ("none", 0, None),
+    ("touch-managed", 1, None),
+    ("touch-managed", 0, "touched managed memory while a kernel was in flight"),
+    ("touch-device", 1, "touched device memory"),
+    ("read-early", 1, "read a download before synchronising"),
+    ("oversubscribe", 1, "oversubscription"),
+    ("leak", 1, "leak: 1 allocations"),
+])
+def test_the_standin_catches_each_mistake(tmp_path, mistake, concurrent, words):
+    (tmp_path / "control").write_text(f"concurrent={concurrent}\n")
+    result = subprocess.run([STANDIN.with_name("misuse"), mistake], capture_output=True, text=True,
+                            env={**os.environ, "GC_STANDIN_CONTROL": str(tmp_path / "control")},
+                            timeout=60)
+    if words:
+        assert result.returncode == 70 and words in result.stderr
+    else:
+        assert "violation: the CPU" not in result.stderr
+        assert mistake != "none" or result.returncode == 0
+
+
+@pytest.mark.parametrize("concurrent", [1, 0])
+@pytest.mark.parametrize("mode", MODES)
+def test_every_filter_whole_and_in_bands(rig, mode, concurrent):
+    rig.card(concurrent=concurrent)
+    checks = [functools.partial(check_recipe, rig, recipe) for recipe in RECIPES.values()]
+    for work in (*checks, functools.partial(check_histogram, rig)):
+        rig.settings("cuda", mode)
+        work()
+        rig.in_least_memory(work, backend="cuda", memory=mode)
+    assert_clean_exit(rig)
+    assert bool(rig.logged("managed")) == (mode == "unified")
+
+
+@needs_unified
+def test_one_worker_changes_between_the_modes(rig):
+    rig.card(concurrent=0)
+    for mode in ("unified", "explicit") * 2:
+        rig.settings("cuda", mode)
+        check(rig, SMALL, RECIPES["motion-blur"])
+    assert_clean_exit(rig)
+
+
+@pytest.mark.parametrize("integrated, mode", [
+    (0, "explicit"), pytest.param(1, "unified", marks=needs_unified)])
+def test_auto_picks_the_mode_that_suits_the_card(rig, integrated, mode):
+    rig.card(integrated=integrated)
+    rig.settings("cuda")
+    check(rig, SMALL, "desaturate")
+    assert rig.info()["memory"] == mode
+    assert bool(rig.logged("managed")) == (mode == "unified")
+
+
+@pytest.mark.parametrize("mode", MODES)
+def test_a_small_card_gives_the_same_pixels(rig, mode):
+    rig.card(shared_bytes=48 << 10, memory_mb=16, texture_side=64, processors=1)
+    rig.settings("cuda", mode)
+    for recipe in (*RECIPES.values(), "motion-blur kind=spin", "surface-blur radius=6"):
+        check_recipe(rig, recipe)
+    check_histogram(rig)
+    for recipe in ("median radius=30", "surface-blur radius=30", "denoise patch=15 search=31"):
+        check(rig, scene(9, 12, 4, "uint16"), recipe)
+    assert_clean_exit(rig)
+
+
+def assert_falls_back(rig, reason):
+    before = len(rig.notices())
+    rig.settings("cuda")
+    with rig.refusing(SMALL, f"set to cuda.*{reason}") as layer:
+        layer.apply("desaturate")
+    rig.settings("auto")
+    for recipe in ("desaturate", "stretch gaussian-blur"):
+        check(rig, SMALL, recipe)
+    assert rig.notices()[before:] == [reason]
+    info = rig.info()
+    assert (info["backend"], info["reason"]) == ("cpu", reason) and info["advice"]
+
+
+@pytest.mark.parametrize("card, reason", [
+    ({"driver": 0}, "no driver found"),
+    ({"driver": 10020}, "driver too old"),
+    ({"devices": 0}, "no device found"),
+    ({"no_code": 1}, "not built for this card"),
+    ({"fail_call": "cudaSetDevice", "fail_with": "memory"}, "cudaSetDevice: out of memory"),
+])
+def test_no_gpu_means_the_cpu_and_one_notice(rig, card, reason):
+    rig.card(**card)
+    assert_falls_back(rig, reason)
+
+
+def test_a_missing_worker_means_the_cpu_and_one_notice(rig):
+    rig.card()
+    rig.worker_file.unlink()
+    try:
+        assert_falls_back(rig, "the GPU worker is missing")
+    finally:
+        rig.worker_file.symlink_to(STANDIN)
