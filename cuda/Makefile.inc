@@ -26,6 +26,7 @@ KERNEL_INCLUDES = \
 	cuda/kernels/launch.cuh \
 	cuda/kernels/map.cuh \
 	cuda/kernels/median-small.cuh \
+	cuda/kernels/prelude.cuh \
 	cuda/kernels/vec.cuh
 
 EXTRA_DIST += $(KERNELS) $(KERNEL_INCLUDES)
@@ -61,7 +62,8 @@ gimp_cuda_worker_DEPENDENCIES = $(KERNEL_OBJECTS) libworker.a libengine.a
 gimp_cuda_worker_LDADD = $(gimp_cuda_worker_DEPENDENCIES) $(GLIB_LIBS) $(CUDA_LIBS) -lstdc++ -lm
 
 NVCC_COMPILE = $(NVCC) -std=c++17 -O2 $(NVCC_ARCH_FLAGS) -Xfatbin -compress-all -Wno-deprecated-gpu-targets \
-	-Xcompiler -fPIC,-Wall,-Wextra $(NVCC_WARNINGS) -I. $(filter-out -pthread,$(AM_CPPFLAGS)) -I$(srcdir)/cuda $(NVCCFLAGS)
+	-Xcompiler -fPIC,-Wall,-Wextra $(NVCC_WARNINGS) -I. $(filter-out -pthread,$(AM_CPPFLAGS)) -I$(srcdir)/cuda \
+	-include kernels/prelude.cuh $(NVCCFLAGS)
 
 gc_v_nvcc = $(gc_v_nvcc_@AM_V@)
 gc_v_nvcc_ = $(gc_v_nvcc_@AM_DEFAULT_V@)
