@@ -12,6 +12,8 @@ import pytest
 from harness import BUILD, STANDIN, Gimp, PdbError, wait_until
 
 NOTICE = "gimp-cuda is using the CPU: "
+# A narrow layer of this height makes four bands: three in flight at once, and a slot used again.
+OVERLAPPED_ROWS = 18500
 
 needs_standin = pytest.mark.skipif(not STANDIN.exists(), reason="built without CUDA")
 needs_unified = pytest.mark.skipif(

@@ -17,7 +17,7 @@ import oracle
 from accuracy import assert_close, check, stated_bound
 from harness import NONINTERACTIVE, STANDIN, PdbError, wait_until
 from pictures import noise, scene
-from rig import MODES, Rig, needs_standin
+from rig import MODES, OVERLAPPED_ROWS, Rig, needs_standin
 
 pytestmark = needs_standin
 
@@ -66,17 +66,24 @@ def assert_inverts(rig):
 
 
 def fail_each_call(rig, work):
-    """Returns the names of the calls. One that is not checked would leave wrong pixels."""
-    names = []
-    for n in itertools.count(1):
-        rig.card(fail_at=n, fail_with="once", fail_workers=1)
-        work(rig)
-        if not rig.logged("failed"):
-            rig.info()  # waits for the calls that end a job
-        assert not rig.logged("violation"), n
-        if not rig.logged("failed"):
-            return names
-        names += rig.logged("failed")
+    """Returns the names of the calls that failed. One that is not checked leaves wrong pixels.
+
+    They are counted by name, because the number of polls between them varies."""
+    rig.card(log_calls=1)
+    work(rig)
+    rig.info()  # waits for the calls that end a job
+    failed = []
+    for name in rig.logged("called"):
+        for n in itertools.count(1):
+            rig.card(fail_call=name, fail_at=n, fail_with="once", fail_workers=1)
+            work(rig)
+            if not rig.logged("failed"):
+                rig.info()
+            assert not rig.logged("violation"), (name, n)
+            if not rig.logged("failed"):
+                break
+            failed.append(name)
+    return failed
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -95,8 +102,10 @@ def test_every_cuda_call_fails_in_turn(rig, mode):
 
 @pytest.mark.parametrize("mode", MODES)
 def test_every_cuda_call_fails_in_turn_between_bands(rig, mode):
-    rig.settings("cuda", mode, budget=1)
-    assert fail_each_call(rig, assert_inverts).count("cudaLaunchKernel") >= 4
+    pixels = noise(OVERLAPPED_ROWS, 1, 1)
+    rig.settings("cuda", mode)
+    names = fail_each_call(rig, lambda _: check(rig, pixels, INVERT))
+    assert names.count("cudaLaunchKernel") >= 4
 
 
 @pytest.mark.parametrize("mode", MODES)

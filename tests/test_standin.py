@@ -11,12 +11,12 @@ import oracle
 from accuracy import assert_close, check, stated_bound
 from harness import STANDIN, wait_until
 from pictures import scene
-from rig import MODES, Rig, needs_standin, needs_unified
+from rig import MODES, OVERLAPPED_ROWS, Rig, needs_standin, needs_unified
 from test_filters import RECIPES
 
 pytestmark = needs_standin
 
-# Four rows of tiles, so that a slot is used twice, and with its result more than a megabyte.
+# With its result it takes more than a megabyte, so the least budget cuts it into bands.
 TALL = ((scene(400, 90, 4) * 256.0 + 128.5) / 65536).astype("float32")
 SMALL = scene(40, 50)
 
@@ -78,6 +78,8 @@ def test_every_filter_whole_and_in_bands(rig, mode, concurrent):
         rig.settings("cuda", mode)
         work()
         rig.in_least_memory(work, backend="cuda", memory=mode)
+    rig.settings("cuda", mode)
+    check(rig, scene(OVERLAPPED_ROWS, 5), "stretch convolve kernel=sharpen motion-blur length=2")
     assert_clean_exit(rig)
     assert bool(rig.logged("managed")) == (mode == "unified")
 

@@ -8,10 +8,9 @@ GcKernel *__wrap_gc_kernel_load(const char *path, GError **error) {
   return gc_kernel_parse(path, NULL, error);
 }
 
-gboolean gc_fuzz_check_outcome(const void *result, const GError *error) {
+void gc_fuzz_check_outcome(const void *result, const GError *error) {
   g_assert_true(!result != !error);
   g_assert_true(result || (*error->message && g_utf8_validate(error->message, -1, NULL)));
-  return result != NULL;
 }
 
 void gc_fuzz_check_recipe(const GcRecipe *recipe) {

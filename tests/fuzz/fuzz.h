@@ -7,8 +7,8 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size);
 
-/* There must be a result, or else a message that is fit to show. Returns whether there is one. */
-gboolean gc_fuzz_check_outcome(const void *result, const GError *error);
+/* There must be a result, or else a message that is fit to show. */
+void gc_fuzz_check_outcome(const void *result, const GError *error);
 
 /* What was accepted must survive being stored. */
 void gc_fuzz_check_recipe(const GcRecipe *recipe);

@@ -10,7 +10,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   g_autofree char *text = gc_text_decode((const char *)data, size, &error);
   g_autoptr(GcKernel) kernel = text ? gc_kernel_parse(text, NULL, &error) : NULL;
 
-  if (!gc_fuzz_check_outcome(kernel, error))
+  gc_fuzz_check_outcome(kernel, error);
+  if (!kernel)
     return 0;
   g_autofree char *written = gc_kernel_to_text(kernel, size % 2 == 0);
   g_autoptr(GcKernel) again = gc_kernel_parse(written, NULL, &error);

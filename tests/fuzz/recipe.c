@@ -6,7 +6,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   g_autofree char *text = g_strndup((const char *)data, size);
   g_autoptr(GcRecipe) recipe = gc_recipe_parse(text, &error);
 
-  if (gc_fuzz_check_outcome(recipe, error))
+  gc_fuzz_check_outcome(recipe, error);
+  if (recipe)
     gc_fuzz_check_recipe(recipe);
   return 0;
 }

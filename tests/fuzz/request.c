@@ -71,7 +71,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
       g_variant_ref_sink(g_variant_new_from_bytes(G_VARIANT_TYPE(GC_REQUEST_TYPE), bytes, FALSE));
   g_autoptr(GcRequest) request = gc_request_decode(body, &error);
 
-  if (!gc_fuzz_check_outcome(request, error))
+  gc_fuzz_check_outcome(request, error);
+  if (!request)
     return 0;
   if (is_tiny(request->chain))
     run(&request->job, data, size);

@@ -13,6 +13,7 @@ namespace {
 struct State {
   std::map<std::string, std::string> settings;
   std::map<std::string, int> handles;
+  std::map<std::string, long> n_calls_of;
   long n_calls = 0;
   bool armed = true, may_leak = false;
   cudaError_t sticky = cudaSuccess;
@@ -77,7 +78,12 @@ cudaError_t enter(const char *call) {
   State &s = state();
 
   s.n_calls++;
-  if (s.sticky || !s.armed || (s.n_calls != setting("fail-at", 0) && text("fail-call") != call))
+  if (++s.n_calls_of[call] == 1 && setting("log-calls", 0))
+    log(std::string("called: ") + call);
+  bool chosen = text("fail-call").empty()
+                    ? s.n_calls == setting("fail-at", 0)
+                    : text("fail-call") == call && s.n_calls_of[call] == setting("fail-at", 1);
+  if (s.sticky || !s.armed || !chosen)
     return s.sticky;
   std::string how = text("fail-with");
   log(std::string("failed: ") + call);
@@ -122,19 +128,19 @@ cudaError_t cudaGetDeviceCount(int *count) {
   return *count ? cudaSuccess : cudaErrorNoDevice;
 }
 
-cudaError_t cudaGetDeviceProperties(cudaDeviceProp *card, int) {
+cudaError_t cudaGetDeviceProperties(cudaDeviceProp *prop, int) {
   ENTER;
-  *card = {};
-  strcpy(card->name, "Stand-in GPU");
-  card->major = 6;
-  card->minor = 1;
-  card->multiProcessorCount = int(setting("processors", 4));
-  card->sharedMemPerBlock = 48 << 10;
-  card->sharedMemPerBlockOptin = setting("shared-bytes", 227 << 10);
-  card->maxTexture2DLinear[0] = card->maxTexture2DLinear[1] = int(setting("texture-side", 65000));
-  card->maxTexture2DLinear[2] = 2097120;
-  card->concurrentManagedAccess = int(setting("concurrent", 1));
-  card->integrated = int(setting("integrated", 0));
+  *prop = {};
+  strcpy(prop->name, "Stand-in GPU");
+  prop->major = 6;
+  prop->minor = 1;
+  prop->multiProcessorCount = int(setting("processors", 4));
+  prop->sharedMemPerBlock = 48 << 10;
+  prop->sharedMemPerBlockOptin = setting("shared-bytes", 227 << 10);
+  prop->maxTexture2DLinear[0] = prop->maxTexture2DLinear[1] = int(setting("texture-side", 65000));
+  prop->maxTexture2DLinear[2] = 2097120;
+  prop->concurrentManagedAccess = int(setting("concurrent", 1));
+  prop->integrated = int(setting("integrated", 0));
   return cudaSuccess;
 }
 

@@ -12,10 +12,11 @@
  *
  *   memory-mb, processors, shared-bytes, texture-side, concurrent, integrated     the card
  *   driver (its version; 0 is none), devices, no-code                             why there is none
- *   fail-at=N, or fail-call=NAME     that call fails; N counts every call from 1
+ *   fail-at=N, fail-call=NAME        the Nth call fails, counted from 1 among all, or of that name
  *   fail-with=sticky|once|memory|hang|kill|stop
  *   fail-workers=N                   only in the first N processes, counted in the file NAME.count
  *   allocation-mb                    larger allocations fail, whatever is free
+ *   log-calls=1                      logs the name of each kind of call that is made
  *   log=FILE                         gets a line for each violation, failure and exit
  */
 #pragma once
