@@ -86,6 +86,7 @@ static void run(const char *name, int n_args, const GimpParam *args, int *n_resu
   g_autoptr(GPtrArray) procedures = list_procedures();
   g_autofree char *locale = gc_host_program_file("locale");
   g_autoptr(GError) error = NULL;
+  int n_declared = 0;
 
   bindtextdomain(GETTEXT_PACKAGE, locale);
   bind_textdomain_codeset(GETTEXT_PACKAGE, "UTF-8");
@@ -95,8 +96,10 @@ static void run(const char *name, int n_args, const GimpParam *args, int *n_resu
   for (guint i = 0; i < procedures->len; i++) {
     const GcProcedure *procedure = procedures->pdata[i];
 
-    if (g_str_equal(name + strlen(PREFIX), procedure->name) &&
-        dispatch(procedure, n_args, args, reply + 1, &error)) {
+    if (!g_str_equal(name + strlen(PREFIX), procedure->name))
+      continue;
+    n_declared = procedure->n_results;
+    if (dispatch(procedure, n_args, args, reply + 1, &error)) {
       reply[0].data.d_status = GIMP_PDB_SUCCESS;
       *n_results += procedure->n_results;
     }
@@ -108,6 +111,10 @@ static void run(const char *name, int n_args, const GimpParam *args, int *n_resu
       reply[0].data.d_status = GIMP_PDB_EXECUTION_ERROR;
     reply[(*n_results)++] =
         (GimpParam){GIMP_PDB_STRING, {.d_string = g_utf8_make_valid(error->message, -1)}};
+    /* GIMP would pad a short reply with the declared arrays, take the message for the length of
+     * one, and crash. */
+    while (*n_results <= n_declared)
+      reply[(*n_results)++] = (GimpParam){GIMP_PDB_INT32, {.d_int32 = 0}};
   }
   gc_timing_print(name, since);
 }

@@ -5,6 +5,8 @@
 
 #include "engine/source.h"
 
+#include <malloc.h>
+
 struct GcTiles {
   GimpDrawable *drawable;
   int hold_from_y;
@@ -16,6 +18,10 @@ struct GcTiles {
 GcTiles *gc_tiles_new(gint32 drawable_id) {
   GcTiles *tiles = g_new0(GcTiles, 1);
 
+  /* libgimp allocates and frees every tile. Left alone, malloc would give their pages back to the
+   * system each time, and fault them in again. */
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
   tiles->drawable = gimp_drawable_get(drawable_id);
   tiles->held = g_ptr_array_new();
   return tiles;

@@ -267,8 +267,10 @@ def denoise(layer, strength=None, patch=7, search=21, border="extend", space="pe
     own = padded[s:-s, s:-s]
     inner = np.s_[p:own.shape[0] - p, p:own.shape[1] - p]
     for _, _, other in shifts(padded, s):
-        distance = ndimage.uniform_filter(((other - own)[..., :3] ** 2).mean(2), int(patch))[inner]
-        weight = np.exp(-np.maximum(distance - 2 * sigma ** 2, 0) / (0.55 * sigma) ** 2)
+        squares = ((other - own)[..., :3] ** 2).mean(2)
+        distance = sum(share * ndimage.uniform_filter(squares, side)[inner]
+                       for share, side in ((0.6, int(patch)), (0.4, min(int(patch), 3))))
+        weight = np.exp(-np.maximum(distance - 2 * sigma ** 2, 0) / (0.75 * sigma) ** 2)
         sums = sums + weight[..., None] * other[inner]
     seen = sums[..., 3:] > 1e-30
     return replace(layer, rgb=np.where(seen, sums[..., :3] / np.where(seen, sums[..., 3:], 1), layer.rgb))

@@ -15,7 +15,7 @@ def both(gimp, pixels, recipe, stock, linear=False):
 
 
 @pytest.mark.parametrize("linear", [False, True])
-@pytest.mark.parametrize("number, mode", enumerate(["lightness", "luma", "average", "luminance", "value"]))
+@pytest.mark.parametrize("number, mode", [*enumerate(["lightness", "luma", "average", "luminance", "value"])])
 def test_desaturate(each, number, mode, linear):
     assert_close(*both(each, scene(100, 120, 4), f"desaturate mode={mode}",
                        lambda layer: each.call("gimp-drawable-desaturate", layer.id, number), linear))
@@ -30,7 +30,7 @@ def test_levels(each, recipe, stock, picture, linear):
                        lambda layer: each.call(stock[0], layer.id, *stock[1:]), linear))
 
 
-@pytest.mark.parametrize("number, border", enumerate(["extend", "wrap", "transparent"]))
+@pytest.mark.parametrize("number, border", [*enumerate(["extend", "wrap", "transparent"])])
 def test_convolution(each, number, border):
     weights = np.random.default_rng(0).integers(-2, 9, (5, 5))
     recipe = f"convolve kernel={kernel_text(weights)} divisor=90 offset=0.125 space=perceptual border={border}"

@@ -7,6 +7,9 @@ namespace {
 
 /* A thread has RUN rows of a column. The outer columns only serve the patches of the inner ones. */
 constexpr int SPAN = 64, RUN = 8, RUNS = 2, TILE_H = RUN * RUNS;
+/* Column sums for the outer columns of a patch fill one of these, and those for its middle another.
+ */
+constexpr int BUFFER = TILE_H * SPAN;
 
 struct Args {
   GcDenoise denoise;
@@ -16,7 +19,7 @@ struct Args {
 };
 
 template <int PATCH> __global__ void __launch_bounds__(SPAN *RUNS) filter(const Args a) {
-  constexpr int SIDE = 2 * PATCH + 1, ROWS = RUN + SIDE - 1;
+  constexpr int SIDE = 2 * PATCH + 1, ROWS = RUN + SIDE - 1, MIDDLE = PATCH > 0;
   const int search = a.denoise.search, lane = int(threadIdx.x);
   const int stride = int(a.padded.pitch / sizeof(GcVec));
   int x = a.slice.x + int(blockIdx.x) * (SPAN - 2 * PATCH) + lane - PATCH;
@@ -38,7 +41,7 @@ template <int PATCH> __global__ void __launch_bounds__(SPAN *RUNS) filter(const 
     mine[i][0] = p[0], mine[i][1] = p[1], mine[i][2] = p[2];
   }
   for (int dy = -search; dy <= search; dy++) {
-    for (int dx = -search; dx <= search; dx++, turn ^= TILE_H * SPAN) {
+    for (int dx = -search; dx <= search; dx++, turn ^= 2 * BUFFER) {
       const GcVec *other = own + dy * stride + dx;
       float squares[ROWS];
       GcVec others[RUN];
@@ -54,14 +57,16 @@ template <int PATCH> __global__ void __launch_bounds__(SPAN *RUNS) filter(const 
       }
       GC_UNROLL
       for (int i = 0; i < RUN; i++) {
-        float sum = 0;
+        float middle = 0, rest = 0;
 
         GC_UNROLL
-        for (int k = 0; k < SIDE; k++)
-          sum += squares[i + k];
-        columns[turn + i * SPAN] = sum;
+        for (int k = -PATCH; k <= PATCH; k++)
+          (k * k <= MIDDLE ? middle : rest) += squares[i + PATCH + k];
+        float whole = (middle + rest) * a.denoise.whole;
+        columns[turn + i * SPAN] = whole;
+        columns[turn + BUFFER + i * SPAN] = whole + middle * a.denoise.middle;
       }
-      /* With two buffers in turn, one barrier an offset is enough. */
+      /* With two pairs of buffers in turn, one barrier an offset is enough. */
       __syncthreads();
       GC_UNROLL
       for (int i = 0; inner && i < RUN; i++) {
@@ -69,7 +74,7 @@ template <int PATCH> __global__ void __launch_bounds__(SPAN *RUNS) filter(const 
 
         GC_UNROLL
         for (int k = -PATCH; k <= PATCH; k++)
-          distance += columns[turn + i * SPAN + k];
+          distance += columns[turn + (k * k <= MIDDLE) * BUFFER + i * SPAN + k];
         sums[i] = sums[i] + others[i] * gc_denoise_weight(&a.denoise, distance);
       }
     }
@@ -94,7 +99,7 @@ void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out
   gc_run_scratch(run, padded.pitch * RUN);
   gc_for_slices(run, rect, 100 * offsets, [&](GcRect slice) {
     gc_launch(run, filters[d.patch], gc_grid(slice, SPAN - 2 * d.patch, TILE_H), dim3(SPAN, RUNS),
-              sizeof(float) * 2 * TILE_H * SPAN, {d, *in, padded, *out, rect, slice, nullptr});
+              sizeof(float) * 4 * BUFFER, {d, *in, padded, *out, rect, slice, nullptr});
   });
 }
 

@@ -37,7 +37,7 @@ GcRect gc_plan_band(const GcPlan *plan, GcRect area, int index) {
 }
 
 /* No band needs more than one of full size in the middle of the layer, whose margins are whole. */
-static void size_up(const GcJob *job, GcRun *run, GcPlan *plan) {
+static void size_up(const GcJob *job, GcRun *run, int most_slots, GcPlan *plan) {
   const GcStage *measured = gc_job_measures(job);
   int w = MIN(plan->band_w, job->area.w), h = MIN(plan->band_h, job->area.h);
   GcRect rect = {(job->chain->width - w) / 2, (job->chain->height - h) / 2, w, h};
@@ -48,7 +48,7 @@ static void size_up(const GcJob *job, GcRun *run, GcPlan *plan) {
   plan->slot_bytes = gc_view_bytes(&band.in) + gc_view_bytes(&band.out);
   plan->arena_bytes = run->peak + run->lasting + GC_ARENA_ALIGN;
   plan->counter_bytes = measured ? measured->n_counters * sizeof(uint64_t) : 0;
-  plan->n_slots = MIN(plan->n_slots, gc_plan_count_bands(plan, job->area));
+  plan->n_slots = MIN(most_slots, gc_plan_count_bands(plan, job->area));
   gc_run_clear(run);
 }
 
@@ -67,9 +67,9 @@ static gboolean shrink_cheaply(GcPlan *plan, int margin_x, int margin_y) {
          shrink(&plan->band_w, whole_tiles(MAX(2 * margin_x, 1024)));
 }
 
-static gboolean shrink_at_any_cost(GcPlan *plan) {
-  if (plan->n_slots > 1) {
-    plan->n_slots--;
+static gboolean shrink_at_any_cost(GcPlan *plan, int *most_slots) {
+  if (*most_slots > 1) {
+    --*most_slots;
     return TRUE;
   }
   return shrink(plan->band_w > plan->band_h ? &plan->band_w : &plan->band_h, GC_TILE);
@@ -84,12 +84,12 @@ gboolean gc_plan_job(const GcJob *job, GcRun *run, gboolean arena_on_host, size_
     margin_x = MIN(margin_x + job->chain->stages[i].margin_x, MAX_BAND_SIDE / 4);
     margin_y = MIN(margin_y + job->chain->stages[i].margin_y, MAX_BAND_SIDE / 4);
   }
-  *plan = (GcPlan){.band_w = MIN(grid.w, MAX_BAND_SIDE), .n_slots = GC_MAX_SLOTS};
+  *plan = (GcPlan){.band_w = MIN(grid.w, MAX_BAND_SIDE)};
   plan->band_h = whole_tiles(MAX(BAND_PIXELS / plan->band_w / GC_TILE * GC_TILE, 4 * margin_y));
   plan->band_h = CLAMP(plan->band_h, GC_TILE, grid.h);
 
-  for (;;) {
-    size_up(job, run, plan);
+  for (int most_slots = GC_MAX_SLOTS;;) {
+    size_up(job, run, most_slots, plan);
     size_t bytes = gc_plan_bytes(plan);
     size_t host_bytes = arena_on_host ? bytes : bytes - plan->arena_bytes;
 
@@ -97,7 +97,7 @@ gboolean gc_plan_job(const GcJob *job, GcRun *run, gboolean arena_on_host, size_
       continue;
     if (bytes <= budget)
       return TRUE;
-    if (!shrink_at_any_cost(plan))
+    if (!shrink_at_any_cost(plan, &most_slots))
       return gc_fail(error, GC_ERROR_BUDGET,
                      _("This job needs %lu MB of working memory, and the budget is %lu MB. Raise "
                        "GIMP_CUDA_MEMORY_MB, or use a smaller radius or fewer steps."),

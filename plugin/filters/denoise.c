@@ -6,7 +6,9 @@ enum { STRENGTH, PATCH, SEARCH };
 enum { TILE_W = 128, TILE_H = 32 };
 
 /* The width of the weights' bell, in standard deviations of the noise. */
-#define BELL 0.55
+#define BELL 0.75
+/* The middle's share of a distance. Both were tuned on photographs with noise of 0.03 and 0.08. */
+#define MIDDLE_SHARE 0.4
 /* A normal distribution's median size, in standard deviations. */
 #define MEDIAN_SIZE 0.6745
 /* Less noise than this is float's own. */
@@ -33,7 +35,7 @@ static gboolean check(const GcStep *step, GError **error) {
 }
 
 static void set_noise(GcDenoise *d, double sigma) {
-  double variance = pow(MAX(sigma, LEAST_NOISE), 2) * 3 * pow(2 * d->patch + 1, 2);
+  double variance = pow(MAX(sigma, LEAST_NOISE), 2);
 
   d->expected = (float)(2 * variance);
   d->falloff = (float)(M_LOG2E / (BELL * BELL * variance));
@@ -47,6 +49,8 @@ static void prepare(GcStage *stage) {
   *d = (GcDenoise){{stage->border, stage->linear, true},
                    gc_stage_int(stage, PATCH) / 2,
                    .search = gc_stage_int(stage, SEARCH) / 2};
+  d->whole = (float)((1 - MIDDLE_SHARE) / 3 / pow(2 * d->patch + 1, 2));
+  d->middle = (float)(MIDDLE_SHARE / 3 / (d->patch ? 9 : 1));
   set_noise(d, strength->number);
   stage->idle = strength->set && strength->number == 0;
   stage->margin_x = stage->margin_y = d->patch + d->search;
@@ -122,7 +126,8 @@ GC_VECTORISED static void add_shift(const GcDenoise *shared, Scratch *s, GcRect 
   const GcDenoise d = *shared;
   int side = 2 * d.patch + 1, span = tile.w + side - 1;
   const float *own = s->planes + (size_t)d.search * (pitch + 1);
-  float columns[SPAN], weights[TILE_W];
+  int inset = MAX(d.patch - 1, 0);
+  float columns[SPAN], weights[TILE_W], middles[TILE_W];
 
   for (size_t y = 0; y < (size_t)(tile.h + side - 1); y++) {
     const float *restrict a = own + y * pitch, *restrict b = a + shift;
@@ -137,8 +142,10 @@ GC_VECTORISED static void add_shift(const GcDenoise *shared, Scratch *s, GcRect 
   for (size_t y = 0; y < (size_t)tile.h; y++) {
     add_run(columns, s->squares[y], SPAN, side, span);
     add_run(weights, columns, 1, side, tile.w);
+    add_run(columns, s->squares[y + (size_t)inset], SPAN, side - 2 * inset, span);
+    add_run(middles, columns + inset, 1, side - 2 * inset, tile.w);
     for (int x = 0; x < tile.w; x++)
-      weights[x] = gc_denoise_weight(&d, weights[x]);
+      weights[x] = gc_denoise_weight(&d, weights[x] * d.whole + middles[x] * d.middle);
     for (size_t c = 0; c < 4; c++) {
       const float *restrict other =
           own + c * plane + y * pitch + (size_t)d.patch * (pitch + 1) + shift;
@@ -196,11 +203,15 @@ const GcFilter gc_denoise_filter = {
     .label = N_("De_noise..."),
     .blurb = N_("Remove noise by averaging patches that look alike"),
     .help =
-        "Non-local means in colour. Each pixel becomes the mean of those in the search area, "
-        "each weighing alpha * exp(-max(D - 2 s^2, 0) / (0.55 s)^2), where s is `strength` and D "
-        "is the mean squared difference of the patches round the two. Without `strength`, s is "
-        "estimated from the median second difference over the whole layer. Alpha stays as it "
-        "is. Noise is even on perceptual values, so that is the default `space`.",
+        "Non-local means in colour. Each pixel becomes the mean of those in the search area, each "
+        "weighing alpha * exp(-max(D - 2 s^2, 0) / (0.75 s)^2), where s is `strength`. D is the "
+        "mean squared "
+        "difference of the patches round the two: 0.6 of that over the whole patch, plus 0.4 of "
+        "that over its "
+        "middle 3x3. Without `strength`, s is estimated from the median second difference over the "
+        "whole "
+        "layer. Alpha stays as it is. Noise is even on perceptual values, so that is the default "
+        "`space`.",
     .example = "denoise strength=0.05",
     GC_PARAMS(params),
     .n_positional = 5,

@@ -12,8 +12,11 @@
 typedef struct {
   GcReading reading; /* premultiplied, so hidden colour makes no patches differ */
   int patch, search; /* radii */
-  float expected;    /* the sum of squared differences of two patches that differ only by noise */
-  float falloff;     /* halvings of the weight for each unit beyond that */
+  /* What a squared difference adds to the distance of two patches, and what it adds again in their
+   * middle 3x3, which keeps fine detail from being outvoted. */
+  float whole, middle;
+  float expected; /* the distance of two patches that differ only by noise */
+  float falloff;  /* halvings of the weight for each unit beyond that */
 } GcDenoise;
 
 GC_INLINE float gc_denoise_weight(const GcDenoise *d, float distance) {

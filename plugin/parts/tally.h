@@ -165,11 +165,13 @@ GC_INLINE GcSample gc_tally_sample(const GcTally *tally, GcType type, int channe
 
 /* A pixel that counts at all never rounds to nothing. */
 GC_INLINE uint32_t gc_tally_scale(uint32_t weight, float share) {
-  return MAX((uint32_t)rintf((float)weight * gc_saturate(share)), (uint32_t)(weight > 0 && share > 0));
+  return MAX((uint32_t)rintf((float)weight * gc_saturate(share)),
+             (uint32_t)(weight > 0 && share > 0));
 }
 
 /* Selection times alpha; for the alpha channel, selection alone. */
-GC_INLINE uint32_t gc_tally_weight(const GcTally *tally, GcType type, int channel, const void *pixel, const float *selected) {
+GC_INLINE uint32_t gc_tally_weight(const GcTally *tally, GcType type, int channel,
+                                   const void *pixel, const float *selected) {
   size_t last = (size_t)tally->format.channels - 1;
   uint32_t weight = tally->unit;
 
