@@ -2,30 +2,35 @@
 
 import re
 import shutil
+import subprocess
 
 import pytest
 
-from harness import BUILD, STANDIN
+from harness import STANDIN
 
 pytest_plugins = ["batching"]
 
 
-@pytest.fixture
-def standin(batch):
-    if not STANDIN.exists():
-        pytest.skip("built without CUDA")
+@pytest.mark.skipif(not STANDIN.exists(), reason="built without CUDA")
+def test_it_reports_each_check_as_it_ends(batch):
+    """The stand-in would need minutes for them all."""
     worker = batch.profile / "plug-ins/gimp-cuda/gimp-cuda-worker"
     worker.unlink()
     worker.symlink_to(STANDIN)
+    with batch.start("--self-test", stdout=subprocess.PIPE, text=True) as command:
+        first = next((line for line in command.stdout if " the CPU" in line), "")
+        command.terminate()
+    assert re.fullmatch(r" +desaturate, \w+: agrees with the CPU\n", first)
 
 
-def test_every_filter_is_checked_in_every_mode(batch, standin):
-    filters = re.findall(r"^([\w-]+): ", batch.run("--list").stdout, re.MULTILINE)
-    unified = "#define HAVE_UNIFIED_MEMORY" in (BUILD / "config.h").read_text()
-    modes = ["unified", "explicit"] if unified else ["explicit"]
+def test_a_card_is_checked_on_every_filter_in_every_mode(batch, gimp):
+    info = gimp.info()
+    if info["backend"] != "cuda":
+        pytest.skip(f"needs a GPU: {info['reason']}")
+    names = [*re.findall(r"^([\w-]+): ", batch.run("--list").stdout, re.MULTILINE), "histogram"]
     printed = batch.run("--self-test").stdout
     agreed = re.findall(r"([\w-]+), (\w+): agrees with the CPU", printed)
-    assert agreed == [(name, mode) for mode in modes for name in (*filters, "histogram")]
+    assert agreed == [(name, mode) for mode in info["modes"].split() for name in names]
     assert re.search(r"^ok +Passed$", printed, re.MULTILINE)
 
 
