@@ -3,8 +3,8 @@
 #include "host.h"
 #include "presets.h"
 #include "procedure.h"
-#include "ui/filter-dialog.h"
-#include "ui/last-values.h"
+#include "windows.h"
+#include "last-values.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -55,15 +55,20 @@ static gboolean apply_recipe(const GcCall *call, GcRecipe *recipe, GError **erro
                        error);
 }
 
+static GcRecipe *ask(const GcProcedure *procedure, gint32 drawable, GError **error) {
+  const GcWindows *windows = gc_windows_load(error);
+
+  return windows ? windows->filter_dialog(procedure, drawable, error) : NULL;
+}
+
 static gboolean run_filter(const GcCall *call, GError **error) {
   gint32 drawable = call->args[ARG_DRAWABLE].data.d_drawable;
 
   if (call->mode == GIMP_RUN_NONINTERACTIVE)
     return apply_recipe(call, read_recipe(call, error), error);
 
-  GcRecipe *recipe = call->mode == GIMP_RUN_INTERACTIVE
-                         ? gc_filter_dialog_run(call->procedure, drawable, error)
-                         : gc_recall_values(call->procedure, error);
+  GcRecipe *recipe = call->mode == GIMP_RUN_INTERACTIVE ? ask(call->procedure, drawable, error)
+                                                        : gc_recall_values(call->procedure, error);
   if (!apply_recipe(call, recipe, error))
     return FALSE;
   gimp_displays_flush();

@@ -3,8 +3,7 @@
 #include "histogram-export.h"
 #include "host.h"
 #include "procedure.h"
-#include "ui/histogram-chooser.h"
-#include "ui/histogram-window.h"
+#include "windows.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -46,7 +45,11 @@ static GcHistogram *obtain(const GcCall *call, GError **error) {
 
   if (call->mode == GIMP_RUN_WITH_LAST_VALS)
     return measure(call, state->bins, error);
-  return gc_histogram_window_run(call->args[ARG_DRAWABLE].data.d_drawable, state, error);
+
+  const GcWindows *windows = gc_windows_load(error);
+
+  return windows ? windows->histogram_window(call->args[ARG_DRAWABLE].data.d_drawable, state, error)
+                 : NULL;
 }
 
 static gboolean run_histogram(const GcCall *call, GError **error) {
@@ -74,8 +77,12 @@ static gboolean run_export(const GcCall *call, GError **error) {
 
   g_autoptr(GcHistogramState) state = gc_histogram_state_load();
 
-  if (call->mode == GIMP_RUN_INTERACTIVE && !gc_histogram_choose_file(NULL, state))
-    return gc_fail(error, GC_ERROR_CANCELLED, _("Cancelled"));
+  if (call->mode == GIMP_RUN_INTERACTIVE) {
+    const GcWindows *windows = gc_windows_load(error);
+
+    if (!windows || !windows->choose_histogram_file(state))
+      return windows && gc_fail(error, GC_ERROR_CANCELLED, _("Cancelled"));
+  }
   if (!state->path)
     return gc_fail(
         error, GC_ERROR_INPUT,

@@ -2,7 +2,7 @@
 #include "engine/error.h"
 #include "host.h"
 #include "procedure.h"
-#include "ui/status-window.h"
+#include "windows.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -30,8 +30,12 @@ static char *describe(const GcStatus *status) {
 }
 
 static gboolean run(const GcCall *call, GError **error) {
-  if (call->mode == GIMP_RUN_INTERACTIVE && !gc_status_window_run())
-    return gc_fail(error, GC_ERROR_CANCELLED, _("Cancelled"));
+  if (call->mode == GIMP_RUN_INTERACTIVE) {
+    const GcWindows *windows = gc_windows_load(error);
+
+    if (!windows || !windows->status_window())
+      return windows && gc_fail(error, GC_ERROR_CANCELLED, _("Cancelled"));
+  }
 
   g_autoptr(GcEngine) engine = gc_host_engine(error);
 

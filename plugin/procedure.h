@@ -33,7 +33,8 @@ struct GcProcedure {
   gboolean (*run)(const GcCall *call, GError **error);
 };
 
-/* One for each filter, made from its descriptor, then those that run recipes. Ends with a NULL name. */
+/* One for each filter, made from its descriptor, then those that run recipes. Ends with a NULL
+ * name. */
 const GcProcedure *gc_filter_procedures(void);
 
 extern const GcProcedure gc_histogram_procedure;

@@ -21,9 +21,17 @@ TEST_ENV = GC_BUILD_DIR="$(abs_builddir)" PYTHON="$(PYTHON)"
 check-local: $(check_PROGRAMS)
 	$(TEST_ENV) $(srcdir)/tests/run-pytest
 
-EXTRA_DIST += tests/run-pytest $(wildcard $(srcdir)/tests/*.py)
+check-large: all $(check_PROGRAMS)
+	$(TEST_ENV) $(PYTHON) -B -m pytest -p no:cacheprovider -q -rP $(srcdir)/tests/large.py
 
-EXTRA_DIST += tests/signatures.txt tests/settings-v1.ini
+check-on-card-sanitized: all tests/plug-ins/test-driver
+	$(TEST_ENV) $(srcdir)/tests/sanitize-on-card
+
+.PHONY: check-large check-on-card-sanitized
+EXTRA_DIST += tests/run-pytest tests/sanitize-on-card $(wildcard $(srcdir)/tests/*.py)
+
+EXTRA_DIST += tests/signatures.txt tests/settings-v1.ini tests/presets/last-used-v1.preset \
+	tests/presets/preset-v1.preset
 
 include tests/fuzz/Makefile.inc
 include tests/standin/Makefile.inc

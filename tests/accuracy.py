@@ -6,7 +6,7 @@ import oracle
 from pictures import to_unit
 
 # 1 level, 2 levels, and 1e-5 of the range. A half float adds its own rounding.
-BOUNDS = {"uint8": 1 / 255, "uint16": 2 / 65535, "float16": 1e-5 + 2 ** -11}
+BOUNDS = {"uint8": 1 / 255, "uint16": 2 / 65535, "float16": 1e-5 + 2**-11}
 
 
 def stated_bound(recipe):
@@ -33,7 +33,8 @@ def assert_close(result, wanted, extra=0, times=1):
     worst = np.unravel_index(np.nan_to_num(error, nan=np.inf).argmax(), error.shape)
     assert error[worst] <= bound * (1 + 1e-9), (
         f"at {worst}: {to_unit(result)[worst[:2]]}, not {wanted[worst[:2]]}; off by "
-        f"{error[worst]:.3g} > {bound:.3g}, as {np.sum(~(error <= bound))} samples are")
+        f"{error[worst]:.3g} > {bound:.3g}, as {np.sum(~(error <= bound))} samples are"
+    )
 
 
 def check(gimp, pixels, recipe, linear=False):

@@ -17,7 +17,7 @@ import numpy as np
 
 SOURCE = Path(__file__).resolve().parent.parent
 BUILD = Path(os.environ.get("GC_BUILD_DIR", SOURCE / "build")).resolve()
-WORKER = BUILD / "gimp-cuda-worker"
+WORKER = Path(os.environ.get("GC_WORKER", BUILD / "gimp-cuda-worker"))
 STANDIN = BUILD / "tests/standin/gimp-cuda-worker"
 
 NONINTERACTIVE = 1
@@ -52,7 +52,7 @@ def make_profile(folder, worker=WORKER, gimprc=""):
     shutil.copy(BUILD / "gimp-cuda", home)
     if worker and Path(worker).exists():
         (home / "gimp-cuda-worker").symlink_to(worker)
-    for extra in (BUILD / "locale", SOURCE / "icons"):
+    for extra in (BUILD / "gimp-cuda-ui.so", BUILD / "locale", SOURCE / "icons"):
         if extra.exists():
             (home / extra.name).symlink_to(extra)
     for helper in (BUILD / "tests/plug-ins").glob("test-*"):

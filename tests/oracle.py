@@ -19,7 +19,9 @@ def decode(v):
 
 
 def encode(v):
-    return np.where(v > 0.04045 / 12.92, 1.055 * np.maximum(v, 0.003) ** (1 / 2.4) - 0.055, v * 12.92)
+    return np.where(
+        v > 0.04045 / 12.92, 1.055 * np.maximum(v, 0.003) ** (1 / 2.4) - 0.055, v * 12.92
+    )
 
 
 @dataclass
@@ -36,10 +38,15 @@ class Layer:
     def of(cls, pixels, linear=False, selection=None):
         values, channels = to_unit(pixels), pixels.shape[2]
         ones = np.ones_like(values[..., :1])
-        return cls(values[..., [0, 0, 0] if channels < 3 else [0, 1, 2]],
-                   ones if channels % 2 else values[..., -1:], channels % 2 == 0, channels < 3, linear,
-                   {"uint8": 256, "uint16": 65536}.get(pixels.dtype.name, 0),
-                   ones if selection is None else selection.reshape(ones.shape))
+        return cls(
+            values[..., [0, 0, 0] if channels < 3 else [0, 1, 2]],
+            ones if channels % 2 else values[..., -1:],
+            channels % 2 == 0,
+            channels < 3,
+            linear,
+            {"uint8": 256, "uint16": 65536}.get(pixels.dtype.name, 0),
+            ones if selection is None else selection.reshape(ones.shape),
+        )
 
     def values(self):
         colours = self.rgb[..., :1] if self.grey else self.rgb
@@ -95,14 +102,28 @@ def gaussian(values, sigma_x, sigma_y, border, reach=5):
 def desaturate(layer, mode="luminance", red=0.21, green=0.71, blue=0.07):
     layer = layer.in_space("linear" if mode == "luminance" else "perceptual")
     most, least = layer.rgb.max(2), layer.rgb.min(2)
-    grey = {"luminance": layer.rgb @ LUMA, "luma": layer.rgb @ LUMA, "value": most,
-            "lightness": (most + least) / 2, "average": layer.rgb.mean(2),
-            "custom": layer.rgb @ [red, green, blue] / (red + green + blue)}[mode]
+    grey = {
+        "luminance": layer.rgb @ LUMA,
+        "luma": layer.rgb @ LUMA,
+        "value": most,
+        "lightness": (most + least) / 2,
+        "average": layer.rgb.mean(2),
+        "custom": layer.rgb @ [red, green, blue] / (red + green + blue),
+    }[mode]
     return replace(layer, rgb=np.dstack([grey] * 3))
 
 
-def convolve(layer, kernel, divisor=None, offset=None, flip="false", channels="rgb", alpha="auto",
-             border="extend", space="linear"):
+def convolve(
+    layer,
+    kernel,
+    divisor=None,
+    offset=None,
+    flip="false",
+    channels="rgb",
+    alpha="auto",
+    border="extend",
+    space="linear",
+):
     layer, m, origin = layer.in_space(space), matrix_of(kernel), None
     if flip == "true":
         m, origin = m[::-1, ::-1], (m.shape[0] // 2, m.shape[1] // 2)
@@ -146,8 +167,12 @@ def stretch(layer, clip=0.6):
         rises = np.flatnonzero(np.diff(distances)[int(clip > 0):] > 0)
         return rises[0] + (clip > 0) if rises.size else 0
 
-    ends = np.array([(clipped(c), c.size - 1 - clipped(c[::-1])) if c.any() else (0, c.size - 1)
-                     for c in levels_of(layer)[1]]) / ((layer.levels or 65536) - 1)
+    ends = np.array(
+        [
+            (clipped(c), c.size - 1 - clipped(c[::-1])) if c.any() else (0, c.size - 1)
+            for c in levels_of(layer)[1]
+        ]
+    ) / ((layer.levels or 65536) - 1)
     layer, span = layer.in_space("perceptual"), ends[:, 1] - ends[:, 0]
     return replace(layer, rgb=(layer.rgb - ends[:, 0]) / np.where(span == 0, 1, span))
 
@@ -155,7 +180,8 @@ def stretch(layer, clip=0.6):
 def gaussian_blur(layer, sigma=1.5, sigma_y=None, border="extend", space="linear"):
     layer = layer.in_space(space)
     return layer.from_sums(
-        gaussian(layer.premultiplied(), sigma, sigma if sigma_y is None else sigma_y, border))
+        gaussian(layer.premultiplied(), sigma, sigma if sigma_y is None else sigma_y, border)
+    )
 
 
 def unsharp_mask(layer, sigma=3, amount=0.5, threshold=0, border="extend", space="linear"):
@@ -187,7 +213,9 @@ def median(layer, radius=3, percentile=50, shape="circle", border="extend"):
         rank = np.maximum(1, -(-running[..., -1:] * share // 100000))
         chosen = np.take_along_axis(order, (running >= rank).argmax(-1)[..., None], -1)
         row[:] = np.where(running[..., -1:] > 0, np.take_along_axis(samples, chosen, -1), 0)[..., 0]
-    return replace(layer, rgb=result[..., :3], alpha=result[..., 3:] if layer.has_alpha else layer.alpha)
+    return replace(
+        layer, rgb=result[..., :3], alpha=result[..., 3:] if layer.has_alpha else layer.alpha
+    )
 
 
 def shifts(padded, reach):
@@ -199,40 +227,71 @@ def shifts(padded, reach):
 
 def surface_blur(layer, radius=5, max_delta=0.2, border="extend", space="perceptual"):
     layer, sums, total = layer.in_space(space), 0, 0
-    for dy, dx, other in shifts(pad(np.dstack([layer.rgb, layer.alpha]), border, int(radius)), int(radius)):
-        weight = math.exp(-(dx * dx + dy * dy) / (2 * radius)) * (other[..., 3:] if layer.has_alpha else 1)
+    for dy, dx, other in shifts(
+        pad(np.dstack([layer.rgb, layer.alpha]), border, int(radius)), int(radius)
+    ):
+        weight = math.exp(-(dx * dx + dy * dy) / (2 * radius)) * (
+            other[..., 3:] if layer.has_alpha else 1
+        )
         weight = weight * (np.abs(other[..., :3] - layer.rgb) <= max_delta + 1e-6)
         sums, total = sums + weight * other[..., :3], total + weight
     return replace(layer, rgb=np.where(total > 0, sums / np.where(total > 0, total, 1), layer.rgb))
 
 
-def motion_blur(layer, kind="linear", length=10, angle=None, center_x=0.5, center_y=0.5,
-                border="extend", space="linear"):
+def motion_blur(
+    layer,
+    kind="linear",
+    length=10,
+    angle=None,
+    center_x=0.5,
+    center_y=0.5,
+    border="extend",
+    space="linear",
+):
     layer = layer.in_space(space)
     values, (h, w) = layer.premultiplied(), layer.rgb.shape[:2]
     y, x = np.mgrid[:h, :w]
     here, centre = x + 1j * y, center_x * w + 1j * center_y * h
-    turn, part = math.radians((kind == "spin") * 5 if angle is None else angle), min(length / 256, 1)
+    turn, part = (
+        math.radians((kind == "spin") * 5 if angle is None else angle),
+        min(length / 256, 1),
+    )
     if kind == "linear":
         n = np.full((h, w), math.ceil(length) + 1)
     else:
-        size = abs(here - centre) * (1.41 * abs(turn) if kind == "spin" else part) + (kind == "zoom")
+        size = abs(here - centre) * (1.41 * abs(turn) if kind == "spin" else part) + (
+            kind == "zoom"
+        )
         n = np.maximum(3, np.ceil(size - 1e-9))
         n = np.where(n > 100, 100 + np.floor(np.sqrt(np.maximum(n - 100, 0))), n)
         n = np.minimum(n, 200) if kind == "zoom" else n
-    mode = {"extend": "nearest", "mirror": "reflect", "wrap": "grid-wrap", "transparent": "grid-constant"}
+    mode = {
+        "extend": "nearest",
+        "mirror": "reflect",
+        "wrap": "grid-wrap",
+        "transparent": "grid-constant",
+    }
     sums = 0
     for i in range(int(n.max())):
-        at = {"linear": lambda: here + length * np.exp(1j * turn) * (i / np.maximum(n - 1, 1) - 0.5),
-              "zoom": lambda: here + (centre - here) * part * i / n,
-              "spin": lambda: centre + (here - centre) * np.exp(1j * abs(turn) * (0.5 - i / n))}[kind]()
+        at = {
+            "linear": lambda: here + length * np.exp(1j * turn) * (i / np.maximum(n - 1, 1) - 0.5),
+            "zoom": lambda: here + (centre - here) * part * i / n,
+            "spin": lambda: centre + (here - centre) * np.exp(1j * abs(turn) * (0.5 - i / n)),
+        }[kind]()
         sums = sums + ((i < n) / n)[..., None] * np.dstack(
-            [ndimage.map_coordinates(values[..., c], [at.imag, at.real], order=1, mode=mode[border])
-             for c in range(4)])
+            [
+                ndimage.map_coordinates(
+                    values[..., c], [at.imag, at.real], order=1, mode=mode[border]
+                )
+                for c in range(4)
+            ]
+        )
     return layer.from_sums(sums)
 
 
-def lens_blur(layer, radius=10, blades=0, rotation=0, highlights=0, border="extend", space="linear"):
+def lens_blur(
+    layer, radius=10, blades=0, rotation=0, highlights=0, border="extend", space="linear"
+):
     layer, r = layer.in_space(space), int(radius + 0.5)
     y, x = np.mgrid[-r:r + 1, -r:r + 1]
     edge = radius + 0.5
@@ -241,16 +300,24 @@ def lens_blur(layer, radius=10, blades=0, rotation=0, highlights=0, border="exte
         edge = edge * math.cos(math.pi / blades) / np.cos(bearing - math.pi / blades)
     aperture = np.hypot(x, y) <= edge + 1e-9
     aperture = aperture / aperture.sum()
-    weight = 2 ** (10 * highlights * np.clip(layer.premultiplied()[..., 3:] != 0, 0, 1)
-                   * np.clip(layer.rgb @ LUMA, 0, 1)[..., None])
+    weight = 2 ** (
+        10
+        * highlights
+        * np.clip(layer.premultiplied()[..., 3:] != 0, 0, 1)
+        * np.clip(layer.rgb @ LUMA, 0, 1)[..., None]
+    )
     total = correlate(weight - 1, aperture, border) + 1
     return layer.from_sums(correlate(layer.premultiplied() * weight, aperture, border) / total)
 
 
 def estimate_noise(layer):
     sizes = np.abs(correlate(layer.rgb, np.outer([1, -2, 1], [1, -2, 1]) / 6, "extend"))
-    usable = ((ndimage.minimum_filter(layer.alpha, (3, 3, 1)) > 0) & (np.abs(layer.rgb - 0.5) < 0.49999))
-    counts = np.bincount(np.minimum(np.floor(sizes[usable] * 6120 + 0.5), 3071).astype(int), minlength=1)
+    usable = (ndimage.minimum_filter(layer.alpha, (3, 3, 1)) > 0) & (
+        np.abs(layer.rgb - 0.5) < 0.49999
+    )
+    counts = np.bincount(
+        np.minimum(np.floor(sizes[usable] * 6120 + 0.5), 3071).astype(int), minlength=1
+    )
     if not counts.any():
         return 0
     running = np.cumsum(counts)
@@ -268,12 +335,16 @@ def denoise(layer, strength=None, patch=7, search=21, border="extend", space="pe
     inner = np.s_[p:own.shape[0] - p, p:own.shape[1] - p]
     for _, _, other in shifts(padded, s):
         squares = ((other - own)[..., :3] ** 2).mean(2)
-        distance = sum(share * ndimage.uniform_filter(squares, side)[inner]
-                       for share, side in ((0.6, int(patch)), (0.4, min(int(patch), 3))))
-        weight = np.exp(-np.maximum(distance - 2 * sigma ** 2, 0) / (0.75 * sigma) ** 2)
+        distance = sum(
+            share * ndimage.uniform_filter(squares, side)[inner]
+            for share, side in ((0.6, int(patch)), (0.4, min(int(patch), 3)))
+        )
+        weight = np.exp(-np.maximum(distance - 2 * sigma**2, 0) / (0.75 * sigma) ** 2)
         sums = sums + weight[..., None] * other[inner]
     seen = sums[..., 3:] > 1e-30
-    return replace(layer, rgb=np.where(seen, sums[..., :3] / np.where(seen, sums[..., 3:], 1), layer.rgb))
+    return replace(
+        layer, rgb=np.where(seen, sums[..., :3] / np.where(seen, sums[..., 3:], 1), layer.rgb)
+    )
 
 
 def clahe(layer, tiles=8, clip=2):
@@ -283,7 +354,9 @@ def clahe(layer, tiles=8, clip=2):
     low = np.minimum(level.astype(int), 254)
     counts = [min(int(tiles), size) for size in sizes]
     places = [(np.arange(size) + 0.5) * count / size for size, count in zip(sizes, counts)]
-    members = [(2 * np.arange(size) + 1) * count // (2 * size) for size, count in zip(sizes, counts)]
+    members = [
+        (2 * np.arange(size) + 1) * count // (2 * size) for size, count in zip(sizes, counts)
+    ]
     widths, mapped = np.r_[0.5, np.ones(254), 0.5] / 255, 0
     for tile in np.ndindex(*counts):
         part = np.ix_(members[0] == tile[0], members[1] == tile[1])
@@ -292,12 +365,17 @@ def clahe(layer, tiles=8, clip=2):
         slopes = np.minimum(votes / (votes.sum() or 1) / widths, clip)
         slopes += 1 - slopes @ widths
         curve = np.r_[0, np.cumsum(slopes[1:] + slopes[:-1]) / 2 / 255]
-        blend = [np.maximum(0, 1 - np.abs(np.clip(place - 0.5, 0, count - 1) - i))
-                 for place, count, i in zip(places, counts, tile)]
+        blend = [
+            np.maximum(0, 1 - np.abs(np.clip(place - 0.5, 0, count - 1) - i))
+            for place, count, i in zip(places, counts, tile)
+        ]
         mapped = mapped + np.outer(*blend) * np.interp(level, knots, curve)
     grey, chroma = (luma + mapped - level / 255)[..., None], layer.rgb - luma[..., None]
-    room = np.where(chroma > 0, np.maximum(layer.rgb.max(2, keepdims=True), 1) - grey,
-                    np.minimum(layer.rgb.min(2, keepdims=True), 0) - grey)
+    room = np.where(
+        chroma > 0,
+        np.maximum(layer.rgb.max(2, keepdims=True), 1) - grey,
+        np.minimum(layer.rgb.min(2, keepdims=True), 0) - grey,
+    )
     fits = np.where(np.abs(chroma) > 1e-12, room / np.where(chroma == 0, 1, chroma), 1)
     return replace(layer, rgb=grey + chroma * np.clip(fits.min(2, keepdims=True), 0, 1))
 
@@ -315,7 +393,9 @@ def deconvolve(layer, sigma=1.5, kernel=None, iterations=20, border="extend", sp
     seen = estimate = replace(layer, rgb=np.maximum(layer.rgb, 0) + 0.001).premultiplied()
     for _ in range(int(iterations)):
         blurred = blur(estimate, False)
-        estimate = estimate * blur(np.where(blurred > 1e-20, seen / np.maximum(blurred, 1e-20), 0), True)
+        estimate = estimate * blur(
+            np.where(blurred > 1e-20, seen / np.maximum(blurred, 1e-20), 0), True
+        )
     weight = estimate[..., 3:]
     rgb = np.where(weight > 1e-20, estimate[..., :3] / np.maximum(weight, 1e-20) - 0.001, layer.rgb)
     return replace(layer, rgb=rgb)
@@ -327,9 +407,25 @@ def color_matrix(layer, matrix="1 0 0; 0 1 0; 0 0 1", space="linear"):
     return replace(layer, rgb=np.dstack([rgb @ LUMA] * 3) if layer.grey else rgb)
 
 
-FILTERS = {function.__name__.replace("_", "-"): function for function in (
-    desaturate, convolve, equalize, stretch, gaussian_blur, unsharp_mask, median, surface_blur,
-    motion_blur, lens_blur, denoise, clahe, deconvolve, color_matrix)}
+FILTERS = {
+    function.__name__.replace("_", "-"): function
+    for function in (
+        desaturate,
+        convolve,
+        equalize,
+        stretch,
+        gaussian_blur,
+        unsharp_mask,
+        median,
+        surface_blur,
+        motion_blur,
+        lens_blur,
+        denoise,
+        clahe,
+        deconvolve,
+        color_matrix,
+    )
+}
 
 
 def parse(recipe):
@@ -348,7 +444,7 @@ def parse(recipe):
 
 
 def apply(pixels, recipe, linear=False, selection=None):
-    """The recipe's result where 1 is white, not rounded, clamped or blended through the selection."""
+    """The result where 1 is white, not rounded, clamped or blended through the selection."""
     layer = Layer.of(pixels, linear, selection)
     with np.errstate(invalid="ignore"):
         for name, arguments in parse(recipe):

@@ -22,7 +22,7 @@ def noise(height, width, channels=3, dtype="uint8", seed=0):
 
 
 def scene(height, width, channels=3, dtype="uint8", seed=0):
-    """Ramps, hard edges, black, white and noise. With alpha: opaque, translucent and empty parts."""
+    """Ramps, hard edges, black, white and noise. Alpha has opaque, mixed and empty parts."""
     rng = np.random.default_rng(seed)
     y, x = np.mgrid[:height, :width]
     planes = np.stack([x / width, y / height, (x // 17 + y // 23) % 2], axis=-1)
@@ -40,6 +40,7 @@ def scene(height, width, channels=3, dtype="uint8", seed=0):
 def photo(height=None, width=None, name="astronaut"):
     """An 8-bit RGB photograph, mirrored out to any size."""
     import skimage.data
+
     pixels = getattr(skimage.data, name)()
     height, width = height or pixels.shape[0], width or pixels.shape[1]
     more = [(0, max(0, want - have)) for want, have in zip((height, width, 3), pixels.shape)]

@@ -15,49 +15,102 @@ def both(gimp, pixels, recipe, stock, linear=False):
 
 
 @pytest.mark.parametrize("linear", [False, True])
-@pytest.mark.parametrize("number, mode", [*enumerate(["lightness", "luma", "average", "luminance", "value"])])
+@pytest.mark.parametrize(
+    "number, mode", [*enumerate(["lightness", "luma", "average", "luminance", "value"])]
+)
 def test_desaturate(each, number, mode, linear):
-    assert_close(*both(each, scene(100, 120, 4), f"desaturate mode={mode}",
-                       lambda layer: each.call("gimp-drawable-desaturate", layer.id, number), linear))
+    assert_close(
+        *both(
+            each,
+            scene(100, 120, 4),
+            f"desaturate mode={mode}",
+            lambda layer: each.call("gimp-drawable-desaturate", layer.id, number),
+            linear,
+        )
+    )
 
 
 @pytest.mark.parametrize("linear", [False, True])
-@pytest.mark.parametrize("picture", [lambda: photo() // 2 + 30, lambda: scene(100, 120, 2)], ids=["photo", "grey"])
-@pytest.mark.parametrize("recipe, stock", [("equalize", ("gimp-drawable-equalize", 1)),
-                                           ("stretch", ("gimp-drawable-levels-stretch",))])
+@pytest.mark.parametrize(
+    "picture", [lambda: photo() // 2 + 30, lambda: scene(100, 120, 2)], ids=["photo", "grey"]
+)
+@pytest.mark.parametrize(
+    "recipe, stock",
+    [("equalize", ("gimp-drawable-equalize", 1)), ("stretch", ("gimp-drawable-levels-stretch",))],
+)
 def test_levels(each, recipe, stock, picture, linear):
-    assert_close(*both(each, picture(), recipe,
-                       lambda layer: each.call(stock[0], layer.id, *stock[1:]), linear))
+    assert_close(
+        *both(
+            each, picture(), recipe, lambda layer: each.call(stock[0], layer.id, *stock[1:]), linear
+        )
+    )
 
 
 @pytest.mark.parametrize("number, border", [*enumerate(["extend", "wrap", "transparent"])])
 def test_convolution(each, number, border):
     weights = np.random.default_rng(0).integers(-2, 9, (5, 5))
-    recipe = f"convolve kernel={kernel_text(weights)} divisor=90 offset=0.125 space=perceptual border={border}"
-    assert_close(*both(each, photo(150, 200), recipe, lambda layer: layer.run(
-        "plug-in-convmatrix", 25, weights.T.ravel().tolist(), 0, 90, 0.125, 5, [1, 1, 1, 1, 0], number)))
+    recipe = f"convolve kernel={kernel_text(weights)} divisor=90 offset=0.125"
+    recipe += f" space=perceptual border={border}"
+    assert_close(
+        *both(
+            each,
+            photo(150, 200),
+            recipe,
+            lambda layer: layer.run(
+                "plug-in-convmatrix",
+                25,
+                weights.T.ravel().tolist(),
+                0,
+                90,
+                0.125,
+                5,
+                [1, 1, 1, 1, 0],
+                number,
+            ),
+        )
+    )
 
 
 @pytest.mark.parametrize("radius, percentile", [(1, 50), (3, 50), (9, 25)])
 def test_median(each, radius, percentile):
-    ours, theirs = both(each, photo(150, 200), f"median radius={radius} percentile={percentile}",
-                        lambda layer: layer.run("plug-in-median-blur", radius, percentile))
+    ours, theirs = both(
+        each,
+        photo(150, 200),
+        f"median radius={radius} percentile={percentile}",
+        lambda layer: layer.run("plug-in-median-blur", radius, percentile),
+    )
     assert np.array_equal(to_unit(ours), theirs)
 
 
 def test_surface_blur(each):
     # No two of these levels are exactly max-delta apart, where rounding decides in GIMP.
-    assert_close(*both(each, photo(150, 200).astype("uint16") * 128, "surface-blur radius=4 max-delta=0.2",
-                       lambda layer: layer.run("plug-in-sel-gauss", 4, 51)))
+    assert_close(
+        *both(
+            each,
+            photo(150, 200).astype("uint16") * 128,
+            "surface-blur radius=4 max-delta=0.2",
+            lambda layer: layer.run("plug-in-sel-gauss", 4, 51),
+        )
+    )
 
 
-@pytest.mark.parametrize("recipe, arguments", [
-    ("length=20 angle=30", (0, 20, 30)), ("kind=spin angle=12", (1, 0, 12)),
-    ("kind=zoom length=40", (2, 40, 0))])
+@pytest.mark.parametrize(
+    "recipe, arguments",
+    [
+        ("length=20 angle=30", (0, 20, 30)),
+        ("kind=spin angle=12", (1, 0, 12)),
+        ("kind=zoom length=40", (2, 40, 0)),
+    ],
+)
 def test_motion_blur(each, recipe, arguments):
     pixels = to_unit(photo(200, 240)).astype("float32")
-    ours, theirs = both(each, pixels, f"motion-blur {recipe}",
-                        lambda layer: layer.run("plug-in-mblur", *arguments, 120, 100), linear=True)
+    ours, theirs = both(
+        each,
+        pixels,
+        f"motion-blur {recipe}",
+        lambda layer: layer.run("plug-in-mblur", *arguments, 120, 100),
+        linear=True,
+    )
     # GIMP's fade at the edges, and its spin has seams of single pixels between its chunks, whose
     # places depend on timing. Elsewhere the samples are the very same.
     error = np.abs(ours - theirs)[25:-25, 25:-25]
@@ -66,8 +119,14 @@ def test_motion_blur(each, recipe, arguments):
 
 def test_unsharp_mask(each):
     """Under sigma 1, GIMP's blur is a true Gaussian too."""
-    assert_close(*both(each, photo(150, 200), "unsharp-mask sigma=0.9 amount=1",
-                       lambda layer: layer.run("plug-in-unsharp-mask", 0.9, 1, 0)))
+    assert_close(
+        *both(
+            each,
+            photo(150, 200),
+            "unsharp-mask sigma=0.9 amount=1",
+            lambda layer: layer.run("plug-in-unsharp-mask", 0.9, 1, 0),
+        )
+    )
 
 
 @pytest.mark.parametrize("channel", range(5))
@@ -75,7 +134,8 @@ def test_histogram(each, channel):
     with each.new_layer(scene(100, 120, 4)) as layer:
         counts, stats = layer.histogram(256)
         mean, deviation, median, total, count, _ = each.call(
-            "gimp-drawable-histogram", layer.id, channel, 0, 1)
+            "gimp-drawable-histogram", layer.id, channel, 0, 1
+        )
         dark = each.call("gimp-drawable-histogram", layer.id, channel, 0, 100 / 255)[4]
     assert np.allclose(stats[channel, :4], [total, mean / 255, deviation / 255, median / 255], 1e-5)
     assert counts[channel, :101].sum() == pytest.approx(dark, 1e-5)

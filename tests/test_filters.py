@@ -32,13 +32,24 @@ RECIPES = {
     "deconvolve": "deconvolve sigma=1 iterations=4",
     "color-matrix": "color-matrix matrix='0.5 0.7 -0.1 0; 0.3 0.5 0.1 0.05; 0.1 0.3 0.1 0.2'",
 }
-LOCAL = [name for name in RECIPES
-         if name not in ("desaturate", "equalize", "stretch", "clahe", "color-matrix")]
+LOCAL = [
+    name
+    for name in RECIPES
+    if name not in ("desaturate", "equalize", "stretch", "clahe", "color-matrix")
+]
 
-FORMATS = [(dtype, channels, False) for dtype in ("uint8", "uint16", "float32")
-           for channels in (3, 4)] + [
-    ("uint8", 1, False), ("uint8", 2, False), ("uint8", 4, True), ("uint16", 2, True),
-    ("uint32", 4, False), ("float16", 3, True), ("float32", 4, True), ("float64", 1, False)]
+FORMATS = [
+    (dtype, channels, False) for dtype in ("uint8", "uint16", "float32") for channels in (3, 4)
+] + [
+    ("uint8", 1, False),
+    ("uint8", 2, False),
+    ("uint8", 4, True),
+    ("uint16", 2, True),
+    ("uint32", 4, False),
+    ("float16", 3, True),
+    ("float32", 4, True),
+    ("float64", 1, False),
+]
 
 
 def test_every_filter_has_an_oracle_and_a_case(gimp):
@@ -68,31 +79,72 @@ def test_borders(each, name, border, dtype, channels):
 
 
 @pytest.mark.parametrize("dtype", ["uint8", "float32"])
-@pytest.mark.parametrize("recipe", [
-    *(f"desaturate mode={mode}" for mode in ("luma", "lightness", "average", "value", "custom")),
-    "desaturate mode=custom red=2 green=-0.5 blue=1",
-    *(f"convolve kernel={random_kernel(4, 6)} {options}" for options in (
-        "flip=true", "channels=rb", "channels=g alpha=keep", "alpha=separate", "space=perceptual",
-        "divisor=20", "offset=0.25", "divisor=-30 offset=1 alpha=weighted")),
-    "convolve kernel=sharpen", "convolve kernel=emboss alpha=separate", "convolve kernel='-1 -2 -1'",
-    f"convolve kernel={random_kernel(3, 3)}", f"convolve kernel={random_kernel(21, 21)}",
-    f"convolve kernel={random_kernel(1, 255)}", f"convolve kernel={random_kernel(255, 1)}",
-    f"convolve kernel={random_kernel(3, 120, -1)}", f"convolve kernel={random_kernel(255, 255)}",
-    "gaussian-blur sigma=0.3", "gaussian-blur sigma=10", "gaussian-blur sigma=10.01",
-    "gaussian-blur sigma=0 sigma-y=4", "gaussian-blur sigma=40 sigma-y=1.5",
-    "gaussian-blur sigma=2 sigma-y=31 border=wrap", "gaussian-blur sigma=300 space=perceptual",
-    "unsharp-mask threshold=0.3", "unsharp-mask sigma=12 amount=1 border=wrap",
-    "median radius=1", "median radius=1 percentile=100", "median radius=3 shape=square",
-    "median radius=3 percentile=0", "median radius=2 shape=square percentile=77.7",
-    "median radius=20", "surface-blur radius=1 max-delta=1", "surface-blur max-delta=0.06 space=linear",
-    "motion-blur length=40 angle=90", "motion-blur kind=zoom length=60 center-x=0.3",
-    "motion-blur kind=spin", "motion-blur kind=spin angle=200 center-y=1.2 border=mirror",
-    "lens-blur radius=18", "lens-blur radius=15 blades=5 rotation=20 highlights=1",
-    "denoise search=5", "denoise strength=0.1 patch=1 search=3", "denoise strength=0.1 patch=15 search=5",
-    "clahe", "clahe tiles=1 clip=256", "clahe tiles=64 clip=0",
-    "deconvolve", f"deconvolve kernel={random_kernel(3, 4)} iterations=5",
-    f"deconvolve kernel={random_kernel(27, 27)} iterations=2", "color-matrix space=perceptual",
-], ids=lambda recipe: recipe if len(recipe) < 70 else f"{recipe[:9]}{len(recipe)}{recipe[-30:]}")
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        *(
+            f"desaturate mode={mode}"
+            for mode in ("luma", "lightness", "average", "value", "custom")
+        ),
+        "desaturate mode=custom red=2 green=-0.5 blue=1",
+        *(
+            f"convolve kernel={random_kernel(4, 6)} {options}"
+            for options in (
+                "flip=true",
+                "channels=rb",
+                "channels=g alpha=keep",
+                "alpha=separate",
+                "space=perceptual",
+                "divisor=20",
+                "offset=0.25",
+                "divisor=-30 offset=1 alpha=weighted",
+            )
+        ),
+        "convolve kernel=sharpen",
+        "convolve kernel=emboss alpha=separate",
+        "convolve kernel='-1 -2 -1'",
+        f"convolve kernel={random_kernel(3, 3)}",
+        f"convolve kernel={random_kernel(21, 21)}",
+        f"convolve kernel={random_kernel(1, 255)}",
+        f"convolve kernel={random_kernel(255, 1)}",
+        f"convolve kernel={random_kernel(3, 120, -1)}",
+        f"convolve kernel={random_kernel(255, 255)}",
+        "gaussian-blur sigma=0.3",
+        "gaussian-blur sigma=10",
+        "gaussian-blur sigma=10.01",
+        "gaussian-blur sigma=0 sigma-y=4",
+        "gaussian-blur sigma=40 sigma-y=1.5",
+        "gaussian-blur sigma=2 sigma-y=31 border=wrap",
+        "gaussian-blur sigma=300 space=perceptual",
+        "unsharp-mask threshold=0.3",
+        "unsharp-mask sigma=12 amount=1 border=wrap",
+        "median radius=1",
+        "median radius=1 percentile=100",
+        "median radius=3 shape=square",
+        "median radius=3 percentile=0",
+        "median radius=2 shape=square percentile=77.7",
+        "median radius=20",
+        "surface-blur radius=1 max-delta=1",
+        "surface-blur max-delta=0.06 space=linear",
+        "motion-blur length=40 angle=90",
+        "motion-blur kind=zoom length=60 center-x=0.3",
+        "motion-blur kind=spin",
+        "motion-blur kind=spin angle=200 center-y=1.2 border=mirror",
+        "lens-blur radius=18",
+        "lens-blur radius=15 blades=5 rotation=20 highlights=1",
+        "denoise search=5",
+        "denoise strength=0.1 patch=1 search=3",
+        "denoise strength=0.1 patch=15 search=5",
+        "clahe",
+        "clahe tiles=1 clip=256",
+        "clahe tiles=64 clip=0",
+        "deconvolve",
+        f"deconvolve kernel={random_kernel(3, 4)} iterations=5",
+        f"deconvolve kernel={random_kernel(27, 27)} iterations=2",
+        "color-matrix space=perceptual",
+    ],
+    ids=lambda recipe: recipe if len(recipe) < 70 else f"{recipe[:9]}{len(recipe)}{recipe[-30:]}",
+)
 def test_parameters(each, recipe, dtype):
     check(each, scene(131, 90, 4, dtype), recipe)
 
@@ -104,10 +156,13 @@ def test_median_with_large_windows(each, dtype, radius):
 
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_median_is_exact_at_the_layers_own_depth(each, dtype):
-    values = 0.5 + np.random.default_rng(1).normal(0, 1e-9 if dtype[-2:] > "30" else 0.3, (70, 80, 3))
+    values = 0.5 + np.random.default_rng(1).normal(
+        0, 1e-9 if dtype[-2:] > "30" else 0.3, (70, 80, 3)
+    )
     pixels = from_unit(values, dtype)
-    assert np.array_equal(to_unit(each.filter(pixels, "median radius=4")),
-                          oracle.apply(pixels, "median radius=4"))
+    assert np.array_equal(
+        to_unit(each.filter(pixels, "median radius=4")), oracle.apply(pixels, "median radius=4")
+    )
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
@@ -128,13 +183,18 @@ def test_floats_are_not_clamped(each):
         assert result.max() > 1.1 and result.min() < -0.1
 
 
-@pytest.mark.parametrize("recipe", [
-    "desaturate mode=luma convolve kernel=sharpen gaussian-blur sigma=2 median radius=2",
-    "gaussian-blur border=mirror convolve kernel='1 0 0 0 2; 0 0 3 0 0; 1 0 0 0 0' border=wrap "
-    "unsharp-mask threshold=0.2 border=wrap lens-blur radius=2 highlights=0.3 border=transparent",
-    "deconvolve iterations=2 border=wrap motion-blur length=6 angle=45 median radius=1 border=wrap",
-    "gaussian-blur sigma=11 denoise strength=0.02 patch=3 search=3 border=wrap clahe tiles=2",
-    "stretch gaussian-blur sigma=0 color-matrix desaturate",
-])
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        "desaturate mode=luma convolve kernel=sharpen gaussian-blur sigma=2 median radius=2",
+        "gaussian-blur border=mirror convolve kernel='1 0 0 0 2; 0 0 3 0 0; 1 0 0 0 0' "
+        "border=wrap unsharp-mask threshold=0.2 border=wrap "
+        "lens-blur radius=2 highlights=0.3 border=transparent",
+        "deconvolve iterations=2 border=wrap motion-blur length=6 angle=45 "
+        "median radius=1 border=wrap",
+        "gaussian-blur sigma=11 denoise strength=0.02 patch=3 search=3 border=wrap clahe tiles=2",
+        "stretch gaussian-blur sigma=0 color-matrix desaturate",
+    ],
+)
 def test_recipes_in_bands(banded, recipe):
     check(banded, scene(420, 400, 3), recipe)

@@ -26,17 +26,31 @@ def compare(got, wanted, exact):
 
 
 @pytest.mark.parametrize("bins", [2, 255, 256, 1000, 65536])
-@pytest.mark.parametrize("dtype, channels", [
-    ("uint8", 1), ("uint8", 2), ("uint8", 3), ("uint8", 4), ("uint16", 3), ("uint16", 4),
-    ("uint32", 3), ("float16", 3), ("float32", 3), ("float64", 1)])
+@pytest.mark.parametrize(
+    "dtype, channels",
+    [
+        ("uint8", 1),
+        ("uint8", 2),
+        ("uint8", 3),
+        ("uint8", 4),
+        ("uint16", 3),
+        ("uint16", 4),
+        ("uint32", 3),
+        ("float16", 3),
+        ("float32", 3),
+        ("float64", 1),
+    ],
+)
 def test_counts_are_exact(each, dtype, channels, bins):
     pixels = scene(203, 171, channels, dtype)
     with each.new_layer(pixels) as layer:
         compare(layer.histogram(bins), oracle.histogram(pixels, bins), exact=True)
 
 
-@pytest.mark.parametrize("dtype, linear", [
-    ("uint8", True), ("uint16", True), ("float32", True), ("float32", False), ("float16", False)])
+@pytest.mark.parametrize(
+    "dtype, linear",
+    [("uint8", True), ("uint16", True), ("float32", True), ("float32", False), ("float16", False)],
+)
 def test_linear_layers_and_float_alpha(each, dtype, linear):
     pixels = scene(203, 171, 4, dtype)
     with each.new_layer(pixels, linear) as layer:
@@ -54,7 +68,9 @@ def test_a_pixel_weighs_selection_times_alpha(each, dtype):
 
 
 def test_each_16_bit_value_has_its_own_bin(each):
-    with each.new_layer(np.arange(65536, dtype="uint16").reshape(256, 256, 1).repeat(3, 2)) as layer:
+    with each.new_layer(
+        np.arange(65536, dtype="uint16").reshape(256, 256, 1).repeat(3, 2)
+    ) as layer:
         counts, _ = layer.histogram(65536)
     assert np.all(counts[[0, 1, 2, 3, 5]] == 1) and counts[4, -1] == 65536
 

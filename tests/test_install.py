@@ -9,6 +9,7 @@ from harness import BUILD, SOURCE, WORKER
 
 PLUG_IN = {
     "gimp-cuda",
+    "gimp-cuda-ui.so",
     *(["gimp-cuda-worker"] if WORKER.exists() else []),
     *(f"icons/{path.name}" for path in SOURCE.glob("icons/*.svg")),
     *(f"locale/{path.stem}/LC_MESSAGES/gimp-cuda.mo" for path in SOURCE.glob("po/*.po")),

@@ -12,10 +12,23 @@ from test_filters import LOCAL, RECIPES
 BLURS = [name for name in LOCAL if name not in ("convolve-direct", "unsharp-mask", "deconvolve")]
 
 # How far from a pixel each of the recipes may look.
-REACH = {"convolve": 1, "convolve-5x5": 2, "convolve-direct": 5, "convolve-separable": 8,
-         "convolve-fft": 20, "gaussian-blur": 13, "gaussian-blur-wide": 96, "unsharp-mask": 10,
-         "median": 2, "median-large": 6, "surface-blur": 3, "motion-blur": 6, "lens-blur": 4,
-         "denoise": 5, "deconvolve": 32}
+REACH = {
+    "convolve": 1,
+    "convolve-5x5": 2,
+    "convolve-direct": 5,
+    "convolve-separable": 8,
+    "convolve-fft": 20,
+    "gaussian-blur": 13,
+    "gaussian-blur-wide": 96,
+    "unsharp-mask": 10,
+    "median": 2,
+    "median-large": 6,
+    "surface-blur": 3,
+    "motion-blur": 6,
+    "lens-blur": 4,
+    "denoise": 5,
+    "deconvolve": 32,
+}
 
 
 @pytest.fixture(scope="module")
@@ -96,7 +109,9 @@ def test_nan_stays_within_reach(each, name, channels):
 
 
 @pytest.mark.parametrize("shape", [(524288, 3), (3, 524288)])
-@pytest.mark.parametrize("recipe", ["desaturate equalize", "convolve kernel='1 2 1; 2 4 3' border=wrap"])
+@pytest.mark.parametrize(
+    "recipe", ["desaturate equalize", "convolve kernel='1 2 1; 2 4 3' border=wrap"]
+)
 def test_very_long_layers(each, shape, recipe):
     pixels = noise(*shape, 1 if "equalize" in recipe else 3)
     check(each, pixels, recipe)
@@ -108,9 +123,20 @@ def test_one_pixel(each, name, border):
     check(each, noise(1, 1, 4), f"{RECIPES[name]} border={border}")
 
 
-@pytest.mark.parametrize("recipe", [f"convolve kernel={random_kernel(255, 255)}",
-                                    "gaussian-blur sigma=1500", "desaturate", "equalize", "stretch",
-                                    "clahe", "color-matrix", "denoise"], ids=lambda text: text[:8])
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        f"convolve kernel={random_kernel(255, 255)}",
+        "gaussian-blur sigma=1500",
+        "desaturate",
+        "equalize",
+        "stretch",
+        "clahe",
+        "color-matrix",
+        "denoise",
+    ],
+    ids=lambda text: text[:8],
+)
 def test_one_pixel_under_a_large_kernel_or_none(each, recipe):
     pixels = noise(1, 1, 4)
     if "1500" in recipe:
@@ -124,7 +150,9 @@ def test_the_kernel_is_not_flipped(each):
     pixels[1, 1] = 1
     recipe = "convolve kernel='1 2 3; 4 5 6; 7 8 9' divisor=1 border=transparent"
     assert each.filter(pixels, recipe, linear=True).ravel().tolist() == [9, 8, 7, 6, 5, 4, 3, 2, 1]
-    assert each.filter(pixels, recipe + " flip=true", linear=True).ravel().tolist() == [*range(1, 10)]
+    assert each.filter(pixels, recipe + " flip=true", linear=True).ravel().tolist() == [
+        *range(1, 10)
+    ]
 
 
 @pytest.mark.parametrize("kernel", ["-1 0 1; -2 0 2; -1 0 1", "0.1 0.2 -0.3", "0 0; 0 0"])
@@ -136,7 +164,10 @@ def test_a_zero_sum_gives_divisor_1_and_offset_one_half(each, kernel):
 
 def test_clahe_with_a_remainder(each):
     pixels = scene(67, 101)
-    shallow, deep = check(each, pixels, "clahe"), check(each, pixels.astype("uint16") * 257, "clahe")
+    shallow, deep = (
+        check(each, pixels, "clahe"),
+        check(each, pixels.astype("uint16") * 257, "clahe"),
+    )
     assert np.abs(to_unit(shallow) - to_unit(deep)).max() <= 2 / 255
     # A flat layer stays flat up to its edges.
     assert np.ptp(each.filter(np.full((67, 101, 3), 20000, "uint16"), "clahe")) <= 1

@@ -20,8 +20,12 @@ def test_denoise_with_its_defaults_matches_scikit_image(gimp, name, sigma):
     truth = to_unit(photo(300, 400, name))
     noisy = from_unit(truth + np.random.default_rng(0).normal(0, sigma, truth.shape), "uint8")
     # With the true noise level, and the better of the two widths that its manual suggests.
-    theirs = max(psnr(denoise_nl_means(to_unit(noisy), 7, 10, h * sigma, sigma=sigma, channel_axis=-1), truth)
-                 for h in (0.6, 0.8))
+    theirs = max(
+        psnr(
+            denoise_nl_means(to_unit(noisy), 7, 10, h * sigma, sigma=sigma, channel_axis=-1), truth
+        )
+        for h in (0.6, 0.8)
+    )
     ours = psnr(to_unit(gimp.filter(noisy, "denoise")), truth)
     print(f"{ours:.2f} dB against {theirs:.2f}")
     assert ours >= theirs - 0.2
@@ -31,7 +35,8 @@ def test_denoise_with_its_defaults_matches_scikit_image(gimp, name, sigma):
 def test_deconvolve_wins_back_a_blur(gimp, name):
     pixels = photo(name=name)
     blurred = from_unit(oracle.apply(pixels, "gaussian-blur sigma=1.5"), "uint8")
-    gain = (psnr(to_unit(gimp.filter(blurred, "deconvolve")), to_unit(pixels))
-            - psnr(to_unit(blurred), to_unit(pixels)))
+    gain = psnr(to_unit(gimp.filter(blurred, "deconvolve")), to_unit(pixels)) - psnr(
+        to_unit(blurred), to_unit(pixels)
+    )
     print(f"{gain:.2f} dB")
     assert gain >= 1.5

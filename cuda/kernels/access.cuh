@@ -24,10 +24,12 @@ static inline GcLayout gc_layout(const GcView *a, const GcView *b) {
 }
 
 /* The instance of a kernel template for a layout that is known only at run time. */
+// NOLINTBEGIN(bugprone-macro-parentheses): the name of a template cannot stand in parentheses
 #define GC_FOR_LAYOUT(layout, kernel)                                                              \
   ((layout) == GC_RGBA8   ? kernel<GC_RGBA8>                                                       \
    : (layout) == GC_RGBAF ? kernel<GC_RGBAF>                                                       \
                           : kernel<GC_ANY>)
+// NOLINTEND(bugprone-macro-parentheses)
 
 /* fetch() only loads, so that several can be in flight before the first unpack(). */
 template <GcLayout> struct GcAccess {

@@ -71,7 +71,7 @@ static gboolean collect_band(GcPass *pass, GcBackend *backend, const GcBand *ban
 
 gboolean gc_pass_run(GcPass *pass, GcBackend *backend, GError **error) {
   const GcJob *job = pass->job;
-  GcBand bands[GC_MAX_SLOTS];
+  GcBand bands[GC_MAX_SLOTS] = {0};
   GcPlan plan;
   char *slots = NULL;
   gint64 since = g_get_monotonic_time();

@@ -63,8 +63,8 @@ static gboolean compare_histograms(Trial *trial, gboolean *agree, GError **error
       gpu ? gc_engine_histogram(trial->cpu, source, 1000, NULL, error) : NULL;
 
   for (int c = 0; cpu && c < GC_N_CHANNELS; c++)
-    if (memcmp(cpu->channels[c].counts, gpu->channels[c].counts, 1000 * sizeof(double)) != 0)
-      *agree = FALSE;
+    for (int bin = 0; bin < cpu->bins; bin++)
+      *agree &= cpu->channels[c].counts[bin] == gpu->channels[c].counts[bin];
   return cpu != NULL;
 }
 

@@ -85,7 +85,7 @@ static gboolean transfer(int socket, gboolean sending, void *bytes, size_t lengt
     ssize_t moved = sending ? sendmsg(socket, &packet, MSG_DONTWAIT | MSG_NOSIGNAL)
                             : recvmsg(socket, &packet, MSG_DONTWAIT | MSG_CMSG_CLOEXEC);
     if (moved > 0) {
-      if (!sending && packet.msg_control)
+      if (!sending && fd && done == 0)
         take_fd(&packet, fd);
       done += (size_t)moved;
     } else if (moved == 0 || (errno != EAGAIN && errno != EINTR)) {

@@ -35,5 +35,5 @@ GC_INLINE float gc_desaturate(const GcDesaturate *d, float r, float g, float b) 
     grey = gc_encode(&d->space, grey);
   else if (d->encode)
     grey = gc_decode(&d->space, grey);
-  return (r == g) & (g == b) ? g : grey;
+  return ((r == g) & (g == b)) ? g : grey;
 }

@@ -1,7 +1,7 @@
 #include "ui/filter-dialog.h"
 
 #include "engine/error.h"
-#include "ui/last-values.h"
+#include "last-values.h"
 #include "ui/preset-bar.h"
 #include "ui/preview.h"
 #include "ui/recipe-editor.h"

@@ -2,7 +2,7 @@
 
 #include "host.h"
 #include "presets.h"
-#include "ui/last-values.h"
+#include "last-values.h"
 #include "ui/widgets.h"
 
 #include <glib/gi18n-lib.h>

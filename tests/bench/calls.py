@@ -15,14 +15,26 @@ from rows import make_row
 RUNS = 5
 WEIGHTS = np.random.default_rng(5).integers(1, 9, (5, 5))
 FIVE = f"convolve kernel={kernel_text(WEIGHTS)}"
-FIVE_STEPS = ("color-matrix matrix='1.1 0 0; 0 1 0; 0 0 0.9' gaussian-blur convolve kernel=sharpen "
-              "unsharp-mask desaturate")
+FIVE_STEPS = (
+    "color-matrix matrix='1.1 0 0; 0 1 0; 0 0 0.9' gaussian-blur convolve kernel=sharpen "
+    "unsharp-mask desaturate"
+)
 
 # Our recipe, and GIMP's procedure with its arguments after the drawable.
 PAIRS = {
     "desaturate": ("desaturate", "gimp-drawable-desaturate", 3),
-    "convolve 5x5": (FIVE, "plug-in-convmatrix", 25, WEIGHTS.T.ravel().tolist(), 0, WEIGHTS.sum(), 0,
-                     5, [1, 1, 1, 1, 0], 0),
+    "convolve 5x5": (
+        FIVE,
+        "plug-in-convmatrix",
+        25,
+        WEIGHTS.T.ravel().tolist(),
+        0,
+        WEIGHTS.sum(),
+        0,
+        5,
+        [1, 1, 1, 1, 0],
+        0,
+    ),
     "equalize": ("equalize", "gimp-drawable-equalize", 1),
     "stretch": ("stretch", "gimp-drawable-levels-stretch"),
     "gaussian-blur sigma=3.2": ("gaussian-blur sigma=3.2", "plug-in-gauss", 10, 10, 0),
@@ -33,10 +45,16 @@ PAIRS = {
     "surface-blur radius=10": ("surface-blur radius=10", "plug-in-sel-gauss", 10, 51),
     "motion-blur length=50": ("motion-blur length=50", "plug-in-mblur", 0, 50, 0, 0, 0),
 }
-ALONE = {"convolve 63x63": f"convolve kernel={random_kernel(63, 63)}", "five steps": FIVE_STEPS,
-         "lens-blur radius=50": "lens-blur radius=50", "denoise": "denoise"}
-DEEP = {name: {**ALONE, **{key: pair[0] for key, pair in PAIRS.items()}}[name]
-        for name in ("desaturate", "convolve 5x5", "convolve 63x63", "median radius=20")}
+ALONE = {
+    "convolve 63x63": f"convolve kernel={random_kernel(63, 63)}",
+    "five steps": FIVE_STEPS,
+    "lens-blur radius=50": "lens-blur radius=50",
+    "denoise": "denoise",
+}
+DEEP = {
+    name: {**ALONE, **{key: pair[0] for key, pair in PAIRS.items()}}[name]
+    for name in ("desaturate", "convolve 5x5", "convolve 63x63", "median radius=20")
+}
 
 
 def timed(original, work, look=None):
@@ -47,8 +65,14 @@ def timed(original, work, look=None):
         work(layer)
         ms = gimp.seconds * 1000
         if look:
-            gimp.call("gimp-image-crop", image, COLUMNS.stop - COLUMNS.start, ROWS.stop - ROWS.start,
-                      COLUMNS.start, ROWS.start)
+            gimp.call(
+                "gimp-image-crop",
+                image,
+                COLUMNS.stop - COLUMNS.start,
+                ROWS.stop - ROWS.start,
+                COLUMNS.start,
+                ROWS.start,
+            )
             look(layer.get())
     return ms
 
@@ -60,13 +84,18 @@ def floor(layer, write=1):
 def ours(layer, cpu, pixels, recipe):
     """Our times and the floor's, taken in turn, after a checked call that also warms up."""
     wanted = reference(cpu, pixels, recipe, None if recipe == "denoise" else margin_of(recipe))
-    timed(layer, lambda copy: copy.apply(recipe), lambda got: assert_close(got, wanted, stated_bound(recipe)))
+    timed(
+        layer,
+        lambda copy: copy.apply(recipe),
+        lambda got: assert_close(got, wanted, stated_bound(recipe)),
+    )
     times = [(timed(layer, lambda copy: copy.apply(recipe)), floor(layer)) for _ in range(RUNS)]
     return [pair[0] for pair in times], {"floor": [pair[1] for pair in times]}
 
 
 def stock(layer, procedure, *args):
     """GIMP's own filter: three runs, or one if it takes seconds."""
+
     def work(copy):
         if procedure.startswith("gimp-"):
             copy.gimp.call(procedure, copy.id, *args)
@@ -74,7 +103,10 @@ def stock(layer, procedure, *args):
             copy.run(procedure, *args)
 
     def look(got):
-        assert 0 < np.abs(to_unit(got) - to_unit(picture()[ROWS, COLUMNS])).mean() < 0.3 or "stretch" in procedure
+        assert (
+            0 < np.abs(to_unit(got) - to_unit(picture()[ROWS, COLUMNS])).mean() < 0.3
+            or "stretch" in procedure
+        )
 
     times = [timed(layer, work, look)]
     return times + [timed(layer, work) for _ in range(2 if times[0] < 2000 else 0)]
@@ -88,9 +120,14 @@ def histogram(layer):
         times["ours"].append(timed(layer, lambda copy: copy.histogram(256)))
         times["read-only floor"].append(floor(layer, 0))
     for _ in range(3):
-        times["GIMP, five calls"].append(sum(
-            timed(layer, lambda copy: gimp.call("gimp-drawable-histogram", copy.id, channel, 0, 1))
-            for channel in (0, 1, 2, 3, 5)))
+        times["GIMP, five calls"].append(
+            sum(
+                timed(
+                    layer, lambda copy: gimp.call("gimp-drawable-histogram", copy.id, channel, 0, 1)
+                )
+                for channel in (0, 1, 2, 3, 5)
+            )
+        )
     return make_row("histogram", times.pop("ours"), times)
 
 
@@ -110,7 +147,9 @@ def with_opencl(folder):
     """GIMP's own filters with OpenCL on NVIDIA's driver."""
     (folder / "icd").mkdir()
     (folder / "icd/nvidia.icd").write_text("libnvidia-opencl.so.1\n")
-    with Gimp(folder / "opencl", {"OCL_ICD_VENDORS": folder / "icd"}, gimprc="(use-opencl yes)") as gimp:
+    with Gimp(
+        folder / "opencl", {"OCL_ICD_VENDORS": folder / "icd"}, gimprc="(use-opencl yes)"
+    ) as gimp:
         layer = gimp.new_layer(picture())
         return {name: stock(layer, *pair[1:]) for name, pair in PAIRS.items()}
 
@@ -118,8 +157,11 @@ def with_opencl(folder):
 def warm(folder, cpu, gimp, on_gpu, with_peers):
     opencl = with_opencl(folder) if on_gpu and with_peers else {}
     recipes = {name: pair[0] for name, pair in PAIRS.items()} | ALONE
-    recipes |= {name: recipe for name, recipe in examples().items()
-                if not any(known.startswith(name) for known in recipes)}
+    recipes |= {
+        name: recipe
+        for name, recipe in examples().items()
+        if not any(known.startswith(name) for known in recipes)
+    }
     with gimp.new_layer(picture()) as layer:
         yield histogram(layer)
         for name, recipe in recipes.items():
@@ -151,7 +193,13 @@ def cold(folder):
 def previews(folder):
     picture().tofile(folder / "pixels.raw")
     for name in ("desaturate", "convolve", "equalize", "stretch"):
-        command = [BUILD / "tests/bench/bench-preview", folder / "pixels.raw", str(WIDTH), str(HEIGHT),
-                   WORKER, examples()[name]]
+        command = [
+            BUILD / "tests/bench/bench-preview",
+            folder / "pixels.raw",
+            str(WIDTH),
+            str(HEIGHT),
+            WORKER,
+            examples()[name],
+        ]
         output = subprocess.run(command, check=True, capture_output=True).stdout
         yield make_row(f"preview, {name}", [float(word) for word in output.split()], {})

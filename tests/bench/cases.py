@@ -24,18 +24,23 @@ def picture(dtype="uint8", channels=3):
 @functools.cache
 def examples():
     """Each filter of the registry, and its example recipe."""
-    lines = subprocess.run([BUILD / "docs/make-reference", "--examples"], check=True, text=True,
-                           capture_output=True).stdout.splitlines()
+    lines = subprocess.run(
+        [BUILD / "docs/make-reference", "--examples"], check=True, text=True, capture_output=True
+    ).stdout.splitlines()
     return {line.split()[0]: line for line in lines}
 
 
 def reference(cpu, pixels, recipe, margin):
-    """The checked part by the CPU back end, which the tests hold to the oracle. With a margin of None
-    the recipe needs the whole picture."""
+    """The checked part by the CPU back end, which the tests hold to the oracle. With a margin of
+    None the recipe needs the whole picture."""
     top, left = (0, 0) if margin is None else (ROWS.start - margin, COLUMNS.start - margin)
-    part = pixels if margin is None else pixels[top:ROWS.stop + margin, left:COLUMNS.stop + margin]
+    part = (
+        pixels if margin is None else pixels[top:ROWS.stop + margin, left:COLUMNS.stop + margin]
+    )
     result = cpu.filter(np.ascontiguousarray(part), recipe)
-    return to_unit(result[ROWS.start - top:ROWS.stop - top, COLUMNS.start - left:COLUMNS.stop - left])
+    return to_unit(
+        result[ROWS.start - top:ROWS.stop - top, COLUMNS.start - left:COLUMNS.stop - left]
+    )
 
 
 def margin_of(recipe):

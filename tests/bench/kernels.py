@@ -24,8 +24,16 @@ class Card:
         self.name = pixels.dtype.name
         pixels.tofile(folder / "pixels.raw")
         self.process = subprocess.Popen(
-            [PROGRAM, folder / "pixels.raw", *map(str, (DTYPES.index(self.name), WIDTH, HEIGHT)), self.result],
-            stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
+            [
+                PROGRAM,
+                folder / "pixels.raw",
+                *map(str, (DTYPES.index(self.name), WIDTH, HEIGHT)),
+                self.result,
+            ],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            text=True,
+        )
 
     def __enter__(self):
         return self
@@ -59,7 +67,11 @@ class Card:
 def desaturate(card):
     copy = card.peer(to_unit(card.pixels[ROWS, COLUMNS]), "copy")
     for mode in ("luma", "luminance"):
-        yield make_row(f"desaturate {mode}, {card.name}", card.ours(f"desaturate mode={mode}")[0], {"copy": copy})
+        yield make_row(
+            f"desaturate {mode}, {card.name}",
+            card.ours(f"desaturate mode={mode}")[0],
+            {"copy": copy},
+        )
 
 
 def convolutions(card):
@@ -78,7 +90,11 @@ def gaussians(card):
     for sigma, taps in ((3.2, 21), (10, 65), (30, 195), (32, 0), (500, 0)):
         times, wanted = card.ours(f"gaussian-blur sigma={sigma} space=perceptual")
         weights = oracle.bell(sigma, (taps // 2 - 0.01) / sigma) if taps else None
-        peers = {f"NPP, {taps} taps": card.peer(wanted, "npp-separable", taps, *weights, extra=3e-3)} if taps else {}
+        peers = (
+            {f"NPP, {taps} taps": card.peer(wanted, "npp-separable", taps, *weights, extra=3e-3)}
+            if taps
+            else {}
+        )
         yield make_row(f"gaussian-blur sigma={sigma}, {card.name}", times, peers)
 
 
@@ -86,10 +102,17 @@ def ranks(card):
     for radius in (1, 3, 7):
         times, wanted = card.ours(f"median radius={radius} shape=square")
         side = 2 * radius + 1
-        yield make_row(f"median {side}x{side}, {card.name}", times, {"NPP": card.peer(wanted, "npp-median", side)})
+        yield make_row(
+            f"median {side}x{side}, {card.name}",
+            times,
+            {"NPP": card.peer(wanted, "npp-median", side)},
+        )
     # A bilateral filter has other weights, so there is no result to hold it to.
-    yield make_row(f"surface-blur radius=10, {card.name}", card.ours("surface-blur radius=10")[0],
-                   {"NPP bilateral, RGB": card.peer(None, "npp-bilateral", 10)})
+    yield make_row(
+        f"surface-blur radius=10, {card.name}",
+        card.ours("surface-blur radius=10")[0],
+        {"NPP bilateral, RGB": card.peer(None, "npp-bilateral", 10)},
+    )
 
 
 def registry(card):
@@ -105,19 +128,26 @@ def histograms(card, kind, all_bins):
         assert np.array_equal(np.fromfile(card.result).reshape(6, bins), wanted)
         cub = card.time("cub", bins)
         assert np.array_equal(np.fromfile(card.result, "uint32").reshape(4, bins)[3], wanted[4])
-        yield make_row(f"histogram, {bins} bins, {kind}, {card.name}", ours, {"CUB, 4 channels": cub})
+        yield make_row(
+            f"histogram, {bins} bins, {kind}, {card.name}", ours, {"CUB, 4 channels": cub}
+        )
 
 
 def run(folder, cpu):
-    for dtype, parts in (("uint8", (desaturate, convolutions, ranks, registry)),
-                         ("float32", (desaturate, convolutions, gaussians))):
+    for dtype, parts in (
+        ("uint8", (desaturate, convolutions, ranks, registry)),
+        ("float32", (desaturate, convolutions, gaussians)),
+    ):
         with Card(folder, cpu, picture(dtype, 4)) as card:
             for part in parts:
                 yield from part(card)
     for dtype, all_bins in (("uint8", [256]), ("uint16", [1024, 65536])):
         speckled = np.tile(noise(HEIGHT // 4, WIDTH, 4, dtype), (4, 1, 1))
-        for kind, pixels in (("noise", speckled), ("photograph", picture(dtype, 4)),
-                             ("flat", np.full_like(speckled, 200))):
+        for kind, pixels in (
+            ("noise", speckled),
+            ("photograph", picture(dtype, 4)),
+            ("flat", np.full_like(speckled, 200)),
+        ):
             with Card(folder, cpu, pixels) as card:
                 yield from histograms(card, kind, all_bins)
                 if (dtype, kind) == ("uint16", "photograph"):

@@ -5,20 +5,32 @@ import statistics
 
 def summary(times):
     """The median and the spread of some milliseconds."""
-    return {"ms": statistics.median(times), "min": min(times), "max": max(times), "runs": len(times)}
+    return {
+        "ms": statistics.median(times),
+        "min": min(times),
+        "max": max(times),
+        "runs": len(times),
+    }
 
 
 def show(times):
     digits = 3 if times["ms"] < 10 else 1 if times["ms"] < 100 else 0
-    spread = f"{times['min']:.{digits}f}-{times['max']:.{digits}f}" if times["runs"] > 1 else "one run"
+    spread = (
+        f"{times['min']:.{digits}f}-{times['max']:.{digits}f}" if times["runs"] > 1 else "one run"
+    )
     return f"{times['ms']:.{digits}f} ({spread})"
 
 
 def make_row(work, ours, peers):
     """`peers` maps a name to its milliseconds. One that could not run has none."""
-    row = {"work": work, "ours": summary(ours),
-           "peers": {name: summary(times) for name, times in peers.items() if times}}
-    beside = "; ".join(f"{name} {show(times)}, ratio {row['ours']['ms'] / times['ms']:.2f}"
-                       for name, times in row["peers"].items())
+    row = {
+        "work": work,
+        "ours": summary(ours),
+        "peers": {name: summary(times) for name, times in peers.items() if times},
+    }
+    beside = "; ".join(
+        f"{name} {show(times)}, ratio {row['ours']['ms'] / times['ms']:.2f}"
+        for name, times in row["peers"].items()
+    )
     print(f"{work:<44} {show(row['ours']):<24} {beside}", flush=True)
     return row

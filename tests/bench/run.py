@@ -28,7 +28,10 @@ def main():
     if set(options.parts) - set(PARTS):
         parser.error(f"the parts are {', '.join(PARTS)}")
 
-    with tempfile.TemporaryDirectory() as name, Gimp(Path(name) / "cpu", {"GIMP_CUDA_BACKEND": "cpu"}) as cpu:
+    with (
+        tempfile.TemporaryDirectory() as name,
+        Gimp(Path(name) / "cpu", {"GIMP_CUDA_BACKEND": "cpu"}) as cpu,
+    ):
         folder = Path(name)
         with Gimp(folder / "probe") as gimp:
             info = gimp.info()
@@ -44,9 +47,13 @@ def main():
             os.environ.update(make_profile(folder / "batch"), PATH=f"{BUILD}:{os.environ['PATH']}")
             return batch.run(picture())
 
-        runs = {"cold": lambda: list(calls.cold(folder)), "calls": warm,
-                "kernels": lambda: list(kernels.run(folder, cpu)),
-                "preview": lambda: list(calls.previews(folder)), "batch": many_files}
+        runs = {
+            "cold": lambda: list(calls.cold(folder)),
+            "calls": warm,
+            "kernels": lambda: list(kernels.run(folder, cpu)),
+            "preview": lambda: list(calls.previews(folder)),
+            "batch": many_files,
+        }
         for part in options.parts or PARTS:
             print(f"\n{part}", flush=True)
             if part in ("cold", "kernels") and not on_gpu:

@@ -30,7 +30,7 @@ State &state() {
 
     for (std::string line; std::getline(file, line);)
       made->settings[line.substr(0, line.find('='))] = line.substr(line.find('=') + 1);
-    if (made->settings.count("fail-workers")) {
+    if (path && made->settings.count("fail-workers")) {
       std::ofstream count(std::string(path) + ".count", std::ios::app | std::ios::ate);
 
       made->armed = count.tellp() < std::stol(made->settings["fail-workers"]);

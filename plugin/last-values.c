@@ -1,4 +1,4 @@
-#include "ui/last-values.h"
+#include "last-values.h"
 
 #include "engine/error.h"
 #include "host.h"

@@ -1,0 +1,14 @@
+/* What the program finds in this module: see windows.h. */
+#include "windows.h"
+
+#include "ui/filter-dialog.h"
+#include "ui/histogram-chooser.h"
+#include "ui/histogram-window.h"
+#include "ui/status-window.h"
+
+static gboolean choose_histogram_file(GcHistogramState *state) {
+  return gc_histogram_choose_file(NULL, state);
+}
+
+const GcWindows gc_windows = {gc_filter_dialog_run, gc_histogram_window_run, choose_histogram_file,
+                              gc_status_window_run};
