@@ -24,6 +24,8 @@ gimp_cuda_SOURCES = \
 	plugin/last-values.c \
 	plugin/last-values.h \
 	plugin/main.c \
+	plugin/pipe.c \
+	plugin/pipe.h \
 	plugin/presets.c \
 	plugin/presets.h \
 	plugin/procedure.h \

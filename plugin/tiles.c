@@ -4,8 +4,12 @@
 #include "tiles.h"
 
 #include "engine/source.h"
+#include "pipe.h"
 
 #include <malloc.h>
+#include <stdint.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 struct GcTiles {
   GimpDrawable *drawable;
@@ -64,6 +68,19 @@ void gc_tiles_hold(GcTiles *tiles, int y, size_t bytes) {
   tiles->room = bytes;
 }
 
+/* libgimp puts tiles on the heap. Holding a whole layer there in small pages would cost a page
+ * fault for each. */
+static void grow_heap_in_huge_pages(void) {
+  static char *advised;
+  char *end = sbrk(0);
+
+  if (!advised)
+    mallopt(M_TOP_PAD, 32 << 20);
+  else if (end > advised)
+    madvise(advised, (size_t)(end - advised), MADV_HUGEPAGE);
+  advised = end - (uintptr_t)end % (uintptr_t)getpagesize();
+}
+
 /* Keeps a tile that has just been fetched, if it is wanted and there is room. */
 static gboolean keep(GcTiles *tiles, GimpTile *tile) {
   if (tile->ref_count > 1 || !is_wanted(tiles, tile) ||
@@ -71,6 +88,8 @@ static gboolean keep(GcTiles *tiles, GimpTile *tile) {
     return FALSE;
   g_ptr_array_add(tiles->held, tile);
   tiles->held_bytes += tile_bytes(tile);
+  if (tiles->held_bytes > (size_t)3 << 20)
+    grow_heap_in_huge_pages();
   return TRUE;
 }
 
@@ -88,20 +107,31 @@ static size_t offset_of(GcRect part, GcRect whole, size_t pitch, size_t pixel_by
   return (size_t)(part.y - whole.y) * pitch + (size_t)(part.x - whole.x) * pixel_bytes;
 }
 
+/* A tile's rows lie far apart in a band, which the processor cannot foresee, and the card has just
+ * pushed them out of its cache. Asking for all at once saves waiting for each in turn. */
+static void prefetch_rows(const char *first, size_t pitch, size_t bytes, int rows) {
+  for (size_t y = 0; y < (size_t)rows; y++)
+    for (size_t at = 0; at < bytes + 32; at += 64)
+      __builtin_prefetch(first + y * pitch + at);
+}
+
 void gc_tiles_read(GcTiles *tiles, GcRect rect, void *pixels, size_t pitch) {
+  gboolean burst = gc_pipe_begin_burst();
   GimpTile *tile = NULL;
 
   for (int i = 0; (tile = nth_tile(tiles, FALSE, rect, i)); i++) {
     GcRect whole = tile_rect(tile), part = gc_rect_intersect(whole, rect);
     size_t tile_pitch = (size_t)tile->ewidth * tile->bpp;
+    char *to = (char *)pixels + offset_of(part, rect, pitch, tile->bpp);
 
     gimp_tile_ref(tile);
-    gc_copy_rows((char *)pixels + offset_of(part, rect, pitch, tile->bpp), pitch,
-                 tile->data + offset_of(part, whole, tile_pitch, tile->bpp), tile_pitch,
+    prefetch_rows(to, pitch, (size_t)part.w * tile->bpp, part.h);
+    gc_copy_rows(to, pitch, tile->data + offset_of(part, whole, tile_pitch, tile->bpp), tile_pitch,
                  (size_t)part.w * tile->bpp, part.h);
     if (!keep(tiles, tile))
       gimp_tile_unref(tile, FALSE);
   }
+  gc_pipe_end_burst(burst);
   for (guint i = tiles->held->len; i-- > 0;)
     if (!is_wanted(tiles, tiles->held->pdata[i]))
       release(tiles, i);
@@ -122,17 +152,20 @@ gboolean gc_tiles_prefetch(GcTiles *tiles, GcRect rect) {
 }
 
 void gc_tiles_write(GcTiles *tiles, GcRect rect, const void *pixels, size_t pitch) {
+  gboolean burst = gc_pipe_begin_burst();
   GimpTile *tile = NULL;
 
   for (int i = 0; (tile = nth_tile(tiles, TRUE, rect, i)); i++) {
     GcRect whole = tile_rect(tile), part = gc_rect_intersect(whole, rect);
     size_t tile_pitch = (size_t)tile->ewidth * tile->bpp;
+    const char *from = (const char *)pixels + offset_of(part, rect, pitch, tile->bpp);
 
+    prefetch_rows(from, pitch, (size_t)part.w * tile->bpp, part.h);
     /* Unlike gimp_tile_ref(), this does not fetch the tile first. */
     gimp_tile_ref_zero(tile);
-    gc_copy_rows(tile->data + offset_of(part, whole, tile_pitch, tile->bpp), tile_pitch,
-                 (const char *)pixels + offset_of(part, rect, pitch, tile->bpp), pitch,
-                 (size_t)part.w * tile->bpp, part.h);
+    gc_copy_rows(tile->data + offset_of(part, whole, tile_pitch, tile->bpp), tile_pitch, from,
+                 pitch, (size_t)part.w * tile->bpp, part.h);
     gimp_tile_unref(tile, TRUE);
   }
+  gc_pipe_end_burst(burst);
 }

@@ -42,7 +42,8 @@ def compare(got, wanted, exact):
     ],
 )
 def test_counts_are_exact(each, dtype, channels, bins):
-    pixels = scene(203, 171, channels, dtype)
+    # Rows that are packed on the card, and rows that are not, take different kernels.
+    pixels = scene(203, 172 if bins in (256, 65536) else 171, channels, dtype)
     with each.new_layer(pixels) as layer:
         compare(layer.histogram(bins), oracle.histogram(pixels, bins), exact=True)
 

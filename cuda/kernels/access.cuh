@@ -141,39 +141,99 @@ GC_DEVICE GcVec gc_finish(const GcMixing &mixing, const GcView &in, int x, int y
   return gc_mixing_finish(&mixing, sum, source);
 }
 
-/* The block's THREADS threads read @rect, which may lie anywhere, into rows of @pitch GcVecs. The
- * caller synchronises. */
-template <GcLayout L, int THREADS>
-GC_DEVICE void gc_stage_tile(const GcView &view, GcReading reading, GcRect rect, GcVec *tile,
-                             int pitch) {
-  constexpr int IN_FLIGHT = L == GC_ANY ? 1 : 5;
-  int x = gc_thread() % rect.w, y = gc_thread() / rect.w;
-  const int step_x = THREADS % rect.w, step_y = THREADS / rect.w;
-  auto advance = [&] {
-    x += step_x;
-    y += step_y + (x >= rect.w);
-    x -= x >= rect.w ? rect.w : 0;
-  };
+/* The functions below take several pixels, so that what a job asks for is tested once for them all.
+ * Tested for each pixel, it costs more than a 3x3 convolution does. */
 
-  if (rect.x < 0 || rect.y < 0 || rect.x + rect.w > view.width || rect.y + rect.h > view.height) {
-    for (; y < rect.h; advance())
-      tile[y * pitch + x] = gc_sample<L>(view, reading, rect.x + x, rect.y + y);
+template <int N>
+GC_DEVICE void gc_convert_all(const GcColorSpace &space, GcVec (&pixels)[N], bool from_linear,
+                              bool to_linear) {
+  if (to_linear && !from_linear) {
+    GC_UNROLL
+    for (GcVec &p : pixels)
+      p = gc_to_space(&space, p, false, true);
+  } else if (from_linear && !to_linear) {
+    GC_UNROLL
+    for (GcVec &p : pixels)
+      p = gc_to_space(&space, p, true, false);
+  }
+}
+
+/* Pixels at even steps, which may lie anywhere. */
+struct GcStride {
+  int x, y, dx, dy, count;
+};
+
+/* Reads them to places @step apart, with N loads in flight. */
+template <GcLayout L, int N>
+GC_DEVICE void gc_stage(const GcView &view, GcReading reading, GcStride s, GcVec *to, int step) {
+  if (s.count <= 0)
+    return;
+  if ((s.x | s.y) < 0 || s.x + (s.count - 1) * s.dx >= view.width ||
+      s.y + (s.count - 1) * s.dy >= view.height) {
+#pragma unroll 1
+    for (int i = 0; i < s.count; i++)
+      to[i * step] = gc_sample<L>(view, reading, s.x + i * s.dx, s.y + i * s.dy);
     return;
   }
-  const char *corner = gc_address<L>(view, rect.x, rect.y);
-  while (y < rect.h) {
-    typename GcAccess<L>::Raw raws[IN_FLIGHT];
-    int places[IN_FLIGHT];
+  constexpr int BATCH = L == GC_ANY ? 1 : N;
+  const char *pixel = gc_address<L>(view, s.x, s.y);
+  const size_t bytes = s.dy * view.pitch + s.dx * GcAccess<L>::bytes(view.format);
+#pragma unroll 1
+  for (; s.count > 0; s.count -= BATCH, to += BATCH * step) {
+    typename GcAccess<L>::Raw raws[BATCH] = {};
+    GcVec pixels[BATCH];
 
     GC_UNROLL
-    for (int i = 0; i < IN_FLIGHT; i++, advance()) {
-      places[i] = y < rect.h ? y * pitch + x : -1;
-      raws[i] = GcAccess<L>::fetch(view.format, corner + size_t(MIN(y, rect.h - 1)) * view.pitch +
-                                                    unsigned(x) * GcAccess<L>::bytes(view.format));
+    for (int i = 0; i < BATCH; i++, pixel += bytes)
+      if (i < s.count)
+        raws[i] = GcAccess<L>::fetch(view.format, pixel);
+    GC_UNROLL
+    for (int i = 0; i < BATCH; i++)
+      pixels[i] = GcAccess<L>::unpack(view.format, raws[i]);
+    gc_convert_all(view.format.space, pixels, view.format.linear, reading.linear);
+    if (reading.premultiply) {
+      GC_UNROLL
+      for (GcVec &p : pixels)
+        p = gc_premultiply(p);
     }
     GC_UNROLL
-    for (int i = 0; i < IN_FLIGHT; i++)
-      if (places[i] >= 0)
-        tile[places[i]] = gc_convert<L>(view, reading, raws[i]);
+    for (int i = 0; i < BATCH; i++)
+      if (i < s.count)
+        to[i * step] = pixels[i];
   }
+}
+
+/* Turns the first @count sums into pixels, from (@x, @y) down. */
+template <GcLayout In, GcLayout Out, int N>
+GC_DEVICE void gc_finish_column(GcMixing mixing, const GcView &in, const GcView &out, int x, int y,
+                                int count, GcVec (&sums)[N]) {
+  bool plain = mixing.channels == GC_ALL_COLORS && mixing.alpha == GC_ALPHA_SEPARATE;
+  bool needs_source = false;
+
+  GC_UNROLL
+  for (int i = 0; !plain && i < N; i++)
+    needs_source |= gc_mixing_needs_source(&mixing, sums[i]);
+  if (needs_source) {
+    GC_UNROLL
+    for (int i = 0; i < N; i++)
+      sums[i] = gc_mixing_finish(&mixing, sums[i],
+                                 gc_get<In>(in, mixing.reading.linear, x, y + MIN(i, count - 1)));
+  } else if (!plain) {
+    mixing.channels = GC_ALL_COLORS;
+    mixing.alpha = GC_ALPHA_WEIGHTED;
+    GC_UNROLL
+    for (GcVec &sum : sums)
+      sum = gc_mixing_finish(&mixing, sum, sum);
+  } else if (mixing.offset != 0) {
+    GC_UNROLL
+    for (GcVec &sum : sums)
+      sum = sum + gc_splat(mixing.offset);
+  }
+  gc_convert_all(out.format.space, sums, mixing.reading.linear, out.format.linear);
+
+  char *pixel = gc_address<Out>(out, x, y);
+  GC_UNROLL
+  for (int i = 0; i < N; i++, pixel += out.pitch)
+    if (i < count)
+      GcAccess<Out>::store(out.format, pixel, sums[i]);
 }

@@ -6,9 +6,9 @@ namespace {
 
 /* A direct block makes TILE x TILE pixels; each thread, a column of RUN. */
 constexpr int TILE = 32, RUN = 8, THREADS = TILE * TILE / RUN;
-/* Above this many weights the FFT is faster: on an H200 at 24 MP, 21x21 takes as long either way.
- */
-constexpr int MAX_DIRECT_WEIGHTS = 21 * 21;
+/* Above this many weights the FFT is faster. On an H200 at 24 MP it takes 1.5 ms, which lies
+ * between the direct times of 19x19 and 21x21. */
+constexpr int MAX_DIRECT_WEIGHTS = 19 * 19;
 /* In the row pass lanes are one run apart. An odd run puts them in different banks. */
 constexpr int ROW_RUN = 7, ROW_W = 32 * ROW_RUN, ROW_H = THREADS / 32;
 constexpr int COLUMN_AT = 256;
@@ -27,7 +27,7 @@ struct Args {
  * a weight of 0 would still spread a NaN. */
 template <int R, typename Stride>
 __device__ __forceinline__ void slide(const GcVec *pixels, Stride stride, const float *weight,
-                                      int weight_stride, int n, GcVec (&sums)[R]) {
+                                      int n, GcVec (&sums)[R]) {
   GcVec window[R];
   auto tap = [&](int j) {
     window[(j + R - 1) % R] = *pixels;
@@ -35,7 +35,7 @@ __device__ __forceinline__ void slide(const GcVec *pixels, Stride stride, const 
     for (int i = 0; i < R; i++)
       sums[i] = sums[i] + window[(i + j) % R] * *weight;
     pixels += stride;
-    weight += weight_stride;
+    weight++;
   };
 
   GC_UNROLL
@@ -54,21 +54,9 @@ __device__ __forceinline__ void slide(const GcVec *pixels, Stride stride, const 
   }
 }
 
-template <GcLayout In, GcLayout Out>
-__device__ __forceinline__ void finish_column(const Args &a, int x, int y,
-                                              const GcVec (&sums)[RUN]) {
-  char *pixel = gc_address<Out>(a.out, x, y);
-  int count = a.rect.y + a.rect.h - y;
-
-  GC_UNROLL
-  for (int i = 0; i < RUN; i++, pixel += a.out.pitch)
-    if (i < count)
-      gc_put<Out>(a.out, a.mixing.reading.linear, pixel,
-                  gc_finish<In>(a.mixing, a.in, x, y + i, sums[i]));
-}
-
 /* SIDE is 0 for any size, or the side of a square whose loops are to be unrolled. */
-template <GcLayout L, int SIDE> __global__ void __launch_bounds__(THREADS, 4) direct(const Args a) {
+template <GcLayout L, int SIDE>
+__global__ void __launch_bounds__(THREADS, SIDE ? 7 : 5) direct(const Args a) {
   const int width = SIDE ? SIDE : a.width, height = SIDE ? SIDE : a.height;
   const int pitch = TILE + width - 1;
   int left = int(blockIdx.x) * TILE, top = gc_block_row() * TILE;
@@ -81,16 +69,29 @@ template <GcLayout L, int SIDE> __global__ void __launch_bounds__(THREADS, 4) di
     return;
   left += a.rect.x;
   top += a.rect.y;
-  gc_stage_tile<L, THREADS>(a.in, a.mixing.reading,
-                            {left - a.origin_x, top - a.origin_y, w + width - 1, h + height - 1},
-                            tile, pitch);
+  /* The first TILE columns by rows, and the rest shared out among all threads. */
+  const int rows = h + height - 1, extra = width - 1;
+  auto stage = [&](int column, int row, int step) {
+    return GcStride{left - a.origin_x + column, top - a.origin_y + row, 0, step,
+                    column < w + extra && row < step ? (rows - row + step - 1) / step : 0};
+  };
+  gc_stage<L, SIDE ? 9 : 6>(a.in, a.mixing.reading, stage(x, int(threadIdx.y), TILE / RUN),
+                            tile + threadIdx.y * pitch + x, TILE / RUN * pitch);
+  if (extra > 0) {
+    int column = TILE + gc_thread() % extra, row = gc_thread() / extra, step = THREADS / extra;
+
+    gc_stage<L, SIDE == 3   ? 1
+                : SIDE == 5 ? 2
+                            : 3>(a.in, a.mixing.reading, stage(column, row, step),
+                                 tile + row * pitch + column, step * pitch);
+  }
   __syncthreads();
   if (x >= w || y >= h)
     return;
 #pragma unroll(SIDE ? SIDE : 1)
   for (int i = 0; i < width; i++)
-    slide(tile + y * pitch + x + i, pitch, weights + i, width, height, sums);
-  finish_column<L, L>(a, left + x, top + y, sums);
+    slide(tile + y * pitch + x + i, pitch, weights + i * height, height, sums);
+  gc_finish_column<L, L>(a.mixing, a.in, a.out, left + x, top + y, h - y, sums);
 }
 
 template <GcLayout L> __global__ void __launch_bounds__(THREADS, 5) along_rows(const Args a) {
@@ -103,12 +104,12 @@ template <GcLayout L> __global__ void __launch_bounds__(THREADS, 5) along_rows(c
 
   if (h <= 0)
     return;
-  gc_stage_tile<L, THREADS>(
-      a.in, a.mixing.reading,
-      {a.rect.x + left - a.origin_x, a.rect.y + top - a.origin_y, w + a.width - 1, h},
-      gc_shared<GcVec>(), pitch);
+  gc_stage<L, 8>(a.in, a.mixing.reading,
+                 {a.rect.x + left - a.origin_x + lane, a.rect.y + top - a.origin_y + y, 32, 0,
+                  y < h ? (w + a.width - 1 - lane + 31) / 32 : 0},
+                 row + lane, 32);
   __syncthreads();
-  slide(row + lane * ROW_RUN, 1, weights, 1, a.width, sums);
+  slide(row + lane * ROW_RUN, 1, weights, a.width, sums);
   /* Back through shared memory, so that neighbouring lanes store neighbouring pixels. */
   __syncthreads();
   GC_UNROLL
@@ -128,8 +129,9 @@ __global__ void __launch_bounds__(GC_BLOCK_W *GC_BLOCK_H, 2) along_columns(const
   if (!gc_find_pixel({0, 0, a.rect.w, (a.rect.h + RUN - 1) / RUN}, x, run))
     return;
   slide(gc_plane_at(&a.between, x, run * RUN), a.between.pitch / sizeof(GcVec), weights + COLUMN_AT,
-        1, a.height, sums);
-  finish_column<GC_ANY, L>(a, a.rect.x + x, a.rect.y + run * RUN, sums);
+        a.height, sums);
+  gc_finish_column<GC_ANY, L>(a.mixing, a.in, a.out, a.rect.x + x, a.rect.y + run * RUN,
+                              a.rect.h - run * RUN, sums);
 }
 
 void load_weights(GcRun *run, const GcConvolution *k) {
@@ -142,14 +144,21 @@ void load_weights(GcRun *run, const GcConvolution *k) {
     return;
   gc_cuda(run)->constants = k;
   if (k->weights) {
-    copy(k->weights, k->width * k->height, 0);
+    /* In the order of their use. A stride through constant memory halved the speed on an H200. */
+    float by_columns[MAX_DIRECT_WEIGHTS];
+
+    for (int i = 0; i < k->width * k->height; i++)
+      by_columns[i] = k->weights[i % k->height * k->width + i / k->height];
+    copy(by_columns, k->width * k->height, 0);
   } else {
     copy(k->row, k->width, 0);
     copy(k->column, k->height, COLUMN_AT);
   }
 }
 
-template <GcLayout L> auto direct_for(int side) {
+using Kernel = void (*)(Args);
+
+template <GcLayout L> Kernel direct_for(int side) {
   return side == 3 ? direct<L, 3> : side == 5 ? direct<L, 5> : direct<L, 0>;
 }
 

@@ -2,9 +2,10 @@
 #include "kernels/map.cuh"
 
 GC_INLINE GcVec make_grey(const GcDesaturate *d, GcMapInput in) {
-  float grey = gc_desaturate(d, in.a[0], in.a[1], in.a[2]);
+  GcVec p = gc_to_space(&d->space, in.a, d->stored_linear, d->rule_linear);
 
-  return gc_vec(grey, grey, grey, in.a[3]);
+  p = gc_splat(gc_desaturate(d, p[0], p[1], p[2]));
+  return gc_desaturate_finish(in.a, gc_to_space(&d->space, p, d->rule_linear, d->stored_linear)[0]);
 }
 
 extern "C" const GcEntry gc_desaturate_cuda = {gc_cuda_map_stage<GcDesaturate, make_grey>, nullptr};

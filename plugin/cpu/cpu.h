@@ -32,6 +32,12 @@ void gc_cpu_for_tiles(GcRun *run, GcRect rect, int w, int h, size_t scratch_byte
 /* Adds a thread's own counts to a stage's counters. */
 void gc_cpu_add_counts(uint64_t *counters, const uint32_t *counts, size_t n);
 
+/* Pixels converted or mapped at a time, so that the steps meet in the first-level cache. */
+#define GC_CPU_CHUNK 256
+
+void gc_cpu_apply_curve(const GcColorSpace *space, bool to_linear, const float *from, float *to,
+                        size_t n);
+
 /* @n pixels from (@x, @y) on, which may lie anywhere: gc_read() for each, but vectorised. */
 void gc_cpu_read_row(const GcView *view, GcReading reading, int x, int y, int n, GcVec *row);
 

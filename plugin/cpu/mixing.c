@@ -1,14 +1,12 @@
 #include "cpu/mixing.h"
 
-enum { CHUNK = 256 };
-
 GC_VECTORISED void gc_cpu_finish_row(const GcMixing *shared, const GcView *in, const GcView *out,
                                      int x, int y, int n, GcVec *sums) {
   const GcMixing mixing = *shared;
-  GcVec source[CHUNK];
+  GcVec source[GC_CPU_CHUNK];
 
-  for (int start = 0; start < n; start += CHUNK) {
-    int count = MIN(n - start, CHUNK);
+  for (int start = 0; start < n; start += GC_CPU_CHUNK) {
+    int count = MIN(n - start, GC_CPU_CHUNK);
     GcVec *part = sums + start;
     bool needs_source = false;
 

@@ -2,11 +2,8 @@
 #include "cpu/cpu.h"
 #include "parts/map.h"
 
-/* Pixels converted at a time, so that the steps meet in the first-level cache. */
-#define CHUNK 256
-
-GC_INLINE void apply_curve(const GcColorSpace *shared, bool to_linear, const float *restrict from,
-                           float *restrict to, size_t n) {
+GC_VECTORISED void gc_cpu_apply_curve(const GcColorSpace *shared, bool to_linear,
+                                      const float *restrict from, float *restrict to, size_t n) {
   const GcColorSpace space = *shared;
 
   if (to_linear)
@@ -41,7 +38,7 @@ GC_INLINE GcVec with_alpha(GcVec p, float alpha) {
 
 GC_VECTORISED static void read_chunk(const GcFormat *format, GcReading reading, const char *pixels,
                                      size_t n, GcVec *restrict row) {
-  float stored[CHUNK * 4 + 1], converted[CHUNK * 4 + 1];
+  float stored[GC_CPU_CHUNK * 4 + 1], converted[GC_CPU_CHUNK * 4 + 1];
   size_t channels = (size_t)format->channels;
   const float *colors = stored;
 
@@ -49,7 +46,7 @@ GC_VECTORISED static void read_chunk(const GcFormat *format, GcReading reading, 
   GC_SWITCH_TYPE(format->type, LOAD);
   stored[n * channels] = converted[n * channels] = 0;
   if (format->linear != reading.linear) {
-    apply_curve(&format->space, reading.linear, stored, converted, n * channels);
+    gc_cpu_apply_curve(&format->space, reading.linear, stored, converted, n * channels);
     colors = converted;
   }
   if (gc_is_grey(format))
@@ -73,7 +70,7 @@ void gc_cpu_read_row(const GcView *view, GcReading reading, int x, int y, int n,
     int column = gc_border_index(reading.border, x + i, view->width);
     bool forwards = column >= 0 && (column == x + i || reading.border == GC_BORDER_WRAP);
 
-    run = forwards && line >= 0 ? MIN(MIN(n - i, view->width - column), CHUNK) : 1;
+    run = forwards && line >= 0 ? MIN(MIN(n - i, view->width - column), GC_CPU_CHUNK) : 1;
     if (column < 0 || line < 0)
       row[i] = gc_outside(&view->format);
     else if (i > 0 && run == 1 && column == gc_border_index(reading.border, x + i - 1, view->width))
@@ -90,7 +87,7 @@ void gc_cpu_read_rect(const GcView *view, GcReading reading, GcRect rect, GcVec 
 
 GC_VECTORISED static void write_chunk(const GcFormat *format, bool linear, const GcVec *row,
                                       size_t n, char *pixels) {
-  float packed[CHUNK * 4 + 1], converted[CHUNK * 4];
+  float packed[GC_CPU_CHUNK * 4 + 1], converted[GC_CPU_CHUNK * 4];
   size_t channels = (size_t)format->channels;
   const float *samples = channels == 4 ? (const float *)row : packed;
 
@@ -103,7 +100,7 @@ GC_VECTORISED static void write_chunk(const GcFormat *format, bool linear, const
       packed[i * channels + 1] = row[i][3];
     }
   if (format->linear != linear) {
-    apply_curve(&format->space, format->linear, samples, converted, n * channels);
+    gc_cpu_apply_curve(&format->space, format->linear, samples, converted, n * channels);
     for (size_t i = 0; format->alpha && i < n; i++)
       converted[(i + 1) * channels - 1] = row[i][3];
     samples = converted;
@@ -113,8 +110,8 @@ GC_VECTORISED static void write_chunk(const GcFormat *format, bool linear, const
 }
 
 void gc_cpu_write_row(const GcView *view, bool linear, int x, int y, int n, const GcVec *row) {
-  for (int i = 0; i < n; i += CHUNK)
-    write_chunk(&view->format, linear, row + i, (size_t)MIN(n - i, CHUNK),
+  for (int i = 0; i < n; i += GC_CPU_CHUNK)
+    write_chunk(&view->format, linear, row + i, (size_t)MIN(n - i, GC_CPU_CHUNK),
                 gc_view_at(view, x + i, y));
 }
 
@@ -127,11 +124,11 @@ typedef struct {
 static void map_tile(const void *data, GcRect tile, G_GNUC_UNUSED void *scratch) {
   const Mapping *mapping = data;
   const GcMap *map = mapping->map;
-  GcVec rows[3][CHUNK];
+  GcVec rows[3][GC_CPU_CHUNK];
 
   for (int y = tile.y; y < tile.y + tile.h; y++) {
-    for (int x = tile.x; x < tile.x + tile.w; x += CHUNK) {
-      int n = MIN(CHUNK, tile.x + tile.w - x);
+    for (int x = tile.x; x < tile.x + tile.w; x += GC_CPU_CHUNK) {
+      int n = MIN(GC_CPU_CHUNK, tile.x + tile.w - x);
 
       for (int i = 0; i < map->n_in; i++)
         gc_cpu_read_row(&map->in[i], gc_plain_reading(map->linear), x, y, n, rows[i]);
@@ -142,5 +139,5 @@ static void map_tile(const void *data, GcRect tile, G_GNUC_UNUSED void *scratch)
 }
 
 void gc_cpu_map(GcRun *run, const GcMap *map, GcCpuMapRow row, const void *state) {
-  gc_cpu_for_tiles(run, map->rect, 16 * CHUNK, 8, 0, map_tile, &(Mapping){map, row, state});
+  gc_cpu_for_tiles(run, map->rect, 16 * GC_CPU_CHUNK, 8, 0, map_tile, &(Mapping){map, row, state});
 }

@@ -60,8 +60,7 @@ void gc_chain_conclude(GcChain *chain, int index, GBytes *counters) {
 /* The region that stage @index must be given, for the job to cover @rect. */
 static GcRect region_before(const GcJob *job, int index, GcRect rect) {
   const GcChain *chain = job->chain;
-  const GcStage *measured = gc_job_measures(job);
-  int margin = measured ? measured->measure_margin : 0;
+  int margin = job->end < chain->n_stages ? chain->stages[job->end].measure_margin : 0;
   GcRect region = gc_region_grow(rect, margin, margin, FALSE, chain->width, chain->height);
 
   for (int i = job->end - 1; i >= index; i--) {
@@ -131,10 +130,10 @@ static void reserve_buffers(const GcJob *job, GcRun *run, GcRect rect, int last,
 
 void gc_job_run(const GcJob *job, GcRun *run, const GcBand *band, uint64_t *counters) {
   const GcChain *chain = job->chain;
-  const GcStage *measured = gc_job_measures(job);
+  bool measures = job->end < chain->n_stages;
   GcView in = band->in;
   char *buffers[2];
-  int last = measured ? -1 : job->end - 1;
+  int last = measures ? -1 : job->end - 1;
 
   while (last >= 0 && chain->stages[last].idle)
     last--;
@@ -162,9 +161,11 @@ void gc_job_run(const GcJob *job, GcRun *run, const GcBand *band, uint64_t *coun
     in = out;
     turn = !turn;
   }
-  if (measured)
-    run->ops->entry(measured->step->filter)
-        ->measure(run, measured, &in, job->masked ? &band->out : NULL, band->rect, counters);
-  else
+  if (!measures) {
     restore_deep_samples(job, run, band);
+    return;
+  }
+  const GcStage *stage = &chain->stages[job->end];
+  run->ops->entry(stage->step->filter)
+      ->measure(run, stage, &in, job->masked ? &band->out : NULL, band->rect, counters);
 }

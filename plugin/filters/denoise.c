@@ -127,7 +127,7 @@ GC_VECTORISED static void add_shift(const GcDenoise *shared, Scratch *s, GcRect 
   int side = 2 * d.patch + 1, span = tile.w + side - 1;
   const float *own = s->planes + (size_t)d.search * (pitch + 1);
   int inset = MAX(d.patch - 1, 0);
-  float columns[SPAN], weights[TILE_W], middles[TILE_W];
+  float columns[SPAN] = {0}, weights[TILE_W], middles[TILE_W];
 
   for (size_t y = 0; y < (size_t)(tile.h + side - 1); y++) {
     const float *restrict a = own + y * pitch, *restrict b = a + shift;

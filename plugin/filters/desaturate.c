@@ -49,8 +49,8 @@ static void prepare(GcStage *stage) {
                                         : GC_GREY_WEIGHTED,
                       (float)((double)space->luma[0] / GC_LUMA_UNIT),
                       (float)((double)space->luma[2] / GC_LUMA_UNIT),
-                      mode == LUMINANCE && !stage->input.linear,
-                      mode != LUMINANCE && stage->input.linear};
+                      stage->input.linear,
+                      mode == LUMINANCE};
   if (mode == AVERAGE)
     d->red = d->blue = 1.f / 3;
   if (mode == CUSTOM) {
@@ -59,30 +59,28 @@ static void prepare(GcStage *stage) {
   }
 }
 
-GC_INLINE void make_grey(GcDesaturate d, bool decode, bool encode, int n, float *restrict p) {
-  d.decode = decode;
-  d.encode = encode;
-  for (int i = 0; i < n; i++, p += 4) {
-    float grey = gc_desaturate(&d, p[0], p[1], p[2]), alpha = p[3];
-
-    p[0] = p[1] = p[2] = grey;
-    p[3] = alpha;
-  }
-}
-
-/* Written over samples, not as a GC_CPU_MAP, so that the tone curve is vectorised across pixels. */
+/* In planes, not as a GC_CPU_MAP, so that the tone curve is vectorised across pixels. */
 GC_VECTORISED static void desaturate_row(const void *state, G_GNUC_UNUSED int x,
                                          G_GNUC_UNUSED int y, int n, GcVec *row,
                                          G_GNUC_UNUSED const GcVec *b,
                                          G_GNUC_UNUSED const GcVec *c) {
-  const GcDesaturate *d = state;
+  const GcDesaturate d = *(const GcDesaturate *)state;
+  const size_t count = (size_t)n;
+  const float *samples = (const float *)row;
+  float planes[2][3 * GC_CPU_CHUNK] = {0};
+  float *from = planes[0], *to = planes[d.stored_linear != d.rule_linear];
 
-  if (d->decode)
-    make_grey(*d, true, false, n, (float *)row);
-  else if (d->encode)
-    make_grey(*d, false, true, n, (float *)row);
-  else
-    make_grey(*d, false, false, n, (float *)row);
+  for (size_t i = 0; i < count; i++)
+    for (size_t color = 0; color < 3; color++)
+      from[color * count + i] = samples[4 * i + color];
+  if (from != to)
+    gc_cpu_apply_curve(&d.space, d.rule_linear, from, to, 3 * count);
+  for (size_t i = 0; i < count; i++)
+    to[i] = gc_desaturate(&d, to[i], to[count + i], to[2 * count + i]);
+  if (from != to)
+    gc_cpu_apply_curve(&d.space, d.stored_linear, to, from, count);
+  for (size_t i = 0; i < count; i++)
+    row[i] = gc_desaturate_finish(row[i], from[i]);
 }
 
 static void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out,

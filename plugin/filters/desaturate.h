@@ -8,32 +8,22 @@ typedef enum { GC_GREY_WEIGHTED, GC_GREY_LIGHTNESS, GC_GREY_VALUE } GcGreyRule;
 typedef struct {
   GcColorSpace space;
   GcGreyRule rule;
-  float red, blue; /* green has the rest of the weight */
-  bool decode;     /* the rule wants linear light and the pixels are perceptual... */
-  bool encode;     /* ...or the reverse */
+  float red, blue;                 /* green has the rest of the weight */
+  bool stored_linear, rule_linear; /* the spaces of the layer, and of the rule */
 } GcDesaturate;
 
-/* Takes and gives values in the layer's own space, so that greys come back bit for bit. */
+/* On values in the rule's space. */
 GC_INLINE float gc_desaturate(const GcDesaturate *d, float r, float g, float b) {
-  float x = r, y = g, z = b;
+  float most = MAX(MAX(r, g), b), least = MIN(MIN(r, g), b);
 
-  if (d->decode) {
-    x = gc_decode(&d->space, r);
-    y = gc_decode(&d->space, g);
-    z = gc_decode(&d->space, b);
-  } else if (d->encode) {
-    x = gc_encode(&d->space, r);
-    y = gc_encode(&d->space, g);
-    z = gc_encode(&d->space, b);
-  }
-  float most = MAX(MAX(x, y), z), least = MIN(MIN(x, y), z);
-  float grey = d->rule == GC_GREY_WEIGHTED ? y + d->red * (x - y) + d->blue * (z - y)
-               : d->rule == GC_GREY_VALUE  ? most
-                                           : (most + least) / 2;
+  return d->rule == GC_GREY_WEIGHTED ? g + d->red * (r - g) + d->blue * (b - g)
+         : d->rule == GC_GREY_VALUE  ? most
+                                     : (most + least) / 2;
+}
 
-  if (d->decode)
-    grey = gc_encode(&d->space, grey);
-  else if (d->encode)
-    grey = gc_decode(&d->space, grey);
-  return ((r == g) & (g == b)) ? g : grey;
+/* The filter gets and gives values in the layer's own space, so that greys come back bit for bit.
+ */
+GC_INLINE GcVec gc_desaturate_finish(GcVec stored, float grey) {
+  grey = ((stored[0] == stored[1]) & (stored[1] == stored[2])) ? stored[1] : grey;
+  return gc_vec(grey, grey, grey, stored[3]);
 }

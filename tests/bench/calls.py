@@ -62,6 +62,8 @@ def timed(original, work, look=None):
     gimp = original.gimp
     image = gimp.call("gimp-image-duplicate", original.image)
     with Layer(gimp, image, gimp.call("gimp-image-get-layers", image)[1][0]) as layer:
+        # An open image knows its selection's bounds, and a copy does not.
+        gimp.call("gimp-selection-bounds", image)
         work(layer)
         ms = gimp.seconds * 1000
         if look:

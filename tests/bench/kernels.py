@@ -75,7 +75,7 @@ def desaturate(card):
 
 
 def convolutions(card):
-    for side in (3, 5, 9, 15, 21, 23, 31, 63, 255):
+    for side in (3, 5, 9, 15, 19, 21, 31, 63, 255):
         weights = np.random.default_rng(side).uniform(0, 1, (side, side)).round(3)
         recipe = f"convolve kernel={kernel_text(weights)}"
         times, wanted = card.ours(f"{recipe} {AS_NPP}")
