@@ -80,6 +80,11 @@ static void read_pixels(GcSource *source, GcRect rect, void *pixels, size_t pitc
   gc_tiles_read(((GcDrawable *)source)->tiles, rect, pixels, pitch);
 }
 
+static void read_split(GcSource *source, GcRect rect, void *pixels, size_t pitch, int split_y,
+                       void *rest) {
+  gc_tiles_read_split(((GcDrawable *)source)->tiles, rect, pixels, pitch, split_y, rest);
+}
+
 static void hold(GcSource *source, int y, size_t bytes) {
   gc_tiles_hold(((GcDrawable *)source)->tiles, y, bytes);
 }
@@ -143,7 +148,8 @@ GcDrawable *gc_drawable_open(gint32 id, gboolean for_writing, GError **error) {
   }
   GcDrawable *self = g_new(GcDrawable, 1);
   *self = (GcDrawable){.source = {format, gimp_drawable_width(id), gimp_drawable_height(id),
-                                  .read = read_pixels, .hold = hold, .prefetch = prefetch},
+                                  .read = read_pixels, .read_split = read_split, .hold = hold,
+                                  .prefetch = prefetch},
                        .sink = {write_pixels},
                        .id = id,
                        .tiles = gc_tiles_new(id)};

@@ -45,7 +45,15 @@ static gboolean cores_are_idle(void) {
 }
 
 gboolean gc_pipe_begin_burst(void) {
-  return from_gimp() >= 0 && cores_are_idle() && fcntl(from_gimp(), F_SETFL, O_NONBLOCK) == 0;
+  static gint64 next_look;
+  static gboolean idle;
+  gint64 now = g_get_monotonic_time();
+
+  if (now >= next_look) {
+    idle = cores_are_idle();
+    next_look = now + 20 * G_TIME_SPAN_MILLISECOND;
+  }
+  return idle && from_gimp() >= 0 && fcntl(from_gimp(), F_SETFL, O_NONBLOCK) == 0;
 }
 
 void gc_pipe_end_burst(gboolean begun) {

@@ -115,19 +115,32 @@ static void prefetch_rows(const char *first, size_t pitch, size_t bytes, int row
       __builtin_prefetch(first + y * pitch + at);
 }
 
+/* Copies what @rect has of the tile. */
+static void copy_out(const GimpTile *tile, GcRect rect, char *pixels, size_t pitch) {
+  GcRect whole = tile_rect(tile), part = gc_rect_intersect(whole, rect);
+  size_t tile_pitch = (size_t)tile->ewidth * tile->bpp, bytes = (size_t)part.w * tile->bpp;
+
+  if (part.h == 0)
+    return;
+  pixels += offset_of(part, rect, pitch, tile->bpp);
+  prefetch_rows(pixels, pitch, bytes, part.h);
+  gc_copy_rows(pixels, pitch, tile->data + offset_of(part, whole, tile_pitch, tile->bpp),
+               tile_pitch, bytes, part.h);
+}
+
 void gc_tiles_read(GcTiles *tiles, GcRect rect, void *pixels, size_t pitch) {
+  gc_tiles_read_split(tiles, rect, pixels, pitch, rect.y + rect.h, NULL);
+}
+
+void gc_tiles_read_split(GcTiles *tiles, GcRect rect, void *pixels, size_t pitch, int split_y,
+                         void *rest) {
   gboolean burst = gc_pipe_begin_burst();
   GimpTile *tile = NULL;
 
   for (int i = 0; (tile = nth_tile(tiles, FALSE, rect, i)); i++) {
-    GcRect whole = tile_rect(tile), part = gc_rect_intersect(whole, rect);
-    size_t tile_pitch = (size_t)tile->ewidth * tile->bpp;
-    char *to = (char *)pixels + offset_of(part, rect, pitch, tile->bpp);
-
     gimp_tile_ref(tile);
-    prefetch_rows(to, pitch, (size_t)part.w * tile->bpp, part.h);
-    gc_copy_rows(to, pitch, tile->data + offset_of(part, whole, tile_pitch, tile->bpp), tile_pitch,
-                 (size_t)part.w * tile->bpp, part.h);
+    copy_out(tile, (GcRect){rect.x, rect.y, rect.w, split_y - rect.y}, pixels, pitch);
+    copy_out(tile, (GcRect){rect.x, split_y, rect.w, rect.y + rect.h - split_y}, rest, pitch);
     if (!keep(tiles, tile))
       gimp_tile_unref(tile, FALSE);
   }

@@ -13,8 +13,10 @@ typedef struct GcTiles GcTiles;
 GcTiles *gc_tiles_new(gint32 drawable_id);
 void gc_tiles_free(GcTiles *tiles);
 
-/* These do what GcSource's read, hold and prefetch do. */
+/* These do what GcSource's read, read_split, hold and prefetch do. */
 void gc_tiles_read(GcTiles *tiles, GcRect rect, void *pixels, size_t pitch);
+void gc_tiles_read_split(GcTiles *tiles, GcRect rect, void *pixels, size_t pitch, int split_y,
+                         void *rest);
 void gc_tiles_hold(GcTiles *tiles, int y, size_t bytes);
 gboolean gc_tiles_prefetch(GcTiles *tiles, GcRect rect);
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import oracle
-from accuracy import check
+from accuracy import assert_close, check, stated_bound
 from pictures import DTYPES, from_unit, kernel_text, noise, random_kernel, scene, to_unit
 
 BORDERS = ["extend", "mirror", "wrap", "transparent"]
@@ -198,3 +198,22 @@ def test_floats_are_not_clamped(each):
 )
 def test_recipes_in_bands(banded, recipe):
     check(banded, scene(420, 400, 3), recipe)
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        "convolve kernel='1 2 1; 2 4 3'",
+        "gaussian-blur sigma=0 sigma-y=9 border=mirror",
+        "convolve kernel='1; 2; 4' border=wrap",
+    ],
+)
+@pytest.mark.parametrize("top, height", [(0, 6300), (100, 6050)])
+def test_bands_that_hand_their_rows_on(each, recipe, top, height):
+    """Several bands of full width, so that each is read ahead into the next one's slot."""
+    pixels = noise(6300, 390, 1)
+    wanted = to_unit(pixels)
+    wanted[top:top + height] = oracle.apply(pixels, recipe)[top:top + height]
+    with each.new_layer(pixels) as layer:
+        each.call("gimp-image-select-rectangle", layer.image, 2, 0, top, 390, height)
+        assert_close(layer.apply(recipe).get(), wanted, stated_bound(recipe))

@@ -17,6 +17,7 @@ typedef struct {
   const GcProgress *progress; /* may be NULL */
   double start, span;         /* this pass's share of it */
   int bands_done, n_bands;
+  int filled_until; /* the next band's input is already in its slot above this row; or -1 */
 
   GBytes *counters; /* a measuring job's result, for the caller to take */
 } GcPass;

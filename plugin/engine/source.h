@@ -18,6 +18,11 @@ struct GcSource {
   /* The same for the selection's strength, one float a pixel. NULL if there is no selection. */
   void (*read_mask)(GcSource *source, GcRect rect, void *pixels, size_t pitch);
 
+  /* For a source of tiles; else NULL. As read(), but the rows from @split_y down go to @rest. So a
+   * tile that two bands share is fetched once, and copied to both while it is in the cache. */
+  void (*read_split)(GcSource *source, GcRect rect, void *pixels, size_t pitch, int split_y,
+                     void *rest);
+
   /* Hints, which may be NULL. From the next read on, rows from @y down will be read again, and are
    * worth holding in up to @bytes of memory. */
   void (*hold)(GcSource *source, int y, size_t bytes);

@@ -13,6 +13,8 @@ from pictures import kernel_text, random_kernel, to_unit
 from rows import make_row
 
 RUNS = 5
+# Beside the floor, which itself varies by a fifth from call to call.
+WARM_RUNS = 9
 WEIGHTS = np.random.default_rng(5).integers(1, 9, (5, 5))
 FIVE = f"convolve kernel={kernel_text(WEIGHTS)}"
 FIVE_STEPS = (
@@ -91,12 +93,14 @@ def ours(layer, cpu, pixels, recipe):
         lambda copy: copy.apply(recipe),
         lambda got: assert_close(got, wanted, stated_bound(recipe)),
     )
-    times = [(timed(layer, lambda copy: copy.apply(recipe)), floor(layer)) for _ in range(RUNS)]
+    times = []
+    while len(times) < WARM_RUNS and (len(times) < 3 or times[0][0] < 1000):
+        times.append((timed(layer, lambda copy: copy.apply(recipe)), floor(layer)))
     return [pair[0] for pair in times], {"floor": [pair[1] for pair in times]}
 
 
 def stock(layer, procedure, *args):
-    """GIMP's own filter: three runs, or one if it takes seconds."""
+    """GIMP's own filter: five runs, or one if it takes a second or more."""
 
     def work(copy):
         if procedure.startswith("gimp-"):
@@ -111,14 +115,14 @@ def stock(layer, procedure, *args):
         )
 
     times = [timed(layer, work, look)]
-    return times + [timed(layer, work) for _ in range(2 if times[0] < 2000 else 0)]
+    return times + [timed(layer, work) for _ in range(RUNS - 1 if times[0] < 1000 else 0)]
 
 
 def histogram(layer):
     gimp, times = layer.gimp, {"ours": [], "read-only floor": [], "GIMP, five calls": []}
     counts = layer.histogram(256)[0]
     assert np.array_equal(counts[1], np.bincount(picture()[..., 0].ravel(), minlength=256))
-    for _ in range(2 * RUNS):
+    for _ in range(WARM_RUNS):
         times["ours"].append(timed(layer, lambda copy: copy.histogram(256)))
         times["read-only floor"].append(floor(layer, 0))
     for _ in range(3):

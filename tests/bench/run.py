@@ -24,6 +24,7 @@ def main():
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)} (default: all)")
     parser.add_argument("--json", type=Path, default="bench.json", help="where the figures go")
     parser.add_argument("--no-stock", action="store_true", help="leave out GIMP's own filters")
+    parser.add_argument("--files", type=int, default=64, help="how many files the batch has")
     options = parser.parse_args()
     if set(options.parts) - set(PARTS):
         parser.error(f"the parts are {', '.join(PARTS)}")
@@ -45,7 +46,7 @@ def main():
 
         def many_files():
             os.environ.update(make_profile(folder / "batch"), PATH=f"{BUILD}:{os.environ['PATH']}")
-            return batch.run(picture())
+            return batch.run(picture(), options.files)
 
         runs = {
             "cold": lambda: list(calls.cold(folder)),
