@@ -141,6 +141,7 @@ def test_layers_that_cannot_be_filtered(gimp):
             assert "locked" in refused(layer, "plug-in-cuda-apply", "desaturate")
             assert layer.histogram(2)[1][4, 0] == 60 * 70
             gimp.call("gimp-item-set-lock-content", item.id, 0)
+    with gimp.new_layer(PIXELS) as layer:
         gimp.call("gimp-image-convert-indexed", layer.image, 0, 0, 16, 0, 0, "")
         assert "Image > Mode > RGB" in refused(layer, "plug-in-cuda-apply", "desaturate")
 

@@ -175,7 +175,7 @@ GC_DEVICE void gc_stage(const GcView &view, GcReading reading, GcStride s, GcVec
       to[i * step] = gc_sample<L>(view, reading, s.x + i * s.dx, s.y + i * s.dy);
     return;
   }
-  constexpr int BATCH = L == GC_ANY ? 1 : N;
+  constexpr int BATCH = L == GC_ANY ? 1 : N; // NOLINT(bugprone-branch-clone): N may be 1
   const char *pixel = gc_address<L>(view, s.x, s.y);
   const size_t bytes = s.dy * view.pitch + s.dx * GcAccess<L>::bytes(view.format);
 #pragma unroll 1

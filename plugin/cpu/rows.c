@@ -2,6 +2,8 @@
 #include "cpu/cpu.h"
 #include "parts/map.h"
 
+/* The analyser loses track of how many samples one loop has filled for the next. */
+// NOLINTBEGIN(clang-analyzer-core.CallAndMessage)
 GC_VECTORISED void gc_cpu_apply_curve(const GcColorSpace *shared, bool to_linear,
                                       const float *restrict from, float *restrict to, size_t n) {
   const GcColorSpace space = *shared;
@@ -23,6 +25,8 @@ GC_INLINE void store_samples(GcType type, const float *restrict from, void *rest
   for (size_t i = 0; i < n; i++)
     gc_store_sample(type, to, i, from[i]);
 }
+
+// NOLINTEND(clang-analyzer-core.CallAndMessage)
 
 GC_INLINE GcVec load_unaligned(const float *from) {
   GcVec p;

@@ -60,6 +60,7 @@ void gc_chain_conclude(GcChain *chain, int index, GBytes *counters) {
 /* The region that stage @index must be given, for the job to cover @rect. */
 static GcRect region_before(const GcJob *job, int index, GcRect rect) {
   const GcChain *chain = job->chain;
+  // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): a chain always has its stages
   int margin = job->end < chain->n_stages ? chain->stages[job->end].measure_margin : 0;
   GcRect region = gc_region_grow(rect, margin, margin, FALSE, chain->width, chain->height);
 

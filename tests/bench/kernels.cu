@@ -131,9 +131,10 @@ static Bench load(char **argv) {
   bench.scratch_bytes =
       gc_align(size_t(width) * height * 5 * sizeof(GcVec), 1 << 20) + (size_t(512) << 20);
   MUST(cudaStreamCreate(&bench.stream));
-  MUST(cudaMalloc(&bench.in.data, gc_view_bytes(&bench.in)));
-  MUST(cudaMalloc(&bench.out.data, gc_view_bytes(&bench.out)));
-  MUST(cudaMalloc(&bench.scratch, bench.scratch_bytes + (size_t(256) << 20)));
+  MUST(cudaMalloc(reinterpret_cast<void **>(&bench.in.data), gc_view_bytes(&bench.in)));
+  MUST(cudaMalloc(reinterpret_cast<void **>(&bench.out.data), gc_view_bytes(&bench.out)));
+  MUST(cudaMalloc(reinterpret_cast<void **>(&bench.scratch),
+                  bench.scratch_bytes + (size_t(256) << 20)));
   MUST(cudaMemcpy(bench.in.data, pixels.data(), pixels.size(), cudaMemcpyDefault));
   return bench;
 }
