@@ -4,7 +4,16 @@ import numpy as np
 import pytest
 
 from accuracy import assert_close
+from harness import Gimp
 from pictures import kernel_text, photo, scene, to_unit
+
+
+@pytest.fixture(scope="module")
+def exact_gimp(tmp_path_factory):
+    """GIMP's Equalize truncates, so the last bit of a conversion can cost it a whole level. babl
+    picks among its conversions by timing them, unless it is told to be exact."""
+    with Gimp(tmp_path_factory.mktemp("exact"), {"BABL_TOLERANCE": "0.0"}) as running:
+        yield running
 
 
 def both(gimp, pixels, recipe, stock, linear=False):
@@ -38,12 +47,10 @@ def test_desaturate(each, number, mode, linear):
     "recipe, stock",
     [("equalize", ("gimp-drawable-equalize", 1)), ("stretch", ("gimp-drawable-levels-stretch",))],
 )
-def test_levels(each, recipe, stock, picture, linear):
-    assert_close(
-        *both(
-            each, picture(), recipe, lambda layer: each.call(stock[0], layer.id, *stock[1:]), linear
-        )
-    )
+def test_levels(each, exact_gimp, recipe, stock, picture, linear):
+    with exact_gimp.new_layer(picture(), linear) as layer:
+        exact_gimp.call(stock[0], layer.id, *stock[1:])
+        assert_close(each.filter(picture(), recipe, linear), to_unit(layer.get()))
 
 
 @pytest.mark.parametrize("number, border", [*enumerate(["extend", "wrap", "transparent"])])
