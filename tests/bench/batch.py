@@ -80,6 +80,8 @@ def timed(commands: list[list[str]], work: Path, files: int) -> float:
         printed = log.read()
     if any(statuses) or "batch command experienced" in printed:
         raise RuntimeError(f"{commands[0][0]} failed:\n{printed}")
+    # The whole takes many minutes, so each figure is shown as it comes.
+    print(f"{len(commands)} x {commands[0][0]}: {seconds:.2f} s, not yet checked", flush=True)
     return seconds
 
 
