@@ -93,6 +93,11 @@ def test_a_missing_worker(batch, plug_in):
     assert "gimp-cuda-worker is missing" in problems(batch)[0]
 
 
+def test_missing_windows(batch, plug_in):
+    plug_in.with_name("gimp-cuda-ui.so").unlink()
+    assert "gimp-cuda-ui.so is missing" in problems(batch)[0]
+
+
 def test_a_gpu_that_is_required_but_absent(batch):
     env = {"GIMP_CUDA_BACKEND": "cuda", "CUDA_VISIBLE_DEVICES": ""}
     (problem,) = problems(batch, env=env)

@@ -283,17 +283,22 @@ static void check_gpu(const char *worker) {
     say(WARNING, _("The filters run on the CPU: %s\n%s"), status->reason, status->advice);
 }
 
+/* Returns the path of a file that must lie beside the plug-in. */
+static char *check_companion(const char *plug_in, const char *name) {
+  g_autofree char *folder = g_path_get_dirname(plug_in);
+  char *path = g_build_filename(folder, name, NULL);
+
+  if (g_file_test(path, G_FILE_TEST_EXISTS))
+    check_program(path);
+  else
+    say(PROBLEM, _("%s is missing.\nRun \"make install-user\" again."), path);
+  return path;
+}
+
 /* A build without CUDA has no worker, and misses none. */
 static char *check_worker(const char *plug_in G_GNUC_UNUSED) {
 #ifdef HAVE_CUDA
-  g_autofree char *folder = g_path_get_dirname(plug_in);
-  char *worker = g_build_filename(folder, WORKER, NULL);
-
-  if (g_file_test(worker, G_FILE_TEST_EXISTS))
-    check_program(worker);
-  else
-    say(PROBLEM, _("%s is missing.\nRun \"make install-user\" again."), worker);
-  return worker;
+  return check_companion(plug_in, WORKER);
 #else
   return NULL;
 #endif
@@ -323,6 +328,7 @@ gboolean gc_doctor(const char *program) {
   if (plug_in) {
     g_autofree char *worker = check_worker(plug_in);
 
+    g_free(check_companion(plug_in, PACKAGE "-ui.so"));
     check_gpu(worker);
   }
   return problems == 0;
