@@ -33,7 +33,7 @@ GPid gc_host_owner(void) {
 }
 
 char *gc_host_settings_path(void) {
-  return gc_host_profile_file("settings.ini");
+  return gc_host_profile_file(GC_SETTINGS_FILE);
 }
 
 GcEngine *gc_host_engine(GError **error) {

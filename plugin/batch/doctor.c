@@ -258,7 +258,7 @@ static void explain_silence(const GError *error, const char *plug_in) {
 }
 
 static void check_gpu(const char *worker) {
-  g_autofree char *path = gc_profile_file(PACKAGE "/settings.ini");
+  g_autofree char *path = gc_profile_file(PACKAGE "/" GC_SETTINGS_FILE);
   g_autoptr(GError) error = NULL;
   GcSettings settings = {0};
 

@@ -16,6 +16,9 @@ extern const char *const gc_memory_names[];
 #define GC_ENV_MEMORY "GIMP_CUDA_MEMORY"
 #define GC_ENV_BUDGET "GIMP_CUDA_MEMORY_MB"
 
+/* In the plug-in's folder of the GIMP profile. */
+#define GC_SETTINGS_FILE "settings.ini"
+
 #define GC_MAX_BUDGET_MB (1 << 24)
 
 typedef struct {

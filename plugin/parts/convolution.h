@@ -52,9 +52,7 @@ GC_INLINE GcVec gc_mixing_finish(const GcMixing *mixing, GcVec sum, GcVec source
   return p;
 }
 
-/* Kernels of up to this side fit the largest transform with room to spare. */
-#define GC_CONVOLUTION_MAX_SIDE 513
-
+/* Sides of up to 513 fit the largest transform with room to spare. */
 struct GcConvolution {
   int width, height, origin_x, origin_y;
   /* Either the whole matrix, row by row, or the row and the column whose product it is. */
