@@ -23,6 +23,13 @@ SAME = "convolve kernel=1"
 INVERT = "convolve kernel=-1 space=perceptual"
 
 
+# GIMP falls back on a copy that was installed for all users.
+only_copy = pytest.mark.skipif(
+    any(Path("/usr").glob("lib*/gimp/2.0/plug-ins/gimp-cuda")),
+    reason="needs a GIMP without gimp-cuda installed for all users",
+)
+
+
 def needs(*programs):
     missing = [program for program in programs if not shutil.which(program)]
     return pytest.mark.skipif(bool(missing), reason=f"needs {', '.join(missing)}")

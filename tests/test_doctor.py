@@ -5,7 +5,7 @@ import shutil
 
 import pytest
 
-from batching import needs
+from batching import needs, only_copy
 from harness import BUILD
 
 pytest_plugins = ["batching"]
@@ -57,6 +57,7 @@ def test_a_sandboxed_gimp(batch, kind, folder):
     assert re.search(f"warning +There is a {kind} GIMP", batch.run("--doctor").stdout)
 
 
+@only_copy
 def test_the_wrong_folder_or_none(batch, plug_in):
     astray = plug_in.parent.rename(plug_in.parent.with_name("gimp-cuda-1.0"))
     (problem,) = problems(batch)
@@ -66,6 +67,7 @@ def test_the_wrong_folder_or_none(batch, plug_in):
     assert "make install-user" in problem
 
 
+@only_copy
 def test_a_folder_that_gimp_was_told_to_leave_out(batch):
     (batch.profile / "gimprc").write_text('(plug-in-path "${gimp_plug_in_dir}/plug-ins")')
     (problem,) = problems(batch)
@@ -80,9 +82,19 @@ def test_a_missing_run_bit(batch, plug_in, name):
     batch.run("--doctor")
 
 
+def test_the_windows_need_no_run_bit(batch, plug_in):
+    """Debian installs shared objects without one."""
+    module = plug_in.with_name("gimp-cuda-ui.so")
+    module.chmod(0o644)
+    assert f"{module} can run" in batch.run("--doctor").stdout
+
+
 @needs("ldd")
-def test_a_missing_library(batch, plug_in):
-    plug_in.write_bytes(plug_in.read_bytes().replace(b"libgimp-2.0.so.0", b"libgone-2.0.so.0"))
+@pytest.mark.parametrize("name, mode", [("gimp-cuda", 0o755), ("gimp-cuda-ui.so", 0o644)])
+def test_a_missing_library(batch, plug_in, name, mode):
+    path = plug_in.with_name(name)
+    path.write_bytes(path.read_bytes().replace(b"libgimp-2.0.so.0", b"libgone-2.0.so.0"))
+    path.chmod(mode)
     (problem,) = problems(batch)
     assert "libgone-2.0.so.0 => not found" in problem
 

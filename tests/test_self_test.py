@@ -6,6 +6,7 @@ import subprocess
 
 import pytest
 
+from batching import only_copy
 from harness import STANDIN
 
 pytest_plugins = ["batching"]
@@ -39,6 +40,7 @@ def test_no_gpu_is_a_failure(batch):
     assert "No GPU to test" in printed and "agrees" not in printed
 
 
+@only_copy
 def test_no_plug_in_is_a_failure(batch):
     shutil.rmtree(batch.profile / "plug-ins/gimp-cuda")
     assert "make install-user" in batch.run("--self-test", status=1).stdout

@@ -183,7 +183,8 @@ static char *find_plug_in(void) {
   return NULL;
 }
 
-static gboolean check_run_bit(const char *path) {
+/* `mode` is X_OK for a program. A module needs R_OK alone, and packages install it so. */
+static gboolean check_access(const char *path, int mode) {
   g_autofree char *quoted = g_shell_quote(path);
   struct statvfs mount;
 
@@ -192,8 +193,11 @@ static gboolean check_run_bit(const char *path) {
         _("%s is on a file system that is mounted noexec.\nMount it with exec, or install "
           "for all users with \"./configure --prefix=/usr\" and \"sudo make install\"."),
         path);
-  else if (access(path, X_OK) != 0)
-    say(PROBLEM, _("%s lacks the permission to run.\nRun: chmod a+rx %s"), path, quoted);
+  else if (access(path, mode) != 0)
+    say(PROBLEM,
+        mode == X_OK ? _("%s lacks the permission to run.\nRun: chmod a+rx %s")
+                     : _("%s cannot be read.\nRun: chmod a+r %s"),
+        path, quoted);
   else
     return TRUE;
   return FALSE;
@@ -215,8 +219,8 @@ static gboolean check_libraries(const char *path) {
   return missing->len == 0;
 }
 
-static gboolean check_program(const char *path) {
-  if (!check_run_bit(path) || !check_libraries(path))
+static gboolean check_binary(const char *path, int mode) {
+  if (!check_access(path, mode) || !check_libraries(path))
     return FALSE;
   say(GOOD, _("%s can run, and has its libraries"), path);
   return TRUE;
@@ -284,12 +288,12 @@ static void check_gpu(const char *worker) {
 }
 
 /* Returns the path of a file that must lie beside the plug-in. */
-static char *check_companion(const char *plug_in, const char *name) {
+static char *check_companion(const char *plug_in, const char *name, int mode) {
   g_autofree char *folder = g_path_get_dirname(plug_in);
   char *path = g_build_filename(folder, name, NULL);
 
   if (g_file_test(path, G_FILE_TEST_EXISTS))
-    check_program(path);
+    check_binary(path, mode);
   else
     say(PROBLEM, _("%s is missing.\nRun \"make install-user\" again."), path);
   return path;
@@ -298,7 +302,7 @@ static char *check_companion(const char *plug_in, const char *name) {
 /* A build without CUDA has no worker, and misses none. */
 static char *check_worker(const char *plug_in G_GNUC_UNUSED) {
 #ifdef HAVE_CUDA
-  return check_companion(plug_in, WORKER);
+  return check_companion(plug_in, WORKER, X_OK);
 #else
   return NULL;
 #endif
@@ -321,14 +325,14 @@ gboolean gc_doctor(const char *program) {
   else
     plug_in = find_plug_in();
 
-  gboolean sound = plug_in && check_program(plug_in);
+  gboolean sound = plug_in && check_binary(plug_in, X_OK);
 
   if (error)
     explain_silence(error, sound ? plug_in : NULL);
   if (plug_in) {
     g_autofree char *worker = check_worker(plug_in);
 
-    g_free(check_companion(plug_in, PACKAGE "-ui.so"));
+    g_free(check_companion(plug_in, PACKAGE "-ui.so", R_OK));
     check_gpu(worker);
   }
   return problems == 0;
