@@ -1,5 +1,6 @@
-"""The filters and their parameters, as `gimp-cuda-batch --list` gives them."""
+"""The filters and their parameters, as `gimp-cuda-batch --list` gives them, and their examples."""
 
+import functools
 import os
 import re
 import subprocess
@@ -17,3 +18,10 @@ def list_filters():
     line = re.compile(r"^  ([\w-]+)=((?:[\d ]+;)+(?: \d+)+(?= \d+ rows)|\S*) +(.*)", re.MULTILINE)
     return {block.partition(":")[0]: line.findall(block)
             for block in ask_command("--list").split("\n\n")}
+
+
+@functools.cache
+def examples():
+    """Each filter's example recipe, by its name."""
+    lines = subprocess.check_output([BUILD / "docs/make-reference", "--examples"], text=True)
+    return {line.split()[0]: line for line in lines.splitlines()}

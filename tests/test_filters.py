@@ -149,6 +149,12 @@ def test_parameters(each, recipe, dtype):
     check(each, scene(131, 90, 4, dtype), recipe)
 
 
+@pytest.mark.parametrize("radius", [127, 128, 250])
+def test_a_square_aperture_of_any_size(each, radius):
+    """It is a product, and can be longer than any kernel that a user may give."""
+    check(each, scene(30, 40), f"lens-blur radius={radius} blades=4 rotation=45 border=mirror")
+
+
 @pytest.mark.parametrize("dtype, radius", [("uint8", 400), ("uint16", 130), ("float32", 40)])
 def test_median_with_large_windows(each, dtype, radius):
     check(each, noise(6, 9, 4, dtype), f"median radius={radius} border=mirror")

@@ -1,4 +1,5 @@
-"""Seeded random jobs for every filter: bands and back ends make no difference."""
+"""Seeded random jobs, and the ends of every range, for every filter: bands and back ends make no
+difference."""
 
 import random
 import re
@@ -10,17 +11,23 @@ import oracle
 from accuracy import assert_close, stated_bound
 from harness import WORKER, PdbError
 from pictures import DTYPES, from_unit, random_kernel, scene, to_unit
-from registry import list_filters
+from registry import examples, list_filters
 from rig import Rig
 
 FILTERS = list_filters()
 SEEDS = range(4)
 
 
+def span_of(allowed):
+    """The ends of a number's range, or None for another kind of parameter."""
+    span = re.search(r"(\S+) to ([^\s,]+)", allowed)
+    return (float(span[1]), float(span[2])) if span and "kernel" not in allowed else None
+
+
 def draw_value(rng, allowed, largest):
     """None leaves the parameter alone."""
-    if span := re.search(r"(\S+) to ([^\s,]+)", allowed) if "kernel" not in allowed else None:
-        low, high = max(float(span[1]), -largest), min(float(span[2]), largest)
+    if span := span_of(allowed):
+        low, high = max(span[0], -largest), min(span[1], largest)
         if "whole" in allowed:
             return rng.randint(int(low), int(high))
         return round(rng.uniform(low, high), 4)
@@ -113,3 +120,25 @@ def test_bands_and_back_ends_agree(rig, backend, name, seed):
     banded = rig.in_least_memory(lambda: run(rig, *job, recipe), backend=choice)
     assert_close(banded, to_unit(whole), times=2)
     assert np.isfinite(reference).all() and not rig.logged("violation")
+
+
+def ends_of_ranges():
+    """Each filter's example, with one number at an end of its range."""
+    for name, example in examples().items():
+        for key, _, allowed in FILTERS[name]:
+            for end in span_of(allowed) or ():
+                yield re.sub(rf" {key}=\S+", "", example) + f" {key}={end:g}"
+    for kind in ("zoom length=1000", "spin angle=-360"):
+        yield f"motion-blur kind={kind} center-x=-10 center-y=10"
+
+
+@pytest.mark.parametrize("backend", ["standin", "cuda"], indirect=True)
+@pytest.mark.parametrize("recipe", ends_of_ranges())
+def test_the_ends_of_every_range(rig, backend, recipe):
+    """Tables, tiles and grids have sizes of their own, which only an extreme value reaches."""
+    pixels = scene(5, 7, 4, "uint16")
+    rig.settings("cpu")
+    reference = to_unit(rig.filter(pixels, recipe))
+    rig.settings(backend["env"]["GIMP_CUDA_BACKEND"])
+    assert_close(rig.filter(pixels, recipe), reference, 2 * stated_bound(recipe), times=2)
+    assert not rig.logged("violation")

@@ -11,7 +11,7 @@ constexpr int TILE = 32, RUN = 8, THREADS = TILE * TILE / RUN;
 constexpr int MAX_DIRECT_WEIGHTS = 19 * 19;
 /* In the row pass lanes are one run apart. An odd run puts them in different banks. */
 constexpr int ROW_RUN = 7, ROW_W = 32 * ROW_RUN, ROW_H = THREADS / 32;
-constexpr int COLUMN_AT = 256;
+constexpr int COLUMN_AT = GC_MAX_SEPARABLE_SIDE + 1;
 
 __constant__ float weights[2 * COLUMN_AT];
 

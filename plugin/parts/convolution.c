@@ -48,7 +48,7 @@ void gc_convolution_set_kernel(GcConvolution *convolution, GcStage *stage, const
     pivot = fabs(m[i]) > fabs(m[pivot]) ? i : pivot;
 
   /* Up to 7x7, a second pass costs more than it saves. */
-  if ((w > 7 || h > 7) && is_product(kernel, pivot)) {
+  if (MAX(w, h) > 7 && MAX(w, h) <= GC_MAX_SEPARABLE_SIDE && is_product(kernel, pivot)) {
     float *row = new_weights(stage, w), *column = new_weights(stage, h);
 
     for (int x = 0; x < w; x++)

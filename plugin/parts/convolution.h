@@ -52,6 +52,9 @@ GC_INLINE GcVec gc_mixing_finish(const GcMixing *mixing, GcVec sum, GcVec source
   return p;
 }
 
+/* What the card's constant memory has room for. A longer product goes through the FFT. */
+#define GC_MAX_SEPARABLE_SIDE 255
+
 /* Sides of up to 513 fit the largest transform with room to spare. */
 struct GcConvolution {
   int width, height, origin_x, origin_y;

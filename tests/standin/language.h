@@ -83,6 +83,15 @@ cudaError_t cudaLaunchKernel(void (*kernel)(Args), dim3 grid, dim3 block, void *
                          [kernel, args = *static_cast<Args *>(pointers[0])] { kernel(args); });
 }
 
+template <typename T, size_t N>
+cudaError_t cudaMemcpyToSymbolAsync(T (&symbol)[N], const void *from, size_t bytes, size_t offset,
+                                    cudaMemcpyKind direction, cudaStream_t stream) {
+  if (offset + bytes > sizeof symbol)
+    standin::violation("a copy runs over the end of constant memory");
+  return cudaMemcpyToSymbolAsync(static_cast<const void *>(symbol), from, bytes, offset, direction,
+                                 stream);
+}
+
 template <typename Args>
 cudaError_t cudaFuncSetAttribute(void (*kernel)(Args), cudaFuncAttribute attribute, int value) {
   return cudaFuncSetAttribute(reinterpret_cast<const void *>(kernel), attribute, value);
