@@ -5,14 +5,13 @@
 static const char introduction[] =
     "<!-- Made from the filters' descriptors by `make update-docs`. Change those, not this. -->\n"
     "# Filter reference\n\n"
-    "Each filter is a step for [recipes](scripting.md#recipes), an entry under Filters > CUDA, and "
-    "a\n"
-    "procedure whose arguments are `run-mode image drawable` and then the parameters in the order\n"
-    "shown. The [rules for every filter](scripting.md#rules-for-every-filter) cover precisions,\n"
-    "borders, selections and accuracy. The histogram has [its own page](histogram.md).\n\n"
-    "The pictures show before on the left and after on the right. The photograph is NASA's "
-    "portrait\n"
-    "of Eileen Collins, which is in the public domain, as scikit-image ships it.\n\n";
+    "Each filter is a step for [recipes](scripting.md#recipes), an entry under Filters > CUDA,\n"
+    "and a procedure whose arguments are `run-mode image drawable` and then the parameters in the\n"
+    "order shown. The [rules for every filter](scripting.md#rules-for-every-filter) cover\n"
+    "precisions, borders, selections and accuracy. The histogram has\n"
+    "[its own page](histogram.md).\n\n"
+    "The pictures show before on the left and after on the right. The photograph is NASA's\n"
+    "portrait of Eileen Collins, which is in the public domain, as scikit-image ships it.\n\n";
 
 static const char *type_in_procedure(const GcFilter *filter, int index) {
   static const char *const names[] = {"integer", "float", "string"};

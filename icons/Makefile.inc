@@ -2,7 +2,6 @@
 # tile that keeps it legible under every GIMP theme.
 menu_icons = \
 	icons/apply.svg \
-	icons/batch.svg \
 	icons/clahe.svg \
 	icons/color-matrix.svg \
 	icons/convolve.svg \

@@ -11,8 +11,6 @@ typedef struct {
   char *path; /* of the last export, or NULL */
 } GcHistogramState;
 
-#define GC_HISTOGRAM_DEFAULT_BINS 256
-
 /* Whatever is missing or damaged gets its default. */
 GcHistogramState *gc_histogram_state_load(void);
 

@@ -41,7 +41,7 @@ GcEngine *gc_host_engine(GError **error) {
   g_autofree char *worker = gc_host_worker_path();
   GcSettings settings;
 
-  if (!gc_settings_load(&settings, path, error) || !gc_settings_read_environment(&settings, error))
+  if (!gc_settings_resolve(&settings, path, error))
     return NULL;
   return gc_engine_new(&settings, worker, gc_host_owner());
 }

@@ -103,10 +103,6 @@ static GimpTile *nth_tile(GcTiles *tiles, gboolean shadow, GcRect rect, int i) {
   return gimp_drawable_get_tile(tiles->drawable, shadow, row, left + i % columns);
 }
 
-static size_t offset_of(GcRect part, GcRect whole, size_t pitch, size_t pixel_bytes) {
-  return (size_t)(part.y - whole.y) * pitch + (size_t)(part.x - whole.x) * pixel_bytes;
-}
-
 /* A tile's rows lie far apart in a band, which the processor cannot foresee, and the card has just
  * pushed them out of its cache. Asking for all at once saves waiting for each in turn. */
 static void prefetch_rows(const char *first, size_t pitch, size_t bytes, int rows) {
@@ -122,9 +118,9 @@ static void copy_out(const GimpTile *tile, GcRect rect, char *pixels, size_t pit
 
   if (part.h == 0)
     return;
-  pixels += offset_of(part, rect, pitch, tile->bpp);
+  pixels += gc_rect_offset(part, rect, pitch, tile->bpp);
   prefetch_rows(pixels, pitch, bytes, part.h);
-  gc_copy_rows(pixels, pitch, tile->data + offset_of(part, whole, tile_pitch, tile->bpp),
+  gc_copy_rows(pixels, pitch, tile->data + gc_rect_offset(part, whole, tile_pitch, tile->bpp),
                tile_pitch, bytes, part.h);
 }
 
@@ -171,12 +167,12 @@ void gc_tiles_write(GcTiles *tiles, GcRect rect, const void *pixels, size_t pitc
   for (int i = 0; (tile = nth_tile(tiles, TRUE, rect, i)); i++) {
     GcRect whole = tile_rect(tile), part = gc_rect_intersect(whole, rect);
     size_t tile_pitch = (size_t)tile->ewidth * tile->bpp;
-    const char *from = (const char *)pixels + offset_of(part, rect, pitch, tile->bpp);
+    const char *from = (const char *)pixels + gc_rect_offset(part, rect, pitch, tile->bpp);
 
     prefetch_rows(from, pitch, (size_t)part.w * tile->bpp, part.h);
     /* Unlike gimp_tile_ref(), this does not fetch the tile first. */
     gimp_tile_ref_zero(tile);
-    gc_copy_rows(tile->data + offset_of(part, whole, tile_pitch, tile->bpp), tile_pitch, from,
+    gc_copy_rows(tile->data + gc_rect_offset(part, whole, tile_pitch, tile->bpp), tile_pitch, from,
                  pitch, (size_t)part.w * tile->bpp, part.h);
     gimp_tile_unref(tile, TRUE);
   }

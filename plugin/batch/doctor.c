@@ -266,8 +266,7 @@ static void check_gpu(const char *worker) {
   g_autoptr(GError) error = NULL;
   GcSettings settings = {0};
 
-  if (!gc_settings_load(&settings, path, &error) ||
-      !gc_settings_read_environment(&settings, &error)) {
+  if (!gc_settings_resolve(&settings, path, &error)) {
     say(PROBLEM, "%s", error->message);
     return;
   }

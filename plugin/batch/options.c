@@ -89,7 +89,8 @@ GOptionContext *gc_batch_options_context(GcBatchOptions *options, const char *pa
   GOptionContext *context = g_option_context_new(parameters);
   GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, options, NULL);
 
-  *options = (GcBatchOptions){.histogram_format = g_strdup("csv"), .bins = 256, .timeout = 120};
+  *options = (GcBatchOptions){
+      .histogram_format = g_strdup("csv"), .bins = GC_HISTOGRAM_DEFAULT_BINS, .timeout = 120};
   g_option_group_add_entries(group, entries);
   g_option_group_set_translation_domain(group, GETTEXT_PACKAGE);
   g_option_context_set_main_group(context, group);

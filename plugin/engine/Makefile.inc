@@ -2,13 +2,11 @@
 #
 # The worker links this archive too. It never refers to the CPU back end, so the linker leaves that
 # out, and FFTW with it.
-include plugin/engine/kernel-sources.inc
-
 noinst_LIBRARIES += libengine.a
 libengine_a_CFLAGS = $(AM_CFLAGS) $(VECTOR_CFLAGS) $(FFTW_CFLAGS)
 ENGINE_LIBS = libengine.a $(FFTW_LIBS) $(GLIB_LIBS) -lm
 
-libengine_a_SOURCES = $(KERNEL_PARSE_SOURCES) \
+libengine_a_SOURCES = \
 	plugin/cpu/backend.c \
 	plugin/cpu/backend.h \
 	plugin/cpu/convolve.c \
@@ -31,8 +29,8 @@ libengine_a_SOURCES = $(KERNEL_PARSE_SOURCES) \
 	plugin/engine/format.h \
 	plugin/engine/geometry.c \
 	plugin/engine/geometry.h \
+	plugin/engine/histogram.c \
 	plugin/engine/histogram.h \
-	plugin/engine/kernel-parse.h \
 	plugin/engine/kernel.c \
 	plugin/engine/kernel.h \
 	plugin/engine/link.c \
@@ -59,6 +57,7 @@ libengine_a_SOURCES = $(KERNEL_PARSE_SOURCES) \
 	plugin/engine/stage.h \
 	plugin/engine/step.c \
 	plugin/engine/step.h \
+	plugin/engine/text-decode.c \
 	plugin/engine/text.c \
 	plugin/engine/text.h \
 	plugin/engine/timing.c \
@@ -66,17 +65,6 @@ libengine_a_SOURCES = $(KERNEL_PARSE_SOURCES) \
 	plugin/engine/view.h \
 	plugin/engine/wire.c \
 	plugin/engine/wire.h \
-	plugin/parts/convolution.c \
-	plugin/parts/convolution.h \
-	plugin/parts/gaussian.c \
-	plugin/parts/gaussian.h \
-	plugin/parts/levels.c \
-	plugin/parts/levels.h \
-	plugin/parts/map.h \
-	plugin/parts/tally.c \
-	plugin/parts/tally.h
-
-libengine_a_SOURCES += \
 	plugin/filters/clahe.c \
 	plugin/filters/clahe.h \
 	plugin/filters/color-matrix.c \
@@ -107,4 +95,26 @@ libengine_a_SOURCES += \
 	plugin/filters/surface-blur.c \
 	plugin/filters/surface-blur.h \
 	plugin/filters/unsharp-mask.c \
-	plugin/filters/unsharp-mask.h
+	plugin/filters/unsharp-mask.h \
+	plugin/kernel-text/brackets.c \
+	plugin/kernel-text/forms.h \
+	plugin/kernel-text/grid.c \
+	plugin/kernel-text/grid.h \
+	plugin/kernel-text/headed.c \
+	plugin/kernel-text/named.c \
+	plugin/kernel-text/object.c \
+	plugin/kernel-text/parse.c \
+	plugin/kernel-text/parse.h \
+	plugin/kernel-text/scan.c \
+	plugin/kernel-text/scan.h \
+	plugin/kernel-text/table.c \
+	plugin/kernel-text/titles.c \
+	plugin/parts/convolution.c \
+	plugin/parts/convolution.h \
+	plugin/parts/gaussian.c \
+	plugin/parts/gaussian.h \
+	plugin/parts/levels.c \
+	plugin/parts/levels.h \
+	plugin/parts/map.h \
+	plugin/parts/tally.c \
+	plugin/parts/tally.h

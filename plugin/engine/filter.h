@@ -31,7 +31,8 @@ typedef struct {
   int digits;              /* decimals worth showing */
   double suggestion;       /* where a slider starts when an unset number is switched on */
   const GcChoice *choices; /* the last one's name is NULL */
-  const char *only_if;     /* "kind=zoom|spin": the choices under which it has an effect */
+  /* When it has an effect: "kind=zoom|spin", or "kernel= file=" for while both are unset. */
+  const char *only_if;
 } GcParam;
 
 typedef enum { GC_ARGUMENT_INT, GC_ARGUMENT_FLOAT, GC_ARGUMENT_STRING } GcArgument;

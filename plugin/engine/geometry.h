@@ -21,6 +21,11 @@ static inline GcRect gc_rect_pad(GcRect rect, int margin) {
   return padded;
 }
 
+/* How many bytes into the pixels of @whole, whose rows lie @pitch apart, @part starts. */
+static inline size_t gc_rect_offset(GcRect part, GcRect whole, size_t pitch, size_t pixel_bytes) {
+  return (size_t)(part.y - whole.y) * pitch + (size_t)(part.x - whole.x) * pixel_bytes;
+}
+
 /* A region is a GcRect that starts inside the layer and may run over its right or bottom edge,
  * to continue at the opposite one. That is what a band needs under `border=wrap`.
  *

@@ -54,8 +54,7 @@ static gboolean continues(const GcBand *band, const GcBand *next) {
          b.y < bottom_of(a) && bottom_of(b) >= bottom_of(a) && next->rect.y > band->rect.y;
 }
 
-/* Reads on to the end of a row of tiles, into @next, and then gives that the rows that both have.
- */
+/* Reads on to the end of a row of tiles, into @next, and copies it the rows that both need. */
 static void read_ahead(GcPass *pass, const GcView *in, const GcView *next, int top) {
   int x = in->region.x, split = bottom_of(in->region), shared = next->region.y;
   int end = MIN(gc_div_up(split, GC_TILE) * GC_TILE, bottom_of(next->region));

@@ -20,8 +20,7 @@ static inline size_t gc_plan_bytes(const GcPlan *plan) {
 
 /* @run is the back end's, and is used for dry runs. With @arena_on_host, its scratch memory counts
  * as host memory, which is kept small where that costs little. If even the smallest bands do not
- * fit
- * @budget, the error says how much they need. */
+ * fit @budget, the error says how much they need. */
 gboolean gc_plan_job(const GcJob *job, GcRun *run, gboolean arena_on_host, size_t budget,
                      GcPlan *plan, GError **error);
 

@@ -88,6 +88,10 @@ gboolean gc_settings_load(GcSettings *settings, const char *path, GError **error
   return FALSE;
 }
 
+gboolean gc_settings_resolve(GcSettings *settings, const char *path, GError **error) {
+  return gc_settings_load(settings, path, error) && gc_settings_read_environment(settings, error);
+}
+
 gboolean gc_settings_save(const GcSettings *settings, const char *path, GError **error) {
   g_autoptr(GKeyFile) file = open_file(path, error);
   g_autofree char *folder = g_path_get_dirname(path);

@@ -36,4 +36,7 @@ gboolean gc_settings_save(const GcSettings *settings, const char *path, GError *
 /* Overrides @settings with the variables that are set. A bad value is an error. */
 gboolean gc_settings_read_environment(GcSettings *settings, GError **error);
 
+/* The settings in force: those stored at @path, overridden by the environment. */
+gboolean gc_settings_resolve(GcSettings *settings, const char *path, GError **error);
+
 G_END_DECLS

@@ -12,7 +12,7 @@ static void read_memory(GcSource *source, GcRect rect, void *pixels, size_t pitc
   size_t bytes = gc_pixel_bytes(&source->format), row = bytes * (size_t)source->width;
   const guint8 *from = ((GcMemorySource *)source)->pixels;
 
-  gc_copy_rows(pixels, pitch, from + (size_t)rect.y * row + (size_t)rect.x * bytes, row,
+  gc_copy_rows(pixels, pitch, from + gc_rect_offset(rect, (GcRect){0}, row, bytes), row,
                (size_t)rect.w * bytes, rect.h);
 }
 
@@ -29,9 +29,8 @@ void gc_memory_source_init(GcMemorySource *source, const GcFormat *format, int w
 static void write_memory(GcSink *sink, GcRect rect, const void *pixels, size_t pitch) {
   GcMemorySink *self = (GcMemorySink *)sink;
   size_t bytes = self->pixel_bytes, row = bytes * (size_t)self->area.w;
-  guint8 *to = self->pixels + (size_t)(rect.y - self->area.y) * row;
 
-  gc_copy_rows(to + (size_t)(rect.x - self->area.x) * bytes, row, pixels, pitch,
+  gc_copy_rows(self->pixels + gc_rect_offset(rect, self->area, row, bytes), row, pixels, pitch,
                (size_t)rect.w * bytes, rect.h);
 }
 

@@ -1,7 +1,7 @@
 #include "engine/step.h"
 
 #include "engine/error.h"
-#include "engine/kernel-parse.h"
+#include "kernel-text/parse.h"
 
 #include <glib/gi18n-lib.h>
 #include <math.h>
@@ -248,13 +248,17 @@ char *gc_step_get_text(const GcStep *step, int index) {
 }
 
 gboolean gc_step_uses(const GcStep *step, int index) {
-  const char *condition = step->filter->params[index].only_if;
+  const char *only_if = step->filter->params[index].only_if;
+  g_auto(GStrv) conditions = g_strsplit(only_if ? only_if : "", " ", -1);
 
-  if (!condition)
-    return TRUE;
-  g_auto(GStrv) words = g_strsplit_set(condition, "=|", -1);
-  g_autofree char *chosen = gc_step_get_text(step, gc_filter_find_param(step->filter, words[0]));
-  return g_strv_contains((const char *const *)words + 1, chosen);
+  for (char **condition = conditions; *condition; condition++) {
+    g_auto(GStrv) words = g_strsplit_set(*condition, "=|", -1);
+    g_autofree char *chosen = gc_step_get_text(step, gc_filter_find_param(step->filter, words[0]));
+
+    if (!g_strv_contains((const char *const *)words + 1, chosen))
+      return FALSE;
+  }
+  return TRUE;
 }
 
 gboolean gc_step_check(const GcStep *step, GError **error) {

@@ -7,7 +7,7 @@ enum { SIGMA, KERNEL, FILE_NAME, ITERATIONS };
 static const GcParam params[] = {
     {"sigma", N_("Blur size"),
      N_("The standard deviation of the Gaussian blur to undo, if no kernel is given"),
-     GC_PARAM_NUMBER, "1.5", 0.1, 30, 0.3, 5, .digits = 2},
+     GC_PARAM_NUMBER, "1.5", 0.1, 30, 0.3, 5, 2, .only_if = "kernel= file="},
     {"kernel", N_("Kernel"), N_("The blur to undo, as a convolution kernel"),
      .type = GC_PARAM_KERNEL},
     {"file", N_("File"), N_("A file that holds the kernel"), .type = GC_PARAM_FILE},

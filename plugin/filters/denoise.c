@@ -205,13 +205,10 @@ const GcFilter gc_denoise_filter = {
     .help =
         "Non-local means in colour. Each pixel becomes the mean of those in the search area, each "
         "weighing alpha * exp(-max(D - 2 s^2, 0) / (0.75 s)^2), where s is `strength`. D is the "
-        "mean squared "
-        "difference of the patches round the two: 0.6 of that over the whole patch, plus 0.4 of "
-        "that over its "
-        "middle 3x3. Without `strength`, s is estimated from the median second difference over the "
-        "whole "
-        "layer. Alpha stays as it is. Noise is even on perceptual values, so that is the default "
-        "`space`.",
+        "mean squared difference of the patches round the two: 0.6 of that over the whole patch, "
+        "plus 0.4 of that over its middle 3x3. Without `strength`, s is estimated from the median "
+        "second difference over the whole layer. Alpha stays as it is. Noise is even on perceptual "
+        "values, so that is the default `space`.",
     .example = "denoise strength=0.05",
     GC_PARAMS(params),
     .n_positional = 5,

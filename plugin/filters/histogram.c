@@ -3,8 +3,8 @@
 #include "parts/tally.h"
 
 static const GcParam params[] = {
-    {"bins", N_("Bins"), N_("The number of bins"), GC_PARAM_INT, "256", GC_HISTOGRAM_MIN_BINS,
-     .max = GC_HISTOGRAM_MAX_BINS},
+    {"bins", N_("Bins"), N_("The number of bins"), GC_PARAM_INT,
+     G_STRINGIFY(GC_HISTOGRAM_DEFAULT_BINS), GC_HISTOGRAM_MIN_BINS, .max = GC_HISTOGRAM_MAX_BINS},
 };
 
 static void prepare(GcStage *stage) {

@@ -22,8 +22,8 @@ typedef struct {
   bool wide;       /* the window's weight needs 64 bits */
   int n_channels;  /* that are filtered */
   GcBorder border;
-  const int
-      *extent; /* how far up and down the window reaches, in each of its 2 radius + 1 columns */
+  /* How far up and down the window reaches, in each of its 2 radius + 1 columns. */
+  const int *extent;
 } GcMedian;
 
 /* One channel of one tile. */

@@ -1,8 +1,5 @@
 #include "parts/tally.h"
 
-const char *const gc_channel_names[GC_N_CHANNELS] = {"value", "red",   "green",
-                                                     "blue",  "alpha", "luma"};
-
 GcChannel gc_tally_channel(const GcTally *tally, GcChannel channel) {
   return gc_is_grey(&tally->format) && channel != GC_CHANNEL_ALPHA ? GC_CHANNEL_VALUE : channel;
 }
@@ -51,33 +48,6 @@ double gc_tally_level_value(const GcTally *tally, GcChannel channel, int level) 
     return v * as_written(space->slope);
   double power = pow(v, 1 / as_written(space->gamma));
   return (power - 1) * as_written(space->offset) + power;
-}
-
-GcStats gc_histogram_range_stats(const GcChannelHistogram *channel, double low, double high) {
-  const GcLevel *first = channel->levels, *end = first + channel->n_levels;
-  double weight = 0, sum = 0, squares = 0, seen = 0;
-
-  while (first < end && first->value < low)
-    first++;
-  while (first < end && end[-1].value > high)
-    end--;
-  if (first == end)
-    return (GcStats){0};
-  for (const GcLevel *level = first; level < end; level++) {
-    weight += level->weight;
-    sum += level->weight * (level->value - first->value);
-  }
-  GcStats stats = {weight, first->value + sum / weight, 0, 0, first->value, end[-1].value};
-  for (const GcLevel *level = first; level < end; level++) {
-    squares += level->weight * (level->value - stats.mean) * (level->value - stats.mean);
-    /* As in GIMP, the median is where the running sum first passes half. The slack is for ties
-     * between sums that were rounded differently. */
-    if (seen <= weight * (0.5 + 1e-13))
-      stats.median = level->value;
-    seen += level->weight;
-  }
-  stats.deviation = sqrt(squares / weight);
-  return stats;
 }
 
 static int bin_of_level(const GcTally *tally, GcChannel c, int level) {
@@ -134,12 +104,4 @@ GcHistogram *gc_histogram_new(const GcTally *tally, const guint64 *counters) {
   for (int c = 0; c < GC_N_CHANNELS; c++)
     fill_channel(&histogram->channels[c], tally, gc_tally_channel(tally, c), counters);
   return histogram;
-}
-
-void gc_histogram_free(GcHistogram *histogram) {
-  for (int c = 0; histogram && c < GC_N_CHANNELS; c++) {
-    g_free(histogram->channels[c].counts);
-    g_free(histogram->channels[c].levels);
-  }
-  g_free(histogram);
 }

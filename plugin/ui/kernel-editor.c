@@ -1,6 +1,6 @@
 #include "ui/kernel-editor.h"
 
-#include "engine/kernel-parse.h"
+#include "kernel-text/parse.h"
 #include "ui/kernel-files.h"
 #include "ui/kernel-picture.h"
 #include "ui/number-grid.h"

@@ -1,7 +1,7 @@
 #include "ui/number-grid.h"
 
 #include "engine/error.h"
-#include "engine/kernel-parse.h"
+#include "kernel-text/parse.h"
 #include "ui/widgets.h"
 
 #include <glib/gi18n-lib.h>

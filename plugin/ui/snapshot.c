@@ -39,11 +39,6 @@ static size_t tile_pitch(const Plane *plane) {
   return GC_TILE * plane->pixel_bytes;
 }
 
-/* Where @part starts among the pixels of @whole. */
-static size_t offset_of(GcRect part, GcRect whole, size_t pitch, size_t pixel_bytes) {
-  return (size_t)(part.y - whole.y) * pitch + (size_t)(part.x - whole.x) * pixel_bytes;
-}
-
 static gboolean fetch_tiles(gpointer data) {
   Fetch *fetch = data;
   GcSnapshot *snapshot = fetch->snapshot;
@@ -59,7 +54,7 @@ static gboolean fetch_tiles(gpointer data) {
 
     if (live && part.w > 0 && part.h > 0)
       plane->read(gc_drawable_source(snapshot->drawable), part,
-                  tile + offset_of(part, whole, pitch, plane->pixel_bytes), pitch);
+                  tile + gc_rect_offset(part, whole, pitch, plane->pixel_bytes), pitch);
     g_hash_table_insert(plane->tiles, tile_key(snapshot, column, fetch->row), tile);
   }
   g_async_queue_push(snapshot->fetched, fetch);
@@ -90,8 +85,8 @@ static void read_plane(GcSnapshot *snapshot, Plane *plane, GcRect rect, guint8 *
       const guint8 *tile = get_tile(snapshot, plane, column, row, last_column);
       GcRect whole = tile_rect(column, row), part = gc_rect_intersect(whole, rect);
 
-      gc_copy_rows(to + offset_of(part, rect, pitch, bytes), pitch,
-                   tile + offset_of(part, whole, tile_pitch(plane), bytes), tile_pitch(plane),
+      gc_copy_rows(to + gc_rect_offset(part, rect, pitch, bytes), pitch,
+                   tile + gc_rect_offset(part, whole, tile_pitch(plane), bytes), tile_pitch(plane),
                    (size_t)part.w * bytes, part.h);
     }
 }

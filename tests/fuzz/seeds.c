@@ -1,5 +1,5 @@
 /* `seeds FUZZER FOLDER` writes that fuzzer's first inputs, made from the registries. */
-#include "engine/kernel-parse.h"
+#include "kernel-text/parse.h"
 #include "engine/request.h"
 
 #include <string.h>

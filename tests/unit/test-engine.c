@@ -114,6 +114,20 @@ static void test_text(gconstpointer data) {
   }
 }
 
+static gboolean uses(const char *text, const char *name) {
+  g_autoptr(GcRecipe) recipe = gc_recipe_parse(text, NULL);
+  const GcStep *step = recipe->pdata[0];
+
+  return gc_step_uses(step, gc_filter_find_param(step->filter, name));
+}
+
+static void test_uses(void) {
+  g_assert_true(uses("motion-blur kind=spin", "center-x") && uses("motion-blur", "kind"));
+  g_assert_false(uses("motion-blur kind=linear", "center-x"));
+  g_assert_true(uses("deconvolve", "sigma"));
+  g_assert_false(uses("deconvolve kernel=box", "sigma"));
+}
+
 /* A bit for each pixel of a layer of up to 8x8. No two pieces may overlap. */
 static guint64 cover(GcRect region, int width, int height) {
   guint64 bits = 0;
@@ -179,6 +193,7 @@ int main(int argc, char **argv) {
   g_test_init(&argc, &argv, NULL);
   g_test_add_func("/geometry/regions", test_regions);
   g_test_add_func("/geometry/intersect", test_intersect);
+  g_test_add_func("/step/uses", test_uses);
   for (int i = 0; gc_filters[i]; i++) {
     g_autofree char *areas = g_strconcat("/areas/", gc_filters[i]->name, NULL);
     g_autofree char *text = g_strconcat("/text/", gc_filters[i]->name, NULL);

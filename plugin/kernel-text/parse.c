@@ -1,5 +1,5 @@
 /* Finds out which form a kernel is written in, and reads the factors around it. */
-#include "engine/kernel-forms.h"
+#include "kernel-text/forms.h"
 
 #include <glib/gi18n-lib.h>
 #include <math.h>

@@ -1,4 +1,4 @@
-#include "engine/kernel-grid.h"
+#include "kernel-text/grid.h"
 
 #include <glib/gi18n-lib.h>
 #include <math.h>

@@ -1,5 +1,5 @@
 /* Forms with a header that states the size, which the weights must then match. */
-#include "engine/kernel-forms.h"
+#include "kernel-text/forms.h"
 
 #include <glib/gi18n-lib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* Lists in brackets, as programs write them. Inner brackets make the rows if there are any, since
  * NumPy and JSON break lines anywhere. Otherwise semicolons and line breaks do. */
-#include "engine/kernel-forms.h"
-#include "engine/kernel-grid.h"
+#include "kernel-text/forms.h"
+#include "kernel-text/grid.h"
 
 #include <glib/gi18n-lib.h>
 #include <string.h>
@@ -29,7 +29,7 @@ gboolean gc_kernel_is_brackets(const char *at) {
   return find_opener(at) != NULL;
 }
 
-static gboolean close_bracket(GcScan *scan, const char *opener) {
+gboolean gc_kernel_close_bracket(GcScan *scan, const char *opener) {
   char closer = CLOSERS[strchr(OPENERS, *opener) - OPENERS];
 
   if (!gc_scan_skip(scan, GC_SPACE))
@@ -72,7 +72,7 @@ static gboolean read_rows(GcGrid *grid) {
     const char *opener = scan->at++;
     int height = grid->height;
 
-    if (!read_list(grid, "") || !close_bracket(scan, opener))
+    if (!read_list(grid, "") || !gc_kernel_close_bracket(scan, opener))
       return FALSE;
     if (grid->height == height)
       return gc_scan_refuse(scan, opener, _("this row is empty"));
@@ -109,8 +109,8 @@ static Layout survey_list(const char *opener) {
       bare = filled[strspn(filled, GC_BLANKS)] != ',';
       layout.most = MAX(layout.most, count);
       layout.last = count;
-      if (p <
-          end) /* NumPy pads short numbers, so a full line may end in two cells' worth of room */
+      /* NumPy pads short numbers, so a full line may end in two cells' worth of room. */
+      if (p < end)
         layout.wrapped &= count == layout.most && length < NUMPY_LINE_WIDTH && p[1] == ' ' &&
                           length + 2 * (length / count) >= NUMPY_LINE_WIDTH;
     }
@@ -216,7 +216,7 @@ GcKernel *gc_kernel_read_brackets(GcScan *scan) {
       return gc_scan_fail(scan, next, _("a kernel has only rows and columns"));
     if (*openers[depth] == '(')
       skip_type_argument(scan);
-    if (!close_bracket(scan, openers[depth]))
+    if (!gc_kernel_close_bracket(scan, openers[depth]))
       return NULL;
   }
 
@@ -224,70 +224,5 @@ GcKernel *gc_kernel_read_brackets(GcScan *scan) {
 
   if (kernel && (gc_scan_take(scan, "'") || gc_scan_take(scan, ".'"))) /* MATLAB's transpose */
     return transposed(kernel);
-  return g_steal_pointer(&kernel);
-}
-
-gboolean gc_kernel_is_object(const char *at) {
-  if (*at != '{')
-    return FALSE;
-  at += 1 + strspn(at + 1, GC_SPACE);
-  return *at == '"' && g_ascii_isalpha(at[1]);
-}
-
-static gboolean skip_string(GcScan *scan) {
-  const char *p = scan->at;
-
-  if (*p == '"')
-    for (p++; *p && *p != '"';)
-      p += *p == '\\' && p[1] ? 2 : 1;
-  if (*p != '"')
-    return gc_scan_refuse(scan, scan->at, _("a text in double quotes must start here"));
-  scan->at = p + 1;
-  return TRUE;
-}
-
-/* Reads one `"key": value`. Only texts are passed over: any other value may be meant to count. */
-static gboolean read_member(GcScan *scan, GcKernel **kernel, double *divisor) {
-  const char *key = scan->at;
-
-  if (!skip_string(scan))
-    return FALSE;
-  if (gc_scan_skip(scan, GC_SPACE) != ':')
-    return gc_scan_refuse(scan, scan->at, _("'%c' is missing before this"), ':');
-  scan->at++;
-  if (gc_scan_skip(scan, GC_SPACE) == '[' && !*kernel) {
-    *kernel = gc_kernel_read_brackets(scan);
-    return *kernel != NULL;
-  }
-  if (g_str_has_prefix(key, "\"divisor\""))
-    return gc_scan_cell(scan, GC_NUMBER_PLAIN, divisor) &&
-           (*divisor != 0 || gc_scan_refuse(scan, key, _("this divides by zero")));
-  if (*scan->at == '"') {
-    const char *number_end = gc_scan_number_end(scan->at + 1, GC_NUMBER_PLAIN);
-
-    if (!number_end || *number_end != '"')
-      return skip_string(scan);
-  }
-  if (gc_scan_take(scan, "null"))
-    return TRUE;
-  return gc_scan_refuse(scan, key,
-                        _("only one matrix, a \"divisor\" and texts are read from a JSON object; "
-                          "remove this member"));
-}
-
-GcKernel *gc_kernel_read_object(GcScan *scan) {
-  const char *opener = scan->at++;
-  g_autoptr(GcKernel) kernel = NULL;
-  double divisor = 0;
-
-  while (gc_scan_skip(scan, GC_SPACE ",") == '"')
-    if (!read_member(scan, &kernel, &divisor))
-      return NULL;
-  if (!close_bracket(scan, opener))
-    return NULL;
-  if (!kernel)
-    return gc_scan_fail(scan, opener, _("the kernel has no weights"));
-  kernel->has_divisor = divisor != 0;
-  kernel->divisor = divisor;
   return g_steal_pointer(&kernel);
 }

@@ -1,7 +1,7 @@
 /* Collects weights row by row, and refuses rows that are unequal, too long or too many. */
 #pragma once
 
-#include "engine/kernel-scan.h"
+#include "kernel-text/scan.h"
 
 typedef struct {
   GcScan *scan;

@@ -1,4 +1,4 @@
-#include "engine/kernel-scan.h"
+#include "kernel-text/scan.h"
 
 #include <glib/gi18n-lib.h>
 #include <math.h>

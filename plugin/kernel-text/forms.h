@@ -1,8 +1,8 @@
 /* The readers of each written form of a kernel. Each starts at the cursor and leaves it after the
- * last thing that it understood; kernel-parse.c chooses one and deals with what is left. */
+ * last thing that it understood; parse.c chooses one and deals with what is left. */
 #pragma once
 
-#include "engine/kernel-scan.h"
+#include "kernel-text/scan.h"
 
 /* What the file's name and the lines above a table say about it. */
 typedef struct {
@@ -26,6 +26,9 @@ GcKernel *gc_kernel_read_table(GcScan *scan, const GcTableHints *hints);
 /* Lists in brackets: MATLAB, NumPy, JSON, C and G'MIC. */
 gboolean gc_kernel_is_brackets(const char *at);
 GcKernel *gc_kernel_read_brackets(GcScan *scan);
+
+/* Moves past the bracket that closes the one at @opener. */
+gboolean gc_kernel_close_bracket(GcScan *scan, const char *opener);
 
 /* A JSON object with the matrix as one of its members. */
 gboolean gc_kernel_is_object(const char *at);

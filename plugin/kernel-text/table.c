@@ -1,7 +1,7 @@
 /* Rows without brackets: plain grids and spreadsheets. One pass finds out what separates the cells,
  * and a second reads them. */
-#include "engine/kernel-forms.h"
-#include "engine/kernel-grid.h"
+#include "kernel-text/forms.h"
+#include "kernel-text/grid.h"
 
 #include <glib/gi18n-lib.h>
 #include <math.h>

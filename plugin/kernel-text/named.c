@@ -1,6 +1,6 @@
 /* The kernels that have names. Gradients are positive where the image brightens to the right or
  * downwards. The weights are whole numbers, which the automatic divisor normalises. */
-#include "engine/kernel-forms.h"
+#include "kernel-text/forms.h"
 
 #include <glib/gi18n-lib.h>
 #include <string.h>

@@ -1,7 +1,7 @@
 /* The kernel parser's lowest layer: a cursor over the text, numbers and error messages. */
 #pragma once
 
-#include "engine/kernel-parse.h"
+#include "kernel-text/parse.h"
 
 #define GC_DIGITS "0123456789"
 #define GC_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"

@@ -1,6 +1,6 @@
 /* The lines above a kernel. Skipping a row of weights would be a silent misreading, so a line is
  * a title only if it is mostly words. */
-#include "engine/kernel-forms.h"
+#include "kernel-text/forms.h"
 
 #include <glib/gi18n-lib.h>
 #include <string.h>
