@@ -9,13 +9,15 @@ gimp_cuda_SOURCES = \
 	plugin/drawable.c \
 	plugin/drawable.h \
 	plugin/filter-procedures.c \
-	plugin/histogram-export.c \
-	plugin/histogram-export.h \
-	plugin/histogram-plot.c \
-	plugin/histogram-plot.h \
-	plugin/histogram-procedures.c \
-	plugin/histogram-state.c \
-	plugin/histogram-state.h \
+	plugin/histogram/export.c \
+	plugin/histogram/export.h \
+	plugin/histogram/figure.c \
+	plugin/histogram/figure.h \
+	plugin/histogram/plot.c \
+	plugin/histogram/plot.h \
+	plugin/histogram/procedures.c \
+	plugin/histogram/state.c \
+	plugin/histogram/state.h \
 	plugin/host.c \
 	plugin/host.h \
 	plugin/icons.c \

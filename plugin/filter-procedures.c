@@ -8,27 +8,24 @@
 
 #include <glib/gi18n-lib.h>
 
-enum { ARG_DRAWABLE = 2, ARG_FIRST };
-
 static GimpPDBArgType arg_type(const GcParam *param) {
   static const GimpPDBArgType types[] = {GIMP_PDB_INT32, GIMP_PDB_FLOAT, GIMP_PDB_STRING};
 
   return types[gc_param_argument(param)];
 }
 
-static const char *text_of(const GimpParam *arg) {
-  return arg->data.d_string ? arg->data.d_string : "";
-}
+static gboolean read_arg(const GcCall *call, GcStep *step, int index, GError **error) {
+  const GimpParamData *value = &call->args[GC_ARG_FIRST + index].data;
 
-static gboolean read_arg(GcStep *step, int index, const GimpParam *arg, GError **error) {
   switch (arg_type(&step->filter->params[index])) {
   case GIMP_PDB_INT32:
-    return gc_step_set_number(step, index, arg->data.d_int32, error);
+    return gc_step_set_number(step, index, value->d_int32, error);
   case GIMP_PDB_FLOAT:
-    return gc_step_set_number(step, index, arg->data.d_float, error);
+    return gc_step_set_number(step, index, value->d_float, error);
   default:
     /* An empty string stands for the default. */
-    return !*text_of(arg) || gc_step_set_text(step, index, text_of(arg), error);
+    return !*gc_call_text(call, GC_ARG_FIRST + index) ||
+           gc_step_set_text(step, index, value->d_string, error);
   }
 }
 
@@ -36,12 +33,12 @@ static GcRecipe *read_recipe(const GcCall *call, GError **error) {
   const GcFilter *filter = call->procedure->filter;
 
   if (!filter)
-    return gc_recipe_parse(text_of(&call->args[ARG_FIRST]), error);
+    return gc_recipe_parse(gc_call_text(call, GC_ARG_FIRST), error);
   g_autoptr(GcRecipe) recipe = gc_recipe_new();
   GcStep *step = gc_step_new(filter);
   g_ptr_array_add(recipe, step);
   for (int i = 0; i < filter->n_positional; i++)
-    if (!read_arg(step, i, &call->args[ARG_FIRST + i], error))
+    if (!read_arg(call, step, i, error))
       return NULL;
   return g_steal_pointer(&recipe);
 }
@@ -51,8 +48,7 @@ static gboolean apply_recipe(const GcCall *call, GcRecipe *recipe, GError **erro
   g_autoptr(GcRecipe) owned = recipe;
 
   return owned && gc_check_values(owned, error) &&
-         gc_host_apply(call->args[ARG_DRAWABLE].data.d_drawable, owned, _(call->procedure->blurb),
-                       error);
+         gc_host_apply(gc_call_drawable(call), owned, _(call->procedure->blurb), error);
 }
 
 static GcRecipe *ask(const GcProcedure *procedure, gint32 drawable, GError **error) {
@@ -62,7 +58,7 @@ static GcRecipe *ask(const GcProcedure *procedure, gint32 drawable, GError **err
 }
 
 static gboolean run_filter(const GcCall *call, GError **error) {
-  gint32 drawable = call->args[ARG_DRAWABLE].data.d_drawable;
+  gint32 drawable = gc_call_drawable(call);
 
   if (call->mode == GIMP_RUN_NONINTERACTIVE)
     return apply_recipe(call, read_recipe(call, error), error);
@@ -78,7 +74,7 @@ static gboolean run_filter(const GcCall *call, GError **error) {
 static gboolean run_preset(const GcCall *call, GError **error) {
   g_autofree char *folder = gc_host_profile_file("");
 
-  return apply_recipe(call, gc_preset_load(folder, text_of(&call->args[ARG_FIRST]), error), error);
+  return apply_recipe(call, gc_preset_load(folder, gc_call_text(call, GC_ARG_FIRST), error), error);
 }
 
 static GcProcedure describe_filter(const GcFilter *filter) {

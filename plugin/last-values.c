@@ -8,7 +8,7 @@
 #include <string.h>
 
 static char *data_key(const GcProcedure *procedure) {
-  return g_strconcat("plug-in-cuda-", procedure->name, NULL);
+  return g_strconcat(GC_PROCEDURE_PREFIX, procedure->name, NULL);
 }
 
 GcRecipe *gc_default_values(const GcFilter *filter) {

@@ -9,7 +9,6 @@
 
 #include <glib/gi18n-lib.h>
 
-#define PREFIX "plug-in-cuda-"
 #define MENU "<Image>/Filters/CUDA"
 
 static const GimpParamDef leading_args[] = {
@@ -36,7 +35,7 @@ static int count_leading_args(const GcProcedure *procedure) {
 }
 
 static void install(const GcProcedure *procedure) {
-  g_autofree char *name = g_strconcat(PREFIX, procedure->name, NULL);
+  g_autofree char *name = g_strconcat(GC_PROCEDURE_PREFIX, procedure->name, NULL);
   g_autoptr(GArray) args = g_array_new(FALSE, FALSE, sizeof(GimpParamDef));
 
   g_array_append_vals(args, leading_args, (guint)count_leading_args(procedure));
@@ -96,7 +95,7 @@ static void run(const char *name, int n_args, const GimpParam *args, int *n_resu
   for (guint i = 0; i < procedures->len; i++) {
     const GcProcedure *procedure = procedures->pdata[i];
 
-    if (!g_str_equal(name + strlen(PREFIX), procedure->name))
+    if (!g_str_equal(name + strlen(GC_PROCEDURE_PREFIX), procedure->name))
       continue;
     n_declared = procedure->n_results;
     if (dispatch(procedure, n_args, args, reply + 1, &error)) {

@@ -7,6 +7,8 @@
 
 G_BEGIN_DECLS
 
+#define GC_PROCEDURE_PREFIX "plug-in-cuda-"
+
 typedef struct GcProcedure GcProcedure;
 
 typedef struct {
@@ -16,8 +18,22 @@ typedef struct {
   GimpParam *results;    /* after the status; their types are filled in. They are never freed. */
 } GcCall;
 
+/* In a procedure that is on_drawable, its own arguments start here. */
+enum { GC_ARG_FIRST = 3 };
+
+static inline gint32 gc_call_drawable(const GcCall *call) {
+  return call->args[GC_ARG_FIRST - 1].data.d_drawable;
+}
+
+/* A string argument. Scripts can pass NULL, which counts as "". */
+static inline const char *gc_call_text(const GcCall *call, int index) {
+  const char *text = call->args[index].data.d_string;
+
+  return text ? text : "";
+}
+
 struct GcProcedure {
-  const char *name;  /* after "plug-in-cuda-"; also the name of its icon */
+  const char *name;  /* after the prefix; also the name of its icon */
   const char *label; /* marked with N_(), as the menu shows it; NULL for no menu entry */
   const char *blurb, *help;
   gboolean has_dialog;

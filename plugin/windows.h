@@ -3,7 +3,7 @@
 #pragma once
 
 #include "engine/recipe.h"
-#include "histogram-state.h"
+#include "histogram/state.h"
 #include "procedure.h"
 
 G_BEGIN_DECLS

@@ -157,7 +157,7 @@ def test_bad_bins_leave_the_old_file(gimp, tmp_path, bins):
     path = tmp_path / "h.csv"
     path.write_text("old")
     assert failure(gimp, bins, path) == (
-        CALLING_ERROR, f"bins is {bins}, but must be from 2 to 65536")
+        CALLING_ERROR, f'bins is "{bins}"; allowed: a whole number from 2 to 65536')
     assert path.read_text() == "old"
 
 

@@ -56,7 +56,7 @@ def test_signatures(gimp, kind, lister):
 
 def test_an_error_in_place_of_arrays_does_not_crash_gimp(tmp_path):
     with Rig(tmp_path) as rig:
-        for args, words in (((1,), "bins is 1"), ((), "Wrong number")):
+        for args, words in (((1,), 'bins is "1"'), ((), "Wrong number")):
             with rig.refusing(scene(5, 6), words) as layer:
                 layer.run("plug-in-cuda-histogram", *args)
 

@@ -86,26 +86,20 @@ static char *own_plug_in_path(void) {
   return path ? g_strdup_printf("(plug-in-path \"%s\")", path) : NULL;
 }
 
-static const char *text_argument(const GcCall *call, int index) {
-  const char *text = call->args[index].data.d_string;
-
-  return text ? text : "";
-}
-
 static gboolean run(const GcCall *call, GError **error) {
   g_auto(GcBatchOptions) options = {0};
   g_autoptr(GcRecipe) recipe = NULL;
   g_auto(GStrv) inputs = NULL;
-  const char *recipe_text = text_argument(call, ARG_RECIPE);
-  const char *folder = text_argument(call, ARG_FOLDER);
+  const char *recipe_text = gc_call_text(call, ARG_RECIPE);
+  const char *folder = gc_call_text(call, ARG_FOLDER);
 
-  if (!parse_options(&options, text_argument(call, ARG_OPTIONS), error))
+  if (!parse_options(&options, gc_call_text(call, ARG_OPTIONS), error))
     return FALSE;
   if ((*recipe_text || !options.histogram) && !(recipe = gc_recipe_parse(recipe_text, error)))
     return FALSE;
   if (!*folder)
     return gc_fail(error, GC_ERROR_INPUT, _("output-folder is empty"));
-  if (!(inputs = expand(text_argument(call, ARG_PATTERN), error)))
+  if (!(inputs = expand(gc_call_text(call, ARG_PATTERN), error)))
     return FALSE;
 
   g_autoptr(GcTaskList) list =

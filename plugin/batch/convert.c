@@ -4,7 +4,7 @@
 #include "batch/talk.h"
 #include "batch/save.h"
 #include "engine/error.h"
-#include "histogram-export.h"
+#include "histogram/export.h"
 
 #include <glib/gi18n-lib.h>
 #include <sys/mman.h>

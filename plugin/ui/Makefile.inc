@@ -6,8 +6,10 @@ gimp_cuda_ui_so_LDADD = $(GIMP_LIBS) $(GLIB_LIBS) -lm
 gimp_cuda_ui_so_SOURCES = \
 	plugin/ui/canvas.c \
 	plugin/ui/canvas.h \
-	plugin/ui/common.c \
-	plugin/ui/common.h \
+	plugin/ui/device.c \
+	plugin/ui/device.h \
+	plugin/ui/dialog.c \
+	plugin/ui/dialog.h \
 	plugin/ui/filter-dialog.c \
 	plugin/ui/filter-dialog.h \
 	plugin/ui/histogram-chooser.c \

@@ -2,7 +2,7 @@
  * nothing: it says which view it wants and shows the frames that it is given. */
 #pragma once
 
-#include "ui/common.h"
+#include "ui/dialog.h"
 #include "ui/listener.h"
 #include "ui/preview-render.h"
 

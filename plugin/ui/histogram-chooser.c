@@ -1,7 +1,7 @@
 #include "ui/histogram-chooser.h"
 
-#include "histogram-export.h"
-#include "ui/common.h"
+#include "histogram/export.h"
+#include "ui/widgets.h"
 
 #include <glib/gi18n-lib.h>
 

@@ -1,11 +1,12 @@
 #include "ui/histogram-window.h"
 
-#include "histogram-export.h"
+#include "histogram/export.h"
 #include "host.h"
-#include "ui/common.h"
+#include "ui/widgets.h"
 #include "ui/histogram-chooser.h"
 #include "ui/histogram-stats.h"
 #include "ui/histogram-view.h"
+#include "ui/device.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -26,7 +27,7 @@ static void merge_bins(Window *window) {
   size_t bins = window->state->bins, group = GC_HISTOGRAM_MAX_BINS / bins;
 
   g_free(window->merged);
-  window->merged = g_new0(double, GC_N_CHANNELS *bins);
+  window->merged = g_malloc0_n(GC_N_CHANNELS * bins, sizeof(double));
   window->shown = *window->measured;
   window->shown.bins = window->state->bins;
   for (size_t c = 0; c < GC_N_CHANNELS; c++) {
@@ -110,16 +111,12 @@ static void reset(Window *window) {
   gtk_adjustment_set_value(window->last, window->shown.bins - 1);
 }
 
-static void pack(GtkWidget *box, GtkWidget *child, gboolean expand) {
-  gtk_box_pack_start(GTK_BOX(box), child, expand, expand, 0);
-}
-
 static void pack_labelled(GtkWidget *box, const char *text, GtkWidget *child) {
   GtkWidget *label = gtk_label_new_with_mnemonic(text);
 
   gtk_label_set_mnemonic_widget(GTK_LABEL(label), child);
-  pack(box, label, FALSE);
-  pack(box, child, FALSE);
+  gc_box_add(box, label);
+  gc_box_add(box, child);
 }
 
 static GtkWidget *channel_combo_new(Window *window) {
@@ -153,7 +150,7 @@ static GtkWidget *scale_buttons_new(Window *window) {
                       gtk_image_new_from_icon_name(icon, GTK_ICON_SIZE_MENU));
     gimp_help_set_help_data(button, i ? _("Logarithmic histogram") : _("Linear histogram"), NULL);
     g_object_set_data(G_OBJECT(button), "gimp-item-data", GINT_TO_POINTER(i));
-    pack(box, button, FALSE);
+    gc_box_add(box, button);
     window->scale = button;
   }
   g_signal_connect(window->scale, "toggled", G_CALLBACK(gimp_toggle_button_update), logarithmic);
@@ -190,7 +187,7 @@ static GtkWidget *range_new(Window *window) {
 
   pack_labelled(box, _("_From:"),
                 spin_new(window, &window->first, 0, _("The first bin of the range")));
-  pack(box, gtk_label_new(NULL), TRUE);
+  gc_box_fill(box, gtk_label_new(NULL));
   pack_labelled(
       box, _("_To:"),
       spin_new(window, &window->last, window->shown.bins - 1, _("The last bin of the range")));
@@ -221,14 +218,14 @@ static void build(Window *window) {
   window->view =
       gc_histogram_view_new(&window->shown, &window->state->plot, window->first, window->last);
   window->stats = gc_histogram_stats_new();
-  pack(box, window->subject, FALSE);
-  pack(box, choices_new(window), FALSE);
-  pack(box, g_object_new(GTK_TYPE_FRAME, "shadow-type", GTK_SHADOW_IN, "child", window->view, NULL),
-       TRUE);
-  pack(box, range, FALSE);
-  pack(box, window->stats, FALSE);
-  pack(box, gc_ui_device_label_new(), FALSE);
-  pack(gtk_dialog_get_content_area(GTK_DIALOG(window->dialog)), box, TRUE);
+  gc_box_add(box, window->subject);
+  gc_box_add(box, choices_new(window));
+  gc_box_fill(
+      box, g_object_new(GTK_TYPE_FRAME, "shadow-type", GTK_SHADOW_IN, "child", window->view, NULL));
+  gc_box_add(box, range);
+  gc_box_add(box, window->stats);
+  gc_box_add(box, gc_ui_device_label_new());
+  gc_box_fill(gtk_dialog_get_content_area(GTK_DIALOG(window->dialog)), box);
   show_subject(window);
   show(window);
   gtk_widget_show_all(window->dialog);

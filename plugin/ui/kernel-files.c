@@ -2,7 +2,7 @@
 
 #include "engine/error.h"
 #include "kernel-text/parse.h"
-#include "ui/common.h"
+#include "ui/widgets.h"
 
 #include <glib/gi18n-lib.h>
 #include <glib/gstdio.h>

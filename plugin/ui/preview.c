@@ -3,6 +3,7 @@
 #include "ui/navigator.h"
 #include "ui/preview-runner.h"
 #include "ui/widgets.h"
+#include "ui/device.h"
 
 #include <glib/gi18n-lib.h>
 #include <math.h>

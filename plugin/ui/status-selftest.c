@@ -3,7 +3,7 @@
 #include "engine/error.h"
 #include "engine/selftest.h"
 #include "host.h"
-#include "ui/common.h"
+#include "ui/widgets.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -141,15 +141,9 @@ GtkWidget *gc_status_selftest_new(void) {
   gimp_help_set_help_data(panel->button, _("Check every filter on the GPU against the CPU"), NULL);
   show_state(panel, FALSE, _("Not run yet"));
 
-  gtk_box_pack_start(GTK_BOX(row), panel->button, FALSE, FALSE, 0);
-  gtk_container_add(GTK_CONTAINER(row), panel->bar);
-  gtk_box_pack_start(GTK_BOX(box), row, FALSE, FALSE, 0);
-
-  GtkWidget *scroller = g_object_new(
-      GTK_TYPE_SCROLLED_WINDOW, "hscrollbar-policy", GTK_POLICY_NEVER, "vscrollbar-policy",
-      GTK_POLICY_AUTOMATIC, "shadow-type", GTK_SHADOW_IN, "height-request", LOG_HEIGHT, NULL);
-
-  gtk_container_add(GTK_CONTAINER(scroller), panel->log);
-  gtk_container_add(GTK_CONTAINER(box), scroller);
+  gc_box_add(row, panel->button);
+  gc_box_fill(row, panel->bar);
+  gc_box_add(box, row);
+  gc_box_fill(box, gc_scroller_new(panel->log, LOG_HEIGHT));
   return box;
 }

@@ -1,8 +1,9 @@
 #include "ui/status-window.h"
 
 #include "host.h"
-#include "ui/common.h"
+#include "ui/widgets.h"
 #include "ui/status-selftest.h"
+#include "ui/device.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -71,11 +72,6 @@ static void show_status(G_GNUC_UNUSED GObject *source, GAsyncResult *result, gpo
                      });
 }
 
-static void ask_engine(GTask *task, G_GNUC_UNUSED gpointer source, gpointer engine,
-                       G_GNUC_UNUSED GCancellable *cancellable) {
-  g_task_return_pointer(task, gc_engine_status(engine), (GDestroyNotify)gc_status_free);
-}
-
 static void query(Window *window) {
   g_autofree char *worker_path = gc_host_worker_path();
   g_autoptr(GError) error = NULL;
@@ -96,9 +92,7 @@ static void query(Window *window) {
 
   g_autoptr(GTask) task = g_task_new(NULL, window->query, show_status, window);
 
-  g_task_set_task_data(task, gc_engine_new(&window->queried, worker_path, gc_host_owner()),
-                       (GDestroyNotify)gc_engine_free);
-  g_task_run_in_thread(task, ask_engine);
+  gc_ui_find_status(task, gc_engine_new(&window->queried, worker_path, gc_host_owner()));
 }
 
 static GtkWidget *table_new(void) {
@@ -182,11 +176,11 @@ static GtkWidget *settings_new(Window *window, GtkSizeGroup *labels) {
   return table;
 }
 
-static void add_frame(GtkWidget *box, const char *title, GtkWidget *child, gboolean expand) {
+static GtkWidget *frame_new(const char *title, GtkWidget *child) {
   GtkWidget *frame = gimp_frame_new(title);
 
   gtk_container_add(GTK_CONTAINER(frame), child);
-  gtk_box_pack_start(GTK_BOX(box), frame, expand, expand, 0);
+  return frame;
 }
 
 static void build(Window *window) {
@@ -207,9 +201,9 @@ static void build(Window *window) {
   GtkWidget *box = g_object_new(GTK_TYPE_VBOX, "spacing", 12, "border-width", 12, NULL);
   GtkSizeGroup *labels = gtk_size_group_new(GTK_SIZE_GROUP_HORIZONTAL);
 
-  add_frame(box, _("Status"), facts_new(window, labels), FALSE);
-  add_frame(box, _("Settings"), settings_new(window, labels), FALSE);
-  add_frame(box, _("Self-Test"), gc_status_selftest_new(), TRUE);
+  gc_box_add(box, frame_new(_("Status"), facts_new(window, labels)));
+  gc_box_add(box, frame_new(_("Settings"), settings_new(window, labels)));
+  gc_box_fill(box, frame_new(_("Self-Test"), gc_status_selftest_new()));
   g_object_unref(labels);
   gtk_container_add(GTK_CONTAINER(gtk_dialog_get_content_area(GTK_DIALOG(window->dialog))), box);
   gtk_widget_show_all(box);

@@ -109,6 +109,17 @@ void gc_code_view_mark(GtkWidget *view, const GcPosition *where) {
   gtk_text_buffer_apply_tag_by_name(buffer, MISTAKE, &start, &end);
 }
 
+void gc_ui_show_error(GtkWidget *parent, const char *title, const char *text) {
+  GtkWidget *dialog =
+      gtk_message_dialog_new(GTK_WINDOW(gtk_widget_get_toplevel(parent)), GTK_DIALOG_MODAL,
+                             GTK_MESSAGE_ERROR, GTK_BUTTONS_OK, "%s", title);
+
+  gtk_window_set_title(GTK_WINDOW(dialog), title);
+  gtk_message_dialog_format_secondary_text(GTK_MESSAGE_DIALOG(dialog), "%s", text);
+  gtk_dialog_run(GTK_DIALOG(dialog));
+  gtk_widget_destroy(dialog);
+}
+
 gboolean gc_confirm(GtkWidget *parent, const char *question, const char *action) {
   GtkWidget *dialog =
       gtk_message_dialog_new(GTK_WINDOW(gtk_widget_get_toplevel(parent)), GTK_DIALOG_MODAL,

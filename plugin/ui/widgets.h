@@ -1,8 +1,8 @@
-/* Small widgets that the editors share. */
+/* Small widgets that the windows share. */
 #pragma once
 
 #include "engine/text.h"
-#include "ui/common.h"
+#include "ui/dialog.h"
 
 G_BEGIN_DECLS
 
@@ -34,6 +34,9 @@ void gc_code_view_mark(GtkWidget *view, const GcPosition *where);
 
 /* The colours of something mistyped, which suit both dark and light themes. */
 extern const GdkColor gc_mistake_background, gc_mistake_foreground;
+
+/* Shows @text, which is not markup, over the window of @parent and waits for it to be dismissed. */
+void gc_ui_show_error(GtkWidget *parent, const char *title, const char *text);
 
 /* Asks @question over the window of @parent. TRUE if the user chose @action. */
 gboolean gc_confirm(GtkWidget *parent, const char *question, const char *action);

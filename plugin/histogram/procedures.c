@@ -1,28 +1,19 @@
 /* plug-in-cuda-histogram and plug-in-cuda-histogram-export. */
 #include "engine/error.h"
-#include "histogram-export.h"
+#include "histogram/export.h"
 #include "host.h"
 #include "procedure.h"
 #include "windows.h"
 
 #include <glib/gi18n-lib.h>
 
-enum { ARG_DRAWABLE = 2, ARG_BINS, ARG_FILENAME };
+enum { ARG_BINS = GC_ARG_FIRST, ARG_FILENAME };
 enum { N_STATS = 6 };
-
-static GcHistogram *measure(const GcCall *call, int bins, GError **error) {
-  if (bins < GC_HISTOGRAM_MIN_BINS || bins > GC_HISTOGRAM_MAX_BINS) {
-    gc_fail(error, GC_ERROR_INPUT, _("bins is %d, but must be from %d to %d"), bins,
-            GC_HISTOGRAM_MIN_BINS, GC_HISTOGRAM_MAX_BINS);
-    return NULL;
-  }
-  return gc_host_histogram(call->args[ARG_DRAWABLE].data.d_drawable, bins, error);
-}
 
 static void set_results(GimpParam *results, const GcHistogram *histogram) {
   size_t bins = histogram->bins;
-  double *counts = g_new(double, GC_N_CHANNELS *bins);
-  double *stats = g_new(double, (size_t)GC_N_CHANNELS *N_STATS);
+  double *counts = g_malloc_n(GC_N_CHANNELS * bins, sizeof *counts);
+  double *stats = g_malloc_n(GC_N_CHANNELS * N_STATS, sizeof *stats);
 
   for (size_t c = 0; c < GC_N_CHANNELS; c++) {
     const GcStats *s = &histogram->channels[c].stats;
@@ -39,17 +30,16 @@ static void set_results(GimpParam *results, const GcHistogram *histogram) {
 
 static GcHistogram *obtain(const GcCall *call, GError **error) {
   if (call->mode == GIMP_RUN_NONINTERACTIVE)
-    return measure(call, call->args[ARG_BINS].data.d_int32, error);
+    return gc_host_histogram(gc_call_drawable(call), call->args[ARG_BINS].data.d_int32, error);
 
   g_autoptr(GcHistogramState) state = gc_histogram_state_load();
 
   if (call->mode == GIMP_RUN_WITH_LAST_VALS)
-    return measure(call, state->bins, error);
+    return gc_host_histogram(gc_call_drawable(call), state->bins, error);
 
   const GcWindows *windows = gc_windows_load(error);
 
-  return windows ? windows->histogram_window(call->args[ARG_DRAWABLE].data.d_drawable, state, error)
-                 : NULL;
+  return windows ? windows->histogram_window(gc_call_drawable(call), state, error) : NULL;
 }
 
 static gboolean run_histogram(const GcCall *call, GError **error) {
@@ -65,15 +55,15 @@ static gboolean export_to(const GcCall *call, int bins, const char *path, GError
   if (!gc_histogram_export_check(path, error))
     return FALSE;
 
-  g_autoptr(GcHistogram) histogram = measure(call, bins, error);
+  g_autoptr(GcHistogram) histogram = gc_host_histogram(gc_call_drawable(call), bins, error);
 
   return histogram && gc_histogram_export(histogram, NULL, path, error);
 }
 
 static gboolean run_export(const GcCall *call, GError **error) {
   if (call->mode == GIMP_RUN_NONINTERACTIVE)
-    return export_to(call, call->args[ARG_BINS].data.d_int32,
-                     call->args[ARG_FILENAME].data.d_string, error);
+    return export_to(call, call->args[ARG_BINS].data.d_int32, gc_call_text(call, ARG_FILENAME),
+                     error);
 
   g_autoptr(GcHistogramState) state = gc_histogram_state_load();
 

@@ -1,4 +1,4 @@
-#include "histogram-state.h"
+#include "histogram/state.h"
 
 #include "host.h"
 

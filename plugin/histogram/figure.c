@@ -1,117 +1,8 @@
-#include "histogram-plot.h"
+#include "histogram/figure.h"
 
 #include <math.h>
 
-enum { RED = 1, GREEN = 2, BLUE = 4, QUARTERS = 4 };
-
-/* By a set of RED, GREEN and BLUE. They stand out from both a dark and a light ground. */
-static const GcInk mixtures[] = {
-    [RED] = {0.89, 0.22, 0.21},        [GREEN] = {0.24, 0.69, 0.27},
-    [BLUE] = {0.24, 0.45, 0.95},       [RED | GREEN] = {0.87, 0.76, 0.16},
-    [RED | BLUE] = {0.80, 0.33, 0.82}, [GREEN | BLUE] = {0.20, 0.74, 0.80},
-};
-
-GcChannel gc_plot_channels(const GcPlot *plot, int *n) {
-  *n = plot->channel == GC_PLOT_RGB ? 3 : 1;
-  return plot->channel == GC_PLOT_RGB ? GC_CHANNEL_RED : (GcChannel)plot->channel;
-}
-
-const char *gc_plot_name(int channel) {
-  return channel == GC_PLOT_RGB ? "rgb" : gc_channel_names[channel];
-}
-
-/* RED, GREEN or BLUE, or 0 for a channel without a colour. */
-static int primary(int channel) {
-  return channel >= GC_CHANNEL_RED && channel <= GC_CHANNEL_BLUE ? 1 << (channel - GC_CHANNEL_RED)
-                                                                 : 0;
-}
-
-static void set_ink(cairo_t *cr, int colours, GcInk plain) {
-  GcInk ink = colours == 0 || colours == (RED | GREEN | BLUE) ? plain : mixtures[colours];
-
-  cairo_set_source_rgb(cr, ink.red, ink.green, ink.blue);
-}
-
-static double tallest(const double *counts, int from, int to) {
-  double most = 0;
-
-  for (int bin = from; bin < to; bin++)
-    most = MAX(most, counts[bin]);
-  return most;
-}
-
-static double peak(const GcHistogram *histogram, const GcPlot *plot) {
-  int n;
-  const GcChannelHistogram *channels = &histogram->channels[gc_plot_channels(plot, &n)];
-  double most = 0;
-
-  for (int c = 0; c < n; c++)
-    most = fmax(most, tallest(channels[c].counts, 0, histogram->bins));
-  return most;
-}
-
-/* Outlines the area that lies under all of the @members, a bit for each of the plot's channels. */
-static void outline(cairo_t *cr, cairo_rectangle_t box, const GcHistogram *histogram,
-                    const GcPlot *plot, int members, double top) {
-  int n, columns = CLAMP((int)box.width, 1, histogram->bins);
-  const GcChannelHistogram *channels = &histogram->channels[gc_plot_channels(plot, &n)];
-  double bottom = box.y + box.height;
-
-  cairo_move_to(cr, box.x, bottom);
-  for (int column = 0; column < columns; column++) {
-    int from = (int)((gint64)column * histogram->bins / columns);
-    int to = (int)((gint64)(column + 1) * histogram->bins / columns);
-    double count = top;
-
-    for (int c = 0; c < n; c++)
-      if (members & (1 << c))
-        count = fmin(count, tallest(channels[c].counts, from, to));
-
-    /* Rounding up keeps a bin of one pixel visible. */
-    double height =
-        ceil(box.height * (plot->logarithmic ? log1p(count) / log1p(top) : count / top));
-
-    cairo_line_to(cr, box.x + round(box.width * column / columns), bottom - height);
-    cairo_line_to(cr, box.x + round(box.width * (column + 1) / columns), bottom - height);
-  }
-  cairo_line_to(cr, box.x + box.width, bottom);
-}
-
-void gc_plot_draw_bars(cairo_t *cr, cairo_rectangle_t box, const GcHistogram *histogram,
-                       const GcPlot *plot, GcInk ink) {
-  /* Each overlap is painted over its parts. Blending modes would turn an SVG into a bitmap. */
-  static const int layers[] = {
-      RED, GREEN, BLUE, RED | GREEN, RED | BLUE, GREEN | BLUE, RED | GREEN | BLUE};
-  gboolean overlaid = plot->channel == GC_PLOT_RGB;
-  size_t n_layers = overlaid ? G_N_ELEMENTS(layers) : 1;
-  double top = peak(histogram, plot);
-
-  cairo_set_source_rgba(cr, ink.red, ink.green, ink.blue, 0.2);
-  for (int i = 1; i < QUARTERS; i++)
-    cairo_rectangle(cr, box.x + round(box.width * i / QUARTERS), box.y, 1, box.height);
-  cairo_fill(cr);
-
-  for (size_t i = 0; top > 0 && i < n_layers; i++) {
-    set_ink(cr, overlaid ? layers[i] : primary(plot->channel), ink);
-    outline(cr, box, histogram, plot, layers[i], top);
-    cairo_fill(cr);
-  }
-}
-
-void gc_plot_draw_ramp(cairo_t *cr, cairo_rectangle_t box, const GcPlot *plot) {
-  int colours = primary(plot->channel) ? primary(plot->channel) : RED | GREEN | BLUE;
-  cairo_pattern_t *ramp = cairo_pattern_create_linear(box.x, 0, box.x + box.width, 0);
-
-  cairo_pattern_add_color_stop_rgb(ramp, 0, 0, 0, 0);
-  cairo_pattern_add_color_stop_rgb(ramp, 1, !!(colours & RED), !!(colours & GREEN),
-                                   !!(colours & BLUE));
-  cairo_set_source(cr, ramp);
-  cairo_rectangle(cr, box.x, box.y, box.width, box.height);
-  cairo_fill(cr);
-  cairo_pattern_destroy(ramp);
-}
-
-/* The layout of a figure. A panel is a title, a plot, its axis and lines of statistics. */
+/* A panel is a title, a plot, its axis and lines of statistics. */
 enum {
   MARGIN = 24,
   LABELS = 96, /* left of a plot, for the counts */
@@ -171,11 +62,11 @@ static void draw_axes(cairo_t *cr, cairo_rectangle_t box, const GcPlot *plot, do
   const char *format = top < 100 ? "%.3g" : "%.0f";
 
   gc_plot_draw_ramp(cr, (cairo_rectangle_t){box.x, box.y + box.height, box.width, RAMP}, plot);
-  set_ink(cr, 0, figure_ink);
+  gc_plot_set_ink(cr, GC_CHANNEL_VALUE, figure_ink);
   cairo_rectangle(cr, box.x - 0.5, box.y - 0.5, box.width + 1, box.height + RAMP + 1);
   cairo_stroke(cr);
-  for (int i = 0; i <= QUARTERS; i++) {
-    double at = (double)i / QUARTERS, align = i % QUARTERS ? 0.5 : at;
+  for (int i = 0; i <= GC_PLOT_PARTS; i++) {
+    double at = (double)i / GC_PLOT_PARTS, align = i % GC_PLOT_PARTS ? 0.5 : at;
 
     draw_number(cr, box.x + box.width * at, box.y + box.height + RAMP + 17, align, "%g", at);
   }
@@ -193,15 +84,15 @@ static void draw_panel(cairo_t *cr, cairo_rectangle_t box, const GcHistogram *hi
       g_strdup_printf("%d bins, %s", histogram->bins, plot->logarithmic ? "logarithmic" : "linear");
 
   gc_plot_draw_bars(cr, box, histogram, plot, figure_ink);
-  draw_axes(cr, box, plot, peak(histogram, plot));
+  draw_axes(cr, box, plot, gc_plot_peak(histogram, plot));
   draw_text(cr, box.x, box.y - 7, 0, gc_plot_name(plot->channel));
   draw_text(cr, box.x + box.width, box.y - 7, 1, scale);
   for (int c = 0; c < n; c++) {
     double y = box.y + box.height + RAMP + (2 + 2 * c) * LINE;
 
-    set_ink(cr, primary(first + c), figure_ink);
+    gc_plot_set_ink(cr, first + c, figure_ink);
     draw_text(cr, box.x - 6, y, 1, gc_channel_names[first + c]);
-    set_ink(cr, 0, figure_ink);
+    gc_plot_set_ink(cr, GC_CHANNEL_VALUE, figure_ink);
     draw_statistics(cr, box.x + 6, y, &histogram->channels[first + c]);
   }
 }

@@ -1,13 +1,12 @@
-#include "ui/common.h"
+#include "ui/dialog.h"
 
-#include "host.h"
+#include "engine/step.h"
 
 #include <gdk/gdkkeysyms.h>
 #include <glib/gi18n-lib.h>
 
 #define HELP_TEXT "gc-help-text"
 #define HELP_WINDOW "gc-help-window"
-#define HAS_FALLEN_BACK "gc-has-fallen-back"
 
 enum { HELP_WIDTH = 520, HELP_HEIGHT = 560 };
 
@@ -110,62 +109,4 @@ char *gc_ui_filter_help(const GcFilter *filter) {
     g_string_append(help, entry);
   }
   return g_string_free(help, FALSE);
-}
-
-static void show_cpu(GtkWidget *label, const char *reason) {
-  g_autofree char *text = g_strdup_printf(_("CPU: %s"), reason);
-
-  gtk_label_set_text(GTK_LABEL(label), text);
-  gtk_widget_set_tooltip_text(label, text);
-}
-
-static void find_status(GTask *task, G_GNUC_UNUSED gpointer label, gpointer engine,
-                        G_GNUC_UNUSED GCancellable *cancellable) {
-  g_task_return_pointer(task, gc_engine_status(engine), (GDestroyNotify)gc_status_free);
-}
-
-static void show_status(GObject *label, GAsyncResult *result, G_GNUC_UNUSED gpointer data) {
-  g_autoptr(GcStatus) status = g_task_propagate_pointer(G_TASK(result), NULL);
-
-  if (!gtk_widget_get_parent(GTK_WIDGET(label)) || g_object_get_data(label, HAS_FALLEN_BACK))
-    return;
-  if (status->cuda || !*status->reason)
-    gtk_label_set_text(GTK_LABEL(label), status->device);
-  else
-    show_cpu(GTK_WIDGET(label), status->reason);
-  if (*status->advice)
-    gtk_widget_set_tooltip_text(GTK_WIDGET(label), status->advice);
-}
-
-GtkWidget *gc_ui_device_label_new(void) {
-  g_autoptr(GError) error = NULL;
-  GcEngine *engine = gc_host_engine(&error);
-  GtkWidget *label = gtk_label_new(engine ? _("Looking for a GPU…") : error->message);
-
-  gtk_misc_set_alignment(GTK_MISC(label), 0, 0.5f);
-  gtk_label_set_ellipsize(GTK_LABEL(label), PANGO_ELLIPSIZE_END);
-  gimp_label_set_attributes(GTK_LABEL(label), PANGO_ATTR_STYLE, PANGO_STYLE_ITALIC, -1);
-  if (engine) {
-    g_autoptr(GTask) task = g_task_new(label, NULL, show_status, NULL);
-
-    g_task_set_task_data(task, engine, (GDestroyNotify)gc_engine_free);
-    g_task_run_in_thread(task, find_status);
-  }
-  return label;
-}
-
-void gc_ui_device_label_set_fallback(GtkWidget *label, const char *reason) {
-  g_object_set_data(G_OBJECT(label), HAS_FALLEN_BACK, label);
-  show_cpu(label, reason);
-}
-
-void gc_ui_show_error(GtkWidget *parent, const char *title, const char *text) {
-  GtkWidget *dialog =
-      gtk_message_dialog_new(GTK_WINDOW(gtk_widget_get_toplevel(parent)), GTK_DIALOG_MODAL,
-                             GTK_MESSAGE_ERROR, GTK_BUTTONS_OK, "%s", title);
-
-  gtk_window_set_title(GTK_WINDOW(dialog), title);
-  gtk_message_dialog_format_secondary_text(GTK_MESSAGE_DIALOG(dialog), "%s", text);
-  gtk_dialog_run(GTK_DIALOG(dialog));
-  gtk_widget_destroy(dialog);
 }

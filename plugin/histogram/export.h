@@ -1,7 +1,7 @@
 /* Writes a histogram to a file, atomically and in the same form under every locale. */
 #pragma once
 
-#include "histogram-plot.h"
+#include "histogram/plot.h"
 
 G_BEGIN_DECLS
 

@@ -1,7 +1,8 @@
-#include "histogram-export.h"
+#include "histogram/export.h"
 
 #include "engine/error.h"
 #include "engine/text.h"
+#include "histogram/figure.h"
 
 #include <cairo-svg.h>
 #include <errno.h>

@@ -1,4 +1,4 @@
-/* What all of the plug-in's windows share. For the main thread only. */
+/* The frame of each of the plug-in's windows, and its help. For the main thread only. */
 #pragma once
 
 #include "engine/filter.h"
@@ -24,14 +24,5 @@ void gc_ui_dialog_set_help(GtkWidget *dialog, const char *help);
 
 /* Markup for a filter: its blurb, and each parameter's help, range, default and recipe name. */
 char *gc_ui_filter_help(const GcFilter *filter);
-
-/* A label that says what will do the work. It finds out on a thread, which warms the worker. */
-GtkWidget *gc_ui_device_label_new(void);
-
-/* Makes that label say that the GPU has failed since, for @reason. */
-void gc_ui_device_label_set_fallback(GtkWidget *label, const char *reason);
-
-/* Shows @text, which is not markup, over the window of @parent and waits for it to be dismissed. */
-void gc_ui_show_error(GtkWidget *parent, const char *title, const char *text);
 
 G_END_DECLS

@@ -1,7 +1,7 @@
 /* The histogram's last values, which are kept in the GIMP profile. */
 #pragma once
 
-#include "histogram-plot.h"
+#include "histogram/plot.h"
 
 G_BEGIN_DECLS
 
