@@ -7,8 +7,8 @@
 #include "engine/error.h"
 
 #include <errno.h>
-#include <locale.h>
 #include <glib/gi18n-lib.h>
+#include <locale.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>

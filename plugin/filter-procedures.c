@@ -1,10 +1,10 @@
 /* A procedure for each filter, made from its descriptor, and those that run recipes. */
 #include "engine/error.h"
 #include "host.h"
+#include "last-values.h"
 #include "presets.h"
 #include "procedure.h"
 #include "windows.h"
-#include "last-values.h"
 
 #include <glib/gi18n-lib.h>
 

@@ -8,6 +8,10 @@ check_PROGRAMS += $(UNIT_TESTS) tests/plug-ins/test-driver
 tests_plug_ins_test_driver_CPPFLAGS = $(AM_CPPFLAGS) $(GIMP_CFLAGS)
 tests_plug_ins_test_driver_LDADD = $(GIMP_LIBS)
 
+check_PROGRAMS += tests/plug-ins/faulty
+tests_plug_ins_faulty_CPPFLAGS = $(AM_CPPFLAGS) $(GIMP_CFLAGS)
+tests_plug_ins_faulty_LDADD = $(GIMP_LIBS)
+
 check_PROGRAMS += tests/plug-ins/label-reader.so
 tests_plug_ins_label_reader_so_SOURCES = tests/plug-ins/label-reader.c
 tests_plug_ins_label_reader_so_CFLAGS = $(AM_CFLAGS) $(GIMP_CFLAGS) -fPIC

@@ -11,6 +11,8 @@ libbatch_a_SOURCES = \
 	plugin/batch/machine.h \
 	plugin/batch/options.c \
 	plugin/batch/options.h \
+	plugin/batch/output.c \
+	plugin/batch/output.h \
 	plugin/batch/pool.c \
 	plugin/batch/pool.h \
 	plugin/batch/talk.c \
@@ -22,6 +24,10 @@ gimp_cuda_SOURCES += \
 	plugin/batch/batch-procedure.c \
 	plugin/batch/convert.c \
 	plugin/batch/convert.h \
+	plugin/batch/fit.c \
+	plugin/batch/fit.h \
+	plugin/batch/layers.c \
+	plugin/batch/layers.h \
 	plugin/batch/picture.c \
 	plugin/batch/picture.h \
 	plugin/batch/procedures.h \
@@ -52,14 +58,6 @@ gimp_cuda_batch_DEPENDENCIES = libbatch.a libengine.a
 gimp_cuda_batch_LDADD = libbatch.a $(ENGINE_LIBS)
 
 dist_man_MANS = plugin/batch/gimp-cuda-batch.1
-
-# A loader that crashes or stalls on request.
-check_PROGRAMS += tests/plug-ins/faulty
-tests_plug_ins_faulty_SOURCES = tests/plug-ins/faulty.c
-tests_plug_ins_faulty_CPPFLAGS = $(AM_CPPFLAGS) $(GIMP_CFLAGS)
-tests_plug_ins_faulty_LDADD = $(GIMP_LIBS)
-
-EXTRA_DIST += docs/batch.md tests/bench/batch.py
 
 USER_BINDIR = $$HOME/.local/bin
 USER_MANDIR = $${XDG_DATA_HOME:-$$HOME/.local/share}/man/man1

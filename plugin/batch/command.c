@@ -1,5 +1,4 @@
 /* gimp-cuda-batch: its command line, its signals and its exit status. */
-#include "batch/console.h"
 #include "batch/doctor.h"
 #include "batch/files.h"
 #include "batch/pool.h"

@@ -41,14 +41,6 @@ static const char *const damage_signs[] = {"Premature end of",
 /* Some cameras pad their JPEGs, so this one is passed on but fails nothing. */
 #define DOUBT_SIGN "extraneous bytes before marker"
 
-char *gc_profile_file(const char *name) {
-  const char *chosen = g_getenv("GIMP2_DIRECTORY");
-
-  if (!chosen)
-    return g_build_filename(g_get_user_config_dir(), "GIMP", "2.10", name, NULL);
-  return g_build_filename(g_path_is_absolute(chosen) ? "" : g_get_home_dir(), chosen, name, NULL);
-}
-
 char *gc_console_find(GError **error) {
   static const char *const names[] = {"gimp-console-2.10", "gimp-console"};
   const char *path = g_getenv("PATH");

@@ -31,9 +31,6 @@ typedef struct {
   char *damage, *doubt; /* what it has said about the picture; the owner clears these */
 } GcConsole;
 
-/* The user's GIMP 2.10 profile, and a file in it. */
-char *gc_profile_file(const char *name);
-
 /* gimp-console on the PATH. The error says how to get it. */
 char *gc_console_find(GError **error);
 

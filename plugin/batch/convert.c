@@ -1,8 +1,11 @@
 #include "batch/convert.h"
 
 #include "batch/files.h"
-#include "batch/talk.h"
+#include "batch/fit.h"
+#include "batch/layers.h"
+#include "batch/output.h"
 #include "batch/save.h"
+#include "batch/talk.h"
 #include "engine/error.h"
 #include "histogram/export.h"
 

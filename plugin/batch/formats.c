@@ -61,12 +61,10 @@ static const GcFileFormat *const formats[] = {
     FORMAT("PGM", "pgm", GREY | GC_HOLDS_16_BITS | GC_NEEDS_GREY | URI, "file-pgm-save", 1),
     FORMAT("PBM", "pbm", GC_NEEDS_TWO_COLOURS | URI, "file-pbm-save", 1),
     FORMAT("PFM", "pfm", GREY | DEEP, ANY, 0),
-
     FORMAT("PCX", "pcx pcc", GREY, ANY, 0),
     FORMAT("SGI", "sgi rgb rgba bw", GREY | ALPHA, "file-sgi-save", 1),
     FORMAT("Sun raster", "ras im1 im8 im24 im32 rs sun", GREY, ANY, 0),
     FORMAT("XWD", "xwd", GREY, ANY, 0),
-
     FORMAT("XBM", "xbm", GC_NEEDS_TWO_COLOURS, ANY, 0),
     FORMAT("Alias PIX", "pix als", GREY, ANY, 0),
     FORMAT("DDS", "dds", GREY | ALPHA, ANY, 0),

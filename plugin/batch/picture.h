@@ -1,10 +1,8 @@
-/* One input as an image in GIMP: loading it, and what becomes of its layers and pages.
+/* One input as an image in GIMP: loading it, and the notes on what had to change.
  * For a batch's own GIMP only, as it changes that GIMP's state and deletes all of its images. */
 #pragma once
 
 #include "batch/sniff.h"
-#include "engine/histogram.h"
-#include "engine/recipe.h"
 
 #include <libgimp/gimp.h>
 
@@ -23,15 +21,6 @@ typedef struct {
 gboolean gc_picture_load(GcPicture *picture, const char *path, GError **error);
 void gc_picture_clear(GcPicture *picture);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GcPicture, gc_picture_clear)
-
-/* Merges layers that @target cannot hold. Pages that it cannot hold are an error. */
-gboolean gc_picture_arrange(GcPicture *picture, const GcFileFormat *target, GError **error);
-
-/* Filters every layer or page by itself. */
-gboolean gc_picture_filter(GcPicture *picture, const GcRecipe *recipe, GError **error);
-
-/* Of the visible layers together, or of the first page. */
-GcHistogram *gc_picture_histogram(GcPicture *picture, int bins, GError **error);
 
 /* The layers outside groups, top first, in an array of gint32. */
 GArray *gc_picture_layers(const GcPicture *picture);

@@ -3,8 +3,9 @@
 #include "batch/console.h"
 #include "batch/files.h"
 #include "batch/formats.h"
-#include "batch/talk.h"
 #include "batch/machine.h"
+#include "batch/output.h"
+#include "batch/talk.h"
 #include "engine/error.h"
 
 #include <glib/gi18n-lib.h>

@@ -2,8 +2,9 @@
  * to that GIMP, which would idle for ever, but ends it. */
 #include "batch/convert.h"
 #include "batch/files.h"
-#include "batch/talk.h"
+#include "batch/output.h"
 #include "batch/procedures.h"
+#include "batch/talk.h"
 #include "engine/error.h"
 #include "host.h"
 
@@ -106,7 +107,6 @@ static void serve_file(GVariant *request, const char *recipe_text) {
 }
 
 static void serve(void) {
-
   g_setenv("LANGUAGE", g_getenv(GC_TALK_ENV_LANGUAGE), TRUE);
   gimp_plugin_enable_precision();
   gimp_plugin_set_pdb_error_handler(GIMP_PDB_ERROR_HANDLER_PLUGIN);

@@ -44,15 +44,6 @@ void gc_task_fail(GcTask *task, const char *format, ...) {
   task->state = GC_TASK_FAILED;
 }
 
-char *gc_path_resolve(const char *path) {
-  g_autofree char *folder = g_path_get_dirname(path), *name = g_path_get_basename(path);
-  g_autofree char *real = realpath(folder, NULL);
-
-  if (!real && !g_str_equal(folder, path))
-    real = gc_path_resolve(folder);
-  return real ? g_canonicalize_filename(name, real) : g_strdup(path);
-}
-
 static GcTask *add_task(Planner *planner, const char *input) {
   GcTask *task = g_new0(GcTask, 1);
 

@@ -40,7 +40,4 @@ guint gc_task_list_count(const GcTaskList *list, GcTaskState state);
 
 void gc_task_fail(GcTask *task, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
-/* @path made absolute, with the links among its folders followed as far as those exist. */
-char *gc_path_resolve(const char *path);
-
 G_END_DECLS

@@ -2,11 +2,11 @@
 
 #include "histogram/export.h"
 #include "host.h"
-#include "ui/widgets.h"
+#include "ui/device.h"
 #include "ui/histogram-chooser.h"
 #include "ui/histogram-stats.h"
 #include "ui/histogram-view.h"
-#include "ui/device.h"
+#include "ui/widgets.h"
 
 #include <glib/gi18n-lib.h>
 

@@ -1,8 +1,8 @@
 #include "ui/preset-bar.h"
 
 #include "host.h"
-#include "presets.h"
 #include "last-values.h"
+#include "presets.h"
 #include "ui/widgets.h"
 
 #include <glib/gi18n-lib.h>

@@ -1,9 +1,9 @@
 #include "ui/preview.h"
 
+#include "ui/device.h"
 #include "ui/navigator.h"
 #include "ui/preview-runner.h"
 #include "ui/widgets.h"
-#include "ui/device.h"
 
 #include <glib/gi18n-lib.h>
 #include <math.h>

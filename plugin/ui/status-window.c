@@ -1,9 +1,9 @@
 #include "ui/status-window.h"
 
 #include "host.h"
-#include "ui/widgets.h"
-#include "ui/status-selftest.h"
 #include "ui/device.h"
+#include "ui/status-selftest.h"
+#include "ui/widgets.h"
 
 #include <glib/gi18n-lib.h>
 

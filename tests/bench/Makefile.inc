@@ -26,5 +26,5 @@ bench: bench-tools
 
 CLEANFILES += $(BENCH_TOOLS) bench.json
 EXTRA_DIST += tests/bench/kernels.cu tests/bench/peers.cu tests/bench/stopwatch.cuh \
-	tests/bench/calls.py tests/bench/cases.py tests/bench/kernels.py tests/bench/rows.py tests/bench/run.py
+	$(wildcard $(srcdir)/tests/bench/*.py)
 .PHONY: bench bench-tools
