@@ -57,11 +57,19 @@ static gboolean report_progress(double fraction, gpointer data) {
   return TRUE;
 }
 
+static void (*fallback_listener)(const char *reason);
+
+void gc_host_listen_for_fallbacks(void (*listener)(const char *reason)) {
+  fallback_listener = listener;
+}
+
 /* Once in each run of GIMP, for each reason. */
 static void give_notice(const GcEngine *engine) {
   const char *reason = gc_engine_fallback_reason(engine);
 
-  if (!reason)
+  if (reason && fallback_listener)
+    fallback_listener(reason);
+  if (!reason || fallback_listener)
     return;
   g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_MD5, reason, -1);
   g_autofree char *key = g_strconcat(NOTICE_KEY "-", digest, NULL);

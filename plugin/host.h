@@ -19,6 +19,9 @@ char *gc_host_settings_path(void);
 /* An engine with the stored settings, overridden by the environment. */
 GcEngine *gc_host_engine(GError **error);
 
+/* Has @listener told why each later call fell back to the CPU, in place of GIMP's one message. */
+void gc_host_listen_for_fallbacks(void (*listener)(const char *reason));
+
 /* Filters a drawable in one undo step, with @title over GIMP's progress bar. On failure the
  * drawable is as it was. */
 gboolean gc_host_apply(gint32 drawable_id, const GcRecipe *recipe, const char *title,

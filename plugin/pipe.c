@@ -11,6 +11,8 @@
 /* One for GIMP, one for the worker, and a reserve, so that spinning never keeps GIMP waiting. */
 #define SPARE_CORES 4
 
+static gboolean forbidden;
+
 /* GIMP starts a plug-in as `PROGRAM -gimp READ-FD WRITE-FD ...`. */
 static int find_pipe(void) {
   g_autofree char *line = NULL;
@@ -49,6 +51,8 @@ gboolean gc_pipe_begin_burst(void) {
   static gboolean idle;
   gint64 now = g_get_monotonic_time();
 
+  if (forbidden)
+    return FALSE;
   if (now >= next_look) {
     idle = cores_are_idle();
     next_look = now + 20 * G_TIME_SPAN_MILLISECOND;
@@ -59,4 +63,8 @@ gboolean gc_pipe_begin_burst(void) {
 void gc_pipe_end_burst(gboolean begun) {
   if (begun)
     fcntl(from_gimp(), F_SETFL, 0);
+}
+
+void gc_pipe_never_spin(void) {
+  forbidden = TRUE;
 }

@@ -13,4 +13,7 @@ G_BEGIN_DECLS
 gboolean gc_pipe_begin_burst(void);
 void gc_pipe_end_burst(gboolean begun);
 
+/* From now on this process always sleeps while it waits. */
+void gc_pipe_never_spin(void);
+
 G_END_DECLS

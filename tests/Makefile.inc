@@ -18,6 +18,11 @@ tests_plug_ins_label_reader_so_CFLAGS = $(AM_CFLAGS) $(GIMP_CFLAGS) -fPIC
 tests_plug_ins_label_reader_so_LDFLAGS = -shared
 tests_plug_ins_label_reader_so_LDADD = $(GIMP_LIBS)
 
+check_PROGRAMS += tests/plug-ins/many-cores.so
+tests_plug_ins_many_cores_so_SOURCES = tests/plug-ins/many-cores.c
+tests_plug_ins_many_cores_so_CFLAGS = $(AM_CFLAGS) -fPIC
+tests_plug_ins_many_cores_so_LDFLAGS = -shared
+
 TESTS += $(UNIT_TESTS)
 TEST_ENV = GC_BUILD_DIR="$(abs_builddir)" PYTHON="$(PYTHON)"
 

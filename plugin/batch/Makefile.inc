@@ -39,7 +39,9 @@ gimp_cuda_SOURCES += \
 	plugin/batch/tags.c \
 	plugin/batch/tags.h \
 	plugin/batch/tga.c \
-	plugin/batch/tga.h
+	plugin/batch/tga.h \
+	plugin/batch/truncation.c \
+	plugin/batch/truncation.h
 gimp_cuda_DEPENDENCIES += libbatch.a
 # libgimp brings gexiv2, but not the development link to it.
 gimp_cuda_LDADD += libbatch.a $(ENGINE_LIBS) -l:libgexiv2.so.2

@@ -2,6 +2,7 @@
 
 #include "batch/files.h"
 #include "batch/tags.h"
+#include "batch/truncation.h"
 #include "engine/error.h"
 
 #include <glib/gi18n-lib.h>
@@ -114,6 +115,8 @@ gboolean gc_picture_load(GcPicture *picture, const char *path, GError **error) {
 
   if (!gc_sniff(path, &picture->sniff, error))
     return FALSE;
+  if ((!picture->sniff.format || picture->sniff.format == &gc_file_psd) && gc_is_cut_short(path))
+    return gc_fail(error, GC_ERROR_FAILED, _("The file is cut short"));
   picture->format = picture->sniff.format ? picture->sniff.format : named;
   /* Most camera raw files start as a TIFF does. */
   if (picture->format == &gc_file_tiff && named && !named->saver)

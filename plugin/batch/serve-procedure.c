@@ -7,6 +7,7 @@
 #include "batch/talk.h"
 #include "engine/error.h"
 #include "host.h"
+#include "pipe.h"
 
 #include <glib/gi18n-lib.h>
 #include <poll.h>
@@ -18,6 +19,7 @@
 static char *scratch;
 static char *partial; /* of the file in hand */
 static GMutex partial_lock;
+static char *fallback; /* why the file in hand left the GPU */
 
 /* Whoever would have tidied up after us may have been killed. */
 static void end_gimp(void) {
@@ -55,12 +57,15 @@ static gpointer watch(gpointer data G_GNUC_UNUSED) {
   return NULL;
 }
 
+static void hear_fallback(const char *reason) {
+  g_free(fallback);
+  fallback = gc_printable(reason);
+}
+
 static void say_hello(void) {
-  g_autofree char *settings_path = gc_host_settings_path();
   g_autofree char *program = gc_host_program_file(PACKAGE);
   g_autoptr(GError) error = NULL;
   g_autoptr(GcEngine) engine = gc_host_engine(&error);
-  GcSettings settings = {0};
 
   if (!engine) {
     g_autofree char *message = gc_printable(error->message);
@@ -69,19 +74,21 @@ static void say_hello(void) {
                  message);
     return;
   }
-  gc_settings_load(&settings, settings_path, NULL);
-  gc_settings_read_environment(&settings, NULL);
 
+  const GcSettings *settings = gc_engine_settings(engine);
   g_autoptr(GcStatus) status = gc_engine_status(engine);
 
+  /* Without a GPU from the start, the batch says so once. */
+  if (status->cuda)
+    gc_host_listen_for_fallbacks(hear_fallback);
   gc_talk_send(GC_TALK_FD,
                "{'kind': <'hello'>, 'version': <%s>, 'program': <%^ay>, 'cuda': <%b>,"
                " 'refuses': <%b>, 'falls-back': <%b>, 'reason': <%^ay>, 'free-mb': <%i>,"
                " 'budget-mb': <%i>}",
                GC_TALK_VERSION, program, status->cuda,
-               !status->cuda && settings.backend == GC_BACKEND_CUDA,
-               !status->cuda && settings.backend == GC_BACKEND_AUTO, status->reason,
-               (int)status->free_mb, settings.budget_mb);
+               !status->cuda && settings->backend == GC_BACKEND_CUDA,
+               !status->cuda && settings->backend == GC_BACKEND_AUTO, status->reason,
+               (int)status->free_mb, settings->budget_mb);
 }
 
 static void serve_file(GVariant *request, const char *recipe_text) {
@@ -99,6 +106,9 @@ static void serve_file(GVariant *request, const char *recipe_text) {
     recipe = gc_recipe_parse(recipe_text, &error);
   if (!error && !gc_convert_file(request, recipe, scratch, notes, &error) && !error)
     gc_fail(&error, GC_ERROR_FAILED, _("GIMP cannot save it"));
+  if (fallback)
+    g_ptr_array_add(notes, g_strdup_printf(_("filtered on the CPU: %s"), fallback));
+  g_clear_pointer(&fallback, g_free);
 
   g_autofree char *message = gc_printable(error ? error->message : "");
 
@@ -110,6 +120,8 @@ static void serve(void) {
   g_setenv("LANGUAGE", g_getenv(GC_TALK_ENV_LANGUAGE), TRUE);
   gimp_plugin_enable_precision();
   gimp_plugin_set_pdb_error_handler(GIMP_PDB_ERROR_HANDLER_PLUGIN);
+  /* The other GIMPs need the cores, and spinning on one that has stalled would pass for work. */
+  gc_pipe_never_spin();
   say_hello();
   g_thread_unref(g_thread_new("watch", watch, NULL));
 

@@ -20,14 +20,6 @@ static const struct {
     {&gc_file_xcf, 0, "gimp xcf", 8},      {&gc_file_psd, 0, "8BPS", 4},
 };
 
-static off_t little_endian(const guint8 *bytes, int count) {
-  off_t number = 0;
-
-  while (count-- > 0)
-    number = number << 8 | bytes[count];
-  return number;
-}
-
 /* A WebP file is a list of chunks, each a name, a length and data padded to an even length. */
 static void sniff_webp(int fd, GcSniff *sniff) {
   enum { HEADER = 8, FRAME_HEADER = 16, VP8X_ALPHA = 0x10, VP8L_ALPHA = 0x10 };
@@ -46,7 +38,7 @@ static void sniff_webp(int fd, GcSniff *sniff) {
       return;
     }
 
-    off_t length = little_endian(chunk + 4, 4);
+    off_t length = chunk[4] | chunk[5] << 8 | chunk[6] << 16 | (off_t)chunk[7] << 24;
 
     if (memcmp(chunk, "ANMF", 4) == 0) {
       /* Frames need not cover the canvas, whatever the header says of their alpha. */
@@ -57,29 +49,12 @@ static void sniff_webp(int fd, GcSniff *sniff) {
   }
 }
 
-/* GIMP's BMP and TGA loaders make up the rows that are missing, and say nothing. */
-static off_t least_length(const char *path, const guint8 *head) {
-  enum { BMP_PADDING = 16, TGA_PLAIN_COLOUR = 2, TGA_PLAIN_GREY = 3 };
-
-  /* Some writers count padding that they do not write. */
-  if (memcmp(head, "BM", 2) == 0)
-    return little_endian(head + 2, 4) - BMP_PADDING;
-  if (gc_file_format_find(gc_file_extension(path)) == &gc_file_tga &&
-      (head[2] == TGA_PLAIN_COLOUR || head[2] == TGA_PLAIN_GREY))
-    return little_endian(head + 12, 2) * little_endian(head + 14, 2) * (head[16] / 8);
-  return 0;
-}
-
 gboolean gc_sniff(const char *path, GcSniff *sniff, GError **error) {
-  guint8 head[18] = {0};
+  guint8 head[12] = {0};
   int fd = open(path, O_RDONLY | O_CLOEXEC);
   ssize_t got = fd < 0 ? -1 : read(fd, head, sizeof head);
 
-  gboolean cut = got > 0 && lseek(fd, 0, SEEK_END) < least_length(path, head);
-
   *sniff = (GcSniff){0};
-  if (cut)
-    gc_fail(error, GC_ERROR_FAILED, _("The file is cut short"));
   if (got <= 0)
     gc_fail(error, GC_ERROR_FAILED, "%s", got == 0 ? _("The file is empty") : g_strerror(errno));
   for (size_t i = 0; i < G_N_ELEMENTS(signatures); i++)
@@ -89,5 +64,5 @@ gboolean gc_sniff(const char *path, GcSniff *sniff, GError **error) {
     sniff_webp(fd, sniff);
   if (fd >= 0)
     close(fd);
-  return got > 0 && !cut;
+  return got > 0;
 }

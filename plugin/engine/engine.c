@@ -44,6 +44,10 @@ void gc_engine_free(GcEngine *engine) {
   g_free(engine);
 }
 
+const GcSettings *gc_engine_settings(const GcEngine *engine) {
+  return &engine->settings;
+}
+
 void gc_engine_remember_measurements(GcEngine *engine) {
   if (!engine->remembered)
     engine->remembered =

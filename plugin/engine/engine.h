@@ -17,6 +17,8 @@ GcEngine *gc_engine_new(const GcSettings *settings, const char *worker_path, GPi
 void gc_engine_free(GcEngine *engine);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcEngine, gc_engine_free)
 
+const GcSettings *gc_engine_settings(const GcEngine *engine);
+
 /* Keeps what whole-image filters measure from one call to the next, so that a preview pays for it
  * once. The caller promises that the source stays as it is. */
 void gc_engine_remember_measurements(GcEngine *engine);
