@@ -2,16 +2,16 @@
 bench.json. `make update-docs` runs it."""
 
 import json
-import subprocess
 import tempfile
 from pathlib import Path
 
 import numpy as np
-from harness import BUILD, Gimp
+from harness import Gimp
 from matplotlib.figure import Figure
 from numpy.typing import NDArray
 from PIL import Image
 from pictures import photo
+from registry import examples
 
 DOCS = Path(__file__).resolve().parent
 Pixels = NDArray[np.uint8]
@@ -30,9 +30,7 @@ def spoil(gimp: Gimp, name: str, pixels: Pixels) -> Pixels:
 
 
 def make_pictures(gimp: Gimp) -> None:
-    examples = subprocess.check_output([BUILD / "docs/make-reference", "--examples"], text=True)
-    for recipe in examples.splitlines():
-        name = recipe.split()[0]
+    for name, recipe in examples().items():
         before = spoil(gimp, name, photo()[10:270, 90:400])
         gap = np.full((len(before), 8, 3), 255, np.uint8)
         both = np.hstack([before, gap, gimp.filter(before, recipe)])

@@ -1,19 +1,14 @@
-"""What the tests of batch jobs share: running the command, making inputs, finding what is left.
-
-PYTEST_DONT_REWRITE: the test modules import it before they name it as a plug-in.
-"""
+"""What the tests of batch jobs share: running the command, making inputs, finding what is left."""
 
 import json
 import os
-import shutil
 import subprocess
-from pathlib import Path
 
 import numpy as np
-import pytest
 from PIL import Image
 
-from harness import BUILD, make_profile, wait_until
+import pictures
+from harness import BUILD, STANDIN, processes_with, wait_until, write_controls
 
 COMMAND = BUILD / "gimp-cuda-batch"
 PATIENCE = 300
@@ -21,18 +16,6 @@ PATIENCE = 300
 SAME = "convolve kernel=1"
 # Its result is exact, and unlike the input in every pixel.
 INVERT = "convolve kernel=-1 space=perceptual"
-
-
-# GIMP falls back on a copy that was installed for all users.
-only_copy = pytest.mark.skipif(
-    any(Path("/usr").glob("lib*/gimp/2.0/plug-ins/gimp-cuda")),
-    reason="needs a GIMP without gimp-cuda installed for all users",
-)
-
-
-def needs(*programs):
-    missing = [program for program in programs if not shutil.which(program)]
-    return pytest.mark.skipif(bool(missing), reason=f"needs {', '.join(missing)}")
 
 
 def wait_for(condition):
@@ -62,6 +45,14 @@ class Batch:
         path = self.work / name
         path.parent.mkdir(parents=True, exist_ok=True)
         return path
+
+    def use_standin(self, **controls):
+        """Puts the stand-in in the worker's place: see standin/standin.h."""
+        worker = self.profile / "plug-ins/gimp-cuda/gimp-cuda-worker"
+        worker.unlink()
+        worker.symlink_to(STANDIN)
+        self.env["GC_STANDIN_CONTROL"] = str(self.temp / "control")
+        write_controls(self.temp / "control", **controls)
 
     def start(self, *args, **kwargs):
         options = {"stdin": subprocess.DEVNULL, "stderr": subprocess.PIPE} | kwargs
@@ -102,22 +93,16 @@ class Batch:
 
     def processes(self):
         """The name of every living process that this object started, by its number."""
-        found = {}
-        for folder in Path("/proc").glob("[0-9]*"):
-            try:
-                if f"TMPDIR={self.temp}\0".encode() in (folder / "environ").read_bytes():
-                    found[int(folder.name)] = (folder / "comm").read_text().strip()
-            except OSError:
-                continue
-        return found
+        return processes_with(f"TMPDIR={self.temp}")
 
     def scratch_folders(self):
         return list(self.temp.glob("gimp-cuda-batch-*"))
 
 
-def noise(height=24, width=32, channels=3, dtype=np.uint8, seed=0):
-    shape = (height, width, channels) if channels > 1 else (height, width)
-    return np.random.default_rng(seed).integers(0, np.iinfo(dtype).max + 1, shape, dtype=dtype)
+def noise(height=24, width=32, channels=3, dtype="uint8", seed=0):
+    """As Pillow takes it: grey has no third axis."""
+    pixels = pictures.noise(height, width, channels, dtype, seed)
+    return pixels if channels > 1 else pixels[..., 0]
 
 
 def quarters(height=32, width=48):
@@ -139,28 +124,3 @@ def read(path, mode=None):
 def distance(a, b):
     assert a.shape == b.shape
     return np.abs(a.astype(float) - b).mean()
-
-
-@pytest.fixture(scope="session")
-def batch_profile(tmp_path_factory):
-    """A profile with the plug-in and the faulty loader, which GIMP has already looked through."""
-    root = tmp_path_factory.mktemp("batch")
-    make_profile(root / "profile")
-    shutil.copy(BUILD / "tests/plug-ins/faulty", root / "profile/plug-ins")
-    Batch(root, root / "profile").script_fu()
-    return root / "profile"
-
-
-@pytest.fixture
-def batch(tmp_path, batch_profile):
-    """Each test may change its copy of the profile, and must leave nothing running."""
-    profile = tmp_path / "profile"
-    shutil.copytree(batch_profile, profile, symlinks=True, copy_function=link_or_copy)
-    runner = Batch(tmp_path, profile)
-    yield runner
-    wait_for(lambda: not runner.processes())
-    assert not runner.scratch_folders()
-
-
-def link_or_copy(source, target):
-    (os.link if os.access(source, os.X_OK) else shutil.copy2)(source, target)

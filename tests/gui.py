@@ -6,23 +6,17 @@ There is no window manager, so windows have no frames and get the focus only fro
 import contextlib
 import os
 import re
-import shutil
 import struct
 import subprocess
 from pathlib import Path
 
 import numpy as np
-import pytest
 from PIL import Image
 
 from harness import Gimp, wait_until
 
-INTERACTIVE, WITH_LAST_VALS = 0, 2
 WIDTH, HEIGHT = 1400, 1000
 AWAY = ("mousemove", WIDTH - 1, HEIGHT - 1)  # where the pointer raises no tooltip
-
-needs_display = pytest.mark.skipif(not (shutil.which("Xvfb") and shutil.which("xdotool")),
-                                   reason="needs Xvfb and xdotool")
 
 # Without GIMP's own plug-ins it starts sooner, and CUDA is the last entry of the Filters menu.
 GIMPRC = """(plug-in-path "${gimp_dir}/plug-ins")
@@ -38,9 +32,24 @@ class Screen:
     def __init__(self, folder):
         self.folder = Path(folder)
         self.server = subprocess.Popen(
-            ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset", "-nocursor",
-             "-fbdir", folder, "-screen", "0", f"{WIDTH}x{HEIGHT}x24"],
-            stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True)
+            [
+                "Xvfb",
+                "-displayfd",
+                "1",
+                "-nolisten",
+                "tcp",
+                "-noreset",
+                "-nocursor",
+                "-fbdir",
+                folder,
+                "-screen",
+                "0",
+                f"{WIDTH}x{HEIGHT}x24",
+            ],
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            text=True,
+        )
         self.name = f":{int(self.server.stdout.readline())}"
         self.xdotool(*AWAY)
 
@@ -50,13 +59,20 @@ class Screen:
 
     def xdotool(self, *args, check=True):
         env = {**os.environ, "DISPLAY": self.name, "LC_ALL": "C.UTF-8"}
-        return subprocess.run(["xdotool", *map(str, args)], env=env, check=check, timeout=60,
-                              capture_output=True, text=True).stdout
+        return subprocess.run(
+            ["xdotool", *map(str, args)],
+            env=env,
+            check=check,
+            timeout=60,
+            capture_output=True,
+            text=True,
+        ).stdout
 
     def visible(self, *criteria):
         """The ids of the windows on the screen that xdotool's criteria match."""
-        return self.xdotool("search", "--onlyvisible", "--maxdepth", 1, *criteria,
-                            check=False).split()
+        return self.xdotool(
+            "search", "--onlyvisible", "--maxdepth", 1, *criteria, check=False
+        ).split()
 
     def find(self, title):
         """The windows that have this title, or that a compiled pattern matches."""
@@ -93,8 +109,10 @@ class Window:
 
     def geometry(self):
         """x, y, width and height."""
-        values = dict(line.split("=") for line in
-                      self.screen.xdotool("getwindowgeometry", "--shell", self.id).split())
+        values = dict(
+            line.split("=")
+            for line in self.screen.xdotool("getwindowgeometry", "--shell", self.id).split()
+        )
         return [int(values[key]) for key in ("X", "Y", "WIDTH", "HEIGHT")]
 
     def keys(self, *keys):
@@ -114,8 +132,9 @@ class Window:
         return self
 
     def drag(self, start, end):
-        self.screen.xdotool(*self._move(*start), "mousedown", 1, *self._move(*end), "mouseup", 1,
-                            *AWAY)
+        self.screen.xdotool(
+            *self._move(*start), "mousedown", 1, *self._move(*end), "mouseup", 1, *AWAY
+        )
         return self
 
     def is_open(self):
@@ -127,7 +146,7 @@ class Window:
 
     def pixels(self):
         x, y, width, height = self.geometry()
-        return self.screen.pixels()[y:y + height, x:x + width]
+        return self.screen.pixels()[y : y + height, x : x + width]
 
     def screenshot(self, path):
         Image.fromarray(self.pixels()).save(path)
@@ -138,12 +157,24 @@ class GuiGimp(Gimp):
 
     def __init__(self, folder, env=None, gimprc="", **options):
         self.screen = Screen(folder)
-        env = {"DISPLAY": self.screen.name, "NO_AT_BRIDGE": 1, "GTK_MODULES": None,
-               "GTK_IM_MODULE": "gtk-im-context-simple", "GIO_USE_VFS": "local",
-               "DBUS_SESSION_BUS_ADDRESS": "disabled:", "HOME": folder, **(env or {})}
+        env = {
+            "DISPLAY": self.screen.name,
+            "NO_AT_BRIDGE": 1,
+            "GTK_MODULES": None,
+            "GTK_IM_MODULE": "gtk-im-context-simple",
+            "GIO_USE_VFS": "local",
+            "DBUS_SESSION_BUS_ADDRESS": "disabled:",
+            "HOME": folder,
+            **(env or {}),
+        }
         try:
-            super().__init__(folder, env, gimprc=GIMPRC + gimprc,
-                             command=("gimp", "-n", "-s", "-d", "-f", "-c"), **options)
+            super().__init__(
+                folder,
+                env,
+                gimprc=GIMPRC + gimprc,
+                command=("gimp", "-n", "-s", "-d", "-f", "-c"),
+                **options,
+            )
         except BaseException:
             self.screen.close()
             raise
@@ -165,19 +196,26 @@ class GuiGimp(Gimp):
 
     def wait_for_plug_in(self):
         """Waits until no call of ours is running, as one from the menu may be."""
+
         def running():
             for stat in Path("/proc").glob("[0-9]*/stat"):
                 with contextlib.suppress(OSError):
                     if re.match(rf"\d+ \(gimp-cuda\) . {self.process.pid} ", stat.read_text()):
                         return True
             return False
+
         wait_until(lambda: not running())
 
     def menu_entries(self):
         """The entries of Filters > CUDA in English, from the top, as {title: procedure}."""
         _, paths, *_, names = self.call("gimp-plugins-query", "")
-        return dict(sorted((re.sub(r"_|\.\.\.", "", path.split("/")[-1]), name)
-                           for path, name in zip(paths, names) if "/Filters/CUDA/" in path))
+        return dict(
+            sorted(
+                (re.sub(r"_|\.\.\.", "", path.split("/")[-1]), name)
+                for path, name in zip(paths, names)
+                if "/Filters/CUDA/" in path
+            )
+        )
 
     def open_from_menu(self, layer, title):
         """Chooses Filters > CUDA > title, and returns the window that opens."""
@@ -187,8 +225,9 @@ class GuiGimp(Gimp):
         self.screen.pop_up("alt+r")
         self.screen.pop_up("End", "Right")
         window.keys("Home", *downs, "Return")
-        return wait_until(
-            lambda: [new for new in self.screen.find(title) if new.id not in known])[0].focus()
+        return wait_until(lambda: [new for new in self.screen.find(title) if new.id not in known])[
+            0
+        ].focus()
 
 
 def locate(screen, picture):
@@ -202,13 +241,15 @@ def locate(screen, picture):
     def matches(seen, y, x):
         return np.abs(seen - over_checks[:, None, y, x]).max(-1).min(0) <= bound[y, x]
 
-    ys, xs = (axis.ravel() for axis in np.mgrid[:screen.shape[0] - height + 1,
-                                                :screen.shape[1] - width + 1])
+    ys, xs = (
+        axis.ravel()
+        for axis in np.mgrid[: screen.shape[0] - height + 1, : screen.shape[1] - width + 1]
+    )
     for y, x in np.random.default_rng(0).integers((height, width), size=(30, 2)):
         likely = matches(screen[ys + y, xs + x], y, x)
         ys, xs = ys[likely], xs[likely]
     for y, x in zip(ys, xs):
-        if matches(screen[None, y:y + height, x:x + width], slice(None), slice(None)).all():
+        if matches(screen[None, y : y + height, x : x + width], slice(None), slice(None)).all():
             return int(x), int(y)
     return None
 

@@ -10,6 +10,7 @@ import shutil
 import signal
 import subprocess
 import time
+from contextlib import suppress
 from pathlib import Path
 from urllib.parse import quote, unquote
 
@@ -20,11 +21,19 @@ BUILD = Path(os.environ.get("GC_BUILD_DIR", SOURCE / "build")).resolve()
 WORKER = Path(os.environ.get("GC_WORKER", BUILD / "gimp-cuda-worker"))
 STANDIN = BUILD / "tests/standin/gimp-cuda-worker"
 
-NONINTERACTIVE = 1
+INTERACTIVE, NONINTERACTIVE, WITH_LAST_VALS = range(3)
 INT32, FLOAT, STRING, INT32ARRAY, FLOATARRAY, STRINGARRAY, DRAWABLE = 0, 3, 4, 5, 8, 9, 16
 EXECUTION_ERROR, CALLING_ERROR, SUCCESS, CANCEL = 0, 1, 3, 4
-PRECISIONS = {"uint8": 100, "uint16": 200, "uint32": 300, "float16": 500, "float32": 600,
-              "float64": 700}
+PRECISIONS = {
+    "uint8": 100,
+    "uint16": 200,
+    "uint32": 300,
+    "float16": 500,
+    "float32": 600,
+    "float64": 700,
+}
+# As a Gimp's `env`, it leaves the settings to the profile.
+NO_VARIABLES = dict.fromkeys(["GIMP_CUDA_BACKEND", "GIMP_CUDA_MEMORY", "GIMP_CUDA_MEMORY_MB"])
 
 
 class PdbError(Exception):
@@ -44,6 +53,23 @@ def wait_until(condition, timeout=60):
     return value
 
 
+def processes_with(variable):
+    """The names, by number, of the processes that have this NAME=VALUE. A zombie has none."""
+    found = {}
+    for folder in Path("/proc").glob("[0-9]*"):
+        with suppress(OSError):
+            if f"{variable}\0".encode() in (folder / "environ").read_bytes():
+                found[int(folder.name)] = (folder / "comm").read_text().strip()
+    return found
+
+
+def write_controls(path, **controls):
+    """The stand-in's card and faults: see standin/standin.h."""
+    path.write_text(
+        "".join(f"{key.replace('_', '-')}={value}\n" for key, value in controls.items())
+    )
+
+
 def make_profile(folder, worker=WORKER, gimprc=""):
     """Installs the built plug-in into a new GIMP profile, and returns the environment to use it."""
     folder = Path(folder)
@@ -55,21 +81,34 @@ def make_profile(folder, worker=WORKER, gimprc=""):
     for extra in (BUILD / "gimp-cuda-ui.so", BUILD / "locale", SOURCE / "icons"):
         if extra.exists():
             (home / extra.name).symlink_to(extra)
-    for helper in (BUILD / "tests/plug-ins").glob("test-*"):
-        if not helper.suffix and "-test" not in helper.name:
+    for helper in (BUILD / "tests/plug-ins/test-driver", BUILD / "tests/plug-ins/test-floor"):
+        if helper.exists():
             (folder / "plug-ins" / helper.name).symlink_to(helper)
     (folder / "gimprc").write_text(gimprc)
     (folder / "tmp").mkdir()
-    return {**os.environ, "GIMP2_DIRECTORY": str(folder), "LC_ALL": "C.UTF-8", "LANGUAGE": "",
-            "XDG_CACHE_HOME": str(folder / "cache"), "XDG_DATA_HOME": str(folder / "data")}
+    return {
+        **os.environ,
+        "GIMP2_DIRECTORY": str(folder),
+        "LC_ALL": "C.UTF-8",
+        "LANGUAGE": "",
+        "XDG_CACHE_HOME": str(folder / "cache"),
+        "XDG_DATA_HOME": str(folder / "data"),
+    }
 
 
 def run_script_fu(env, *commands, timeout=300):
     """Runs each command as a -b of its own, as users do, and returns what GIMP printed."""
     batch = [part for command in (*commands, "(gimp-quit 0)") for part in ("-b", command)]
-    return subprocess.run(["gimp-console", "-i", "-d", "-f", *batch], env=env, timeout=timeout,
-                          stdin=subprocess.DEVNULL, stdout=subprocess.PIPE,
-                          stderr=subprocess.STDOUT, text=True, check=True).stdout
+    return subprocess.run(
+        ["gimp-console", "-i", "-d", "-f", *batch],
+        env=env,
+        timeout=timeout,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        check=True,
+    ).stdout
 
 
 def _encode(kind, value):
@@ -80,16 +119,21 @@ def _encode(kind, value):
 def _decode(field):
     kind, text = field.split(":", 1)
     items = text.split(",")[:-1]
-    return {STRING: lambda: unquote(text), FLOAT: lambda: float(text),
-            FLOATARRAY: lambda: np.array(items, float), INT32ARRAY: lambda: list(map(int, items)),
-            STRINGARRAY: lambda: list(map(unquote, items))}.get(int(kind), lambda: int(text))()
+    return {
+        STRING: lambda: unquote(text),
+        FLOAT: lambda: float(text),
+        FLOATARRAY: lambda: np.array(items, float),
+        INT32ARRAY: lambda: list(map(int, items)),
+        STRINGARRAY: lambda: list(map(unquote, items)),
+    }.get(int(kind), lambda: int(text))()
 
 
 class Gimp:
     """A running GIMP. `env` adds variables, or with None removes them."""
 
-    def __init__(self, folder, env=None, worker=WORKER, gimprc="",
-                 command=("gimp-console", "-i", "-d", "-f")):
+    def __init__(
+        self, folder, env=None, worker=WORKER, gimprc="", command=("gimp-console", "-i", "-d", "-f")
+    ):
         self.folder = Path(folder)
         self.profile = self.folder / "profile"
         self.env = {**make_profile(self.profile, worker, gimprc), **(env or {})}
@@ -111,8 +155,12 @@ class Gimp:
         with open(self.folder / "log", "ab") as log:
             self.process = subprocess.Popen(
                 [*self.command, "--batch-interpreter", "test-driver", "-b", "serve"],
-                env={**self.env, **pipes}, stdin=subprocess.DEVNULL, stdout=log, stderr=log,
-                start_new_session=True)
+                env={**self.env, **pipes},
+                stdin=subprocess.DEVNULL,
+                stdout=log,
+                stderr=log,
+                start_new_session=True,
+            )
         self.call_typed("gimp-version")
 
     def close(self):
@@ -169,9 +217,16 @@ class Gimp:
         if name not in self._signatures:
             counts = self.call_typed("gimp-procedural-db-proc-info", (STRING, name))[-2:]
             self._signatures[name] = [
-                [tuple(self.call_typed(f"gimp-procedural-db-proc-{what}", (STRING, name),
-                                       (INT32, i))[:2]) for i in range(count)]
-                for what, count in zip(("arg", "val"), counts)]
+                [
+                    tuple(
+                        self.call_typed(
+                            f"gimp-procedural-db-proc-{what}", (STRING, name), (INT32, i)
+                        )[:2]
+                    )
+                    for i in range(count)
+                ]
+                for what, count in zip(("arg", "val"), counts)
+            ]
         return self._signatures[name]
 
     def begin(self, name, *args):
@@ -185,16 +240,31 @@ class Gimp:
 
     def info(self):
         text = self.call("plug-in-cuda-info", NONINTERACTIVE)
-        return {key: value.strip() for key, _, value in
-                (line.partition(":") for line in text.splitlines())}
+        return {
+            key: value.strip()
+            for key, _, value in (line.partition(":") for line in text.splitlines())
+        }
 
     def new_layer(self, pixels, linear=False):
         """A new image with one layer. The array is height x width x (Y, YA, RGB or RGBA)."""
         height, width, channels = pixels.shape
-        image = self.call("gimp-image-new-with-precision", width, height, int(channels < 3),
-                          PRECISIONS[pixels.dtype.name] + (0 if linear else 50))
-        drawable = self.call("gimp-layer-new", image, width, height,
-                             {3: 0, 4: 1, 1: 2, 2: 3}[channels], "layer", 100, 28)
+        image = self.call(
+            "gimp-image-new-with-precision",
+            width,
+            height,
+            int(channels < 3),
+            PRECISIONS[pixels.dtype.name] + (0 if linear else 50),
+        )
+        drawable = self.call(
+            "gimp-layer-new",
+            image,
+            width,
+            height,
+            {3: 0, 4: 1, 1: 2, 2: 3}[channels],
+            "layer",
+            100,
+            28,
+        )
         self.call("gimp-image-insert-layer", image, drawable, -1, 0)
         layer = Layer(self, image, drawable)
         layer.put(pixels)
@@ -220,6 +290,11 @@ class Layer:
         if not failure:
             self.gimp.call("gimp-image-delete", self.image)
 
+    def duplicate(self):
+        """The top layer of a copy of its image."""
+        image = self.gimp.call("gimp-image-duplicate", self.image)
+        return Layer(self.gimp, image, self.gimp.call("gimp-image-get-layers", image)[1][0])
+
     def put(self, pixels):
         pixels.tofile(self._file)
         self.gimp.call_typed("pixels-put", (DRAWABLE, self.id), (STRING, self._file))
@@ -231,8 +306,11 @@ class Layer:
         self.gimp.call_typed("pixels-get", (DRAWABLE, self.id), (STRING, self._file))
         pixels = np.fromfile(self._file, dtype)
         self._file.unlink()
-        return pixels.reshape(self.gimp.call("gimp-drawable-height", self.id),
-                              self.gimp.call("gimp-drawable-width", self.id), -1)
+        return pixels.reshape(
+            self.gimp.call("gimp-drawable-height", self.id),
+            self.gimp.call("gimp-drawable-width", self.id),
+            -1,
+        )
 
     def selection(self):
         """The selection's strength over the whole canvas."""

@@ -1,7 +1,6 @@
 """Layers that are too large for `make check`. `make check-large` runs these, on the back end
 that the environment asks for."""
 
-import subprocess
 import threading
 from pathlib import Path
 
@@ -10,13 +9,11 @@ import pytest
 
 import oracle
 from accuracy import assert_close, stated_bound
-from harness import BUILD, Gimp, Layer, PdbError
+from harness import Gimp, PdbError
 from pictures import noise, photo
-from test_filters import RECIPES
+from recipes import RECIPES
+from registry import examples
 
-EXAMPLES = subprocess.check_output(
-    [BUILD / "docs/make-reference", "--examples"], text=True
-).splitlines()
 # The photograph's mirror images repeat with this period.
 PERIOD = 1024
 WIDTH, HEIGHT = 19 * PERIOD, 12 * PERIOD
@@ -38,12 +35,6 @@ def huge(gimp):
     """239 MP."""
     with gimp.new_layer(np.tile(photo(PERIOD, PERIOD), (12, 19, 1))) as layer:
         yield layer
-
-
-def copy_of(layer):
-    image = layer.gimp.call("gimp-image-duplicate", layer.image)
-    layer.gimp.call("gimp-image-undo-disable", image)
-    return Layer(layer.gimp, image, layer.gimp.call("gimp-image-get-layers", image)[1][0])
 
 
 def corner(layer, side):
@@ -70,7 +61,7 @@ def own_megabytes(owner):
     return total / 1024
 
 
-@pytest.mark.parametrize("recipe", EXAMPLES, ids=lambda recipe: recipe.split()[0])
+@pytest.mark.parametrize("recipe", examples().values(), ids=lambda recipe: recipe.split()[0])
 def test_240_megapixels_in_512_megabytes(gimp, huge, recipe):
     peak, done = [0], threading.Event()
 
@@ -78,7 +69,8 @@ def test_240_megapixels_in_512_megabytes(gimp, huge, recipe):
         while not done.wait(0.1):
             peak[0] = max(peak[0], own_megabytes(gimp.process.pid))
 
-    with copy_of(huge) as layer:
+    with huge.duplicate() as layer:
+        gimp.call("gimp-image-undo-disable", layer.image)
         threading.Thread(target=watch, daemon=True).start()
         layer.apply(recipe)
         done.set()

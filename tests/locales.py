@@ -17,6 +17,7 @@ def _folder():
 def locale_env(name):
     """The variables that run a program in a locale such as "de_DE"."""
     folder = _folder().name
-    subprocess.run(["localedef", "-i", name, "-f", "UTF-8", f"{folder}/{name}.UTF-8"], check=True,
-                   timeout=300)
+    subprocess.run(
+        ["localedef", "-i", name, "-f", "UTF-8", f"{folder}/{name}.UTF-8"], check=True, timeout=300
+    )
     return {"LOCPATH": folder, "LC_ALL": f"{name}.UTF-8", "LANG": f"{name}.UTF-8", "LANGUAGE": ""}

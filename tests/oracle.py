@@ -81,7 +81,7 @@ def correlate(values, weights, border, origin=None):
     if weights.size > 121 and min(h, w) > 1:
         return signal.fftconvolve(padded, weights[::-1, ::-1, None], "valid", axes=(0, 1))
     rows, columns = values.shape[:2]
-    return sum(weights[y, x] * padded[y:y + rows, x:x + columns] for y, x in np.ndindex(h, w))
+    return sum(weights[y, x] * padded[y : y + rows, x : x + columns] for y, x in np.ndindex(h, w))
 
 
 def matrix_of(text):
@@ -164,7 +164,7 @@ def equalize(layer):
 def stretch(layer, clip=0.6):
     def clipped(counts):
         distances = np.abs(np.concatenate([[0], np.cumsum(counts)]) / counts.sum() - clip / 100)
-        rises = np.flatnonzero(np.diff(distances)[int(clip > 0):] > 0)
+        rises = np.flatnonzero(np.diff(distances)[int(clip > 0) :] > 0)
         return rises[0] + (clip > 0) if rises.size else 0
 
     ends = np.array(
@@ -196,7 +196,7 @@ def unsharp_mask(layer, sigma=3, amount=0.5, threshold=0, border="extend", space
 
 def median(layer, radius=3, percentile=50, shape="circle", border="extend"):
     r = int(radius)
-    y, x = np.mgrid[-r:r + 1, -r:r + 1]
+    y, x = np.mgrid[-r : r + 1, -r : r + 1]
     window = (x * x + y * y <= (r + 0.5) ** 2) | (shape == "square")
     padded = pad(np.dstack([layer.rgb, layer.alpha]), border, r)
     windows = np.lib.stride_tricks.sliding_window_view(padded, window.shape, (0, 1))
@@ -222,7 +222,7 @@ def shifts(padded, reach):
     """Each (dy, dx) within reach, and the padded values moved by it, less that much padding."""
     h, w = padded.shape[0] - 2 * reach, padded.shape[1] - 2 * reach
     for y, x in np.ndindex(2 * reach + 1, 2 * reach + 1):
-        yield y - reach, x - reach, padded[y:y + h, x:x + w]
+        yield y - reach, x - reach, padded[y : y + h, x : x + w]
 
 
 def surface_blur(layer, radius=5, max_delta=0.2, border="extend", space="perceptual"):
@@ -293,7 +293,7 @@ def lens_blur(
     layer, radius=10, blades=0, rotation=0, highlights=0, border="extend", space="linear"
 ):
     layer, r = layer.in_space(space), int(radius + 0.5)
-    y, x = np.mgrid[-r:r + 1, -r:r + 1]
+    y, x = np.mgrid[-r : r + 1, -r : r + 1]
     edge = radius + 0.5
     if blades:
         bearing = (np.arctan2(x, -y) - math.radians(rotation)) % (2 * math.pi / blades)
@@ -332,7 +332,7 @@ def denoise(layer, strength=None, patch=7, search=21, border="extend", space="pe
     if not layer.has_alpha:
         padded[..., 3] = 1
     own = padded[s:-s, s:-s]
-    inner = np.s_[p:own.shape[0] - p, p:own.shape[1] - p]
+    inner = np.s_[p : own.shape[0] - p, p : own.shape[1] - p]
     for _, _, other in shifts(padded, s):
         squares = ((other - own)[..., :3] ** 2).mean(2)
         distance = sum(
@@ -403,7 +403,7 @@ def deconvolve(layer, sigma=1.5, kernel=None, iterations=20, border="extend", sp
 
 def color_matrix(layer, matrix="1 0 0; 0 1 0; 0 0 1", space="linear"):
     layer, m = layer.in_space(space), matrix_of(matrix)
-    rgb = np.dstack([layer.rgb, np.ones_like(layer.alpha)])[..., :m.shape[1]] @ m.T
+    rgb = np.dstack([layer.rgb, np.ones_like(layer.alpha)])[..., : m.shape[1]] @ m.T
     return replace(layer, rgb=np.dstack([rgb @ LUMA] * 3) if layer.grey else rgb)
 
 

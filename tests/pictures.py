@@ -27,9 +27,9 @@ def scene(height, width, channels=3, dtype="uint8", seed=0):
     y, x = np.mgrid[:height, :width]
     planes = np.stack([x / width, y / height, (x // 17 + y // 23) % 2], axis=-1)
     values = np.clip(0.9 * planes + rng.normal(0.05, 0.06, planes.shape), 0, 1)
-    values[height // 8:height // 4, width // 8:width // 3] = 0
-    values[height // 4:height // 3, width // 8:width // 3] = 1
-    values = values[..., :1 if channels < 3 else 3]
+    values[height // 8 : height // 4, width // 8 : width // 3] = 0
+    values[height // 4 : height // 3, width // 8 : width // 3] = 1
+    values = values[..., : 1 if channels < 3 else 3]
     if channels % 2 == 0:
         alpha = np.where(y > 0.55 * height, rng.random((height, width)), 1.0)
         alpha[(x > 0.7 * width) & (y > 0.7 * height)] = 0

@@ -9,15 +9,21 @@ from harness import BUILD
 
 
 def ask_command(flag):
-    return subprocess.check_output([BUILD / "gimp-cuda-batch", flag], text=True, timeout=60,
-                                   env={**os.environ, "LC_ALL": "C.UTF-8", "LANGUAGE": ""})
+    return subprocess.check_output(
+        [BUILD / "gimp-cuda-batch", flag],
+        text=True,
+        timeout=60,
+        env={**os.environ, "LC_ALL": "C.UTF-8", "LANGUAGE": ""},
+    )
 
 
 def list_filters():
     """For each filter, the name, the default and the allowed values of each parameter."""
     line = re.compile(r"^  ([\w-]+)=((?:[\d ]+;)+(?: \d+)+(?= \d+ rows)|\S*) +(.*)", re.MULTILINE)
-    return {block.partition(":")[0]: line.findall(block)
-            for block in ask_command("--list").split("\n\n")}
+    return {
+        block.partition(":")[0]: line.findall(block)
+        for block in ask_command("--list").split("\n\n")
+    }
 
 
 @functools.cache

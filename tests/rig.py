@@ -9,17 +9,19 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import BUILD, STANDIN, Gimp, PdbError, wait_until
+from harness import (
+    NO_VARIABLES,
+    STANDIN,
+    Gimp,
+    PdbError,
+    processes_with,
+    wait_until,
+    write_controls,
+)
 
 NOTICE = "gimp-cuda is using the CPU: "
 # A narrow layer of this height makes four bands: three in flight at once, and a slot used again.
 OVERLAPPED_ROWS = 18500
-
-needs_standin = pytest.mark.skipif(not STANDIN.exists(), reason="built without CUDA")
-needs_unified = pytest.mark.skipif(
-    "#define HAVE_UNIFIED_MEMORY" not in (BUILD / "config.h").read_text(),
-    reason="built with --disable-unified-memory")
-MODES = ["explicit", pytest.param("unified", marks=needs_unified)]
 
 
 class Rig(Gimp):
@@ -28,22 +30,25 @@ class Rig(Gimp):
     def __init__(self, folder, env=None, worker=STANDIN, **options):
         self.control, self.card_log = Path(folder) / "control", Path(folder) / "card-log"
         self.worker_file = Path(folder) / "profile/plug-ins/gimp-cuda/gimp-cuda-worker"
-        unset = dict.fromkeys(["GIMP_CUDA_BACKEND", "GIMP_CUDA_MEMORY", "GIMP_CUDA_MEMORY_MB"])
-        super().__init__(folder, {**unset, "GC_STANDIN_CONTROL": self.control, **(env or {})},
-                         worker, **options)
+        super().__init__(
+            folder,
+            {**NO_VARIABLES, "GC_STANDIN_CONTROL": self.control, **(env or {})},
+            worker,
+            **options,
+        )
         self.card()
 
     def settings(self, backend="auto", memory="auto", budget=0):
         (self.profile / "gimp-cuda").mkdir(exist_ok=True)
         (self.profile / "gimp-cuda/settings.ini").write_text(
-            f"[settings]\nversion=1\nbackend={backend}\nmemory={memory}\nmemory-mb={budget}\n")
+            f"[settings]\nversion=1\nbackend={backend}\nmemory={memory}\nmemory-mb={budget}\n"
+        )
 
     def card(self, **controls):
         """The next worker finds this card: see standin/standin.h."""
         self.signal_workers(signal.SIGKILL)
         wait_until(lambda: not self.workers())
-        lines = [f"{key.replace('_', '-')}={value}\n" for key, value in controls.items()]
-        self.control.write_text("".join(lines) + f"log={self.card_log}\n")
+        write_controls(self.control, log=self.card_log, **controls)
         self.control.with_suffix(".count").unlink(missing_ok=True)
         self.card_log.write_text("")
 
@@ -54,14 +59,9 @@ class Rig(Gimp):
         return re.findall(f"{NOTICE}(.*)", self.log())
 
     def processes(self, name=None):
-        """Those of this profile that are alive. A zombie has no environment."""
-        mark, found = f"GIMP2_DIRECTORY={self.profile}\0".encode(), []
-        for folder in Path("/proc").glob("[0-9]*"):
-            with suppress(OSError):
-                if (name in (None, (folder / "comm").read_text().strip())
-                        and mark in (folder / "environ").read_bytes()):
-                    found.append(int(folder.name))
-        return found
+        """Those of this profile that are alive."""
+        found = processes_with(f"GIMP2_DIRECTORY={self.profile}")
+        return [pid for pid, own_name in found.items() if name in (None, own_name)]
 
     def workers(self):
         return self.processes("gimp-cuda-worker"[:15])

@@ -11,10 +11,10 @@ import subprocess
 import numpy as np
 import pytest
 
-from batching import INVERT, SAME, needs, noise, quarters, read, write
-from harness import SOURCE, STANDIN
+from batching import INVERT, SAME, noise, quarters, read, write
+from harness import SOURCE
+from marks import needs, needs_standin
 
-pytest_plugins = ["batching"]
 
 NO_GIMP = ("--gimp", "/nonexistent/gimp-console")
 
@@ -233,14 +233,11 @@ def test_missing_gimp_or_plug_in_is_explained(batch):
     assert "make install-user" in result.stderr and "1 not reached" in result.stderr
 
 
-@pytest.mark.skipif(not STANDIN.exists(), reason="needs a build with CUDA")
+@needs_standin
 def test_jobs_are_held_to_the_cards_memory(batch):
-    worker = batch.profile / "plug-ins/gimp-cuda/gimp-cuda-worker"
-    worker.unlink()
-    worker.symlink_to(STANDIN)
-    (batch / "card").write_text("memory-mb=1500\n")
+    batch.use_standin(memory_mb=1500)
     pictures = [write(batch / f"in/{i}.png", noise(seed=i)) for i in range(4)]
-    env = {"GC_STANDIN_CONTROL": str(batch / "card"), "GIMP_CUDA_BACKEND": "cuda"}
+    env = {"GIMP_CUDA_BACKEND": "cuda"}
     result = batch.run("-r", INVERT, "-j", "4", "-o", "out", "in", env=env)
     assert "limits the jobs to 2" in result.stderr
     for i, pixels in enumerate(pictures):
@@ -274,7 +271,7 @@ def test_help_version_and_man_page_agree(batch):
     assert set(re.findall(option, batch.run("--help").stdout)) == set(re.findall(option, in_page))
 
 
-def examples():
+def manual_examples():
     text = (SOURCE / "docs/batch.md").read_text()
     return re.findall(r"```(?:ba)?sh\n(.*?)```", text, re.DOTALL)
 
@@ -294,7 +291,9 @@ RESULTS = {
 }
 
 
-@pytest.mark.parametrize("example", examples(), ids=lambda text: re.findall(r"\w+/", text)[-1])
+@pytest.mark.parametrize(
+    "example", manual_examples(), ids=lambda text: re.findall(r"\w+/", text)[-1]
+)
 def test_examples_in_the_manual(batch, example):
     if "parallel" in example and not shutil.which("parallel"):
         pytest.skip("needs GNU parallel")

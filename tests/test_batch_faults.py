@@ -3,13 +3,14 @@
 import os
 import signal
 import subprocess
+from pathlib import Path
 
 import numpy as np
 import pytest
 
-from batching import COMMAND, INVERT, PATIENCE, SAME, needs, noise, read, wait_for, write
+from batching import COMMAND, INVERT, PATIENCE, SAME, noise, read, wait_for, write
+from marks import needs, needs_standin, needs_strace
 
-pytest_plugins = ["batching"]
 
 ONE_JOB = ("-r", INVERT, "-j", "1", "-o", "out")
 
@@ -33,6 +34,42 @@ def test_bad_files_cost_only_themselves(batch):
     for name in bad:
         assert f"gimp-cuda-batch: {name}: " in result.stderr
     assert f"1 done, 0 skipped, {len(bad)} failed" in result.stderr
+
+
+# ImageMagick's options for each way in which a format stores its pixels.
+ENCODINGS = {
+    "rle.tga": "-compress RLE",
+    "indexed.tga": "-colors 99 -compress none",
+    "indexed-rle.tga": "-colors 99 -compress RLE",
+    "rgb.pcx": "",
+    "indexed.pcx": "-colors 99",
+    "rle.psd": "-compress RLE",
+    "raw.psd": "-compress none",
+    "rle.sgi": "-compress RLE",
+    "raw.sgi": "-compress none",
+    "rle.hdr": "-compress RLE",
+    "narrow.hdr": "-resize 7x300!",
+    "bits.xbm": "",
+    "rle.bmp": "-colors 99 -compress RLE",
+    "rgb.ras": "",
+}
+
+
+@needs("convert")
+def test_a_file_that_is_cut_short_fails_in_any_encoding(batch):
+    write(batch / "noise.png", noise(60, 50))
+    for name, options in ENCODINGS.items():
+        target = batch / f"whole/{name.replace('.', '-')}{Path(name).suffix}"
+        batch.execute("convert", "noise.png", *options.split(), target)
+    batch.run("-r", SAME, "--format", "pix", "-o", "whole", "noise.png")
+    names = batch.files("whole")
+    for name in names:
+        whole = (batch / f"whole/{name}").read_bytes()
+        (batch / f"cut/half-{name}").write_bytes(whole[: len(whole) // 2])
+        (batch / f"cut/end-{name}").write_bytes(whole[:-100])
+    report = batch.report("-r", SAME, "--format", "png", "-o", "out", "whole", "cut", status=1)
+    done = sorted(name for name, line in report.items() if line["status"] == "done")
+    assert done == [f"whole/{name}" for name in names] and len(report) == 3 * len(names)
 
 
 def test_damage_is_seen_in_any_language(batch):
@@ -69,6 +106,29 @@ def test_a_stall_costs_one_file(batch, fault):
     assert batch.files("out") == ["b.png"]
 
 
+def test_a_filter_may_outlast_the_timeout(batch):
+    """GIMP reads and writes XCF by itself, so only the filter is slow."""
+    write(batch / "a.png", noise(128, 128))
+    batch.run("-r", SAME, "--format", "xcf", "-o", ".", "a.png")
+    for steps in (4, 16, 64):
+        slow = "deconvolve sigma=10 iterations=1000 " * steps
+        args = ("-r", slow, "--timeout", "2", "--overwrite", "-o", "out", "a.xcf")
+        if batch.report(*args, env={"GIMP_CUDA_BACKEND": "cpu"})["a.xcf"]["seconds"] > 5:
+            return
+    pytest.fail("no recipe was slow enough to show it")
+
+
+@needs_standin
+def test_a_file_that_falls_back_to_the_cpu_says_so(batch):
+    pixels = write(batch / "a.png", noise())
+    write(batch / "b.png", pixels)
+    batch.use_standin(fail_call="cudaLaunchKernel", fail_with="sticky", fail_workers=2)
+    report = batch.report(*ONE_JOB, "a.png", "b.png", env={"GIMP_CUDA_BACKEND": "auto"})
+    (note,) = report["a.png"]["notes"]
+    assert note.startswith("filtered on the CPU: cudaLaunchKernel") and not report["b.png"]["notes"]
+    assert np.array_equal(read(batch / "out/a.png"), 255 - pixels)
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_signal_leaves_nothing_and_the_job_resumes(batch, number):
     pictures = {name: write(batch / name, noise()) for name in ("a.png", "c.png")}
@@ -92,14 +152,8 @@ def heed_ctrl_c():
     signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
-def can_trace():
-    return subprocess.run(["strace", "true"], capture_output=True).returncode == 0
-
-
 def under_strace(batch, *injections):
     """The start of a command line under which system calls fail as strace is told."""
-    if not can_trace():
-        pytest.skip("strace may not trace here")
     calls = ",".join(injection.split(":")[0] for injection in injections)
     options = [f"--inject={injection}" for injection in injections]
     return ["strace", "-f", "-o", batch.temp / "trace", f"--trace={calls}", *options, COMMAND]
@@ -108,7 +162,7 @@ def under_strace(batch, *injections):
 NO_LINKS = ("linkat:error=EPERM", "link:error=EPERM", "renameat2:error=EINVAL")
 
 
-@needs("strace")
+@needs_strace
 @pytest.mark.parametrize("fault", ["signal=KILL", "error=EIO"])
 def test_a_fault_in_mid_write_leaves_the_old_file(batch, fault):
     for name in ("old.png", "new.png"):
@@ -120,7 +174,7 @@ def test_a_fault_in_mid_write_leaves_the_old_file(batch, fault):
     assert (batch / "out/old.png").read_text() == "precious"
 
 
-@needs("strace")
+@needs_strace
 def test_a_file_system_without_links(batch):
     pixels = write(batch / "old.png", noise())
     write(batch / "new.png", pixels)
@@ -153,7 +207,7 @@ def test_an_output_that_appears_meanwhile_is_not_replaced(batch):
     (batch / "out/b.png").write_text("precious")
     (loader,) = [pid for pid, name in batch.processes().items() if name == "faulty"]
     os.kill(loader, signal.SIGKILL)
-    assert b"b.png\": File exists" in process.communicate(timeout=PATIENCE)[1]
+    assert b'b.png": File exists' in process.communicate(timeout=PATIENCE)[1]
     assert (batch / "out/b.png").read_text() == "precious"
 
 

@@ -11,9 +11,9 @@ import pytest
 import tifffile
 from PIL import Image, ImageCms, ImageOps, ImageSequence, JpegImagePlugin
 
-from batching import INVERT, SAME, distance, needs, noise, quarters, read, write
+from batching import INVERT, SAME, distance, noise, quarters, read, write
+from marks import needs
 
-pytest_plugins = ["batching"]
 
 TAGGED = ("jpg", "png", "tif", "webp")
 

@@ -9,8 +9,6 @@ import numpy as np
 
 from batching import INVERT, noise, read, wait_for, write
 
-pytest_plugins = ["batching"]
-
 
 def call(recipe, pattern, folder="out", options=""):
     return f"""

@@ -7,9 +7,10 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
-from gui import INTERACTIVE, needs_display, wait_to_see
-from harness import CANCEL, PdbError, wait_until
+from gui import wait_to_see
+from harness import CANCEL, INTERACTIVE, PdbError, wait_until
 from locales import locale_env
+from marks import needs_display
 from reading import ReadableGimp
 
 pytestmark = needs_display
@@ -24,8 +25,9 @@ SHIFTED = np.concatenate([PIXELS[:, 1:], PIXELS[:, -1:]], axis=1)
 def gui(tmp_path):
     with ReadableGimp(tmp_path) as running:
         yield running
-        assert not re.search(r"gimp-cuda.*(CRITICAL|WARNING \*\*(?!.*theme engine))|crashed",
-                             running.log())
+        assert not re.search(
+            r"gimp-cuda.*(CRITICAL|WARNING \*\*(?!.*theme engine))|crashed", running.log()
+        )
 
 
 @pytest.fixture
@@ -55,7 +57,7 @@ def last_values(gui, name):
 
 
 def count_mistake_pixels(dialog):
-    return (dialog.pixels() == (0xc0, 0x1c, 0x28)).all(axis=2).sum()
+    return (dialog.pixels() == (0xC0, 0x1C, 0x28)).all(axis=2).sum()
 
 
 def test_ok_undo_repeat_and_reshow(gui, layer):
@@ -165,8 +167,11 @@ def test_a_profile_that_cannot_be_written_stops_neither_ok_nor_repeat(gui, layer
 
 
 def test_every_filter_previews_what_ok_gives_and_has_help(gui, layer):
-    titles = [title for title, name in gui.menu_entries().items()
-              if name.removeprefix("plug-in-cuda-") not in ("apply", "batch", "histogram", "info")]
+    titles = [
+        title
+        for title, name in gui.menu_entries().items()
+        if name.removeprefix("plug-in-cuda-") not in ("apply", "batch", "histogram", "info")
+    ]
     assert len(titles) >= 4
     for title in titles:
         layer.put(PIXELS)
@@ -268,7 +273,7 @@ def test_an_optional_kernel_is_switched_on_and_off(gui, layer):
     accept(gui, dialog.keys("alt+x", "Tab", "ctrl+a").type("1 2 1"))
     assert np.array_equal(layer.get(), gui.filter(PIXELS, "deconvolve kernel='1 2 1'"))
     layer.put(PIXELS)
-    accept(gui, gui.open_from_menu(layer, "Deconvolve").type("\t\t "))
+    accept(gui, gui.open_from_menu(layer, "Deconvolve").type(" "))  # sigma is greyed out
     assert np.array_equal(layer.get(), gui.filter(PIXELS, "deconvolve"))
 
 
@@ -309,10 +314,12 @@ def test_the_copied_script_holds_the_recipe_as_one_string(gui, layer, tmp_path):
     dialog = gui.open_from_menu(layer, "Recipe").keys("alt+t").type(f'convolve file="{path}"')
     dialog.keys("alt+f", "ctrl+s")  # a preset's name can carry the text to us
     gui.screen.window("Save Preset").keys("ctrl+v").close_with("Return")
-    stored, = (gui.profile / "gimp-cuda/presets").iterdir()
+    (stored,) = (gui.profile / "gimp-cuda/presets").iterdir()
     call = re.search(r"^name=(.*)", stored.read_text(), re.M)[1].replace("\\\\", "\\")
-    literal = re.fullmatch(r'\(plug-in-cuda-apply RUN-NONINTERACTIVE image drawable '
-                           r'"((?:[^"\\]|\\["\\])*)"\)', call)[1]
+    literal = re.fullmatch(
+        r"\(plug-in-cuda-apply RUN-NONINTERACTIVE image drawable " r'"((?:[^"\\]|\\["\\])*)"\)',
+        call,
+    )[1]
     assert np.array_equal(gui.filter(PIXELS, re.sub(r"\\(.)", r"\1", literal)), SHIFTED)
 
 
@@ -321,7 +328,7 @@ def save_preset(gui, dialog, name):
     return gui.screen.window("Save Preset").type(name)
 
 
-@pytest.mark.parametrize("name", ["../a \"b\" 50% \\ <i>", "long " * 60 + "name"], ids=len)
+@pytest.mark.parametrize("name", ['../a "b" 50% \\ <i>', "long " * 60 + "name"], ids=len)
 def test_a_preset_is_saved_picked_run_headless_and_deleted(gui, layer, name):
     folder = gui.profile / "gimp-cuda/presets"
     dialog = choose_value_mode(gui, layer)

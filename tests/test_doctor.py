@@ -5,14 +5,8 @@ import shutil
 
 import pytest
 
-from batching import needs, only_copy
 from harness import BUILD
-
-pytest_plugins = ["batching"]
-
-with_worker = pytest.mark.skipif(
-    not (BUILD / "gimp-cuda-worker").exists(), reason="needs a build with CUDA"
-)
+from marks import needs, needs_standin, only_copy
 
 
 @pytest.fixture
@@ -74,7 +68,9 @@ def test_a_folder_that_gimp_was_told_to_leave_out(batch):
     assert "Folders > Plug-ins" in problem
 
 
-@pytest.mark.parametrize("name", ["gimp-cuda", pytest.param("gimp-cuda-worker", marks=with_worker)])
+@pytest.mark.parametrize(
+    "name", ["gimp-cuda", pytest.param("gimp-cuda-worker", marks=needs_standin)]
+)
 def test_a_missing_run_bit(batch, plug_in, name):
     plug_in.with_name(name).chmod(0o644)
     problem = problems(batch)[0]
@@ -99,7 +95,7 @@ def test_a_missing_library(batch, plug_in, name, mode):
     assert "libgone-2.0.so.0 => not found" in problem
 
 
-@with_worker
+@needs_standin
 def test_a_missing_worker(batch, plug_in):
     plug_in.with_name("gimp-cuda-worker").unlink()
     assert "gimp-cuda-worker is missing" in problems(batch)[0]

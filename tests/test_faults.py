@@ -16,8 +16,9 @@ import pytest
 import oracle
 from accuracy import assert_close, check, stated_bound
 from harness import NONINTERACTIVE, STANDIN, PdbError, wait_until
+from marks import MODES, needs_standin, needs_unified
 from pictures import noise, scene
-from rig import MODES, OVERLAPPED_ROWS, Rig, needs_standin
+from rig import OVERLAPPED_ROWS, Rig
 
 pytestmark = needs_standin
 
@@ -90,8 +91,13 @@ def fail_each_call(rig, work):
 def test_every_cuda_call_fails_in_turn(rig, mode):
     rig.settings("cuda", mode)
     names = fail_each_call(rig, assert_works)
-    assert {"cudaSetDevice", "cudaLaunchKernel", "cudaCreateTextureObject", "cudaEventQuery",
-            "cudaMalloc" if mode == "explicit" else "cudaMallocManaged"} <= set(names)
+    assert {
+        "cudaSetDevice",
+        "cudaLaunchKernel",
+        "cudaCreateTextureObject",
+        "cudaEventQuery",
+        "cudaMalloc" if mode == "explicit" else "cudaMallocManaged",
+    } <= set(names)
     for name, how in itertools.product(sorted(set(names)), ("sticky", "memory")):
         rig.card(fail_call=name, fail_with=how, fail_workers=1)
         rig.settings("cuda" if how == "sticky" else "auto", mode)
@@ -249,8 +255,10 @@ def begin_endless_job(rig, layer, on_card=True):
     return plug_in
 
 
-@pytest.mark.parametrize("backend, mode", [
-    ("cpu", "auto"), ("cuda", "explicit"), pytest.param("cuda", "unified", marks=MODES[1].marks)])
+@pytest.mark.parametrize(
+    "backend, mode",
+    [("cpu", "auto"), ("cuda", "explicit"), pytest.param("cuda", "unified", marks=needs_unified)],
+)
 def test_a_cancel_frees_the_worker(rig, backend, mode):
     rig.settings(backend, mode)
     workers = rig.info() and rig.workers()
@@ -283,12 +291,17 @@ def test_the_worker_holds_nothing_of_gimps(rig):
     [worker] = rig.workers()
 
     def files():
-        return sorted(os.readlink(fd).split(":")[0] for fd in Path(f"/proc/{worker}/fd").iterdir()
-                      if fd.exists())
+        return sorted(
+            os.readlink(fd).split(":")[0]
+            for fd in Path(f"/proc/{worker}/fd").iterdir()
+            if fd.exists()
+        )
 
     # Its listener, its ring and, where the kernel has them, a descriptor that watches GIMP.
-    wait_until(lambda: [name for name in files() if name != "anon_inode"]
-               == [*["/dev/null"] * 3, "/memfd", "socket"])
+    wait_until(
+        lambda: [name for name in files() if name != "anon_inode"]
+        == [*["/dev/null"] * 3, "/memfd", "socket"]
+    )
     assert os.readlink(f"/proc/{worker}/cwd") == "/" and os.getsid(worker) == worker
 
 

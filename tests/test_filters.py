@@ -5,38 +5,8 @@ import pytest
 
 import oracle
 from accuracy import assert_close, check, stated_bound
-from pictures import DTYPES, from_unit, kernel_text, noise, random_kernel, scene, to_unit
-
-BORDERS = ["extend", "mirror", "wrap", "transparent"]
-
-# One for each filter and each algorithm behind it.
-RECIPES = {
-    "desaturate": "desaturate",
-    "convolve": "convolve kernel='1 2 1; 2 4 2'",
-    "convolve-5x5": f"convolve kernel={random_kernel(5, 5)}",
-    "convolve-direct": f"convolve kernel={random_kernel(11, 9, -0.3)}",
-    "convolve-separable": f"convolve kernel={kernel_text(np.outer(range(1, 13), range(1, 18)))}",
-    "convolve-fft": f"convolve kernel={random_kernel(33, 40)}",
-    "equalize": "equalize",
-    "stretch": "stretch clip=20",
-    "gaussian-blur": "gaussian-blur sigma=2.5",
-    "gaussian-blur-wide": "gaussian-blur sigma=16",
-    "unsharp-mask": "unsharp-mask sigma=2 amount=0.8",
-    "median": "median radius=2",
-    "median-large": "median radius=6 percentile=30",
-    "surface-blur": "surface-blur radius=3.5",
-    "motion-blur": "motion-blur length=9.5 angle=30",
-    "lens-blur": "lens-blur radius=4.2 highlights=0.5",
-    "denoise": "denoise strength=0.06 patch=5 search=7",
-    "clahe": "clahe tiles=3",
-    "deconvolve": "deconvolve sigma=1 iterations=4",
-    "color-matrix": "color-matrix matrix='0.5 0.7 -0.1 0; 0.3 0.5 0.1 0.05; 0.1 0.3 0.1 0.2'",
-}
-LOCAL = [
-    name
-    for name in RECIPES
-    if name not in ("desaturate", "equalize", "stretch", "clahe", "color-matrix")
-]
+from pictures import DTYPES, from_unit, noise, random_kernel, scene, to_unit
+from recipes import BORDERS, LOCAL, RECIPES
 
 FORMATS = [
     (dtype, channels, False) for dtype in ("uint8", "uint16", "float32") for channels in (3, 4)
@@ -219,7 +189,7 @@ def test_bands_that_hand_their_rows_on(each, recipe, top, height):
     """Several bands of full width, so that each is read ahead into the next one's slot."""
     pixels = noise(6300, 390, 1)
     wanted = to_unit(pixels)
-    wanted[top:top + height] = oracle.apply(pixels, recipe)[top:top + height]
+    wanted[top : top + height] = oracle.apply(pixels, recipe)[top : top + height]
     with each.new_layer(pixels) as layer:
         each.call("gimp-image-select-rectangle", layer.image, 2, 0, top, 390, height)
         assert_close(layer.apply(recipe).get(), wanted, stated_bound(recipe))

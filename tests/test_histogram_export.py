@@ -10,13 +10,20 @@ import numpy as np
 import pytest
 from PIL import Image
 
-from harness import CALLING_ERROR, EXECUTION_ERROR, Gimp, PdbError, make_profile, run_script_fu
+from harness import (
+    CALLING_ERROR,
+    EXECUTION_ERROR,
+    WITH_LAST_VALS,
+    Gimp,
+    PdbError,
+    make_profile,
+    run_script_fu,
+)
 from locales import locale_env
 
 CHANNELS = ["value", "red", "green", "blue", "alpha", "luma"]
 STATS = ["weight", "mean", "deviation", "median", "min", "max"]
 FORMATS = ["csv", "json", "png", "svg"]
-WITH_LAST_VALS = 2
 NOISE = np.random.default_rng(4).integers(0, 256, (23, 31, 4), np.uint8)
 
 
@@ -31,9 +38,13 @@ def read_table(path):
     if path.suffix == ".json":
         return json.loads(path.read_text(), parse_constant=pytest.fail)["channels"]
     rows = list(csv.DictReader(path.read_text().splitlines()))
-    return {name: {"counts": [float(row[name]) for row in rows if row["bin"].isdigit()],
-                   **{row["bin"][1:]: float(row[name]) for row in rows if row["bin"][0] == "#"}}
-            for name in CHANNELS}
+    return {
+        name: {
+            "counts": [float(row[name]) for row in rows if row["bin"].isdigit()],
+            **{row["bin"][1:]: float(row[name]) for row in rows if row["bin"][0] == "#"},
+        }
+        for name in CHANNELS
+    }
 
 
 @pytest.mark.parametrize("bins", [2, 7, 256, 65536])
@@ -66,7 +77,9 @@ def test_a_table_reports_values_out_of_range(gimp, tmp_path, kind):
 def test_numpy_reads_the_bins_of_a_csv(gimp, tmp_path):
     path = export(gimp, np.array([[[0], [255], [255], [255]]], np.uint8), 2, tmp_path / "h.csv")
     assert np.loadtxt(path, delimiter=",", skiprows=1).tolist() == [
-        [0, 0, 0.5, 1, 1, 1, 1, 0, 1], [1, 0.5, 1, 3, 3, 3, 3, 4, 3]]
+        [0, 0, 0.5, 1, 1, 1, 1, 0, 1],
+        [1, 0.5, 1, 3, 3, 3, 3, 4, 3],
+    ]
     assert {line.count(",") for line in path.read_text().splitlines()} == {8}
 
 
@@ -74,8 +87,18 @@ def render(path):
     if path.suffix == ".svg":
         root = ElementTree.parse(path).getroot()
         assert not root.findall(".//{*}image"), "the SVG holds a bitmap"
-        subprocess.run(["rsvg-convert", "-w", root.get("viewBox").split()[2], "-o",
-                        path.with_suffix(".png"), path], check=True, timeout=60)
+        subprocess.run(
+            [
+                "rsvg-convert",
+                "-w",
+                root.get("viewBox").split()[2],
+                "-o",
+                path.with_suffix(".png"),
+                path,
+            ],
+            check=True,
+            timeout=60,
+        )
     return np.asarray(Image.open(path.with_suffix(".png")).convert("RGB"), int)
 
 
@@ -118,12 +141,14 @@ def test_a_transparent_layer_exports_empty_plots_and_zeros(gimp, tmp_path):
 def test_the_bytes_are_the_same_in_every_locale(gimp, tmp_path, locale):
     with Gimp(tmp_path, env=locale_env(locale)) as foreign:
         for kind in FORMATS:
-            assert (export(foreign, NOISE, 7, tmp_path / f"foreign.{kind}").read_bytes() ==
-                    export(gimp, NOISE, 7, tmp_path / f"plain.{kind}").read_bytes()), kind
+            assert (
+                export(foreign, NOISE, 7, tmp_path / f"foreign.{kind}").read_bytes()
+                == export(gimp, NOISE, 7, tmp_path / f"plain.{kind}").read_bytes()
+            ), kind
 
 
 def test_any_name_and_an_upper_case_extension_work(gimp, tmp_path):
-    path = export(gimp, NOISE, 4, tmp_path / "直方图 \"a\" %s <b>.JSON")
+    path = export(gimp, NOISE, 4, tmp_path / '直方图 "a" %s <b>.JSON')
     assert json.loads(path.read_text())["bins"] == 4
 
 
@@ -148,7 +173,9 @@ def failure(gimp, bins, path):
 def test_an_unknown_extension_is_named(gimp, tmp_path, name):
     path = str(tmp_path / name) if name else ""
     assert failure(gimp, 4, path) == (
-        CALLING_ERROR, f'The filename "{path}" must end in .csv, .json, .png or .svg')
+        CALLING_ERROR,
+        f'The filename "{path}" must end in .csv, .json, .png or .svg',
+    )
     assert not list(tmp_path.iterdir())
 
 
@@ -157,18 +184,27 @@ def test_bad_bins_leave_the_old_file(gimp, tmp_path, bins):
     path = tmp_path / "h.csv"
     path.write_text("old")
     assert failure(gimp, bins, path) == (
-        CALLING_ERROR, f'bins is "{bins}"; allowed: a whole number from 2 to 65536')
+        CALLING_ERROR,
+        f'bins is "{bins}"; allowed: a whole number from 2 to 65536',
+    )
     assert path.read_text() == "old"
 
 
-@pytest.mark.parametrize("name, cause", [("missing/h.csv", "No such file or directory"),
-                                         ("file/h.png", "Not a directory"),
-                                         ("folder.svg", "Not a regular file")])
+@pytest.mark.parametrize(
+    "name, cause",
+    [
+        ("missing/h.csv", "No such file or directory"),
+        ("file/h.png", "Not a directory"),
+        ("folder.svg", "Not a regular file"),
+    ],
+)
 def test_an_unwritable_path_names_the_cause(gimp, tmp_path, name, cause):
     (tmp_path / "file").touch(0o755)
     (tmp_path / "folder.svg").mkdir()
     assert failure(gimp, 4, tmp_path / name) == (
-        EXECUTION_ERROR, f'Could not write "{tmp_path / name}": {cause}')
+        EXECUTION_ERROR,
+        f'Could not write "{tmp_path / name}": {cause}',
+    )
     assert sorted(path.name for path in tmp_path.rglob("*")) == ["file", "folder.svg"]
 
 
@@ -201,11 +237,14 @@ def test_script_fu_gets_the_statistics_and_a_plot(tmp_path):
     Image.new("RGB", (4, 4), (51, 51, 51)).save(tmp_path / "photo.png")
     env = make_profile(tmp_path / "profile")
     env.pop("DISPLAY", None)
-    output = run_script_fu(env, f"""
+    output = run_script_fu(
+        env,
+        f"""
         (let* ((image (car (gimp-file-load RUN-NONINTERACTIVE "{tmp_path}/photo.png" "")))
                (layer (car (gimp-image-get-active-drawable image)))
                (stats (cadddr (plug-in-cuda-histogram RUN-NONINTERACTIVE image layer 256))))
           (gimp-message (string-append "luma " (number->string (vector-ref stats 31))))
-          (plug-in-cuda-histogram-export RUN-NONINTERACTIVE image layer 256 "{tmp_path}/h.svg"))""")
+          (plug-in-cuda-histogram-export RUN-NONINTERACTIVE image layer 256 "{tmp_path}/h.svg"))""",
+    )
     assert float(output.split("luma ")[1].split()[0]) == pytest.approx(0.2, abs=1e-5)
     assert ElementTree.parse(tmp_path / "h.svg").getroot().tag.endswith("svg")

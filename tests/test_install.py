@@ -17,8 +17,12 @@ PLUG_IN = {
 
 
 def make(*args, **env):
-    subprocess.run(["make", "-s", "-C", BUILD, *args], check=True, timeout=600,
-                   env={"PATH": os.environ["PATH"], **env})
+    subprocess.run(
+        ["make", "-s", "-C", BUILD, *args],
+        check=True,
+        timeout=600,
+        env={"PATH": os.environ["PATH"], **env},
+    )
 
 
 def files(root):
@@ -27,12 +31,18 @@ def files(root):
 
 def expected(plug_ins, prefix):
     return {f"{plug_ins}/gimp-cuda/{name}" for name in PLUG_IN} | {
-        f"{prefix}/bin/gimp-cuda-batch", f"{prefix}/share/man/man1/gimp-cuda-batch.1"}
+        f"{prefix}/bin/gimp-cuda-batch",
+        f"{prefix}/share/man/man1/gimp-cuda-batch.1",
+    }
 
 
 def test_prefix_and_destdir(tmp_path):
-    where = (f"DESTDIR={tmp_path}", "prefix=/opt/x", "libdir=${prefix}/lib",
-             "mandir=${prefix}/share/man")
+    where = (
+        f"DESTDIR={tmp_path}",
+        "prefix=/opt/x",
+        "libdir=${prefix}/lib",
+        "mandir=${prefix}/share/man",
+    )
     make("install", *where)
     programs = {name for name in files(tmp_path) if not name.startswith("opt/x/share/doc/")}
     assert programs == expected("opt/x/lib/gimp/2.0/plug-ins", "opt/x")
@@ -40,12 +50,15 @@ def test_prefix_and_destdir(tmp_path):
     assert not files(tmp_path) and not list(tmp_path.rglob("plug-ins/gimp-cuda"))
 
 
-@pytest.mark.parametrize("env, profile", [
-    ({}, ".config/GIMP/2.10"),
-    ({"XDG_CONFIG_HOME": "{home}/my settings"}, "my settings/GIMP/2.10"),
-    ({"GIMP2_DIRECTORY": "{home}/a profile"}, "a profile"),
-    ({"GIMP2_DIRECTORY": "a relative one"}, "a relative one"),
-])
+@pytest.mark.parametrize(
+    "env, profile",
+    [
+        ({}, ".config/GIMP/2.10"),
+        ({"XDG_CONFIG_HOME": "{home}/my settings"}, "my settings/GIMP/2.10"),
+        ({"GIMP2_DIRECTORY": "{home}/a profile"}, "a profile"),
+        ({"GIMP2_DIRECTORY": "a relative one"}, "a relative one"),
+    ],
+)
 def test_for_the_user(tmp_path, env, profile):
     home = tmp_path / "Zoë's home"
     theirs = {f"{profile}/gimp-cuda/settings.ini", f"{profile}/plug-ins/another"}

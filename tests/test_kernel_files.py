@@ -107,21 +107,26 @@ def test_the_largest_kernel(gimp, tmp_path):
     np.testing.assert_allclose(result[..., 0], wanted, atol=1e-5)
 
 
-@pytest.mark.parametrize("params, divisor, offset",
-                         [("", 8, 0.2), ("divisor=2", 2, 0.2), ("offset=0", 8, 0)])
+@pytest.mark.parametrize(
+    "params, divisor, offset", [("", 8, 0.2), ("divisor=2", 2, 0.2), ("offset=0", 8, 0)]
+)
 def test_libvips_scale_and_offset_yield_to_the_steps(gimp, tmp_path, params, divisor, offset):
     (tmp_path / "k.mat").write_text("3 2 8 51\n1 2 3\n4 5 6\n")
-    assert_convolves(gimp, f"file={quoted(tmp_path / 'k.mat')} {params}", grid("1 2 3; 4 5 6"),
-                     divisor, offset)
+    assert_convolves(
+        gimp, f"file={quoted(tmp_path / 'k.mat')} {params}", grid("1 2 3; 4 5 6"), divisor, offset
+    )
 
 
-@pytest.mark.parametrize("text, weights, divisor, offset", [
-    ("[1 1 1]/2", "1 1 1", 2, 0),
-    ("1/2*[1 1 1]", "1 1 1", 2, 0),
-    ("1 1 1 / 2", "1 1 1", 2, 0),
-    ("[-1 0 1]/2", "-1 0 1", 2, 0.5),
-    ("1/2 1/2 1/2", "1 1 1", 3, 0),
-])
+@pytest.mark.parametrize(
+    "text, weights, divisor, offset",
+    [
+        ("[1 1 1]/2", "1 1 1", 2, 0),
+        ("1/2*[1 1 1]", "1 1 1", 2, 0),
+        ("1 1 1 / 2", "1 1 1", 2, 0),
+        ("[-1 0 1]/2", "-1 0 1", 2, 0.5),
+        ("1/2 1/2 1/2", "1 1 1", 3, 0),
+    ],
+)
 def test_factors(gimp, text, weights, divisor, offset):
     assert_convolves(gimp, f"kernel={quoted(text)}", grid(weights), divisor, offset)
 
@@ -167,16 +172,23 @@ def make_oversized(path):
     path.write_bytes(b"1" + b" " * (8 << 20))
 
 
-@pytest.mark.parametrize("make, cause", [
-    (lambda path: path.write_text("1,2,3\r\n4,5\r\n"), "line 2, column 4: rows differ in length"),
-    (lambda path: path.write_text(str(np.ones((33, 33)))), "weights that are left out"),
-    (lambda path: np.savetxt(path, np.ones((256, 1))), "line 256, column 1: a kernel can have"),
-    (lambda path: matlab.savemat(path, {"k": WEIGHTS}), "binary"),
-    (lambda path: None, "No such file"),
-    (make_oversized, "8 MB"),
-    (os.mkfifo, "pipe"),
-    (os.mkdir, "folder"),
-], ids="ragged abbreviated tall binary missing oversized pipe folder".split())
+@pytest.mark.parametrize(
+    "make, cause",
+    [
+        (
+            lambda path: path.write_text("1,2,3\r\n4,5\r\n"),
+            "line 2, column 4: rows differ in length",
+        ),
+        (lambda path: path.write_text(str(np.ones((33, 33)))), "weights that are left out"),
+        (lambda path: np.savetxt(path, np.ones((256, 1))), "line 256, column 1: a kernel can have"),
+        (lambda path: matlab.savemat(path, {"k": WEIGHTS}), "binary"),
+        (lambda path: None, "No such file"),
+        (make_oversized, "8 MB"),
+        (os.mkfifo, "pipe"),
+        (os.mkdir, "folder"),
+    ],
+    ids="ragged abbreviated tall binary missing oversized pipe folder".split(),
+)
 def test_a_bad_file_is_named_with_its_cause(gimp, tmp_path, make, cause):
     path = tmp_path / "k.mat" if cause == "binary" else tmp_path / "k.csv"
     make(path)

@@ -7,28 +7,9 @@ import oracle
 from accuracy import assert_close, check, stated_bound
 from harness import Gimp
 from pictures import from_unit, kernel_text, noise, random_kernel, scene, to_unit
-from test_filters import LOCAL, RECIPES
+from recipes import BORDERS, LOCAL, REACH, RECIPES
 
 BLURS = [name for name in LOCAL if name not in ("convolve-direct", "unsharp-mask", "deconvolve")]
-
-# How far from a pixel each of the recipes may look.
-REACH = {
-    "convolve": 1,
-    "convolve-5x5": 2,
-    "convolve-direct": 5,
-    "convolve-separable": 8,
-    "convolve-fft": 20,
-    "gaussian-blur": 13,
-    "gaussian-blur-wide": 96,
-    "unsharp-mask": 10,
-    "median": 2,
-    "median-large": 6,
-    "surface-blur": 3,
-    "motion-blur": 6,
-    "lens-blur": 4,
-    "denoise": 5,
-    "deconvolve": 32,
-}
 
 
 @pytest.fixture(scope="module")
@@ -100,7 +81,7 @@ def test_nan_stays_within_reach(each, name, channels):
     pixels, far, reach = clean.copy(), np.ones((260, 300), bool), REACH.get(name, 0)
     for y, x, value in ((100, 97, np.nan), (160, 200, np.inf)):
         pixels[y, x] = value
-        far[y - reach:y + reach + 1, x - reach:x + reach + 1] = False
+        far[y - reach : y + reach + 1, x - reach : x + reach + 1] = False
     result = each.filter(pixels, RECIPES[name])
     wanted = oracle.apply(clean, RECIPES[name])
     assert np.abs(result[far] - wanted[far]).max() <= (1e-5 if name in REACH else 1e-4)
@@ -117,7 +98,7 @@ def test_very_long_layers(each, shape, recipe):
     check(each, pixels, recipe)
 
 
-@pytest.mark.parametrize("border", ["extend", "mirror", "wrap", "transparent"])
+@pytest.mark.parametrize("border", BORDERS)
 @pytest.mark.parametrize("name", LOCAL)
 def test_one_pixel(each, name, border):
     check(each, noise(1, 1, 4), f"{RECIPES[name]} border={border}")

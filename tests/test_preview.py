@@ -6,8 +6,12 @@ import numpy as np
 import pytest
 from PIL import ImageCms
 
-from gui import GuiGimp, locate, needs_display, wait_to_see
+import oracle
+import pictures
+from gui import GuiGimp, locate, wait_to_see
 from harness import PRECISIONS, Layer, wait_until
+from marks import needs_display
+from pictures import to_unit
 
 pytestmark = needs_display
 
@@ -22,22 +26,16 @@ def gui(tmp_path_factory):
 
 
 def noise(height=70, width=150, channels=4, dtype="uint8"):
-    values = np.random.default_rng(7).random((height, width, channels))
-    if np.dtype(dtype).kind == "f":
-        return values.astype(dtype)
-    return (values * np.iinfo(dtype).max).astype(dtype)
+    return pictures.noise(height, width, channels, dtype, seed=7)
 
 
 def as_shown(pixels, linear=False):
     """RGB or RGBA in sRGB, on a 0..255 scale."""
-    values = pixels / (1.0 if pixels.dtype.kind == "f" else np.iinfo(pixels.dtype).max)
-    values = np.clip(values.astype(float), 0, 1)
+    values = np.clip(to_unit(pixels), 0, 1)
     if values.shape[2] < 3:
-        values = values[..., [0, 0, 0, 1][:values.shape[2] + 2]]
+        values = values[..., [0, 0, 0, 1][: values.shape[2] + 2]]
     if linear:
-        light = values[..., :3]
-        values[..., :3] = np.where(light > 0.0031308, 1.055 * light ** (1 / 2.4) - 0.055,
-                                   12.92 * light)
+        values[..., :3] = oracle.encode(values[..., :3])
     return values * 255
 
 

@@ -15,14 +15,24 @@ from registry import ask_command, list_filters
 from rig import Rig
 
 HERE = Path(__file__).parent
-TYPES = {0: "int", 3: "float", 4: "string", 5: "int-array", 8: "float-array", 9: "string-array",
-         13: "image", 16: "drawable"}
+TYPES = {
+    0: "int",
+    3: "float",
+    4: "string",
+    5: "int-array",
+    8: "float-array",
+    9: "string-array",
+    13: "image",
+    16: "drawable",
+}
 
 
 def list_procedures(gimp):
     for name in gimp.call("gimp-procedural-db-query", "^plug-in-cuda-", *[".*"] * 6)[1]:
-        args, results = (", ".join(f"{TYPES[kind]} {word}" for kind, word in side)
-                         for side in gimp.signature(name))
+        args, results = (
+            ", ".join(f"{TYPES[kind]} {word}" for kind, word in side)
+            for side in gimp.signature(name)
+        )
         # That one is between the command and the plug-in, which are installed together.
         if name != "plug-in-cuda-batch-serve":
             yield f"procedure {name} ({args}) -> ({results})"
@@ -44,11 +54,15 @@ def list_flags(_):
             yield f"flag {short[:2]} is {long}"
 
 
-@pytest.mark.parametrize("kind, lister", [
-    ("procedure", list_procedures), ("step", list_steps), ("flag", list_flags)])
+@pytest.mark.parametrize(
+    "kind, lister", [("procedure", list_procedures), ("step", list_steps), ("flag", list_flags)]
+)
 def test_signatures(gimp, kind, lister):
-    promised = {line for line in (HERE / "signatures.txt").read_text().splitlines()
-                if line.startswith(f"{kind} ")}
+    promised = {
+        line
+        for line in (HERE / "signatures.txt").read_text().splitlines()
+        if line.startswith(f"{kind} ")
+    }
     found = set(lister(gimp))
     assert not promised - found, "broken:\n" + "\n".join(sorted(promised - found))
     assert not found - promised, "new:\n" + "\n".join(sorted(found - promised))

@@ -72,8 +72,12 @@ def draw_picture(rng, large):
 def draw_selection(rng, height, width):
     if rng.random() < 0.5:
         return None
-    return (rng.uniform(-0.2, 0.3) * width, rng.uniform(-0.2, 0.3) * height,
-            rng.uniform(0.7, 1.1) * width + 1, rng.uniform(0.7, 1.1) * height + 1)
+    return (
+        rng.uniform(-0.2, 0.3) * width,
+        rng.uniform(-0.2, 0.3) * height,
+        rng.uniform(0.7, 1.1) * width + 1,
+        rng.uniform(0.7, 1.1) * height + 1,
+    )
 
 
 def run(gimp, pixels, linear, ellipse, recipe):

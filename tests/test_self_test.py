@@ -4,20 +4,14 @@ import re
 import shutil
 import subprocess
 
-import pytest
-
-from batching import only_copy
-from harness import STANDIN
-
-pytest_plugins = ["batching"]
+from marks import needs_standin, only_copy, skip_without_gpu
+from registry import examples
 
 
-@pytest.mark.skipif(not STANDIN.exists(), reason="built without CUDA")
+@needs_standin
 def test_it_reports_each_check_as_it_ends(batch):
     """The stand-in would need minutes for them all."""
-    worker = batch.profile / "plug-ins/gimp-cuda/gimp-cuda-worker"
-    worker.unlink()
-    worker.symlink_to(STANDIN)
+    batch.use_standin()
     with batch.start("--self-test", stdout=subprocess.PIPE, text=True) as command:
         first = next((line for line in command.stdout if " the CPU" in line), "")
         command.terminate()
@@ -25,10 +19,8 @@ def test_it_reports_each_check_as_it_ends(batch):
 
 
 def test_a_card_is_checked_on_every_filter_in_every_mode(batch, gimp):
-    info = gimp.info()
-    if info["backend"] != "cuda":
-        pytest.skip(f"needs a GPU: {info['reason']}")
-    names = [*re.findall(r"^([\w-]+): ", batch.run("--list").stdout, re.MULTILINE), "histogram"]
+    info = skip_without_gpu(gimp)
+    names = [*examples(), "histogram"]
     printed = batch.run("--self-test").stdout
     agreed = re.findall(r"([\w-]+), (\w+): agrees with the CPU", printed)
     assert agreed == [(name, mode) for mode in info["modes"].split() for name in names]

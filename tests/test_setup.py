@@ -37,15 +37,19 @@ class Machine:
         (self.bin / name).chmod(0o755)
 
     def lacks(self, *packages):
-        self.program("dpkg-query",
-                     f'case " {" ".join(packages)} " in *" $4 "*) exit 1; esac; echo installed')
+        self.program(
+            "dpkg-query", f'case " {" ".join(packages)} " in *" $4 "*) exit 1; esac; echo installed'
+        )
 
     def offers(self, version):
         self.program("apt-cache", f"echo '  Candidate: {version}'")
 
     def toolkit(self, version, archs):
-        self.program("nvcc", f'case $1 in --version) echo "tools, release {version}, V";; '
-                             f'*) printf "sm_%s\\n" {archs}; esac')
+        self.program(
+            "nvcc",
+            f'case $1 in --version) echo "tools, release {version}, V";; '
+            f'*) printf "sm_%s\\n" {archs}; esac',
+        )
 
     def cards(self, capabilities):
         self.program("nvidia-smi", f'printf "%s\\n" {capabilities}')
@@ -53,8 +57,13 @@ class Machine:
     def run(self, *args, status=0, **env):
         """The commands that it ran. What it said is left in self.said."""
         self.log.write_text("")
-        result = subprocess.run([self.source / "setup.sh", *args], capture_output=True, text=True,
-                                env={"PATH": self.bin, "LOG": self.log, **env}, timeout=120)
+        result = subprocess.run(
+            [self.source / "setup.sh", *args],
+            capture_output=True,
+            text=True,
+            env={"PATH": self.bin, "LOG": self.log, **env},
+            timeout=120,
+        )
         self.said = result.stderr
         assert result.returncode == status, self.said
         return self.log.read_text().splitlines()
@@ -89,14 +98,17 @@ def test_a_distribution_with_gimp_3(machine):
     assert "no GIMP 2.10" in machine.said
 
 
-@pytest.mark.parametrize("toolkit, cards, archs, advice", [
-    (CUDA_13, "8.6", "86", ""),
-    (CUDA_13, "12.0 8.6 8.6", "86,120", ""),
-    (CUDA_12, "12.0 10.0", "90", ""),
-    (CUDA_12, "6.1", "61", ""),
-    (CUDA_13, "6.1", "75", "capability 6.1"),
-    (CUDA_13, "NVIDIA-SMI has failed", "75", ""),
-])
+@pytest.mark.parametrize(
+    "toolkit, cards, archs, advice",
+    [
+        (CUDA_13, "8.6", "86", ""),
+        (CUDA_13, "12.0 8.6 8.6", "86,120", ""),
+        (CUDA_12, "12.0 10.0", "90", ""),
+        (CUDA_12, "6.1", "61", ""),
+        (CUDA_13, "6.1", "75", "capability 6.1"),
+        (CUDA_13, "NVIDIA-SMI has failed", "75", ""),
+    ],
+)
 def test_it_builds_for_the_cards_at_hand(machine, toolkit, cards, archs, advice):
     machine.toolkit(*toolkit)
     machine.cards(cards)
@@ -104,11 +116,14 @@ def test_it_builds_for_the_cards_at_hand(machine, toolkit, cards, archs, advice)
     assert advice in machine.said
 
 
-@pytest.mark.parametrize("offered, advice", [
-    ("12.0.140~12.0.1-4build4", "apt-get install nvidia-cuda-toolkit"),
-    ("11.8.89~11.8.0-5", "cuda-downloads"),
-    ("(none)", "cuda-downloads"),
-])
+@pytest.mark.parametrize(
+    "offered, advice",
+    [
+        ("12.0.140~12.0.1-4build4", "apt-get install nvidia-cuda-toolkit"),
+        ("11.8.89~11.8.0-5", "cuda-downloads"),
+        ("(none)", "cuda-downloads"),
+    ],
+)
 def test_a_card_without_a_toolkit(machine, offered, advice):
     machine.cards("8.6")
     machine.offers(offered)

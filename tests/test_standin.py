@@ -10,9 +10,10 @@ import pytest
 import oracle
 from accuracy import assert_close, check, stated_bound
 from harness import STANDIN, wait_until
+from marks import MODES, needs_standin, needs_unified
 from pictures import scene
-from rig import MODES, OVERLAPPED_ROWS, Rig, needs_standin, needs_unified
-from test_filters import RECIPES
+from recipes import RECIPES
+from rig import OVERLAPPED_ROWS, Rig
 
 pytestmark = needs_standin
 
@@ -39,8 +40,9 @@ def check_recipe(rig, recipe):
 
 def check_histogram(rig):
     with rig.new_layer(TALL) as layer:
-        np.testing.assert_allclose(layer.histogram(64)[0], oracle.histogram(TALL, 64)[0], rtol=1e-5,
-                                   atol=1e-3)
+        np.testing.assert_allclose(
+            layer.histogram(64)[0], oracle.histogram(TALL, 64)[0], rtol=1e-5, atol=1e-3
+        )
 
 
 def assert_clean_exit(rig):
@@ -48,20 +50,27 @@ def assert_clean_exit(rig):
     assert rig.logged("exit") and not rig.logged("violation")
 
 
-@pytest.mark.parametrize("mistake, concurrent, words", [
-    ("none", 0, None),
-    ("touch-managed", 1, None),
-    ("touch-managed", 0, "touched managed memory while a kernel was in flight"),
-    ("touch-device", 1, "touched device memory"),
-    ("read-early", 1, "read a download before synchronising"),
-    ("oversubscribe", 1, "oversubscription"),
-    ("leak", 1, "leak: 1 allocations"),
-])
+@pytest.mark.parametrize(
+    "mistake, concurrent, words",
+    [
+        ("none", 0, None),
+        ("touch-managed", 1, None),
+        ("touch-managed", 0, "touched managed memory while a kernel was in flight"),
+        ("touch-device", 1, "touched device memory"),
+        ("read-early", 1, "read a download before synchronising"),
+        ("oversubscribe", 1, "oversubscription"),
+        ("leak", 1, "leak: 1 allocations"),
+    ],
+)
 def test_the_standin_catches_each_mistake(tmp_path, mistake, concurrent, words):
     (tmp_path / "control").write_text(f"concurrent={concurrent}\n")
-    result = subprocess.run([STANDIN.with_name("misuse"), mistake], capture_output=True, text=True,
-                            env={**os.environ, "GC_STANDIN_CONTROL": str(tmp_path / "control")},
-                            timeout=60)
+    result = subprocess.run(
+        [STANDIN.with_name("misuse"), mistake],
+        capture_output=True,
+        text=True,
+        env={**os.environ, "GC_STANDIN_CONTROL": str(tmp_path / "control")},
+        timeout=60,
+    )
     if words:
         assert result.returncode == 70 and words in result.stderr
     else:
@@ -93,8 +102,9 @@ def test_one_worker_changes_between_the_modes(rig):
     assert_clean_exit(rig)
 
 
-@pytest.mark.parametrize("integrated, mode", [
-    (0, "explicit"), pytest.param(1, "unified", marks=needs_unified)])
+@pytest.mark.parametrize(
+    "integrated, mode", [(0, "explicit"), pytest.param(1, "unified", marks=needs_unified)]
+)
 def test_auto_picks_the_mode_that_suits_the_card(rig, integrated, mode):
     rig.card(integrated=integrated)
     rig.settings("cuda")
@@ -128,13 +138,16 @@ def assert_falls_back(rig, reason):
     assert (info["backend"], info["reason"]) == ("cpu", reason) and info["advice"]
 
 
-@pytest.mark.parametrize("card, reason", [
-    ({"driver": 0}, "no driver found"),
-    ({"driver": 10020}, "driver too old"),
-    ({"devices": 0}, "no device found"),
-    ({"no_code": 1}, "not built for this card"),
-    ({"fail_call": "cudaSetDevice", "fail_with": "memory"}, "cudaSetDevice: out of memory"),
-])
+@pytest.mark.parametrize(
+    "card, reason",
+    [
+        ({"driver": 0}, "no driver found"),
+        ({"driver": 10020}, "driver too old"),
+        ({"devices": 0}, "no device found"),
+        ({"no_code": 1}, "not built for this card"),
+        ({"fail_call": "cudaSetDevice", "fail_with": "memory"}, "cudaSetDevice: out of memory"),
+    ],
+)
 def test_no_gpu_means_the_cpu_and_one_notice(rig, card, reason):
     rig.card(**card)
     assert_falls_back(rig, reason)

@@ -42,8 +42,14 @@ def test_eight_gimps_at_once_without_a_runtime_folder(rig):
             other.start()
             stack.enter_context(other)
         with ThreadPoolExecutor(8) as pool:
-            list(pool.map(lambda n: [check(gimps[n], scene(150, 140, seed=10 * n + i), RECIPE)
-                                     for i in range(3)], range(8)))
+            list(
+                pool.map(
+                    lambda n: [
+                        check(gimps[n], scene(150, 140, seed=10 * n + i), RECIPE) for i in range(3)
+                    ],
+                    range(8),
+                )
+            )
         assert len(rig.workers()) == 8 * STANDIN.exists()
     rig.close()
     wait_until(lambda: not rig.processes())
@@ -52,8 +58,14 @@ def test_eight_gimps_at_once_without_a_runtime_folder(rig):
 def test_a_read_only_profile(rig):
     paths = [path for path in (rig.profile, *rig.profile.rglob("*")) if not path.is_symlink()]
     # Root heeds permissions only without this capability.
-    restart_under(rig, *(["env"] if os.geteuid() else [
-        "setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"]))
+    restart_under(
+        rig,
+        *(
+            ["env"]
+            if os.geteuid()
+            else ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"]
+        ),
+    )
     paths = [path for path in paths if path.exists()]
     try:
         for path in paths:
@@ -69,9 +81,17 @@ def test_a_read_only_profile(rig):
 def test_a_full_disk(rig):
     full = rig.profile / "tmp"
     rig.env |= {"TMPDIR": str(full), "XDG_RUNTIME_DIR": str(full)}
-    restart_under(rig, "unshare", "-rm", "sh", "-c", """
+    restart_under(
+        rig,
+        "unshare",
+        "-rm",
+        "sh",
+        "-c",
+        """
         mount -t tmpfs -o size=64k none "$0" && echo precious > "$0/old.csv" || exit
-        cat /dev/zero > "$0/filling"; exec "$@" """, full)
+        cat /dev/zero > "$0/filling"; exec "$@" """,
+        full,
+    )
     check(rig, scene(300, 300), RECIPE)
     with rig.refusing(scene(50, 60), "No space left") as layer:
         layer.run("plug-in-cuda-histogram-export", 256, full / "old.csv")

@@ -8,17 +8,18 @@ import subprocess
 import numpy as np
 import pytest
 
-from gui import needs_display
 from harness import BUILD, SOURCE, wait_until
 from locales import locale_env
+from marks import needs_display
 from reading import InstalledGimp
 
 LANGUAGES = sorted(path.stem for path in (SOURCE / "po").glob("*.po"))
 
 
 def catalogues(root, command):
-    return subprocess.run(["sh", root / "po/catalogues.sh", command], timeout=300,
-                          capture_output=True, text=True)
+    return subprocess.run(
+        ["sh", root / "po/catalogues.sh", command], timeout=300, capture_output=True, text=True
+    )
 
 
 def entries(language):
@@ -47,18 +48,24 @@ def tree(tmp_path):
     (tmp_path / "po/POTFILES").write_text("plugin/a.c\n")
     (tmp_path / "po/de.po").write_text(
         f'{header}\n\n#, c-format\nmsgid "%d steps"\nmsgstr "%d Schritte"\n\n'
-        'msgid "Open"\nmsgstr "Auf"\n', "utf-8")
+        'msgid "Open"\nmsgstr "Auf"\n',
+        "utf-8",
+    )
     assert catalogues(tmp_path, "check").returncode == 0
     return tmp_path
 
 
-@pytest.mark.parametrize("name, old, new, complaint", [
-    ("cuda/b.cu", "", '_("Open");', "POTFILES is stale"),
-    ("plugin/a.c", "N_(", '_("Close"); N_(', "lacks translations"),
-    ("plugin/a.c", 'N_("Open");', "", "no longer use"),
-    ("po/de.po", '"Auf"', '""', "lacks translations"),
-    ("po/de.po", 'msgid "Open"', '#, fuzzy\nmsgid "Open"', "fuzzy ones"),
-    ("po/de.po", "%d Schritte", "%s Schritte", "is faulty")])
+@pytest.mark.parametrize(
+    "name, old, new, complaint",
+    [
+        ("cuda/b.cu", "", '_("Open");', "POTFILES is stale"),
+        ("plugin/a.c", "N_(", '_("Close"); N_(', "lacks translations"),
+        ("plugin/a.c", 'N_("Open");', "", "no longer use"),
+        ("po/de.po", '"Auf"', '""', "lacks translations"),
+        ("po/de.po", 'msgid "Open"', '#, fuzzy\nmsgid "Open"', "fuzzy ones"),
+        ("po/de.po", "%d Schritte", "%s Schritte", "is faulty"),
+    ],
+)
 def test_the_check_finds_each_fault(tree, name, old, new, complaint):
     path = tree / name
     path.touch()
@@ -79,18 +86,26 @@ def test_an_update_follows_strings_but_not_line_numbers(tree):
 
 @pytest.mark.parametrize("language", LANGUAGES)
 def test_labels_keep_their_mnemonics(language):
-    labels = {source: text for source, text in entries(language).items()
-              if re.fullmatch(r"[^_=]*_[^_=]+", source)}
+    labels = {
+        source: text
+        for source, text in entries(language).items()
+        if re.fullmatch(r"[^_=]*_[^_=]+", source)
+    }
     assert "_Cancel" in labels
     assert [text for text in labels.values() if text.count("_") != 1] == []
 
 
 @needs_display
-@pytest.mark.parametrize("language, locale, histogram, mean", [
-    ("de", "de_DE", "Histogramm", ["Durchschnitt:", "0,2000"]),
-    ("zh_CN", "zh_CN", "直方图", ["平均值：", "0.2000"])])
-def test_the_menu_and_a_window_are_translated_after_install_user(tmp_path, language, locale,
-                                                                 histogram, mean):
+@pytest.mark.parametrize(
+    "language, locale, histogram, mean",
+    [
+        ("de", "de_DE", "Histogramm", ["Durchschnitt:", "0,2000"]),
+        ("zh_CN", "zh_CN", "直方图", ["平均值：", "0.2000"]),
+    ],
+)
+def test_the_menu_and_a_window_are_translated_after_install_user(
+    tmp_path, language, locale, histogram, mean
+):
     with InstalledGimp(tmp_path / "a b", locale_env(locale)) as gui:
         labels = {plain(source): plain(text) for source, text in entries(language).items()}
         expected = {labels[f"{title}..."] for title in gui.menu_entries()}

@@ -1,7 +1,6 @@
 """What the worker of a test's own GIMP does with bad requests, and with another user."""
 
 import ctypes
-import os
 import random
 import socket
 import struct
@@ -12,18 +11,24 @@ import pytest
 
 from accuracy import check
 from harness import wait_until
+from marks import needs_root, needs_standin
 from pictures import scene
-from rig import Rig, needs_standin
+from rig import Rig
 
 pytestmark = needs_standin
-needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can be a second user")
 
 GREETING, ALIVE, READY, _, ERROR, JOB, PLAN, BAND, DONE, FINISH, COUNTERS = range(11)
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": [], "cwd": "/", "env": {}}
-FIELDS = {"settings": "(0, 0)", "format": "(0, 3, false, false)",
-          "space": "(2.4, 0.055, 12.92, 0.04, 0, 100000000, 0)", "size": "(20, 10)",
-          "area": "(0, 0, 20, 10)", "end": "0", "masked": "false",
-          "steps": "[('histogram', [(true, 256, (0, 0, 0, 0, false, 0, false, 0, []))], [])]"}
+FIELDS = {
+    "settings": "(0, 0)",
+    "format": "(0, 3, false, false)",
+    "space": "(2.4, 0.055, 12.92, 0.04, 0, 100000000, 0)",
+    "size": "(20, 10)",
+    "area": "(0, 0, 20, 10)",
+    "end": "0",
+    "masked": "false",
+    "steps": "[('histogram', [(true, 256, (0, 0, 0, 0, false, 0, false, 0, []))], [])]",
+}
 
 
 def message(kind, body=b""):
@@ -34,12 +39,19 @@ def job(**changes):
     """A request for a histogram."""
     glib = ctypes.CDLL("libglib-2.0.so.0")
     glib.g_variant_parse.restype = glib.g_variant_get_data.restype = ctypes.c_void_p
-    value = ctypes.c_void_p(glib.g_variant_parse(
-        b"((ii)(iibb)(dddduuu)(ii)(iiii)iba(sa(bd(iiiibdbdad))at))",
-        f"({', '.join((FIELDS | changes).values())})".encode(), None, None, None))
+    value = ctypes.c_void_p(
+        glib.g_variant_parse(
+            b"((ii)(iibb)(dddduuu)(ii)(iiii)iba(sa(bd(iiiibdbdad))at))",
+            f"({', '.join((FIELDS | changes).values())})".encode(),
+            None,
+            None,
+            None,
+        )
+    )
     assert value
-    return message(JOB, ctypes.string_at(glib.g_variant_get_data(value),
-                                         glib.g_variant_get_size(value)))
+    return message(
+        JOB, ctypes.string_at(glib.g_variant_get_data(value), glib.g_variant_get_size(value))
+    )
 
 
 def band(*numbers):
@@ -65,6 +77,7 @@ def rig(shared_rig):
 def talk(rig, *messages):
     """Returns the kind and the body of the answer to the last message."""
     with socket.socket(socket.AF_UNIX) as link, link.makefile("rb") as answers:
+
         def receive():
             while True:
                 kind, length = struct.unpack("II", answers.read(8))
@@ -85,17 +98,25 @@ def test_a_good_request_is_served(rig):
     assert talk(rig, job(), band(0, 0, 0, 20, 10), message(FINISH))[0] == COUNTERS
 
 
-@pytest.mark.parametrize("changes, words", [
-    ({"settings": "(3, 0)"}, b"settings"), ({"settings": "(0, -1)"}, b"settings"),
-    ({"format": "(6, 3, false, false)"}, b"format"),
-    ({"format": "(0, 5, false, false)"}, b"format"),
-    ({"space": "(nan, 0, 1, 0, 0, 100000000, 0)"}, b"colour space"),
-    ({"size": "(2147483647, 10)"}, b"size"), ({"area": "(1, 0, 2147483647, 10)"}, b"size"),
-    ({"area": "(-1, 0, 5, 5)"}, b"size"), ({"end": "-1"}, b"end"), ({"end": "1"}, b"counters"),
-    ({"steps": "[]"}, b"number of steps"), ({"steps": "[('nothing', [], [])]"}, b"filter"),
-    ({"steps": "[('median', [], [])]"}, b"filter"),
-    ({"steps": FIELDS["steps"].replace("256", "1e9")}, b"bins"),
-])
+@pytest.mark.parametrize(
+    "changes, words",
+    [
+        ({"settings": "(3, 0)"}, b"settings"),
+        ({"settings": "(0, -1)"}, b"settings"),
+        ({"format": "(6, 3, false, false)"}, b"format"),
+        ({"format": "(0, 5, false, false)"}, b"format"),
+        ({"space": "(nan, 0, 1, 0, 0, 100000000, 0)"}, b"colour space"),
+        ({"size": "(2147483647, 10)"}, b"size"),
+        ({"area": "(1, 0, 2147483647, 10)"}, b"size"),
+        ({"area": "(-1, 0, 5, 5)"}, b"size"),
+        ({"end": "-1"}, b"end"),
+        ({"end": "1"}, b"counters"),
+        ({"steps": "[]"}, b"number of steps"),
+        ({"steps": "[('nothing', [], [])]"}, b"filter"),
+        ({"steps": "[('median', [], [])]"}, b"filter"),
+        ({"steps": FIELDS["steps"].replace("256", "1e9")}, b"bins"),
+    ],
+)
 def test_a_bad_field_is_refused(rig, changes, words):
     kind, body = talk(rig, job(**changes))
     assert kind == ERROR and words in body
@@ -104,10 +125,18 @@ def test_a_bad_field_is_refused(rig, changes, words):
 def test_messages_out_of_place_are_refused(rig):
     good, rng = band(0, 0, 0, 20, 10), random.Random(1)
     for messages in (
-            [message(99)], [struct.pack("II", JOB, 2 ** 32 - 1)], [message(JOB)], [good],
-            [job(), job()], [job(), message(BAND)], [job(), band(3, 0, 0, 20, 10)],
-            [job(), band(-1, 0, 0, 20, 10)], [job(), band(0, 0, 0, 20, 99999)], [job(), good, good],
-            *([message(JOB, rng.randbytes(rng.randrange(400)))] for _ in range(50))):
+        [message(99)],
+        [struct.pack("II", JOB, 2**32 - 1)],
+        [message(JOB)],
+        [good],
+        [job(), job()],
+        [job(), message(BAND)],
+        [job(), band(3, 0, 0, 20, 10)],
+        [job(), band(-1, 0, 0, 20, 10)],
+        [job(), band(0, 0, 0, 20, 99999)],
+        [job(), good, good],
+        *([message(JOB, rng.randbytes(rng.randrange(400)))] for _ in range(50)),
+    ):
         kind, body = talk(rig, *messages)
         assert kind == ERROR and b"malformed" in body, messages
 
@@ -122,23 +151,34 @@ def test_a_request_that_breaks_off_costs_nothing(rig):
 
 @needs_root
 def test_another_user_is_not_answered(rig):
-    script = ("import socket, sys; s = socket.socket(socket.AF_UNIX);"
-              "s.connect('\\0' + sys.argv[1]); print(len(s.recv(1)))")
+    script = (
+        "import socket, sys; s = socket.socket(socket.AF_UNIX);"
+        "s.connect('\\0' + sys.argv[1]); print(len(s.recv(1)))"
+    )
     for user, n_bytes in ((NOBODY, 0), ({}, 1)):
-        assert int(subprocess.check_output([sys.executable, "-c", script, rig.address()[1:]],
-                                           timeout=60, **user)) == n_bytes
+        assert (
+            int(
+                subprocess.check_output(
+                    [sys.executable, "-c", script, rig.address()[1:]], timeout=60, **user
+                )
+            )
+            == n_bytes
+        )
 
 
 @needs_root
 def test_another_user_gets_no_pixels_by_posing_as_the_worker(shared_rig):
-    script = ("import socket, sys; s = socket.socket(socket.AF_UNIX); s.settimeout(120);"
-              "s.bind('\\0' + sys.argv[1]); s.listen(); print(flush=True);"
-              "print(len(s.accept()[0].recv(1)))")
+    script = (
+        "import socket, sys; s = socket.socket(socket.AF_UNIX); s.settimeout(120);"
+        "s.bind('\\0' + sys.argv[1]); s.listen(); print(flush=True);"
+        "print(len(s.accept()[0].recv(1)))"
+    )
     shared_rig.card()
     shared_rig.settings("auto")
     wait_until(lambda: not shared_rig.has_socket())
-    with subprocess.Popen([sys.executable, "-c", script, shared_rig.address()[1:]],
-                          stdout=subprocess.PIPE, **NOBODY) as mock:
+    with subprocess.Popen(
+        [sys.executable, "-c", script, shared_rig.address()[1:]], stdout=subprocess.PIPE, **NOBODY
+    ) as mock:
         mock.stdout.readline()
         check(shared_rig, scene(20, 30), "desaturate")
         assert int(mock.stdout.read()) == 0

@@ -1,4 +1,3 @@
-#!/usr/bin/env python3
 """Times gimp-cuda-batch beside Script-Fu loops over GIMP's own convolution.
 
 All three runs take the same JPEGs through the same 5x5 kernel on the stored values, and save them
@@ -6,10 +5,6 @@ with the same JPEG settings. Each time is that of the whole command, with GIMP's
 gimp-console and gimp-cuda-batch on the PATH, and the plug-in installed.
 """
 
-from __future__ import annotations
-
-import argparse
-import json
 import os
 import subprocess
 import tempfile
@@ -109,7 +104,7 @@ def check(inputs: list[Path], folders: list[Path]) -> None:
                 raise RuntimeError(f"{folder.name}/{path.name} is wrong by {error:.2f} levels")
 
 
-def run(photo: np.ndarray, files: int = 64) -> dict[str, Any]:
+def run(photo: np.ndarray, files: int) -> dict[str, Any]:
     """photo is an array of height x width x 3 bytes."""
     loops = min(len(os.sched_getaffinity(0)), files)
     with tempfile.TemporaryDirectory() as name:
@@ -135,25 +130,3 @@ def run(photo: np.ndarray, files: int = 64) -> dict[str, Any]:
         "speedup_over_loop": round(loop / batch, 2),
         "speedup_over_parallel_loops": round(parallel / batch, 2),
     }
-
-
-def synthetic_photo(width: int, height: int) -> np.ndarray:
-    """Broad colours under grain, which JPEG finds about as hard as a photograph."""
-    rng = np.random.default_rng(1)
-    colours = Image.fromarray(rng.integers(40, 216, (6, 8, 3), dtype=np.uint8))
-    smooth = np.asarray(colours.resize((width, height), Image.Resampling.BICUBIC), dtype=np.int16)
-    grain = rng.integers(-12, 13, (height, width, 1), dtype=np.int16)
-    return np.clip(smooth + grain, 0, 255).astype(np.uint8)
-
-
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--files", type=int, default=64)
-    parser.add_argument("--size", default="6000x4000", metavar="WIDTHxHEIGHT")
-    args = parser.parse_args()
-    width, height = map(int, args.size.split("x"))
-    print(json.dumps(run(synthetic_photo(width, height), args.files), indent=2))
-
-
-if __name__ == "__main__":
-    main()

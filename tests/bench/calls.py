@@ -6,10 +6,11 @@ import time
 import numpy as np
 
 from accuracy import assert_close, stated_bound
-from cases import COLUMNS, HEIGHT, ROWS, WIDTH, examples, margin_of, picture, reference
-from harness import BUILD, WORKER, Gimp, Layer
+from cases import COLUMNS, HEIGHT, ROWS, WIDTH, margin_of, picture, reference
+from harness import BUILD, WORKER, Gimp
 from kernels import PROGRAM
 from pictures import kernel_text, random_kernel, to_unit
+from registry import examples
 from rows import make_row
 
 RUNS = 5
@@ -62,16 +63,15 @@ DEEP = {
 def timed(original, work, look=None):
     """The milliseconds of work(layer) on a fresh copy of the image."""
     gimp = original.gimp
-    image = gimp.call("gimp-image-duplicate", original.image)
-    with Layer(gimp, image, gimp.call("gimp-image-get-layers", image)[1][0]) as layer:
+    with original.duplicate() as layer:
         # An open image knows its selection's bounds, and a copy does not.
-        gimp.call("gimp-selection-bounds", image)
+        gimp.call("gimp-selection-bounds", layer.image)
         work(layer)
         ms = gimp.seconds * 1000
         if look:
             gimp.call(
                 "gimp-image-crop",
-                image,
+                layer.image,
                 COLUMNS.stop - COLUMNS.start,
                 ROWS.stop - ROWS.start,
                 COLUMNS.start,

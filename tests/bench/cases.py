@@ -1,11 +1,9 @@
 """What the benchmark's parts share: the filters to walk, and the results to check against."""
 
 import functools
-import subprocess
 
 import numpy as np
 
-from harness import BUILD
 from pictures import from_unit, photo, to_unit
 
 WIDTH, HEIGHT = 6000, 4000
@@ -21,25 +19,16 @@ def picture(dtype="uint8", channels=3):
     return from_unit(np.arange(256) / 255, dtype)[pixels]
 
 
-@functools.cache
-def examples():
-    """Each filter of the registry, and its example recipe."""
-    lines = subprocess.run(
-        [BUILD / "docs/make-reference", "--examples"], check=True, text=True, capture_output=True
-    ).stdout.splitlines()
-    return {line.split()[0]: line for line in lines}
-
-
 def reference(cpu, pixels, recipe, margin):
     """The checked part by the CPU back end, which the tests hold to the oracle. With a margin of
     None the recipe needs the whole picture."""
     top, left = (0, 0) if margin is None else (ROWS.start - margin, COLUMNS.start - margin)
     part = (
-        pixels if margin is None else pixels[top:ROWS.stop + margin, left:COLUMNS.stop + margin]
+        pixels if margin is None else pixels[top : ROWS.stop + margin, left : COLUMNS.stop + margin]
     )
     result = cpu.filter(np.ascontiguousarray(part), recipe)
     return to_unit(
-        result[ROWS.start - top:ROWS.stop - top, COLUMNS.start - left:COLUMNS.stop - left]
+        result[ROWS.start - top : ROWS.stop - top, COLUMNS.start - left : COLUMNS.stop - left]
     )
 
 

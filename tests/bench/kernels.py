@@ -6,9 +6,10 @@ import numpy as np
 
 import oracle
 from accuracy import assert_close, stated_bound
-from cases import COLUMNS, HEIGHT, ROWS, WIDTH, examples, margin_of, picture, reference
+from cases import COLUMNS, HEIGHT, ROWS, WIDTH, margin_of, picture, reference
 from harness import BUILD
 from pictures import DTYPES, kernel_text, noise, to_unit
+from registry import examples
 from rows import make_row
 
 PROGRAM = BUILD / "tests/bench/bench-kernels"

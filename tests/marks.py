@@ -1,0 +1,43 @@
+"""What a test can need, and is reported as skipped without."""
+
+import os
+import shutil
+import subprocess
+from pathlib import Path
+
+import pytest
+
+from harness import BUILD, STANDIN
+
+
+def needs(*programs):
+    missing = [program for program in programs if not shutil.which(program)]
+    return pytest.mark.skipif(bool(missing), reason=f"needs {', '.join(missing)}")
+
+
+def skip_without_gpu(gimp):
+    """Returns what plug-in-cuda-info says."""
+    info = gimp.info()
+    if info["backend"] != "cuda":
+        pytest.skip(f"needs a GPU: {info['reason']}")
+    return info
+
+
+needs_display = needs("Xvfb", "xdotool")
+needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can be a second user")
+needs_standin = pytest.mark.skipif(not STANDIN.exists(), reason="built without CUDA")
+needs_unified = pytest.mark.skipif(
+    "#define HAVE_UNIFIED_MEMORY" not in (BUILD / "config.h").read_text(),
+    reason="built with --disable-unified-memory",
+)
+needs_strace = pytest.mark.skipif(
+    subprocess.run("strace true", shell=True, capture_output=True).returncode != 0,
+    reason="needs strace, and leave to trace",
+)
+# GIMP falls back on a copy that was installed for all users.
+only_copy = pytest.mark.skipif(
+    any(Path("/usr").glob("lib*/gimp/2.0/plug-ins/gimp-cuda")),
+    reason="needs a GIMP without gimp-cuda installed for all users",
+)
+
+MODES = ["explicit", pytest.param("unified", marks=needs_unified)]

@@ -1,0 +1,35 @@
+"""The menu's icons, in real GIMP on a virtual screen."""
+
+import numpy as np
+import pytest
+from scipy import ndimage
+
+from harness import SOURCE, wait_until
+from marks import needs_display
+from reading import InstalledGimp
+
+pytestmark = needs_display
+
+
+def test_every_menu_entry_has_an_icon_of_its_own(windows):
+    names = [name.removeprefix("plug-in-cuda-") for name in windows.menu_entries().values()]
+    assert sorted(names) == sorted(path.stem for path in SOURCE.glob("icons/*.svg"))
+    assert len({(SOURCE / f"icons/{name}.svg").read_text() for name in names}) == len(names)
+
+
+@pytest.mark.parametrize("theme", ["Dark", "Light"])
+def test_the_icons_show_in_the_menu_after_install_user(tmp_path, theme):
+    with InstalledGimp(tmp_path / "a b", gimprc=f'(theme "{theme}")') as gui:
+        entries = len(gui.menu_entries())
+        gui.open_cuda_menu()
+
+        def tiles():
+            """The patches of the icons' ground that have their green in them."""
+            screen = gui.screen.pixels()
+            green = (screen == (0x8F, 0xD4, 0x30)).all(2)
+            marks = ndimage.binary_closing(green | (screen == 0x3A).all(2), np.ones((1, 9)))
+            boxes = ndimage.find_objects(ndimage.label(marks, np.ones((3, 3)))[0])
+            return [green[box].shape for box in boxes if green[box].any()]
+
+        wait_until(lambda: tiles() == [(16, 16)] * entries)
+        gui.screen.xdotool("key", "Escape", "Escape")
