@@ -27,6 +27,9 @@ KERNEL_INCLUDES = \
 	cuda/kernels/map.cuh \
 	cuda/kernels/median-small.cuh \
 	cuda/kernels/prelude.cuh \
+	cuda/kernels/tally-bytes.cuh \
+	cuda/kernels/tally-slices.cuh \
+	cuda/kernels/tally.cuh \
 	cuda/kernels/vec.cuh
 
 EXTRA_DIST += $(KERNELS) $(KERNEL_INCLUDES)
