@@ -50,6 +50,7 @@ ENCODINGS = {
     "rle.hdr": "-compress RLE",
     "narrow.hdr": "-resize 7x300!",
     "bits.xbm": "",
+    "named.xpm": "-colors 20",
     "rle.bmp": "-colors 99 -compress RLE",
     "rgb.ras": "",
 }

@@ -303,6 +303,20 @@ def test_a_format_that_is_only_read(batch):
     assert (read(batch / "out/a.png", "RGB") == [255, 127, 0]).all()
 
 
+@needs("convert")
+def test_the_other_formats_that_are_only_read(batch):
+    """GIMP's own XPM loader needs a display."""
+    clear = np.dstack([quarters(), np.full((32, 48), 255, np.uint8)])
+    clear[:4, :4] = 0
+    write(batch / "opaque.png", quarters())
+    write(batch / "clear.png", clear)
+    for source, name in (("opaque", "a.xpm"), ("clear", "b.xpm"), ("opaque", "c.jp2")):
+        batch.execute("convert", f"{source}.png", batch / f"in/{name}")
+    batch.run("-r", SAME, "--format", "png", "-o", "out", "in")
+    for name, pixels in (("a", quarters()), ("b", clear), ("c", quarters())):
+        assert np.array_equal(read(batch / f"out/{name}.png"), pixels), name
+
+
 def frames(path):
     with Image.open(path) as image:
         return [

@@ -21,7 +21,7 @@ def tracer(path):
 
 def count_spins(path):
     """How often the plug-in made a pipe stop blocking, and block again."""
-    calls = re.findall(r"<gimp-cuda> fcntl\(\d+, F_SETFL, O_RDONLY(.*)\)", path.read_text())
+    calls = re.findall(r"<gimp-cuda> fcntl\(\d+, F_SETFL, O_RDONLY([|\w]*)", path.read_text())
     return calls.count("|O_NONBLOCK"), calls.count("")
 
 

@@ -41,7 +41,9 @@ gimp_cuda_SOURCES += \
 	plugin/batch/tga.c \
 	plugin/batch/tga.h \
 	plugin/batch/truncation.c \
-	plugin/batch/truncation.h
+	plugin/batch/truncation.h \
+	plugin/batch/xpm.c \
+	plugin/batch/xpm.h
 gimp_cuda_DEPENDENCIES += libbatch.a
 # libgimp brings gexiv2, but not the development link to it.
 gimp_cuda_LDADD += libbatch.a $(ENGINE_LIBS) -l:libgexiv2.so.2

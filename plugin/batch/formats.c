@@ -33,6 +33,7 @@ const GcFileFormat gc_file_psd = {
     "PSD", "psd", GREY | ALPHA | GC_HOLDS_16_BITS | GC_HOLDS_PROFILE | LAYERS, ANY, {0}};
 
 const GcFileFormat gc_file_tga = {"TGA", "tga", GREY | ALPHA, "", {0}}; /* see tga.h */
+const GcFileFormat gc_file_xpm = {"XPM", "xpm", 0, NULL, {0}};          /* see xpm.h */
 
 #define FORMAT(name, extensions, traits, saver, ...)                                               \
   &(const GcFileFormat) {                                                                          \
@@ -76,7 +77,7 @@ static const GcFileFormat *const formats[] = {
     FORMAT("DICOM", "dcm dicom", 0, NULL, 0),
     /* Its FITS files do not read back as they were, and its XPM saver needs a display. */
     FORMAT("FITS", "fits fit", 0, NULL, 0),
-    FORMAT("XPM", "xpm", 0, NULL, 0),
+    &gc_file_xpm,
     /* It has no saver for these, or none for a plain picture. */
     FORMAT("SVG", "svg", 0, NULL, 0),
     FORMAT("WMF", "wmf apm", 0, NULL, 0),

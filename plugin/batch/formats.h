@@ -30,7 +30,7 @@ typedef struct {
 } GcFileFormat;
 
 extern const GcFileFormat gc_file_jpeg, gc_file_png, gc_file_tiff, gc_file_webp, gc_file_gif,
-    gc_file_xcf, gc_file_psd, gc_file_tga;
+    gc_file_xcf, gc_file_psd, gc_file_tga, gc_file_xpm;
 
 /* The extension of the last part of @path, after its dot: "jpg", "xcf.gz", or "" at its end. */
 const char *gc_file_extension(const char *path);

@@ -3,6 +3,7 @@
 #include "batch/files.h"
 #include "batch/tags.h"
 #include "batch/truncation.h"
+#include "batch/xpm.h"
 #include "engine/error.h"
 
 #include <glib/gi18n-lib.h>
@@ -56,6 +57,16 @@ static void ask_for_upright(void) {
 
     gimp_detach_parasite(name);
   }
+}
+
+static gboolean load_image(GcPicture *picture, const char *path, GError **error) {
+  if (picture->format == &gc_file_xpm) {
+    picture->image = gc_xpm_load(path, error);
+    return picture->image > 0;
+  }
+  ask_for_upright();
+  picture->image = gimp_file_load(GIMP_RUN_NONINTERACTIVE, path, path);
+  return picture->image > 0 || gc_fail_in_pdb(error, _("GIMP cannot open it"));
 }
 
 /* A GIF's frames hold only what changes, and a filter needs the whole picture. */
@@ -124,10 +135,8 @@ gboolean gc_picture_load(GcPicture *picture, const char *path, GError **error) {
   if (picture->sniff.format && picture->sniff.format != &gc_file_xcf)
     picture->tags = gc_tags_read(path);
 
-  ask_for_upright();
-  picture->image = gimp_file_load(GIMP_RUN_NONINTERACTIVE, path, path);
-  if (picture->image <= 0)
-    return gc_fail_in_pdb(error, _("GIMP cannot open it"));
+  if (!load_image(picture, path, error))
+    return FALSE;
   gimp_image_undo_disable(picture->image);
 
   if (!picture->tags) {

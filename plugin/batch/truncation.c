@@ -155,8 +155,12 @@ static guint64 radiance(File file) {
   return at;
 }
 
-static guint64 xbm(File file) {
-  return memchr(file.bytes, '}', file.size) ? 0 : file.size + 1;
+/* XBM and XPM are arrays in C. */
+static guint64 c_array(File file) {
+  const guint8 *quote = memrchr(file.bytes, '"', file.size);
+  guint64 at = quote ? (guint64)(quote - file.bytes) : 0;
+
+  return memchr(file.bytes + at, '}', file.size - at) ? 0 : file.size + 1;
 }
 
 /* GIMP goes by a file's first bytes, and by its name only for a format without a signature. */
@@ -164,8 +168,9 @@ static const struct {
   const char *magic, *extension;
   guint64 (*least_size)(File file);
 } kinds[] = {
-    {"BM", NULL, bmp},    {"8BPS", NULL, psd},    {"\x01\xda", NULL, sgi}, {"#?", NULL, radiance},
-    {"\x0a", "pcx", pcx}, {"#define", NULL, xbm}, {"", "tga", tga},        {"", "pix", pix},
+    {"BM", NULL, bmp},         {"8BPS", NULL, psd},  {"\x01\xda", NULL, sgi},
+    {"#?", NULL, radiance},    {"\x0a", "pcx", pcx}, {"#define", NULL, c_array},
+    {"/* XPM", NULL, c_array}, {"", "tga", tga},     {"", "pix", pix},
 };
 
 gboolean gc_is_cut_short(const char *path) {
