@@ -130,6 +130,26 @@ def test_median_with_large_windows(each, dtype, radius):
     check(each, noise(6, 9, 4, dtype), f"median radius={radius} border=mirror")
 
 
+@pytest.mark.parametrize("border", BORDERS)
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+def test_median_of_opaque_bytes_beside_others(each, channels, border):
+    """Opaque tiles have code of their own. With alpha, those at the last row are not opaque."""
+    pixels = noise(300, 101, channels)
+    if channels % 2 == 0:
+        pixels[:-1, :, -1] = 255
+    recipe = f"median radius=5 percentile=37 border={border}"
+    assert np.array_equal(to_unit(each.filter(pixels, recipe)), oracle.apply(pixels, recipe))
+
+
+@pytest.mark.parametrize("radius", [127, 128])
+def test_median_of_a_window_that_fills_16_bits(each, radius):
+    pixels = np.full((3, 4, 1), 200, "uint8")
+    pixels[1, 1] = 7
+    recipe = f"median radius={radius} shape=square"
+    assert np.all(each.filter(pixels, recipe) == 200)
+    assert np.all(each.filter(pixels, f"{recipe} percentile=0") == 7)
+
+
 @pytest.mark.parametrize("dtype", DTYPES)
 def test_median_is_exact_at_the_layers_own_depth(each, dtype):
     values = 0.5 + np.random.default_rng(1).normal(

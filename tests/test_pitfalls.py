@@ -42,7 +42,7 @@ def test_no_halo_at_an_alpha_edge(each, name, dtype):
 
 
 @pytest.mark.parametrize("separable", [True, False])
-@pytest.mark.parametrize("n", [3, 5, 7, 9, 19, 21, 23, 25, 27, 79, 81, 103, 105])
+@pytest.mark.parametrize("n", [3, 5, 7, 9, 15, 17, 19, 21, 79, 81, 103, 105])
 def test_a_switch_of_algorithm_keeps_the_answer(each, n, separable):
     weights = np.ones((n, n))
     if not separable:  # the same sum in every column

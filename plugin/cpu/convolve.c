@@ -2,8 +2,8 @@
 #include "cpu/backend.h"
 #include "cpu/mixing.h"
 
-/* Above this many weights the FFT is faster. */
-#define MAX_DIRECT_WEIGHTS (25 * 25)
+/* Above this many weights the FFT is faster. On two AMD EPYC cores at 24 MP the two tie here. */
+#define MAX_DIRECT_WEIGHTS (15 * 15)
 
 enum { TILE_W = 256, TILE_H = 128 };
 

@@ -12,6 +12,8 @@ libengine_a_SOURCES = \
 	plugin/cpu/convolve.c \
 	plugin/cpu/cpu.h \
 	plugin/cpu/fft.c \
+	plugin/cpu/median-bytes.c \
+	plugin/cpu/median-bytes.h \
 	plugin/cpu/mixing.c \
 	plugin/cpu/mixing.h \
 	plugin/cpu/resample.c \

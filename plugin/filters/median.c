@@ -1,5 +1,6 @@
 #include "filters/median.h"
 
+#include "cpu/median-bytes.h"
 #include "filters/common.h"
 
 enum { RADIUS, PERCENTILE, SHAPE };
@@ -59,6 +60,8 @@ GC_VECTORISED static void filter_tile(const void *data, GcRect rect, void *scrat
   uint64_t wide_counts[GC_MEDIAN_BUCKETS];
   uint32_t counts[GC_MEDIAN_BUCKETS];
 
+  if (gc_cpu_median_bytes(&m, &in, &out, rect, scratch))
+    return;
   for (int index = 0; index < m.n_channels; index++) {
     const GcMedianTile tile = gc_median_tile(&m, &in.format, rect, index, scratch);
 
