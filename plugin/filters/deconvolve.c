@@ -61,10 +61,7 @@ void gc_deconvolve_run(GcRun *run, const GcStage *stage, const GcView *in, const
   GcView correction = gc_run_plane(run, in, region, stage->linear);
   GcMap map;
 
-  GC_FOR_EACH_PIECE (piece, region, in->width, in->height) {
-    map = gc_map(in, NULL, NULL, &estimate, piece, stage->linear);
-    maps.start(run, &map, d);
-  }
+  gc_map_plane(run, maps.start, d, in, &estimate);
   for (int left = d->iterations - 1; left >= 0; left--) {
     if (!gc_run_checkpoint(run, 1 - (left + 1.0) / d->iterations))
       return;

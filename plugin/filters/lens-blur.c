@@ -69,17 +69,13 @@ void gc_lens_blur_run(GcRun *run, const GcStage *stage, const GcView *in, const 
     run->ops->convolve(run, &l->aperture, in, out, rect);
     return;
   }
-  GcRect region = gc_stage_grow(stage, rect, stage->margin_x, stage->margin_y), piece;
+  GcRect region = gc_stage_grow(stage, rect, stage->margin_x, stage->margin_y);
   GcView weighted = gc_run_plane(run, in, region, stage->linear), sums[2];
   GcLensBlur pass = *l;
 
   for (int i = 0; i <= l->has_alpha; i++) {
     pass.excess = i;
-    GC_FOR_EACH_PIECE (piece, region, in->width, in->height) {
-      GcMap map = gc_map(in, NULL, NULL, &weighted, piece, stage->linear);
-
-      weigh(run, &map, &pass);
-    }
+    gc_map_plane(run, weigh, &pass, in, &weighted);
     sums[i] = gc_run_plane(run, in, rect, stage->linear);
     run->ops->convolve(run, &l->aperture, &weighted, &sums[i], rect);
   }

@@ -70,14 +70,10 @@ static void prepare(GcStage *stage) {
 
 GcView gc_motion_make_plane(GcRun *run, const GcStage *stage, const GcView *in, GcRect rect,
                             GcMapper premultiply) {
-  GcRect region = gc_stage_grow(stage, rect, stage->margin_x, stage->margin_y), piece;
+  GcRect region = gc_stage_grow(stage, rect, stage->margin_x, stage->margin_y);
   GcView plane = gc_run_plane(run, in, region, stage->linear);
 
-  GC_FOR_EACH_PIECE (piece, region, in->width, in->height) {
-    GcMap map = gc_map(in, NULL, NULL, &plane, piece, stage->linear);
-
-    premultiply(run, &map, stage->state);
-  }
+  gc_map_plane(run, premultiply, stage->state, in, &plane);
   return plane;
 }
 

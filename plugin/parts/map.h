@@ -27,3 +27,15 @@ static inline GcMap gc_map(const GcView *a, const GcView *b, const GcView *c, co
 
   return map;
 }
+
+/* Fills all of @plane from @in, in the plane's space. Its region may wrap round the layer. */
+static inline void gc_map_plane(GcRun *run, GcMapper mapper, const void *state, const GcView *in,
+                                const GcView *plane) {
+  GcRect piece;
+
+  GC_FOR_EACH_PIECE (piece, plane->region, in->width, in->height) {
+    GcMap map = gc_map(in, NULL, NULL, plane, piece, plane->format.linear);
+
+    mapper(run, &map, state);
+  }
+}
