@@ -9,7 +9,7 @@ import pytest
 
 import oracle
 from accuracy import assert_close, check, stated_bound
-from harness import STANDIN, wait_until
+from harness import STANDIN, wait_until, write_controls
 from marks import MODES, needs_standin, needs_unified
 from pictures import scene
 from recipes import RECIPES
@@ -63,7 +63,7 @@ def assert_clean_exit(rig):
     ],
 )
 def test_the_standin_catches_each_mistake(tmp_path, mistake, concurrent, words):
-    (tmp_path / "control").write_text(f"concurrent={concurrent}\n")
+    write_controls(tmp_path / "control", concurrent=concurrent)
     result = subprocess.run(
         [STANDIN.with_name("misuse"), mistake],
         capture_output=True,

@@ -109,10 +109,9 @@ def stock(layer, procedure, *args):
             copy.run(procedure, *args)
 
     def look(got):
-        assert (
-            0 < np.abs(to_unit(got) - to_unit(picture()[ROWS, COLUMNS])).mean() < 0.3
-            or "stretch" in procedure
-        )
+        change = np.abs(to_unit(got) - to_unit(picture()[ROWS, COLUMNS])).mean()
+        # A picture that already spans the range has nothing to stretch.
+        assert change < 0.3 and (change > 0 or "stretch" in procedure)
 
     times = [timed(layer, work, look)]
     return times + [timed(layer, work) for _ in range(RUNS - 1 if times[0] < 1000 else 0)]
