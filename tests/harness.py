@@ -187,6 +187,14 @@ class Gimp:
         """All that GIMP and its plug-ins have printed."""
         return (self.folder / "log").read_text(errors="replace")
 
+    def processes(self, name=None):
+        """Those of this profile that are alive."""
+        found = processes_with(f"GIMP2_DIRECTORY={self.profile}")
+        return [pid for pid, own_name in found.items() if name in (None, own_name)]
+
+    def workers(self):
+        return self.processes("gimp-cuda-worker"[:15])
+
     def send(self, name, *typed):
         """Starts a call with (type, value) arguments; receive() waits for it."""
         fields = [_encode(STRING, name), *(_encode(*pair) for pair in typed)]

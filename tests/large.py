@@ -2,6 +2,7 @@
 that the environment asks for."""
 
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -46,37 +47,58 @@ def corner(layer, side):
     return layer.get()
 
 
-def own_megabytes(owner):
-    """What one GIMP's plug-in holds, apart from files: its heap, and the ring of the worker."""
+def megabytes(pids, *fields):
+    """The sum of these fields of the processes' status."""
     total = 0
-    for status in Path("/proc").glob("[0-9]*/status"):
-        try:
-            fields = dict(
-                line.split(":\t", 1) for line in status.read_text().splitlines() if ":\t" in line
-            )
-        except OSError:
-            continue
-        if fields["Name"] == "gimp-cuda" and int(fields["PPid"]) == owner:
-            total += sum(int(fields.get(key, "0").split()[0]) for key in ("RssAnon", "RssShmem"))
+    for pid in pids:
+        with suppress(OSError):
+            lines = Path(f"/proc/{pid}/status").read_text().splitlines()
+            total += sum(int(line.split()[1]) for line in lines if line.startswith(fields))
     return total / 1024
 
 
-@pytest.mark.parametrize("recipe", examples().values(), ids=lambda recipe: recipe.split()[0])
-def test_240_megapixels_in_512_megabytes(gimp, huge, recipe):
-    peak, done = [0], threading.Event()
+@pytest.fixture(scope="module")
+def own_megabytes(gimp):
+    """Measures the plug-in's heap, and the worker's heap and ring beyond its bare CUDA context."""
+
+    def of_worker():
+        return megabytes(gimp.workers(), "RssAnon", "RssShmem")
+
+    gimp.info()
+    bare = of_worker()
+    return lambda: megabytes(gimp.processes("gimp-cuda"), "RssAnon") + max(of_worker() - bare, 0)
+
+
+def apply_in_400_megabytes(original, recipe, own_megabytes):
+    """Returns the corner of a filtered copy."""
+    gimp, peak, done = original.gimp, [0], threading.Event()
 
     def watch():
-        while not done.wait(0.1):
-            peak[0] = max(peak[0], own_megabytes(gimp.process.pid))
+        while not done.wait(0.01):
+            peak[0] = max(peak[0], own_megabytes())
 
-    with huge.duplicate() as layer:
+    with original.duplicate() as layer:
         gimp.call("gimp-image-undo-disable", layer.image)
         threading.Thread(target=watch, daemon=True).start()
         layer.apply(recipe)
         done.set()
         print(f"{recipe[:20]}: {gimp.seconds:.2f} s, {peak[0]:.0f} MB")
-        result = corner(layer, 64)
-    assert 0 < peak[0] < 400
+        assert 0 < peak[0] < 400
+        return corner(layer, 64)
+
+
+each_example = pytest.mark.parametrize("recipe", examples().values(), ids=examples())
+
+
+@each_example
+def test_memory_at_24_megapixels(gimp, own_megabytes, recipe):
+    with gimp.new_layer(photo(4000, 6000)) as layer:
+        apply_in_400_megabytes(layer, recipe, own_megabytes)
+
+
+@each_example
+def test_240_megapixels_in_512_megabytes(huge, own_megabytes, recipe):
+    result = apply_in_400_megabytes(huge, recipe, own_megabytes)
     # The whole has the histogram of one period, and each corner tile of CLAHE that of 1/8 of it.
     side = PERIOD if recipe.startswith(("equalize", "stretch")) else 320
     part = photo(PERIOD, PERIOD)[-side:, -side:]

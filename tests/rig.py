@@ -9,15 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from harness import (
-    NO_VARIABLES,
-    STANDIN,
-    Gimp,
-    PdbError,
-    processes_with,
-    wait_until,
-    write_controls,
-)
+from harness import NO_VARIABLES, STANDIN, Gimp, PdbError, wait_until, write_controls
 
 NOTICE = "gimp-cuda is using the CPU: "
 # A narrow layer of this height makes four bands: three in flight at once, and a slot used again.
@@ -57,14 +49,6 @@ class Rig(Gimp):
 
     def notices(self):
         return re.findall(f"{NOTICE}(.*)", self.log())
-
-    def processes(self, name=None):
-        """Those of this profile that are alive."""
-        found = processes_with(f"GIMP2_DIRECTORY={self.profile}")
-        return [pid for pid, own_name in found.items() if name in (None, own_name)]
-
-    def workers(self):
-        return self.processes("gimp-cuda-worker"[:15])
 
     def signal_workers(self, number):
         for pid in self.workers():

@@ -184,39 +184,46 @@ template <typename T> void launch_forward(GcRun *run, const Args<T> &args, int n
             GC_FFT_THREADS, gc_fft_shared_bytes<T>(COLUMN_ELEMENTS<T>), args);
 }
 
-struct Batch {
-  int bits, columns, first, n_tiles;
+/* How the tiles lie over the output, and the memory for one batch of them. */
+struct Tiling {
+  int bits, columns;
   char *tiles;
   size_t tile_bytes;
   uint8_t *masks;
   unsigned *flags;
 };
 
+/* Returns what all batches share. It makes the kernel's spectrum, unless an earlier band has. */
 template <typename T>
-void convolve_batch(GcRun *run, const GcConvolution *k, const GcView *in, const GcView *out,
-                    GcRect rect, const Batch &b, bool spectrum_only) {
-  int side = 1 << b.bits;
+Args<T> prepare(GcRun *run, const GcConvolution *k, const GcView *in, const GcView *out,
+                GcRect rect, const Tiling &t) {
+  int side = 1 << t.bits;
   bool fresh = false;
   auto *spectrum =
       static_cast<GcComplex<T> *>(gc_run_lasting(run, reinterpret_cast<const char *>(k) + sizeof(T),
                                                  sizeof(GcComplex<T>) * side * (side + 1), &fresh));
   Args<T> args = {*in,          *out,      rect,
                   k->width,     k->height, k->origin_x,
-                  k->origin_y,  k->mixing, b.bits,
-                  b.columns,    b.first,   b.tiles,
-                  b.tile_bytes, b.masks,   b.flags,
+                  k->origin_y,  k->mixing, t.bits,
+                  t.columns,    0,         t.tiles,
+                  t.tile_bytes, t.masks,   t.flags,
                   nullptr,      spectrum,  spectrum ? spectrum + side * side : nullptr};
 
   if (fresh) {
-    args.kernel = static_cast<const float *>(
+    Args<T> of_kernel = args;
+
+    of_kernel.kernel = static_cast<const float *>(
         gc_cuda_table(run, k->weights, sizeof(float) * k->width * k->height));
-    gc_launch(run, make_twiddles<T>, side / GC_FFT_THREADS, GC_FFT_THREADS, 0, args);
-    launch_forward(run, args, 1);
+    gc_launch(run, make_twiddles<T>, side / GC_FFT_THREADS, GC_FFT_THREADS, 0, of_kernel);
+    launch_forward(run, of_kernel, 1);
   }
-  if (spectrum_only)
-    return;
-  launch_forward(run, args, b.n_tiles);
-  gc_launch(run, rows_back<T>, dim3(side * side / ROW_ELEMENTS, b.n_tiles), GC_FFT_THREADS,
+  return args;
+}
+
+template <typename T> void convolve_batch(GcRun *run, Args<T> args, int first, int n_tiles) {
+  args.first = first;
+  launch_forward(run, args, n_tiles);
+  gc_launch(run, rows_back<T>, dim3((1 << 2 * args.bits) / ROW_ELEMENTS, n_tiles), GC_FFT_THREADS,
             gc_fft_shared_bytes<T>(ROW_ELEMENTS), args);
 }
 
@@ -230,24 +237,24 @@ void gc_cuda_convolve_by_fft(GcRun *run, const GcConvolution *k, const GcView *i
   bool both = k->mixing.quotient;
   size_t used = run->used, tile_bytes = sizeof(GcVec) * side * side * (both ? 2 : 1);
   int most = MIN(n_tiles, int(BATCH_BYTES / tile_bytes));
-  Batch batch = {bits,
-                 columns,
-                 0,
-                 0,
-                 static_cast<char *>(gc_run_scratch(run, most * tile_bytes)),
-                 tile_bytes,
-                 static_cast<uint8_t *>(gc_run_scratch(run, size_t(most) * side * side)),
-                 static_cast<unsigned *>(gc_run_scratch(run, n_tiles * sizeof(unsigned)))};
+  Tiling tiling = {bits,
+                   columns,
+                   static_cast<char *>(gc_run_scratch(run, most * tile_bytes)),
+                   tile_bytes,
+                   static_cast<uint8_t *>(gc_run_scratch(run, size_t(most) * side * side)),
+                   static_cast<unsigned *>(gc_run_scratch(run, n_tiles * sizeof(unsigned)))};
 
-  GC_RUN_CUDA(run, cudaMemsetAsync, batch.flags, 0, n_tiles * sizeof(unsigned),
+  GC_RUN_CUDA(run, cudaMemsetAsync, tiling.flags, 0, n_tiles * sizeof(unsigned),
               gc_cuda(run)->stream);
-  /* The first round makes the spectra, unless an earlier band has. */
-  for (int first = -most; first < n_tiles && !run->error; first += most) {
-    batch.first = MAX(first, 0);
-    batch.n_tiles = MIN(most, n_tiles - first);
-    convolve_batch<float>(run, k, in, out, rect, batch, first < 0);
+  Args<float> in_float = prepare<float>(run, k, in, out, rect, tiling);
+  Args<double> in_double = both ? prepare<double>(run, k, in, out, rect, tiling) : Args<double>{};
+
+  for (int first = 0; first < n_tiles && !run->error; first += most) {
+    int count = MIN(most, n_tiles - first);
+
+    convolve_batch(run, in_float, first, count);
     if (both)
-      convolve_batch<double>(run, k, in, out, rect, batch, first < 0);
+      convolve_batch(run, in_double, first, count);
   }
   run->used = used;
 }

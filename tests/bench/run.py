@@ -12,11 +12,12 @@ sys.path.insert(1, str(Path(__file__).resolve().parent.parent))
 
 import batch  # noqa: E402
 import calls  # noqa: E402
+import cancel  # noqa: E402
 import kernels  # noqa: E402
 from cases import picture  # noqa: E402
 from harness import BUILD, Gimp, make_profile  # noqa: E402
 
-PARTS = ["cold", "kernels", "calls", "preview", "batch"]
+PARTS = ["cold", "kernels", "calls", "preview", "cancel", "batch"]
 
 
 def main():
@@ -44,6 +45,10 @@ def main():
             with Gimp(folder / "warm") as gimp:
                 return list(calls.warm(folder, cpu, gimp, on_gpu, not options.no_stock))
 
+        def cancelled():
+            with Gimp(folder / "cancel") as gimp:
+                return list(cancel.run(gimp))
+
         def many_files():
             os.environ.update(make_profile(folder / "batch"), PATH=f"{BUILD}:{os.environ['PATH']}")
             return batch.run(picture(), options.files)
@@ -53,6 +58,7 @@ def main():
             "calls": warm,
             "kernels": lambda: list(kernels.run(folder, cpu)),
             "preview": lambda: list(calls.previews(folder)),
+            "cancel": cancelled,
             "batch": many_files,
         }
         for part in options.parts or PARTS:
