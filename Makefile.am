@@ -38,6 +38,8 @@ include po/Makefile.inc
 include docs/Makefile.inc
 include tests/Makefile.inc
 
+# `all` runs a make of its own. Under -j, a program that is listed beside it as a prerequisite would
+# build the same objects at the same time, so targets make their other programs afterwards.
 install-user: $(INSTALL_USER)
 	@echo "Installed in $(USER_PLUGINDIR). Restart GIMP and look under Filters > CUDA."
 

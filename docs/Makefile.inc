@@ -2,7 +2,8 @@
 check_PROGRAMS += docs/make-reference
 docs_make_reference_LDADD = $(ENGINE_LIBS)
 
-update-docs: all docs/make-reference tests/plug-ins/test-driver
+update-docs: all
+	$(MAKE) $(AM_MAKEFLAGS) docs/make-reference tests/plug-ins/test-driver
 	docs/make-reference >$(srcdir)/docs/filters.md
 	$(TEST_ENV) PYTHONPATH=$(srcdir)/tests PYTHONDONTWRITEBYTECODE=1 $(PYTHON) $(srcdir)/docs/make_pictures.py
 

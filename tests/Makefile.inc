@@ -30,10 +30,12 @@ TEST_ENV = GC_BUILD_DIR="$(abs_builddir)" PYTHON="$(PYTHON)"
 check-local: $(check_PROGRAMS)
 	$(TEST_ENV) $(srcdir)/tests/run-pytest
 
-check-large: all $(check_PROGRAMS)
+check-large: all
+	$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS)
 	$(TEST_ENV) $(PYTHON) -B -m pytest -p no:cacheprovider -q -rP $(srcdir)/tests/large.py
 
-check-on-card-sanitized: all tests/plug-ins/test-driver
+check-on-card-sanitized: all
+	$(MAKE) $(AM_MAKEFLAGS) docs/make-reference tests/plug-ins/test-driver
 	$(TEST_ENV) $(srcdir)/tests/sanitize-on-card
 
 .PHONY: check-large check-on-card-sanitized

@@ -19,7 +19,8 @@ tests/bench/bench-kernels: $(BENCH_OBJECTS) $(gimp_cuda_worker_DEPENDENCIES)
 CLEANFILES += $(BENCH_OBJECTS) $(BENCH_OBJECTS:.o=.d)
 endif
 
-bench-tools: all $(BENCH_TOOLS) tests/plug-ins/test-driver docs/make-reference
+bench-tools: all
+	$(MAKE) $(AM_MAKEFLAGS) $(BENCH_TOOLS) tests/plug-ins/test-driver docs/make-reference
 
 bench: bench-tools
 	$(TEST_ENV) PYTHONDONTWRITEBYTECODE=1 $(PYTHON) $(srcdir)/tests/bench/run.py $(BENCH_ARGS)
