@@ -95,9 +95,9 @@ static gboolean start_job(Session *session, const GcDevice *device, GError **err
                                               session, &plan, &ring, error))
     return FALSE;
   gc_client_send(session->client, GC_WIRE_PLAN,
-                 g_variant_new("(iiittt)", plan.band_w, plan.band_h, plan.n_slots,
+                 g_variant_new("(iiittti)", plan.band_w, plan.band_h, plan.n_slots,
                                (guint64)plan.slot_bytes, (guint64)plan.arena_bytes,
-                               (guint64)plan.counter_bytes),
+                               (guint64)plan.counter_bytes, plan.input),
                  ring);
   return TRUE;
 }

@@ -20,6 +20,7 @@ struct GcPipeline {
   GcCudaRun run;
   GcPipelineBusy busy;
   gpointer busy_data;
+  GcBand last; /* the band that was submitted last */
   GcTransfer results[GC_MAX_SLOTS];
   int n_submitted, n_done;
 };
@@ -99,11 +100,43 @@ static gboolean hand_on(GcPipeline *self, int slot, int stream, GError **error) 
           GC_CUDA(error, cudaStreamWaitEvent, self->streams[stream + 1], event, 0));
 }
 
-static GcTransfer transfer_of(const GcPipeline *self, const GcView *view, size_t bytes,
-                              int stream) {
-  return (GcTransfer){self->device, view->data,
-                      self->store.ring.data + (view->data - self->store.slots.data), bytes,
-                      self->streams[stream]};
+/* Between a part of a slot on the card and the same part of the ring. */
+static GcTransfer transfer_of(const GcPipeline *self, char *card, size_t bytes, int stream) {
+  return (GcTransfer){self->device, card, self->store.ring.data + (card - self->store.slots.data),
+                      bytes, self->streams[stream]};
+}
+
+static gboolean copy_on_card(GcPipeline *self, const GcView *to, const GcView *from, GcRect rect,
+                             GError **error) {
+  return GC_CUDA(error, cudaMemcpy2DAsync, gc_view_at(to, rect.x, rect.y), to->pitch,
+                 gc_view_at(from, rect.x, rect.y), from->pitch,
+                 (size_t)rect.w * gc_pixel_bytes(&to->format), (size_t)rect.h,
+                 cudaMemcpyDeviceToDevice, self->streams[UPLOAD]);
+}
+
+/* Fills the band's slot on the card. Only what the card does not have yet comes from the ring. */
+static gboolean load(GcPipeline *self, const GcBand *band, GError **error) {
+  const GcView *in = &band->in;
+  GcView layer = gc_store_layer(&self->store, self->job);
+  gboolean on_card = self->plan.input == GC_INPUT_ON_CARD;
+  GcRect shared = in->region, piece;
+
+  shared.h =
+      self->n_submitted && self->plan.n_slots > 1 ? gc_band_shared_rows(&self->last, band) : 0;
+  char *start = on_card ? band->out.data : in->data + (size_t)shared.h * in->pitch;
+  char *end = band->out.data + (self->job->masked ? gc_view_bytes(&band->out) : 0);
+  GcTransfer transfer = transfer_of(self, start, (size_t)(end - start), UPLOAD);
+
+  if (transfer.bytes && !self->store.memory->upload(&transfer, error))
+    return FALSE;
+  if (on_card) {
+    GC_FOR_EACH_PIECE (piece, in->region, in->width, in->height)
+      if (!copy_on_card(self, in, &layer, piece, error))
+        return FALSE;
+    return TRUE;
+  }
+  return (!shared.h || copy_on_card(self, in, &self->last.in, shared, error)) &&
+         (self->plan.input != GC_INPUT_KEPT || copy_on_card(self, &layer, in, band->rect, error));
 }
 
 static gboolean is_next_band(const GcPipeline *self, int slot, GcRect rect) {
@@ -123,11 +156,10 @@ gboolean gc_pipeline_submit(GcPipeline *self, int slot, GcRect rect, GError **er
   GcBand band =
       gc_job_band(self->job, rect, self->store.slots.data + (size_t)slot * self->plan.slot_bytes);
   gboolean measures = gc_job_measures(self->job) != NULL;
-  size_t in_bytes = gc_view_bytes(&band.in), out_bytes = gc_view_bytes(&band.out);
-  GcTransfer input = transfer_of(self, &band.in, in_bytes + (measures ? out_bytes : 0), UPLOAD);
 
-  self->results[slot] = transfer_of(self, &band.out, measures ? 0 : out_bytes, DOWNLOAD);
-  if (!memory->upload(&input, error) || !hand_on(self, slot, UPLOAD, error))
+  self->results[slot] =
+      transfer_of(self, band.out.data, measures ? 0 : gc_view_bytes(&band.out), DOWNLOAD);
+  if (!load(self, &band, error) || !hand_on(self, slot, UPLOAD, error))
     return FALSE;
   gc_job_run(self->job, run, &band, (uint64_t *)counters_of(self));
   if (run->error) {
@@ -138,6 +170,7 @@ gboolean gc_pipeline_submit(GcPipeline *self, int slot, GcRect rect, GError **er
       (!measures && !memory->download(&self->results[slot], error)) ||
       !hand_on(self, slot, DOWNLOAD, error))
     return FALSE;
+  self->last = band;
   self->n_submitted++;
   return TRUE;
 }
@@ -173,6 +206,9 @@ GBytes *gc_pipeline_take_counters(GcPipeline *self, GError **error) {
   if (!memory->download(&transfer, error) ||
       !GC_CUDA(error, cudaStreamSynchronize, transfer.stream) || !memory->collect(&transfer, error))
     return NULL;
+  if (self->plan.input != GC_INPUT_SENT &&
+      self->n_done == gc_plan_count_bands(&self->plan, self->job->area))
+    self->store.pixels_id = self->job->pixels_id;
   return g_bytes_new_take(g_steal_pointer(&counters), bytes);
 }
 

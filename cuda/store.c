@@ -62,12 +62,17 @@ static gboolean release_card(GcStore *store, GError **error) {
 gboolean gc_store_release(GcStore *store, GError **error) {
   gboolean done = release_card(store, error);
 
+  done = release_buffer(&store->layer, done ? error : NULL) && done;
   return release_ring(store, done ? error : NULL) && done;
 }
 
 gboolean gc_store_trim(GcStore *store, GError **error) {
+  size_t bytes = store->slots.bytes + store->arena.bytes;
+
   return (store->ring.bytes <= KEPT_RING_BYTES || release_ring(store, error)) &&
-         (store->slots.bytes + store->arena.bytes <= KEPT_CARD_BYTES || release_card(store, error));
+         (bytes <= KEPT_CARD_BYTES || release_card(store, error)) &&
+         (store->pixels_id || bytes + store->layer.bytes <= KEPT_CARD_BYTES ||
+          release_buffer(&store->layer, error));
 }
 
 /* A memfd has no name to leave behind. Its size is sealed, so a peer cannot pull pages away. */
@@ -96,7 +101,7 @@ static gboolean reserve_buffer(GcStore *store, const GcDevice *device, GcBuffer 
   if (buffer->bytes >= bytes)
     return TRUE;
   if (!release_buffer(buffer, error) ||
-      !store->memory->allocate(device, (void **)&buffer->data, bytes, buffer == &store->arena,
+      !store->memory->allocate(device, (void **)&buffer->data, bytes, buffer != &store->slots,
                                error))
     return FALSE;
   buffer->bytes = bytes;
@@ -110,18 +115,47 @@ static gboolean reserve(GcStore *store, const GcDevice *device, const GcPlan *pl
   size_t with_kept =
       MAX(slot_bytes, store->slots.bytes) + MAX(plan->arena_bytes, store->arena.bytes);
 
-  return (with_kept <= budget || release_card(store, error)) &&
+  return (with_kept + store->layer.bytes <= budget || release_buffer(&store->layer, error)) &&
+         (with_kept <= budget || release_card(store, error)) &&
          reserve_buffer(store, device, &store->slots, slot_bytes, error) &&
          reserve_buffer(store, device, &store->arena, plan->arena_bytes, error) &&
          reserve_ring(store, ring_bytes, error);
+}
+
+GcView gc_store_layer(const GcStore *store, const GcJob *job) {
+  int width = job->chain->width, height = job->chain->height;
+
+  return gc_view_make(store->layer.data, &job->chain->format, (GcRect){0, 0, width, height}, width,
+                      height);
+}
+
+/* A layer is kept only in room that the bands leave over, so the lack of it is no error. */
+static gboolean choose_input(GcStore *store, const GcDevice *device, const GcJob *job,
+                             gboolean was_kept, size_t budget, GcInput *input, GError **error) {
+  GcView layer = gc_store_layer(store, job);
+  size_t bytes = gc_view_bytes(&layer);
+  g_autoptr(GError) cause = NULL;
+
+  *input = was_kept && store->layer.bytes >= bytes ? GC_INPUT_ON_CARD : GC_INPUT_SENT;
+  if (*input == GC_INPUT_ON_CARD || !job->pixels_id || !gc_job_measures(job) ||
+      job->area.w < layer.width || job->area.h < layer.height ||
+      store->slots.bytes + store->arena.bytes + bytes > budget)
+    return TRUE;
+  if (reserve_buffer(store, device, &store->layer, bytes, &cause))
+    *input = GC_INPUT_KEPT;
+  else if (cause->code != GC_ERROR_MEMORY)
+    return gc_fail(error, cause->code, "%s", cause->message);
+  return TRUE;
 }
 
 gboolean gc_store_prepare(GcStore *store, const GcDevice *device, const GcJob *job,
                           const GcSettings *settings, GcPlan *plan, GError **error) {
   const GcMemory *memory = find_memory(device, settings->memory, error);
   size_t free_bytes = 0, total_bytes = 0, asked = (size_t)settings->budget_mb << 20;
+  gboolean was_kept = job->pixels_id && job->pixels_id == store->pixels_id;
   GcCudaRun dry;
 
+  store->pixels_id = 0;
   if (!memory || (memory != store->memory && !gc_store_release(store, error)) ||
       !GC_CUDA(error, cudaMemGetInfo, &free_bytes, &total_bytes))
     return FALSE;
@@ -130,7 +164,8 @@ gboolean gc_store_prepare(GcStore *store, const GcDevice *device, const GcJob *j
   gc_run_clear(&dry.run);
 
   /* The desktop and other programs share the card. */
-  size_t budget = (free_bytes + store->slots.bytes + store->arena.bytes) / 3 * 2;
+  size_t budget =
+      (free_bytes + store->slots.bytes + store->arena.bytes + store->layer.bytes) / 3 * 2;
   budget = asked ? MIN(asked, budget) : budget;
   for (;;) {
     g_autoptr(GError) cause = NULL;
@@ -141,7 +176,7 @@ gboolean gc_store_prepare(GcStore *store, const GcDevice *device, const GcJob *j
                                      _("this job needs %lu MB on the card, which is not free"),
                                      (unsigned long)(gc_plan_bytes(plan) >> 20) + 1);
     if (reserve(store, device, plan, budget, &cause))
-      return TRUE;
+      return choose_input(store, device, job, was_kept, budget, &plan->input, error);
     if (cause->code != GC_ERROR_MEMORY) {
       g_propagate_error(error, g_steal_pointer(&cause));
       return FALSE;

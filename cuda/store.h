@@ -1,5 +1,5 @@
-/* The memory that the worker keeps from job to job: the ring that it shares with the plug-in, and
- * its twin and the scratch arena on the card. */
+/* The memory that the worker keeps from job to job: the ring that it shares with the plug-in; and
+ * on the card its twin, the scratch arena, and a layer that another pass will read. */
 #pragma once
 
 #include "engine/plan.h"
@@ -20,6 +20,8 @@ typedef struct {
   GcBuffer ring;
   GcBuffer slots; /* then the counters */
   GcBuffer arena;
+  GcBuffer layer;
+  guint64 pixels_id; /* between jobs, that of the whole layer which `layer` holds; else 0 */
 } GcStore;
 
 #define GC_STORE_INIT ((GcStore){.ring_fd = -1})
@@ -30,6 +32,9 @@ GcMemoryMode gc_store_default_mode(const GcDevice *device);
 /* Plans @job and makes room for it. When the card is short of memory, it plans smaller bands. */
 gboolean gc_store_prepare(GcStore *store, const GcDevice *device, const GcJob *job,
                           const GcSettings *settings, GcPlan *plan, GError **error);
+
+/* The kept layer, as @job sees it. */
+GcView gc_store_layer(const GcStore *store, const GcJob *job);
 
 /* After a job: gives back what only an unusually large one needs. The card must be idle. */
 gboolean gc_store_trim(GcStore *store, GError **error);

@@ -121,6 +121,15 @@ def test_more_than_2_to_the_31_bytes(gimp):
         assert_close(corner(layer.apply(recipe), 8), oracle.apply(pixels[-8:, -8:], recipe))
 
 
+def test_two_passes_over_more_than_2_to_the_31_bytes(tmp_path):
+    """Without a budget, a large card keeps the layer between them."""
+    pixels = np.full((11586, 11586, 4), 0.5, "float32")
+    pixels[-1, -2:, :3] = [[0.25], [0.625]]
+    with Gimp(tmp_path, {"GIMP_CUDA_MEMORY_MB": None}, gimprc="(tile-cache-size 12G)") as gimp:
+        result = corner(gimp.new_layer(pixels).apply("stretch clip=0"), 8)
+    assert_close(result, oracle.apply(pixels[-8:, -8:], "stretch clip=0"))
+
+
 @pytest.mark.parametrize("shape", [(524288, 3), (3, 524288)], ids=["tall", "wide"])
 @pytest.mark.parametrize("name", RECIPES)
 def test_very_long_layers(gimp, name, shape):

@@ -96,6 +96,7 @@ def test_every_cuda_call_fails_in_turn(rig, mode):
         "cudaLaunchKernel",
         "cudaCreateTextureObject",
         "cudaEventQuery",
+        "cudaMemcpy2DAsync",
         "cudaMalloc" if mode == "explicit" else "cudaMallocManaged",
     } <= set(names)
     for name, how in itertools.product(sorted(set(names)), ("sticky", "memory")):

@@ -19,6 +19,7 @@ from harness import (
     make_profile,
     run_script_fu,
 )
+from marks import needs
 from locales import locale_env
 
 CHANNELS = ["value", "red", "green", "blue", "alpha", "luma"]
@@ -112,7 +113,7 @@ def bar_heights(picture, channel):
     return (plot[..., channel] - np.delete(plot, channel, 2).max(2) > 60).mean(0)
 
 
-@pytest.mark.parametrize("kind", ["png", "svg"])
+@pytest.mark.parametrize("kind", ["png", pytest.param("svg", marks=needs("rsvg-convert"))])
 def test_a_plot_has_bars_of_the_right_place_and_height(gimp, tmp_path, kind):
     pixels = np.tile(np.array([10, 100, 250], np.uint8), (1, 8, 1))
     pixels[0, :2, 0] = 150

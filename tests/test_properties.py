@@ -12,7 +12,7 @@ from accuracy import assert_close, stated_bound
 from harness import WORKER, PdbError
 from pictures import DTYPES, from_unit, random_kernel, scene, to_unit
 from registry import examples, list_filters
-from rig import Rig
+from rig import OVERLAPPED_ROWS, Rig
 
 FILTERS = list_filters()
 SEEDS = range(4)
@@ -126,6 +126,24 @@ def test_bands_and_back_ends_agree(rig, backend, name, seed):
     assert np.isfinite(reference).all() and not rig.logged("violation")
 
 
+@pytest.mark.parametrize("backend", ["standin", "cuda"], indirect=True)
+@pytest.mark.parametrize("ellipse", [None, (-1, 900, 5, 16000), (-1, -1, 7, OVERLAPPED_ROWS + 2)])
+@pytest.mark.parametrize("border", ["mirror", "wrap"])
+def test_a_layer_that_the_card_keeps_gives_the_same_pixels(rig, backend, border, ellipse):
+    """It is kept between the passes where there is room, which the least budget does not leave."""
+    pixels = scene(OVERLAPPED_ROWS, 5, 4, "float32")
+    job = (
+        pixels,
+        False,
+        ellipse,
+        f"clahe gaussian-blur border={border} equalize convolve kernel=box",
+    )
+    rig.settings("cuda")
+    kept = run(rig, *job)
+    assert_close(rig.in_least_memory(lambda: run(rig, *job), backend="cuda"), to_unit(kept))
+    assert not np.array_equal(kept, pixels) and not rig.logged("violation")
+
+
 def ends_of_ranges():
     """Each filter's example, with one number at an end of its range."""
     for name, example in examples().items():
@@ -137,7 +155,7 @@ def ends_of_ranges():
 
 
 @pytest.mark.parametrize("backend", ["standin", "cuda"], indirect=True)
-@pytest.mark.parametrize("recipe", ends_of_ranges())
+@pytest.mark.parametrize("recipe", list(ends_of_ranges()))
 def test_the_ends_of_every_range(rig, backend, recipe):
     """Tables, tiles and grids have sizes of their own, which only an extreme value reaches."""
     pixels = scene(5, 7, 4, "uint16")

@@ -93,6 +93,16 @@ def test_every_filter_whole_and_in_bands(rig, mode, concurrent):
     assert bool(rig.logged("managed")) == (mode == "unified")
 
 
+@pytest.mark.parametrize("recipe", ["gaussian-blur sigma=5", "stretch clahe gaussian-blur sigma=5"])
+def test_each_pixel_is_uploaded_once(rig, recipe):
+    """Eight of them fill a row on the card."""
+    pixels = scene(OVERLAPPED_ROWS, 8, 4)
+    rig.card(log_uploads=1)
+    rig.settings("cuda", "explicit")
+    rig.filter(pixels, recipe)
+    assert pixels.nbytes <= sum(map(int, rig.logged("uploaded"))) < pixels.nbytes + 2048
+
+
 @needs_unified
 def test_one_worker_changes_between_the_modes(rig):
     rig.card(concurrent=0)

@@ -18,6 +18,7 @@ from rig import Rig
 pytestmark = needs_standin
 
 GREETING, ALIVE, READY, _, ERROR, JOB, PLAN, BAND, DONE, FINISH, COUNTERS = range(11)
+SENT, KEPT, ON_CARD = range(3)
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": [], "cwd": "/", "env": {}}
 FIELDS = {
     "settings": "(0, 0)",
@@ -27,6 +28,7 @@ FIELDS = {
     "area": "(0, 0, 20, 10)",
     "end": "0",
     "masked": "false",
+    "pixels": "0",
     "steps": "[('histogram', [(true, 256, (0, 0, 0, 0, false, 0, false, 0, []))], [])]",
 }
 
@@ -41,7 +43,7 @@ def job(**changes):
     glib.g_variant_parse.restype = glib.g_variant_get_data.restype = ctypes.c_void_p
     value = ctypes.c_void_p(
         glib.g_variant_parse(
-            b"((ii)(iibb)(dddduuu)(ii)(iiii)iba(sa(bd(iiiibdbdad))at))",
+            b"((ii)(iibb)(dddduuu)(ii)(iiii)ibta(sa(bd(iiiibdbdad))at))",
             f"({', '.join((FIELDS | changes).values())})".encode(),
             None,
             None,
@@ -96,6 +98,22 @@ def talk(rig, *messages):
 
 def test_a_good_request_is_served(rig):
     assert talk(rig, job(), band(0, 0, 0, 20, 10), message(FINISH))[0] == COUNTERS
+
+
+def test_a_kept_layer_serves_only_the_same_pixels(rig):
+    def source_of(**changes):
+        return struct.unpack("iiiQQQi4x", talk(rig, job(**changes))[1])[-1]
+
+    whole = [job(pixels="7"), band(0, 0, 0, 20, 10), message(FINISH)]
+    for messages, changes, wanted in (
+        (whole, {"pixels": "7"}, ON_CARD),
+        (whole, {"pixels": "8"}, KEPT),
+        (whole, {}, SENT),
+        (whole, {"pixels": "7", "size": "(2000, 2000)"}, SENT),
+        (whole[::2], {"pixels": "7"}, KEPT),  # finished before its bands came
+    ):
+        assert talk(rig, *messages)[0] == COUNTERS
+        assert source_of(**changes) == wanted, changes
 
 
 @pytest.mark.parametrize(

@@ -142,7 +142,7 @@ GcBackend *gc_cpu_backend_new(size_t budget, GcWaiter *waiter) {
   Cpu *self = g_new(Cpu, 1);
 
   *self =
-      (Cpu){.backend = {begin, submit, wait_for_band, take_counters, free_cpu},
+      (Cpu){.backend = {begin, submit, wait_for_band, take_counters, free_cpu, FALSE},
             .cpu = {.run.ops = &ops, .n_threads = gc_cpu_count_threads()},
             .budget = budget ? budget : (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)getpagesize() / 2,
             .waiter = waiter,

@@ -30,6 +30,8 @@ struct GcBackend {
   GBytes *(*take_counters)(GcBackend *backend, GError **error);
   /* Abandons whatever is still in flight. */
   void (*free)(GcBackend *backend);
+  /* It copies a band's gc_band_shared_rows() from the band before, so the slot may lack them. */
+  gboolean shares_rows;
 };
 
 static inline void gc_backend_free(GcBackend *backend) {

@@ -88,6 +88,20 @@ GcBand gc_job_band(const GcJob *job, GcRect rect, void *slot) {
   return band;
 }
 
+static gboolean wraps(const GcView *view) {
+  return view->region.x + view->region.w > view->width ||
+         gc_rect_bottom(view->region) > view->height;
+}
+
+int gc_band_shared_rows(const GcBand *band, const GcBand *next) {
+  GcRect a = band->in.region, b = next->in.region;
+  gboolean continues = !wraps(&band->in) && !wraps(&next->in) && a.x == b.x && a.w == b.w &&
+                       b.y >= a.y && gc_rect_bottom(b) >= gc_rect_bottom(a) &&
+                       next->rect.y > band->rect.y;
+
+  return continues ? MAX(gc_rect_bottom(a) - b.y, 0) : 0;
+}
+
 /* 8 and 16 bits survive a trip through float and the tone curve. Deeper samples need help. */
 static void restore_deep_samples(const GcJob *job, GcRun *run, const GcBand *band) {
   GcType type = job->chain->format.type;

@@ -28,6 +28,8 @@ typedef struct {
   int end;
   GcRect area;
   gboolean masked; /* a measuring pass that is weighted by the selection */
+  /* The same in all jobs that read the same pixels, so that the card may keep them; else 0. */
+  guint64 pixels_id;
 } GcJob;
 
 /* The stage that the job measures for, or NULL if it makes pixels. */
@@ -43,6 +45,9 @@ typedef struct {
 
 /* Lays out the band for @rect in @slot. */
 GcBand gc_job_band(const GcJob *job, GcRect rect, void *slot);
+
+/* If @next's input continues @band's downwards, how many of its first rows are @band's last. */
+int gc_band_shared_rows(const GcBand *band, const GcBand *next);
 
 /* Runs the job on one band. Errors are left in @run. */
 void gc_job_run(const GcJob *job, GcRun *run, const GcBand *band, uint64_t *counters);

@@ -126,7 +126,7 @@ static gboolean measure(GcEngine *engine, GcChain *chain, int index, GcPass pass
   gboolean selected = chain->stages[index].measure_selection;
   GcJob job = {chain, index,
                selected ? source->selection : (GcRect){0, 0, source->width, source->height},
-               selected && source->read_mask};
+               selected && source->read_mask, pass.pixels_id};
   g_autofree char *key = engine->remembered ? measurement_key(chain, index) : NULL;
   GBytes *remembered = key ? g_hash_table_lookup(engine->remembered, key) : NULL;
   size_t bytes = chain->stages[index].n_counters * sizeof(guint64);
@@ -174,7 +174,7 @@ gboolean gc_engine_apply(GcEngine *engine, const GcRecipe *recipe, GcSource *sou
   for (int i = 0; i < chain->n_stages; i++)
     n_passes += chain->stages[i].n_counters > 0;
   GcPass pass = start_pass(source, progress, n_passes);
-  pass.again = TRUE;
+  pass.pixels_id = n_passes > 1 ? (guint64)g_random_int() << 32 | g_random_int() | 1 : 0;
   for (int i = 0; i < chain->n_stages; i++) {
     if (!chain->stages[i].n_counters)
       continue;
@@ -182,10 +182,9 @@ gboolean gc_engine_apply(GcEngine *engine, const GcRecipe *recipe, GcSource *sou
       return FALSE;
     pass.start += pass.span;
   }
-  GcJob job = {chain, chain->n_stages, area, FALSE};
+  GcJob job = {chain, chain->n_stages, area, FALSE, pass.pixels_id};
   pass.job = &job;
   pass.sink = sink;
-  pass.again = FALSE;
   return run_pass(engine, &pass, error);
 }
 

@@ -15,6 +15,10 @@ typedef struct {
 /* The overlap of two rectangles; its sides are 0 if there is none. */
 GcRect gc_rect_intersect(GcRect a, GcRect b);
 
+static inline int gc_rect_bottom(GcRect rect) {
+  return rect.y + rect.h;
+}
+
 static inline GcRect gc_rect_pad(GcRect rect, int margin) {
   GcRect padded = {rect.x - margin, rect.y - margin, rect.w + 2 * margin, rect.h + 2 * margin};
 

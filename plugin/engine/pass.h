@@ -10,14 +10,15 @@ typedef struct {
   GcWaiter waiter;
   const GcJob *job;
   GcSource *source;
-  GcSink *sink;   /* unused by a measuring job */
-  size_t budget;  /* the user's, or 0 */
-  gboolean again; /* another pass will read the same pixels */
+  GcSink *sink;      /* unused by a measuring job */
+  size_t budget;     /* the user's, or 0 */
+  guint64 pixels_id; /* for its job, and those of the passes that follow */
 
   const GcProgress *progress; /* may be NULL */
   double start, span;         /* this pass's share of it */
   int bands_done, n_bands;
-  int filled_until; /* the next band's input is already in its slot above this row; or -1 */
+  gboolean holds_all; /* another pass will ask the source for the same pixels */
+  int filled_until;   /* the next band's input is already in its slot above this row; or -1 */
 
   GBytes *counters; /* a measuring job's result, for the caller to take */
 } GcPass;

@@ -8,10 +8,18 @@ G_BEGIN_DECLS
 /* One band is filled while another is worked on and a third is emptied. */
 #define GC_MAX_SLOTS 3
 
+/* Where a job's pixels come from. */
+typedef enum {
+  GC_INPUT_SENT,    /* the slots */
+  GC_INPUT_KEPT,    /* the slots, and the card keeps them for the jobs that follow */
+  GC_INPUT_ON_CARD, /* the card has kept them, so the slots need only the mask */
+} GcInput;
+
 typedef struct {
   int band_w, band_h; /* multiples of GC_TILE */
   int n_slots;
   size_t slot_bytes, arena_bytes, counter_bytes;
+  GcInput input;
 } GcPlan;
 
 static inline size_t gc_plan_bytes(const GcPlan *plan) {

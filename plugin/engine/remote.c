@@ -19,15 +19,17 @@ static gboolean begin(GcBackend *backend, const GcJob *job, GcPlan *plan, char *
   Remote *self = (Remote *)backend;
   g_auto(GcMessage) reply = GC_MESSAGE_INIT;
   guint64 slot_bytes, arena_bytes, counter_bytes;
+  int input;
 
   if (!gc_link_send(self->link, GC_WIRE_JOB, gc_request_encode(job, &self->settings), error) ||
       !gc_link_expect(self->link, GC_WIRE_PLAN, &reply, error))
     return FALSE;
-  g_variant_get(reply.body, "(iiittt)", &plan->band_w, &plan->band_h, &plan->n_slots, &slot_bytes,
-                &arena_bytes, &counter_bytes);
+  g_variant_get(reply.body, "(iiittti)", &plan->band_w, &plan->band_h, &plan->n_slots, &slot_bytes,
+                &arena_bytes, &counter_bytes, &input);
   plan->slot_bytes = slot_bytes;
   plan->arena_bytes = arena_bytes;
   plan->counter_bytes = counter_bytes;
+  plan->input = input;
 
   /* Mapping the pages in one go is several times cheaper than a fault for each. */
   size_t bytes = (size_t)plan->n_slots * plan->slot_bytes;
@@ -73,7 +75,7 @@ static void free_remote(GcBackend *backend) {
 GcBackend *gc_remote_backend_new(GcLink *link, const GcSettings *settings) {
   Remote *self = g_new(Remote, 1);
 
-  *self = (Remote){.backend = {begin, submit, wait_for_band, take_counters, free_remote},
+  *self = (Remote){.backend = {begin, submit, wait_for_band, take_counters, free_remote, TRUE},
                    .link = link,
                    .settings = *settings};
   return &self->backend;

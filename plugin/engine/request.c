@@ -40,7 +40,7 @@ GVariant *gc_request_encode(const GcJob *job, const GcSettings *settings) {
                        (double)space->offset, (double)space->slope, (double)space->knee,
                        space->luma[0], space->luma[1], space->luma[2], chain->width, chain->height,
                        job->area.x, job->area.y, job->area.w, job->area.h, job->end, job->masked,
-                       &steps);
+                       job->pixels_id, &steps);
 }
 
 static gboolean require(gboolean condition, const char *what, GError **error) {
@@ -140,10 +140,10 @@ GcRequest *gc_request_decode(GVariant *body, GError **error) {
   double gamma, offset, slope, knee;
   guint32 red, green, blue;
 
-  g_variant_get(body, "((ii)(iibb)(dddduuu)(ii)(iiii)ib@*)", &memory, &request->settings.budget_mb,
+  g_variant_get(body, "((ii)(iibb)(dddduuu)(ii)(iiii)ibt@*)", &memory, &request->settings.budget_mb,
                 &type, &channels, &alpha, &linear, &gamma, &offset, &slope, &knee, &red, &green,
                 &blue, &width, &height, &area->x, &area->y, &area->w, &area->h, &request->job.end,
-                &request->job.masked, &steps);
+                &request->job.masked, &request->job.pixels_id, &steps);
   if (!require(within(memory, GC_MEMORY_AUTO, GC_MEMORY_EXPLICIT) &&
                    within(request->settings.budget_mb, 0, GC_MAX_BUDGET_MB),
                "settings", error) ||

@@ -9,8 +9,8 @@ G_BEGIN_DECLS
 /* A value is (set, number, kernel); a step is (filter, values, counters). */
 #define GC_KERNEL_TYPE "(iiiibdbdad)"
 #define GC_STEP_TYPE "(sa(bd" GC_KERNEL_TYPE ")at)"
-/* Settings, format, colour space, size, area, end, masked, steps. */
-#define GC_REQUEST_TYPE "((ii)(iibb)(dddduuu)(ii)(iiii)iba" GC_STEP_TYPE ")"
+/* Settings, format, colour space, size, area, end, masked, the pixels' id, steps. */
+#define GC_REQUEST_TYPE "((ii)(iibb)(dddduuu)(ii)(iiii)ibta" GC_STEP_TYPE ")"
 
 /* GIMP's own limit. */
 #define GC_MAX_SIDE 524288

@@ -24,8 +24,8 @@ typedef union {
 
 const GVariantType *gc_wire_type(GcWireKind kind) {
   static const char *const types[GC_WIRE_N_KINDS] = {
-      "(si)",     "i",       "(sstti)", "(is)", "(is)", GC_REQUEST_TYPE,
-      "(iiittt)", "(iiiii)", "()",      "()",   "at"};
+      "(si)",      "i",       "(sstti)", "(is)", "(is)", GC_REQUEST_TYPE,
+      "(iiittti)", "(iiiii)", "()",      "()",   "at"};
 
   return G_VARIANT_TYPE(types[kind]);
 }

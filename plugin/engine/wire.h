@@ -13,7 +13,7 @@
 G_BEGIN_DECLS
 
 /* Raise this when a message or a request changes. */
-#define GC_WIRE_VERSION PACKAGE_VERSION "/1"
+#define GC_WIRE_VERSION PACKAGE_VERSION "/2"
 
 /* The worker finds its listening socket here. */
 #define GC_WIRE_LISTENER_FD 3
@@ -25,7 +25,7 @@ typedef enum {
   GC_WIRE_UNAVAILABLE, /* (is) a GcNoGpu, and the detail */
   GC_WIRE_ERROR,       /* (is) a GcErrorCode, and the message */
   GC_WIRE_JOB,         /* see request.h */
-  GC_WIRE_PLAN,        /* (iiittt) a GcPlan */
+  GC_WIRE_PLAN,        /* (iiittti) a GcPlan */
   GC_WIRE_BAND,        /* (iiiii) the slot and the rectangle */
   GC_WIRE_DONE,        /* () */
   GC_WIRE_FINISH,      /* () */

@@ -39,7 +39,7 @@ static void save_requests(const char *folder, const GcRecipe *recipe, GcType typ
   size_t bytes = chain->stages[0].n_counters * sizeof(guint64);
 
   for (int end = bytes ? 0 : 1; end <= (bytes <= 4096); end++) {
-    GcJob job = {chain, end, {1, 0, side - 1, side - 2}, FALSE};
+    GcJob job = {chain, end, {1, 0, side - 1, side - 2}, FALSE, 1};
     g_autoptr(GBytes) counters = g_bytes_new_take(g_malloc0(bytes), bytes);
 
     if (bytes && end)

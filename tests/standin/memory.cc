@@ -224,7 +224,25 @@ cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpy
   if (to_card == from_card ||
       (direction != cudaMemcpyDefault && to_card != (direction == cudaMemcpyHostToDevice)))
     violation("a copy in the wrong direction");
+  if (kind_of(from, bytes) == Kind::PINNED && setting("log-uploads", 0))
+    log("uploaded: " + std::to_string(bytes));
   copy(to, from, bytes, to_card, stream);
+  return cudaSuccess;
+}
+
+cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                              size_t width, size_t height, cudaMemcpyKind direction,
+                              cudaStream_t stream) {
+  ENTER;
+  if (direction != cudaMemcpyDeviceToDevice || width > std::min(to_pitch, from_pitch) ||
+      kind_of(to, (height - 1) * to_pitch + width) < Kind::DEVICE ||
+      kind_of(from, (height - 1) * from_pitch + width) < Kind::DEVICE)
+    violation("a copy of rows that are not on the card");
+  enqueue(stream, [=] {
+    for (size_t y = 0; y < height; y++)
+      memcpy(static_cast<char *>(to) + y * to_pitch,
+             static_cast<const char *>(from) + y * from_pitch, width);
+  });
   return cudaSuccess;
 }
 

@@ -17,6 +17,7 @@
  *   fail-workers=N                   only in the first N processes, counted in the file NAME.count
  *   allocation-mb                    larger allocations fail, whatever is free
  *   log-calls=1                      logs the name of each kind of call that is made
+ *   log-uploads=1                    logs the bytes of each copy from pinned memory
  *   log=FILE                         gets a line for each violation, failure and exit
  */
 #pragma once
