@@ -1,4 +1,4 @@
-"""How soon a cancel takes effect, at the costliest settings. GIMP cancels by killing the plug-in."""
+"""How soon a cancel takes effect, at the costliest settings. GIMP kills the plug-in for it."""
 
 import os
 import signal
