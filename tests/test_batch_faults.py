@@ -191,6 +191,14 @@ def test_a_file_system_without_links(batch):
     assert batch.files("killed") == []
 
 
+@needs_standin
+def test_it_waits_for_a_worker_that_is_slow_to_leave(batch):
+    write(batch / "a.png", noise())
+    batch.use_standin(fail_call="cudaStreamDestroy", fail_with="hang")
+    batch.run(*ONE_JOB, "a.png", env={"GIMP_CUDA_BACKEND": "cuda"})
+    assert batch.files("out") == ["a.png"] and not batch.processes()
+
+
 def test_gimp_behind_a_wrapper(batch):
     write(batch / "a.png", noise())
     wrapper = batch / "wrapper"

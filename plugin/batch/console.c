@@ -41,6 +41,8 @@ static const char *const damage_signs[] = {"Premature end of",
 /* Some cameras pad their JPEGs, so this one is passed on but fails nothing. */
 #define DOUBT_SIGN "extraneous bytes before marker"
 
+static int n_consoles;
+
 char *gc_console_find(GError **error) {
   static const char *const names[] = {"gimp-console-2.10", "gimp-console"};
   const char *path = g_getenv("PATH");
@@ -133,6 +135,7 @@ GcConsole *gc_console_start(const GcConsoleSetup *setup, GError **error) {
   int link[2], log[2];
 
   *console = (GcConsole){.setup = setup, .link = -1, .log = -1, .unread = g_string_new(NULL)};
+  n_consoles++;
   if (!(console->scratch = gc_scratch_new(error)))
     return NULL;
   if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, link) != 0) {
@@ -243,6 +246,24 @@ void gc_console_kill(const GcConsole *console) {
     kill(-console->pid, SIGKILL);
 }
 
+/* A GPU worker leaves its GIMP's process group, and takes a moment to let go of the card. Returns
+ * whether one is still running. They are picked by name, as a shell can leave us other children. */
+static gboolean reap_workers(void) {
+  g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
+  gboolean running = FALSE;
+
+  for (const char *entry; processes && (entry = g_dir_read_name(processes));) {
+    g_autofree char *path = g_build_filename("/proc", entry, "comm", NULL), *name = NULL;
+    pid_t pid = (pid_t)g_ascii_strtoll(entry, NULL, 10);
+
+    /* The kernel cuts a name to 15 letters. */
+    if (pid > 0 && g_file_get_contents(path, &name, NULL, NULL) &&
+        strncmp(name, "gimp-cuda-worker", 15) == 0)
+      running |= waitpid(pid, NULL, WNOHANG) == 0;
+  }
+  return running;
+}
+
 void gc_console_free(GcConsole *console) {
   gint64 deadline = g_get_monotonic_time() + EXIT_MICROSECONDS;
 
@@ -252,6 +273,9 @@ void gc_console_free(GcConsole *console) {
                    g_get_monotonic_time() < deadline;)
     if (gone == 0)
       g_usleep(1000);
+  n_consoles--;
+  while (reap_workers() && n_consoles == 0 && g_get_monotonic_time() < deadline)
+    g_usleep(5000);
   if (console->link >= 0)
     close(console->link);
   if (console->log >= 0)

@@ -50,7 +50,8 @@ gboolean gc_console_check_hello(GcConsole *console, GVariant *hello, GError **er
 /* Kills it and its plug-ins, without waiting. */
 void gc_console_kill(const GcConsole *console);
 
-/* Kills them, waits until they are gone and removes the scratch folder. */
+/* Kills them, waits until they are gone and removes the scratch folder. The last one also waits for
+ * the GPU workers. */
 void gc_console_free(GcConsole *console);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcConsole, gc_console_free)
 
