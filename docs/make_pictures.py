@@ -58,7 +58,7 @@ def make_chart() -> None:
     axes.set_yticks(places, [row["work"] for row in rows])
     axes.set(
         xscale="log",
-        xlim=(100, 30000),
+        xlim=(50, 30000),
         xlabel="milliseconds for one call at 24 MP (log scale)",
         title=f"{results['device']} and {results['cores']} cores",
     )
