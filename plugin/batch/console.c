@@ -3,6 +3,7 @@
 #include "batch/files.h"
 #include "batch/talk.h"
 #include "engine/error.h"
+#include "engine/link.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -253,12 +254,9 @@ static gboolean reap_workers(void) {
   gboolean running = FALSE;
 
   for (const char *entry; processes && (entry = g_dir_read_name(processes));) {
-    g_autofree char *path = g_build_filename("/proc", entry, "comm", NULL), *name = NULL;
     pid_t pid = (pid_t)g_ascii_strtoll(entry, NULL, 10);
 
-    /* The kernel cuts a name to 15 letters. */
-    if (pid > 0 && g_file_get_contents(path, &name, NULL, NULL) &&
-        strncmp(name, "gimp-cuda-worker", 15) == 0)
+    if (gc_is_worker(pid))
       running |= waitpid(pid, NULL, WNOHANG) == 0;
   }
   return running;

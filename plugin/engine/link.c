@@ -75,13 +75,18 @@ void gc_link_close(GcLink *link) {
   g_free(link);
 }
 
-/* Until it has greeted, the peer may be the plug-in that made the socket, so check the name. */
-static void kill_worker(GcLink *link) {
-  g_autofree char *path = g_strdup_printf("/proc/%d/comm", link->worker);
+gboolean gc_is_worker(GPid pid) {
+  g_autofree char *path = g_strdup_printf("/proc/%d/comm", pid);
   g_autofree char *name = NULL;
 
-  if (link->worker > 0 && g_file_get_contents(path, &name, NULL, NULL) &&
-      g_str_has_prefix(name, "gimp-cuda-work"))
+  /* The kernel cuts a name to 15 letters. */
+  return pid > 0 && g_file_get_contents(path, &name, NULL, NULL) &&
+         strncmp(name, "gimp-cuda-worker", 15) == 0;
+}
+
+/* Until it has greeted, the peer may be the plug-in that made the socket, so check the name. */
+static void kill_worker(GcLink *link) {
+  if (gc_is_worker(link->worker))
     kill(link->worker, SIGKILL);
 }
 

@@ -21,4 +21,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcLink, gc_link_close)
 gboolean gc_link_send(GcLink *link, GcWireKind kind, GVariant *body, GError **error);
 gboolean gc_link_expect(GcLink *link, GcWireKind kind, GcMessage *message, GError **error);
 
+/* Whether the process has a worker's name. */
+gboolean gc_is_worker(GPid pid);
+
 G_END_DECLS
