@@ -17,11 +17,18 @@ libworker_a_SOURCES = \
 	cuda/runtime/cuda-run.h \
 	cuda/runtime/device.c \
 	cuda/runtime/device.h \
-	cuda/runtime/memory-explicit.c \
+	cuda/runtime/memory.c \
 	cuda/runtime/memory.h \
+	cuda/worker/card.c \
 	cuda/worker/card.h \
+	cuda/worker/check.c \
+	cuda/worker/check.h \
+	cuda/worker/checker.c \
+	cuda/worker/checker.h \
 	cuda/worker/client.c \
 	cuda/worker/client.h \
+	cuda/worker/local.c \
+	cuda/worker/local.h \
 	cuda/worker/pipeline.c \
 	cuda/worker/pipeline.h \
 	cuda/worker/pool.c \

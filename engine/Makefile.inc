@@ -48,6 +48,8 @@ libengine_a_SOURCES = \
 	engine/cpu/weighting.h \
 	engine/job/chain.c \
 	engine/job/chain.h \
+	engine/job/memory-mode.c \
+	engine/job/memory-mode.h \
 	engine/job/plan.c \
 	engine/job/plan.h \
 	engine/job/recipe.c \
@@ -56,6 +58,10 @@ libengine_a_SOURCES = \
 	engine/job/request.h \
 	engine/job/settings.c \
 	engine/job/settings.h \
+	engine/job/trials.c \
+	engine/job/trials.h \
+	engine/job/verdict.c \
+	engine/job/verdict.h \
 	engine/job/wire.c \
 	engine/job/wire.h \
 	engine/kernel-text/brackets.c \

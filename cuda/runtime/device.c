@@ -39,13 +39,17 @@ gboolean gc_device_open(GcDevice *device, GcNoGpu *why, GError **error) {
       !GC_CUDA(error, cudaSetDevice, 0))
     return FALSE;
   g_strlcpy(device->name, card.name, sizeof device->name);
+  for (size_t i = 0; i < sizeof card.uuid.bytes; i++)
+    g_snprintf(device->uuid + 2 * i, 3, "%02x", (guchar)card.uuid.bytes[i]);
   device->n_processors = card.multiProcessorCount;
   device->shared_bytes = (int)MAX(card.sharedMemPerBlockOptin, card.sharedMemPerBlock);
   device->texture_w = card.maxTexture2DLinear[0];
   device->texture_h = card.maxTexture2DLinear[1];
   device->texture_pitch = card.maxTexture2DLinear[2];
+  device->managed_memory = card.managedMemory;
   device->concurrent_access = card.concurrentManagedAccess;
-  device->shares_memory = card.integrated || card.pageableMemoryAccessUsesHostPageTables;
+  device->shares_memory = (card.integrated || card.pageableMemoryAccessUsesHostPageTables) &&
+                          card.hostRegisterSupported && card.canMapHostMemory;
 
   cudaError_t result = gc_cuda_probe();
   if (result != cudaErrorNoKernelImageForDevice && result != cudaErrorInvalidDeviceFunction &&

@@ -8,12 +8,13 @@
 G_BEGIN_DECLS
 
 typedef struct {
-  char name[256], driver[16];
+  char name[256], uuid[33], driver[16];
   int n_processors;
   int shared_bytes; /* the most that a block can have */
   int texture_w, texture_h, texture_pitch;
-  gboolean concurrent_access; /* the CPU may touch managed memory while a kernel runs */
-  gboolean shares_memory;     /* with the CPU */
+  gboolean managed_memory;
+  gboolean concurrent_access; /* managed memory takes advice and prefetches */
+  gboolean shares_memory;     /* with the CPU, so that kernels can work in a pinned ring */
 } GcDevice;
 
 /* Makes the CUDA context. If it cannot, @why and the error's message are what GC_WIRE_UNAVAILABLE

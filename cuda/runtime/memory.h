@@ -1,31 +1,25 @@
-/* Memory on the card: one seam, with an explicit and a unified implementation. The kernels are the
- * same under both, and cudaFree() releases either. */
+/* Memory on the card, in the explicit and the unified mode: see docs/memory.md. The kernels and the
+ * copies are the same in both, and cudaFree() releases either. */
 #pragma once
 
 #include "cuda/runtime/device.h"
+#include "engine/job/memory-mode.h"
 
 G_BEGIN_DECLS
 
 typedef struct {
-  const GcDevice *device;
-  void *card, *host;
-  size_t bytes;
-  cudaStream_t stream;
-} GcTransfer;
-
-typedef struct {
-  /* With @card_only, the host will never touch it. */
-  gboolean (*allocate)(const GcDevice *device, void **memory, size_t bytes, gboolean card_only,
-                       GError **error);
-  /* These two start a transfer on its stream. */
-  gboolean (*upload)(const GcTransfer *transfer, GError **error);
-  gboolean (*download)(const GcTransfer *transfer, GError **error);
-  /* Completes a download that its stream has passed. */
-  gboolean (*collect)(const GcTransfer *transfer, GError **error);
-  gboolean pins_host; /* transfers are asynchronous only from pinned memory */
+  gboolean (*allocate)(const GcDevice *device, void **memory, size_t bytes, GError **error);
+  gboolean in_place; /* kernels read and write the ring itself, so no band is copied */
 } GcMemory;
 
-extern const GcMemory gc_explicit_memory;
-extern const GcMemory gc_unified_memory; /* only with HAVE_UNIFIED_MEMORY */
+/* Whether this build, its environment and the card allow the unified mode. */
+GcUnifiedSupport gc_memory_unified_support(const GcDevice *device);
+
+/* For a mode that gc_memory_mode_choose() gave. */
+const GcMemory *gc_memory_for(const GcDevice *device, GcMemoryMode mode);
+
+/* Only with HAVE_UNIFIED_MEMORY. It alone makes calls for managed memory. */
+gboolean gc_memory_allocate_managed(const GcDevice *device, void **memory, size_t bytes,
+                                    GError **error);
 
 G_END_DECLS

@@ -68,6 +68,7 @@ static gboolean while_busy(gpointer data, int permille, GError **error) {
 
 static gboolean say_ready(Session *session, GError **error) {
   const GcDevice *device = &session->card->device;
+  const GcUnified *unified = &session->card->unified;
   size_t free_bytes = 0, total_bytes = 0;
 
   gc_turn_begin(&session->card->turns);
@@ -75,8 +76,8 @@ static gboolean say_ready(Session *session, GError **error) {
   gc_turn_end(&session->card->turns);
   if (known)
     gc_client_send(session->client, GC_WIRE_READY,
-                   g_variant_new("(sstti)", device->name, device->driver, (guint64)total_bytes,
-                                 (guint64)free_bytes, gc_store_default_mode(device)),
+                   g_variant_new("(ssttis)", device->name, device->driver, (guint64)total_bytes,
+                                 (guint64)free_bytes, unified->support, unified->card),
                    -1);
   return known;
 }
@@ -96,9 +97,9 @@ static gboolean answer_job(Session *session, GVariant *body, GError **error) {
     return FALSE;
   session->has_ring = TRUE;
   gc_client_send(session->client, GC_WIRE_PLAN,
-                 g_variant_new("(iiittti)", plan.band_w, plan.band_h, plan.n_slots,
+                 g_variant_new("(iiitttib)", plan.band_w, plan.band_h, plan.n_slots,
                                (guint64)plan.slot_bytes, (guint64)plan.arena_bytes,
-                               (guint64)plan.counter_bytes, plan.input),
+                               (guint64)plan.counter_bytes, plan.input, plan.in_place),
                  ring);
   return TRUE;
 }

@@ -30,7 +30,6 @@ struct GcPipeline {
   GcRect area;
   gboolean rendering, small;
   GcBand last; /* the band that was submitted last */
-  GcTransfer results[GC_MAX_SLOTS];
   int n_bands, n_submitted, n_done;
 };
 
@@ -116,12 +115,20 @@ static gboolean pace(gpointer data, GError **error) {
   return FALSE;
 }
 
+char *gc_pipeline_ring(const GcPipeline *self) {
+  return self->store.buffers[GC_BUFFER_RING]->data;
+}
+
+/* Where kernels find them. */
 static char *slots_of(const GcPipeline *self) {
-  return self->store.buffers[GC_BUFFER_SLOTS]->data;
+  return self->plan.in_place ? self->store.buffers[GC_BUFFER_RING]->mapped
+                             : self->store.buffers[GC_BUFFER_SLOTS]->data;
 }
 
 static char *counters_of(const GcPipeline *self) {
-  return slots_of(self) + (size_t)self->plan.n_slots * self->plan.slot_bytes;
+  size_t twin_bytes = self->plan.in_place ? 0 : (size_t)self->plan.n_slots * self->plan.slot_bytes;
+
+  return self->store.buffers[GC_BUFFER_SLOTS]->data + twin_bytes;
 }
 
 /* A job whose own client is not sending bands may be waiting for this one's. */
@@ -225,12 +232,15 @@ static gboolean hand_on(GcPipeline *self, int slot, int part, GError **error) {
 }
 
 /* Between a part of a slot on the card and the same part of the ring. */
-static GcTransfer transfer_of(const GcPipeline *self, char *card, size_t bytes, int part) {
-  return (GcTransfer){.device = &self->card->device,
-                      .card = card,
-                      .host = self->store.buffers[GC_BUFFER_RING]->data + (card - slots_of(self)),
-                      .bytes = bytes,
-                      .stream = stream_for(self, part)};
+static gboolean transfer(GcPipeline *self, int part, char *card, size_t bytes, GError **error) {
+  char *host = gc_pipeline_ring(self) + (card - slots_of(self));
+  cudaStream_t stream = stream_for(self, part);
+
+  if (bytes == 0 || self->plan.in_place)
+    return TRUE;
+  if (part == UPLOAD)
+    return GC_CUDA(error, cudaMemcpyAsync, card, host, bytes, cudaMemcpyHostToDevice, stream);
+  return GC_CUDA(error, cudaMemcpyAsync, host, card, bytes, cudaMemcpyDeviceToHost, stream);
 }
 
 static gboolean copy_on_card(GcPipeline *self, const GcView *to, const GcView *from, GcRect rect,
@@ -238,7 +248,8 @@ static gboolean copy_on_card(GcPipeline *self, const GcView *to, const GcView *f
   return GC_CUDA(error, cudaMemcpy2DAsync, gc_view_at(to, rect.x, rect.y), to->pitch,
                  gc_view_at(from, rect.x, rect.y), from->pitch,
                  (size_t)rect.w * gc_pixel_bytes(&to->format), (size_t)rect.h,
-                 cudaMemcpyDeviceToDevice, stream_for(self, UPLOAD));
+                 self->plan.in_place ? cudaMemcpyDefault : cudaMemcpyDeviceToDevice,
+                 stream_for(self, UPLOAD));
 }
 
 /* Fills the band's slot on the card. Only what the card does not have yet comes from the ring. */
@@ -249,13 +260,13 @@ static gboolean load(GcPipeline *self, const GcBand *band, GError **error) {
   gboolean on_card = self->plan.input == GC_INPUT_ON_CARD;
   GcRect shared = in->region, piece;
 
-  shared.h =
-      self->n_submitted && self->plan.n_slots > 1 ? gc_band_shared_rows(&self->last, band) : 0;
+  /* In place, the client may be filling the last band's slot again before a copy has left it. */
+  gboolean follows = self->n_submitted && self->plan.n_slots > 1 && !self->plan.in_place;
+  shared.h = follows ? gc_band_shared_rows(&self->last, band) : 0;
   char *start = on_card ? band->out.data : in->data + (size_t)shared.h * in->pitch;
   char *end = band->out.data + (job->masked ? gc_view_bytes(&band->out) : 0);
-  GcTransfer transfer = transfer_of(self, start, (size_t)(end - start), UPLOAD);
 
-  if (transfer.bytes && !self->store.memory->upload(&transfer, error))
+  if (!transfer(self, UPLOAD, start, (size_t)(end - start), error))
     return FALSE;
   if (on_card) {
     GC_FOR_EACH_PIECE (piece, in->region, in->width, in->height)
@@ -290,17 +301,15 @@ gboolean gc_pipeline_submit(GcPipeline *self, GcRect area, int index, GError **e
   const GcJob *job = &self->request->job;
   GcBand band = gc_plan_lay_out_band(&self->plan, job, area, index, slots_of(self));
   int slot = index % self->plan.n_slots;
-  GcTransfer *result = &self->results[slot];
+  size_t result_bytes = gc_job_measures(job) ? 0 : gc_view_bytes(&band.out);
 
   if (!gc_plan_check_band(&self->plan, &band, error))
     return FALSE;
-  *result = transfer_of(self, band.out.data, gc_job_measures(job) ? 0 : gc_view_bytes(&band.out),
-                        DOWNLOAD);
   if (!load(self, &band, error) || !hand_on(self, slot, UPLOAD, error))
     return FALSE;
   if (!compute(self, &band, error) || !hand_on(self, slot, COMPUTE, error))
     return FALSE;
-  if (result->bytes && !self->store.memory->download(result, error))
+  if (!transfer(self, DOWNLOAD, band.out.data, result_bytes, error))
     return FALSE;
   if (!hand_on(self, slot, DOWNLOAD, error))
     return FALSE;
@@ -327,15 +336,12 @@ gboolean gc_pipeline_poll(GcPipeline *self, gboolean *done, GError **error) {
     return TRUE;
 
   int slot = self->n_done % self->plan.n_slots;
-  const GcTransfer *result = &self->results[slot];
 
   self->card->worked_at = g_get_monotonic_time();
   if (!query(self->events[slot * N_PARTS + DOWNLOAD], done, error))
     return FALSE;
   if (!*done)
     return TRUE;
-  if (result->bytes && !self->store.memory->collect(result, error))
-    return FALSE;
   if (++self->n_done < self->n_bands)
     return TRUE;
   if (self->plan.input == GC_INPUT_KEPT)
@@ -345,7 +351,6 @@ gboolean gc_pipeline_poll(GcPipeline *self, gboolean *done, GError **error) {
 }
 
 GBytes *gc_pipeline_take_counters(GcPipeline *self, GError **error) {
-  const GcMemory *memory = self->store.memory;
   size_t bytes = self->plan.counter_bytes;
 
   if (!bytes || self->rendering) {
@@ -353,16 +358,11 @@ GBytes *gc_pipeline_take_counters(GcPipeline *self, GError **error) {
     return NULL;
   }
   g_autofree void *counters = g_malloc(bytes);
-  GcTransfer transfer = {.device = &self->card->device,
-                         .card = counters_of(self),
-                         .host = counters,
-                         .bytes = bytes,
-                         .stream = stream_for(self, COMPUTE)};
-  if (!memory->download(&transfer, error))
+  cudaStream_t stream = stream_for(self, COMPUTE);
+  if (!GC_CUDA(error, cudaMemcpyAsync, counters, counters_of(self), bytes, cudaMemcpyDeviceToHost,
+               stream))
     return NULL;
-  if (!GC_CUDA(error, cudaStreamSynchronize, transfer.stream))
-    return NULL;
-  if (!memory->collect(&transfer, error))
+  if (!GC_CUDA(error, cudaStreamSynchronize, stream))
     return NULL;
   return g_bytes_new_take(g_steal_pointer(&counters), bytes);
 }

@@ -22,6 +22,9 @@ gboolean gc_pipeline_free(GcPipeline *pipeline, GError **error);
 gboolean gc_pipeline_begin(GcPipeline *pipeline, GcRequest *request, GcPlan *plan, int *ring_fd,
                            GError **error);
 
+/* The same ring, where this process has mapped it. */
+char *gc_pipeline_ring(const GcPipeline *pipeline);
+
 /* An area's bands must come in order, each into a slot that is free. */
 gboolean gc_pipeline_submit(GcPipeline *pipeline, GcRect area, int index, GError **error);
 

@@ -44,9 +44,24 @@ static gboolean allocate_ring(GcBuffer *ring, GError **error) {
   ring->fd = fd;
   ring->data = data;
   /* Where pinning is refused, as it can be under WSL, copies are slower but still right. */
-  if (ring->memory->pins_host)
-    ring->pinned = GC_CUDA(NULL, cudaHostRegister, data, ring->bytes, cudaHostRegisterDefault);
+  ring->pinned = GC_CUDA(NULL, cudaHostRegister, data, ring->bytes, cudaHostRegisterDefault);
   return TRUE;
+}
+
+static gboolean free_ring(GcBuffer *ring, GError **error) {
+  if (ring->pinned && !GC_CUDA(error, cudaHostUnregister, ring->data))
+    return FALSE;
+  munmap(ring->data, ring->bytes);
+  close(ring->fd);
+  return TRUE;
+}
+
+/* Pinning has mapped it. This fails for a ring that is not pinned. */
+static gboolean find_ring_on_card(GcBuffer *ring, GError **error) {
+  if (GC_CUDA(error, cudaHostGetDevicePointer, (void **)&ring->mapped, ring->data, 0))
+    return TRUE;
+  free_ring(ring, NULL);
+  return FALSE;
 }
 
 GcBuffer *gc_pool_allocate(GcPool *pool, GcBufferKind kind, const GcMemory *memory, size_t bytes,
@@ -57,8 +72,9 @@ GcBuffer *gc_pool_allocate(GcPool *pool, GcBufferKind kind, const GcMemory *memo
     buffer.bytes = gc_align(bytes, (size_t)1 << 20);
     if (!allocate_ring(&buffer, error))
       return NULL;
-  } else if (!memory->allocate(pool->device, (void **)&buffer.data, bytes, kind != GC_BUFFER_SLOTS,
-                               error)) {
+    if (memory->in_place && !find_ring_on_card(&buffer, error))
+      return NULL;
+  } else if (!memory->allocate(pool->device, (void **)&buffer.data, bytes, error)) {
     return NULL;
   }
   return g_memdup2(&buffer, sizeof buffer);
@@ -86,11 +102,7 @@ static gboolean free_buffer(GcPool *pool, GList *link, GError **error) {
   g_queue_delete_link(&pool->idle, link);
   if (buffer->kind != GC_BUFFER_RING)
     return GC_CUDA(error, cudaFree, buffer->data);
-  if (buffer->pinned && !GC_CUDA(error, cudaHostUnregister, buffer->data))
-    return FALSE;
-  munmap(buffer->data, buffer->bytes);
-  close(buffer->fd);
-  return TRUE;
+  return free_ring(buffer, error);
 }
 
 gboolean gc_pool_free_kind(GcPool *pool, GcBufferKind kind, GError **error) {

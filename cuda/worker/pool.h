@@ -8,7 +8,7 @@ G_BEGIN_DECLS
 
 typedef enum {
   GC_BUFFER_RING,  /* the slots that a client shares. The others are on the card. */
-  GC_BUFFER_SLOTS, /* the ring's twin, and then the counters */
+  GC_BUFFER_SLOTS, /* the ring's twin, unless it is used in place, and then the counters */
   GC_BUFFER_ARENA, /* scratch */
   GC_BUFFER_LAYER, /* a source that later passes will read again */
   GC_N_BUFFER_KINDS
@@ -19,8 +19,10 @@ typedef struct {
   const GcMemory *memory;
   char *data;
   size_t bytes;
-  int fd;          /* of a ring... */
-  gboolean pinned; /* ...and whether the card can reach it */
+  /* Of a ring: */
+  int fd;
+  gboolean pinned;
+  char *mapped; /* its address for kernels, if it is used in place */
 } GcBuffer;
 
 typedef struct {

@@ -5,27 +5,6 @@
 
 #include <glib/gi18n-lib.h>
 
-GcMemoryMode gc_store_default_mode(const GcDevice *device) {
-#ifdef HAVE_UNIFIED_MEMORY
-  return device->shares_memory ? GC_MEMORY_UNIFIED : GC_MEMORY_EXPLICIT;
-#else
-  (void)device;
-  return GC_MEMORY_EXPLICIT;
-#endif
-}
-
-static const GcMemory *find_memory(const GcDevice *device, GcMemoryMode mode, GError **error) {
-  if ((mode == GC_MEMORY_AUTO ? gc_store_default_mode(device) : mode) == GC_MEMORY_EXPLICIT)
-    return &gc_explicit_memory;
-#ifdef HAVE_UNIFIED_MEMORY
-  (void)error;
-  return &gc_unified_memory;
-#else
-  gc_fail(error, GC_ERROR_UNAVAILABLE, _("built without unified memory"));
-  return NULL;
-#endif
-}
-
 static void give_back(GcStore *store, GcBufferKind kind) {
   gc_pool_give(&store->card->pool, &store->buffers[kind]);
   if (kind == GC_BUFFER_LAYER)
@@ -68,12 +47,13 @@ static gboolean reserve_buffer(GcStore *store, GcBufferKind kind, size_t bytes, 
 
 static gboolean reserve(GcStore *store, const GcPlan *plan, size_t budget, GError **error) {
   size_t ring_bytes = (size_t)plan->n_slots * plan->slot_bytes;
+  size_t twin_bytes = (plan->in_place ? 0 : ring_bytes) + plan->counter_bytes;
   size_t spare = budget - gc_plan_bytes(plan);
 
   if (size_of(store, GC_BUFFER_LAYER) > spare)
     give_back(store, GC_BUFFER_LAYER);
   spare -= size_of(store, GC_BUFFER_LAYER);
-  if (!reserve_buffer(store, GC_BUFFER_SLOTS, ring_bytes + plan->counter_bytes, spare / 2, error))
+  if (!reserve_buffer(store, GC_BUFFER_SLOTS, MAX(twin_bytes, 1), spare / 2, error))
     return FALSE;
   if (!reserve_buffer(store, GC_BUFFER_ARENA, plan->arena_bytes, spare / 2, error))
     return FALSE;
@@ -128,10 +108,13 @@ static gboolean plan_job(GcStore *store, const GcJob *job, size_t budget, gboole
 gboolean gc_store_prepare(GcStore *store, const GcJob *job, const GcSettings *settings,
                           GcPlan *plan, GError **error) {
   GcPool *pool = &store->card->pool;
-  const GcMemory *memory = find_memory(&store->card->device, settings->memory, error);
+  const GcMemory *memory = gc_memory_for(
+      &store->card->device, gc_memory_mode_choose(settings->memory, &store->card->unified));
   size_t free_bytes = 0, total_bytes = 0, asked = (size_t)settings->budget_mb << 20;
 
-  if (!memory || !GC_CUDA(error, cudaMemGetInfo, &free_bytes, &total_bytes))
+  if (settings->memory == GC_MEMORY_AUTO)
+    g_atomic_int_set(&store->card->wants_check, TRUE);
+  if (!GC_CUDA(error, cudaMemGetInfo, &free_bytes, &total_bytes))
     return FALSE;
   if (memory != store->memory)
     gc_store_release(store);
@@ -148,6 +131,7 @@ gboolean gc_store_prepare(GcStore *store, const GcJob *job, const GcSettings *se
 
     if (!plan_job(store, job, budget, asked && budget == asked, plan, error))
       return FALSE;
+    plan->in_place = memory->in_place;
     if (reserve(store, plan, budget, &cause))
       return choose_input(store, job, budget, &plan->input, error);
     if (cause->code != GC_ERROR_MEMORY) {

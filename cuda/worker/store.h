@@ -14,9 +14,6 @@ typedef struct {
   guint64 generation; /* of the source that the layer's buffer holds whole; else 0 */
 } GcStore;
 
-/* The mode that "auto" stands for. */
-GcMemoryMode gc_store_default_mode(const GcDevice *device);
-
 /* Plans @job and makes room for it. When the card is short of memory, it plans smaller bands. */
 gboolean gc_store_prepare(GcStore *store, const GcJob *job, const GcSettings *settings,
                           GcPlan *plan, GError **error);

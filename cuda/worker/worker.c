@@ -1,9 +1,11 @@
 /* gimp-cuda-worker: holds the CUDA context for one running GIMP or batch, so that only its first
  * call pays for one. An engine starts it as `gimp-cuda-worker OWNER-PID STAMP`, with a listening
- * socket.
+ * socket. It starts itself once more for the check of unified memory: see checker.h.
  *
  * The main thread accepts clients, sends heartbeats and decides when to exit. A second one opens
  * the card and lets go of it. Each client has a thread, and those take turns: see turns.h. */
+#include "cuda/worker/check.h"
+#include "cuda/worker/checker.h"
 #include "cuda/worker/client.h"
 #include "engine/base/error.h"
 
@@ -13,6 +15,7 @@
 #include <poll.h>
 #include <signal.h>
 #include <stdlib.h>
+#include <sys/prctl.h>
 #include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -26,6 +29,7 @@ typedef struct {
   GcCard card;
   char *build;
   GSocket *listener;
+  GcChecker checker; /* the main thread's */
 
   GMutex lock; /* for all that follows */
   GCond changed;
@@ -122,8 +126,7 @@ static gpointer serve(gpointer data) {
 }
 
 static gpointer hold_card(G_GNUC_UNUSED gpointer unused) {
-  worker.card.pool.device = &worker.card.device;
-  gc_device_open(&worker.card.device, &worker.why, &worker.no_card);
+  gc_card_open(&worker.card, worker.build, &worker.why, &worker.no_card);
 
   g_mutex_lock(&worker.lock);
   worker.opened = TRUE;
@@ -192,9 +195,13 @@ static void listen_for_clients(GPid owner) {
       beat(now);
     }
     alone = g_queue_is_empty(&worker.clients);
-    expired = now - worker.idle_since > idle_limit();
+    gint64 idle_since = worker.idle_since;
     g_mutex_unlock(&worker.lock);
+
+    expired = now - idle_since > idle_limit();
+    gc_checker_tick(&worker.checker, &worker.card, idle_since);
   }
+  gc_checker_stop(&worker.checker, &worker.card);
 }
 
 static void bind_translations(const char *program) {
@@ -206,9 +213,19 @@ static void bind_translations(const char *program) {
   bind_textdomain_codeset(GETTEXT_PACKAGE, "UTF-8");
 }
 
+static int check_memory(const char *card) {
+  prctl(PR_SET_NAME, "gimp-cuda-check");
+  prctl(PR_SET_PDEATHSIG, SIGKILL);
+  if (!gc_check_run(card))
+    _exit(EXIT_FAILURE);
+  return EXIT_SUCCESS;
+}
+
 int main(int argc, char **argv) {
   guint64 owner = 0;
 
+  if (argc == 3 && g_str_equal(argv[1], GC_CHECK_OPTION))
+    return check_memory(argv[2]);
   if (argc == 3 && g_ascii_string_to_unsigned(argv[1], 10, 1, G_MAXINT, &owner, NULL))
     worker.listener = gc_socket_new_from_fd(GC_WIRE_LISTENER_FD, NULL);
   if (worker.listener)

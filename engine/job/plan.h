@@ -21,6 +21,7 @@ typedef struct {
   int n_slots;
   size_t slot_bytes, arena_bytes, counter_bytes;
   GcInput input;
+  gboolean in_place; /* the work is done in the slots themselves, so each needs all of its rows */
 } GcPlan;
 
 static inline size_t gc_plan_bytes(const GcPlan *plan) {

@@ -8,9 +8,9 @@
 
 const GVariantType *gc_wire_type(GcWireKind kind) {
   static const char *const types[GC_WIRE_N_KINDS] = {
-      [GC_WIRE_GREETING] = "(si)",    [GC_WIRE_ALIVE] = "i",      [GC_WIRE_READY] = "(sstti)",
+      [GC_WIRE_GREETING] = "(si)",    [GC_WIRE_ALIVE] = "i",      [GC_WIRE_READY] = "(ssttis)",
       [GC_WIRE_UNAVAILABLE] = "(is)", [GC_WIRE_ERROR] = "(is)",   [GC_WIRE_JOB] = GC_REQUEST_TYPE,
-      [GC_WIRE_PLAN] = "(iiittti)",   [GC_WIRE_BAND] = "(iiiii)", [GC_WIRE_DONE] = "()",
+      [GC_WIRE_PLAN] = "(iiitttib)",  [GC_WIRE_BAND] = "(iiiii)", [GC_WIRE_DONE] = "()",
       [GC_WIRE_FINISH] = "()",        [GC_WIRE_COUNTERS] = "at",
   };
 

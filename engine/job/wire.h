@@ -16,7 +16,7 @@
 G_BEGIN_DECLS
 
 /* Raise this when a message or a request changes. */
-#define GC_WIRE_VERSION PACKAGE_VERSION "/3"
+#define GC_WIRE_VERSION PACKAGE_VERSION "/4"
 
 /* The worker finds its listening socket here. */
 #define GC_WIRE_LISTENER_FD 3
@@ -24,11 +24,11 @@ G_BEGIN_DECLS
 typedef enum {
   GC_WIRE_GREETING,    /* (si) the build and the pid. The same in every version. */
   GC_WIRE_ALIVE,       /* i, the permille of the running band that is done */
-  GC_WIRE_READY,       /* (sstti) device, driver, total and free bytes, automatic memory mode */
+  GC_WIRE_READY,       /* (ssttis) device, driver, total and free bytes, a GcUnified */
   GC_WIRE_UNAVAILABLE, /* (is) a GcNoGpu, and the detail */
   GC_WIRE_ERROR,       /* (is) a GcErrorCode, and the message */
   GC_WIRE_JOB,         /* see request.h */
-  GC_WIRE_PLAN,        /* (iiittti) a GcPlan */
+  GC_WIRE_PLAN,        /* (iiitttib) a GcPlan */
   GC_WIRE_BAND,        /* (iiiii) its index, and the area that it is a band of */
   GC_WIRE_DONE,        /* () */
   GC_WIRE_FINISH,      /* () */

@@ -3,6 +3,7 @@
 #include "engine/base/error.h"
 #include "engine/base/timing.h"
 #include "engine/cpu/cpu.h"
+#include "engine/job/verdict.h"
 #include "engine/render/cpu-backend.h"
 #include "engine/render/remote.h"
 
@@ -27,6 +28,8 @@ void gc_dispatcher_clear(GcDispatcher *self) {
   drop_backend(self);
   g_free(self->worker_path);
   g_free(self->fallback_reason);
+  g_free(self->unified_failure);
+  g_free(self->unified.card);
 }
 
 void gc_dispatcher_rest(GcDispatcher *self) {
@@ -52,6 +55,25 @@ static gboolean run_on_backend(GcDispatcher *self, GcPass *pass, GError **error)
   return FALSE;
 }
 
+static GcSettings settings_for_worker(const GcDispatcher *self) {
+  GcSettings settings = self->settings;
+
+  if (self->unified_failure)
+    settings.memory = GC_MEMORY_EXPLICIT;
+  return settings;
+}
+
+static GcMemoryMode memory_mode(const GcDispatcher *self) {
+  return gc_memory_mode_choose(settings_for_worker(self).memory, &self->unified);
+}
+
+static void note_card(GcDispatcher *self, const GcLink *link) {
+  g_clear_pointer(&self->unified.card, g_free);
+  if (link)
+    self->unified =
+        (GcUnified){gc_link_unified(link)->support, g_strdup(gc_link_unified(link)->card)};
+}
+
 /* With no job in @pass, it only finds out whether the worker is ready. */
 static gboolean try_worker(GcDispatcher *self, GcPass *pass, GcStatus *status, GError **error) {
   if (self->backend && !self->backend->is_alive(self->backend))
@@ -62,20 +84,37 @@ static gboolean try_worker(GcDispatcher *self, GcPass *pass, GcStatus *status, G
         gc_link_open(self->worker_path, self->owner, &pass->waiter, status, error);
 
     gc_timing_add(GC_PHASE_START, since);
+    note_card(self, link);
     if (!link || !pass->job)
       return link != NULL;
-    self->backend = gc_remote_backend_new(g_steal_pointer(&link), &self->settings);
+    GcSettings settings = settings_for_worker(self);
+    self->backend = gc_remote_backend_new(g_steal_pointer(&link), &settings);
   }
   return run_on_backend(self, pass, error);
 }
 
+/* TRUE if the unified mode may be to blame for @cause, and so is given up. A worker that crashes or
+ * hangs cannot store that verdict itself. A lack of memory passes, so it is not stored. */
+static gboolean leave_unified_mode(GcDispatcher *self, const GError *cause) {
+  if (!has_code(cause, GC_ERROR_GPU) && !has_code(cause, GC_ERROR_MEMORY))
+    return FALSE;
+  if (!self->unified.card || memory_mode(self) != GC_MEMORY_UNIFIED)
+    return FALSE;
+  self->unified_failure = g_strdup(cause->message);
+  if (has_code(cause, GC_ERROR_GPU))
+    gc_verdict_store(self->unified.card, GC_VERDICT_FAILED, cause->message);
+  return TRUE;
+}
+
 static gboolean run_on_gpu(GcDispatcher *self, GcPass *pass, GcStatus *status, GError **error) {
-  for (int tries = 1;; tries++) {
+  for (int failures = 0;;) {
     g_autoptr(GError) cause = NULL;
 
     if (try_worker(self, pass, status, &cause))
       return TRUE;
-    if (pass->stopped_by_caller || !has_code(cause, GC_ERROR_GPU) || tries == WORKERS_TO_TRY) {
+    if (!pass->stopped_by_caller && leave_unified_mode(self, cause))
+      continue;
+    if (pass->stopped_by_caller || !has_code(cause, GC_ERROR_GPU) || ++failures == WORKERS_TO_TRY) {
       g_propagate_error(error, g_steal_pointer(&cause));
       return FALSE;
     }
@@ -134,13 +173,12 @@ GcStatus *gc_dispatcher_status(GcDispatcher *self) {
     set_text(&status->reason, cause->message);
     if (has_code(cause, GC_ERROR_GPU))
       set_text(&status->advice, _("Check the driver with nvidia-smi, or restart the computer."));
-  } else if (settings->memory == GC_MEMORY_UNIFIED && !strstr(MEMORY_MODES, "unified")) {
-    set_text(&status->reason, _("built without unified memory"));
-    set_text(&status->advice, _("Set the memory mode to auto or explicit."));
   } else {
     status->cuda = TRUE;
-    if (settings->memory != GC_MEMORY_AUTO)
-      set_text(&status->memory, gc_memory_names[settings->memory]);
+    status->memory = g_strdup(gc_memory_names[memory_mode(self)]);
+    status->memory_reason = self->unified_failure
+                                ? gc_memory_mode_explain_failure(self->unified_failure)
+                                : gc_memory_mode_explain(settings->memory, &self->unified);
     return status;
   }
   g_autofree char *device = g_strdup_printf(
@@ -149,6 +187,7 @@ GcStatus *gc_dispatcher_status(GcDispatcher *self) {
   set_text(&status->device, device);
   set_text(&status->driver, "");
   set_text(&status->memory, "host");
+  set_text(&status->memory_reason, "");
   status->total_mb = status->free_mb = 0;
   return status;
 }

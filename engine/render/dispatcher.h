@@ -2,7 +2,7 @@
  * that the connection and the memory, from one call to the next. */
 #pragma once
 
-#include "engine/job/settings.h"
+#include "engine/job/memory-mode.h"
 #include "engine/render/pass.h"
 #include "engine/render/status.h"
 
@@ -13,6 +13,8 @@ typedef struct {
   char *worker_path;
   GPid owner;
   char *fallback_reason; /* once set, all work goes to the CPU */
+  char *unified_failure; /* once set, the GPU works in the explicit mode */
+  GcUnified unified;     /* of the worker that was last reached; else it has no card */
   GcBackend *backend;    /* may be NULL */
 } GcDispatcher;
 

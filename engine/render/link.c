@@ -1,7 +1,6 @@
 #include "engine/render/link.h"
 
 #include "engine/base/error.h"
-#include "engine/job/settings.h"
 
 #include <gio/gunixsocketaddress.h>
 #include <glib/gi18n-lib.h>
@@ -21,6 +20,7 @@ struct GcLink {
   GPid worker;
   gboolean started; /* by this link, and no job has been planned since */
   int n_silences;
+  GcUnified unified;
 };
 
 static gboolean unavailable(GcStatus *status, const char *reason, const char *advice,
@@ -65,7 +65,12 @@ static gboolean explain_no_gpu(GVariant *body, GcStatus *status, GError **error)
 
 void gc_link_close(GcLink *link) {
   g_clear_object(&link->socket);
+  g_free(link->unified.card);
   g_free(link);
+}
+
+const GcUnified *gc_link_unified(const GcLink *link) {
+  return &link->unified;
 }
 
 gboolean gc_is_worker(GPid pid) {
@@ -280,7 +285,7 @@ GcLink *gc_link_open(const char *worker_path, GPid owner, GcWaiter *waiter, GcSt
                      GError **error) {
   g_autoptr(GcLink) link = g_new0(GcLink, 1);
   g_auto(GcMessage) message = GC_MESSAGE_INIT;
-  int memory = 0;
+  int support = 0;
 
   if (!reach(link, worker_path, owner, waiter, status, error))
     return NULL;
@@ -294,11 +299,10 @@ GcLink *gc_link_open(const char *worker_path, GPid owner, GcWaiter *waiter, GcSt
     return NULL;
   g_free(status->device);
   g_free(status->driver);
-  g_free(status->memory);
-  g_variant_get(message.body, "(sstti)", &status->device, &status->driver, &status->total_mb,
-                &status->free_mb, &memory);
+  g_variant_get(message.body, "(ssttis)", &status->device, &status->driver, &status->total_mb,
+                &status->free_mb, &support, &link->unified.card);
   status->total_mb >>= 20;
   status->free_mb >>= 20;
-  status->memory = g_strdup(gc_memory_names[CLAMP(memory, GC_MEMORY_UNIFIED, GC_MEMORY_EXPLICIT)]);
+  link->unified.support = support;
   return g_steal_pointer(&link);
 }

@@ -2,6 +2,7 @@
  * has died or stalled. */
 #pragma once
 
+#include "engine/job/memory-mode.h"
 #include "engine/job/wire.h"
 #include "engine/render/backend.h"
 #include "engine/render/status.h"
@@ -16,6 +17,9 @@ GcLink *gc_link_open(const char *worker_path, GPid owner, GcWaiter *waiter, GcSt
                      GError **error);
 void gc_link_close(GcLink *link);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcLink, gc_link_close)
+
+/* What the worker said of its card. It lasts as long as @link. */
+const GcUnified *gc_link_unified(const GcLink *link);
 
 /* A worker that fails in either of these is killed, so that the next link gets a new one. */
 gboolean gc_link_send(GcLink *link, GcWireKind kind, GVariant *body, GcWaiter *waiter,

@@ -52,12 +52,13 @@ static gboolean begin(GcBackend *backend, GError **error) {
     return FALSE;
   if (!gc_link_expect(self->link, GC_WIRE_PLAN, &reply, backend->waiter, error))
     return FALSE;
-  g_variant_get(reply.body, "(iiittti)", &plan->band_w, &plan->band_h, &plan->n_slots, &slot_bytes,
-                &arena_bytes, &counter_bytes, &input);
+  g_variant_get(reply.body, "(iiitttib)", &plan->band_w, &plan->band_h, &plan->n_slots, &slot_bytes,
+                &arena_bytes, &counter_bytes, &input, &plan->in_place);
   plan->slot_bytes = slot_bytes;
   plan->arena_bytes = arena_bytes;
   plan->counter_bytes = counter_bytes;
   plan->input = input;
+  backend->shares_rows = !plan->in_place;
   return map_ring(self, reply.fd, (size_t)plan->n_slots * plan->slot_bytes, error);
 }
 
@@ -106,8 +107,7 @@ GcBackend *gc_remote_backend_new(GcLink *link, const GcSettings *settings) {
                                .wait = wait_for_band,
                                .take_counters = take_counters,
                                .is_alive = is_alive,
-                               .free = free_remote,
-                               .shares_rows = TRUE},
+                               .free = free_remote},
                    .link = link,
                    .settings = *settings,
                    .sent = gc_assets_new()};

@@ -6,6 +6,7 @@ void gc_status_free(GcStatus *status) {
   g_free(status->device);
   g_free(status->driver);
   g_free(status->memory);
+  g_free(status->memory_reason);
   g_free(status->modes);
   g_free(status->reason);
   g_free(status->advice);

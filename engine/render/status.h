@@ -10,6 +10,7 @@ typedef struct {
   char *device;              /* "NVIDIA GeForce RTX 3060", or "CPU, 8 threads" */
   char *driver;              /* the newest CUDA version that the driver runs, or "" */
   char *memory;              /* "unified", "explicit" or "host" */
+  char *memory_reason;       /* why that is the mode, in a few words; "" on the CPU */
   char *modes;               /* the memory modes that were built, separated by spaces */
   guint64 total_mb, free_mb; /* of the card; 0 on the CPU */
   char *reason; /* why the GPU is not in use, in a few words ("no driver found"), or "" */

@@ -21,6 +21,10 @@ struct State {
 
 void check_leaks();
 
+__attribute__((constructor)) void put_off_the_check() {
+  setenv("GIMP_CUDA_CHECK_SECONDS", "2000000000", 0);
+}
+
 /* Never destroyed, since the leak check runs at exit. */
 State &state() {
   static State *the_state = [] {
@@ -132,6 +136,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *prop, int) {
   ENTER;
   *prop = {};
   strcpy(prop->name, "Stand-in GPU");
+  prop->uuid.bytes[0] = char(setting("uuid", 0));
   prop->major = 6;
   prop->minor = 1;
   prop->multiProcessorCount = int(setting("processors", 4));
@@ -140,7 +145,10 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *prop, int) {
   prop->maxTexture2DLinear[0] = prop->maxTexture2DLinear[1] = int(setting("texture-side", 65000));
   prop->maxTexture2DLinear[2] = 2097120;
   prop->concurrentManagedAccess = int(setting("concurrent", 1));
+  prop->managedMemory = int(setting("managed", 1));
+  prop->hostRegisterSupported = prop->canMapHostMemory = int(setting("pinning", 1));
   prop->integrated = int(setting("integrated", 0));
+  prop->pageableMemoryAccessUsesHostPageTables = int(setting("host-page-tables", 0));
   return cudaSuccess;
 }
 

@@ -7,14 +7,18 @@
 #include <sys/mman.h>
 #include <thread>
 #include <unistd.h>
-#include <vector>
 
 namespace standin {
 namespace {
 
+enum class Place { NOWHERE, HOST, CARD };
+
+/* A managed block is populated when it is first used, and migrates whole. */
 struct Block {
   size_t bytes;
   Kind kind;
+  Place place;
+  void *mapped = nullptr; /* a pinned block's other address, for the card */
 };
 
 std::map<const char *, Block> blocks;
@@ -33,23 +37,43 @@ size_t whole_pages(size_t bytes) {
   return (bytes + page - 1) / page * page;
 }
 
-void protect() {
-  bool managed_is_shut = kernels_in_flight > 0 && !setting("concurrent", 1);
+Block &block_at(const void *pointer) {
+  return std::prev(blocks.upper_bound(static_cast<const char *>(pointer)))->second;
+}
 
+/* The place of whoever is running. */
+Place here() {
+  return card_running ? Place::CARD : Place::HOST;
+}
+
+bool may_touch_managed() {
+  return card_running || kernels_in_flight == 0 || setting("concurrent", 1);
+}
+
+void protect() {
   for (const auto &[start, block] : blocks) {
-    bool shut = block.kind == Kind::DEVICE || (block.kind == Kind::MANAGED && managed_is_shut);
+    bool open = block.place == here() && (block.kind != Kind::MANAGED || may_touch_managed());
 
     if (block.kind != Kind::PINNED)
-      mprotect(const_cast<char *>(start), block.bytes,
-               shut && !card_running ? PROT_NONE : PROT_READ | PROT_WRITE);
+      mprotect(const_cast<char *>(start), block.bytes, open ? PROT_READ | PROT_WRITE : PROT_NONE);
   }
+}
+
+void migrate(Block &block, Place to, const std::string &how) {
+  if (block.place != to)
+    log(how + (to == Place::CARD ? " to the card: " : " to the host: ") +
+        std::to_string(block.bytes));
+  block.place = to;
+  protect();
 }
 
 void on_fault(int, siginfo_t *info, void *) {
   Kind kind = kind_of(info->si_addr, 1);
 
-  violation(card_running            ? "a kernel or a copy went out of bounds"
-            : kind == Kind::DEVICE  ? "the CPU touched device memory"
+  if (kind == Kind::MANAGED && may_touch_managed())
+    return migrate(block_at(info->si_addr), here(), "faulted");
+  violation(card_running                                   ? "a kernel or a copy went out of bounds"
+            : kind == Kind::DEVICE || kind == Kind::MAPPED ? "the CPU touched device memory"
             : kind == Kind::MANAGED ? "the CPU touched managed memory while a kernel was in flight"
             : kind == Kind::PINNED  ? "the CPU read a download before synchronising"
                                     : "a segmentation fault");
@@ -71,7 +95,8 @@ cudaError_t allocate(void **pointer, size_t bytes, Kind kind) {
       mmap(nullptr, whole_pages(bytes) + page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   mprotect(*pointer, bytes, PROT_READ | PROT_WRITE);
   memset(*pointer, 0xff, bytes);
-  blocks[static_cast<char *>(*pointer)] = {bytes, kind};
+  blocks[static_cast<char *>(*pointer)] = {bytes, kind,
+                                           kind == Kind::MANAGED ? Place::NOWHERE : Place::CARD};
   card_bytes_used += bytes;
   track("allocations", 1);
   protect();
@@ -88,38 +113,27 @@ cudaError_t release(void *pointer, bool pinned) {
     munmap(pointer, whole_pages(found->second.bytes) + page);
     card_bytes_used -= found->second.bytes;
   }
+  if (void *mapped = found->second.mapped) {
+    munmap(mapped, found->second.bytes);
+    blocks.erase(static_cast<char *>(mapped));
+  }
   blocks.erase(found);
   track(pinned ? "pinned ranges" : "allocations", -1);
   return cudaSuccess;
 }
 
-cudaError_t hint(const void *pointer, size_t bytes) {
+Block &hinted_block(const void *pointer, size_t bytes) {
   if (kind_of(pointer, bytes) != Kind::MANAGED || !setting("concurrent", 1))
     violation("a prefetch or advice that the card does not support");
-  return cudaSuccess;
+  return block_at(pointer);
 }
 
-/* Pageable memory is staged at once on the way in, and waited for on the way out. */
-void copy(void *to, const void *from, size_t bytes, bool to_card, cudaStream_t stream) {
-  Kind host = kind_of(to_card ? from : to, bytes);
+cudaError_t prefetch(const void *pointer, size_t bytes, bool to_card, cudaStream_t stream) {
+  Block &block = hinted_block(pointer, bytes);
 
-  if (to_card && host == Kind::PAGEABLE) {
-    const char *first = static_cast<const char *>(from);
-
-    enqueue(stream, [to, staged = std::vector<char>(first, first + bytes)] {
-      memcpy(to, staged.data(), staged.size());
-    });
-    return;
-  }
-  if (!to_card && host == Kind::PINNED)
-    guard_download(to, bytes, true);
-  enqueue(stream, [=] {
-    if (!to_card)
-      guard_download(to, bytes, false);
-    memcpy(to, from, bytes);
-  });
-  if (host == Kind::PAGEABLE)
-    synchronize(stream);
+  enqueue(stream,
+          [&block, to_card] { migrate(block, to_card ? Place::CARD : Place::HOST, "prefetched"); });
+  return cudaSuccess;
 }
 
 } // namespace
@@ -167,8 +181,10 @@ using namespace standin;
 
 cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
   ENTER;
-  *total_bytes = card_bytes();
-  *free_bytes = card_bytes() - card_bytes_used;
+  *free_bytes = *total_bytes = card_bytes();
+  for (const auto &[start, block] : blocks)
+    if (block.kind >= Kind::DEVICE && block.place == Place::CARD)
+      *free_bytes -= block.bytes;
   return cudaSuccess;
 }
 
@@ -180,6 +196,10 @@ cudaError_t cudaMalloc(void **pointer, size_t bytes) {
 cudaError_t cudaMallocManaged(void **pointer, size_t bytes, unsigned) {
   ENTER;
   log("managed: " + std::to_string(bytes));
+  if (!setting("managed", 1))
+    return cudaErrorNotSupported;
+  if (bytes >> 20 >= size_t(setting("managed-allocation-mb", 1 << 30)))
+    return cudaErrorMemoryAllocation;
   return allocate(pointer, bytes, Kind::MANAGED);
 }
 
@@ -190,8 +210,24 @@ cudaError_t cudaFree(void *pointer) {
 
 cudaError_t cudaHostRegister(void *pointer, size_t bytes, unsigned) {
   ENTER;
-  blocks[static_cast<char *>(pointer)] = {bytes, Kind::PINNED};
+  if (!setting("pinning", 1))
+    return cudaErrorNotSupported;
+  blocks[static_cast<char *>(pointer)] = {bytes, Kind::PINNED, Place::HOST};
   track("pinned ranges", 1);
+  return cudaSuccess;
+}
+
+/* As on some cards, the address is not the host's. */
+cudaError_t cudaHostGetDevicePointer(void **mapped, void *pointer, unsigned) {
+  ENTER;
+  if (kind_of(pointer, 1) != Kind::PINNED)
+    return cudaErrorInvalidValue;
+  Block &block = block_at(pointer);
+  *mapped = block.mapped = mremap(pointer, 0, block.bytes, MREMAP_MAYMOVE);
+  if (*mapped == MAP_FAILED)
+    violation("the stand-in can map only shared memory twice");
+  blocks[static_cast<char *>(*mapped)] = {block.bytes, Kind::MAPPED, Place::CARD};
+  protect();
   return cudaSuccess;
 }
 
@@ -206,56 +242,22 @@ cudaError_t cudaMemAdvise(const void *pointer, size_t bytes, cudaMemoryAdvise, c
 cudaError_t cudaMemAdvise(const void *pointer, size_t bytes, cudaMemoryAdvise, int) {
 #endif
   ENTER;
-  return hint(pointer, bytes);
+  hinted_block(pointer, bytes);
+  return cudaSuccess;
 }
 
 #if CUDART_VERSION >= 13000
-cudaError_t cudaMemPrefetchAsync(const void *pointer, size_t bytes, cudaMemLocation, unsigned,
-                                 cudaStream_t) {
+cudaError_t cudaMemPrefetchAsync(const void *pointer, size_t bytes, cudaMemLocation to, unsigned,
+                                 cudaStream_t stream) {
+  ENTER;
+  return prefetch(pointer, bytes, to.type == cudaMemLocationTypeDevice, stream);
+}
 #else
-cudaError_t cudaMemPrefetchAsync(const void *pointer, size_t bytes, int, cudaStream_t) {
+cudaError_t cudaMemPrefetchAsync(const void *pointer, size_t bytes, int to, cudaStream_t stream) {
+  ENTER;
+  return prefetch(pointer, bytes, to != cudaCpuDeviceId, stream);
+}
 #endif
-  ENTER;
-  return hint(pointer, bytes);
-}
-
-cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t bytes, cudaMemcpyKind direction,
-                            cudaStream_t stream) {
-  ENTER;
-  bool to_card = kind_of(to, bytes) >= Kind::DEVICE,
-       from_card = kind_of(from, bytes) >= Kind::DEVICE;
-  if (to_card == from_card ||
-      (direction != cudaMemcpyDefault && to_card != (direction == cudaMemcpyHostToDevice)))
-    violation("a copy in the wrong direction");
-  if (kind_of(from, bytes) == Kind::PINNED && setting("log-uploads", 0))
-    log("uploaded: " + std::to_string(bytes));
-  copy(to, from, bytes, to_card, stream);
-  return cudaSuccess;
-}
-
-cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_t from_pitch,
-                              size_t width, size_t height, cudaMemcpyKind direction,
-                              cudaStream_t stream) {
-  ENTER;
-  if (direction != cudaMemcpyDeviceToDevice || width > std::min(to_pitch, from_pitch) ||
-      kind_of(to, (height - 1) * to_pitch + width) < Kind::DEVICE ||
-      kind_of(from, (height - 1) * from_pitch + width) < Kind::DEVICE)
-    violation("a copy of rows that are not on the card");
-  enqueue(stream, [=] {
-    for (size_t y = 0; y < height; y++)
-      memcpy(static_cast<char *>(to) + y * to_pitch,
-             static_cast<const char *>(from) + y * from_pitch, width);
-  });
-  return cudaSuccess;
-}
-
-cudaError_t cudaMemsetAsync(void *pointer, int value, size_t bytes, cudaStream_t stream) {
-  ENTER;
-  if (kind_of(pointer, bytes) < Kind::DEVICE)
-    violation("cudaMemsetAsync on host memory");
-  enqueue(stream, [=] { memset(pointer, value, bytes); });
-  return cudaSuccess;
-}
 
 cudaError_t cudaCreateTextureObject(cudaTextureObject_t *texture, const cudaResourceDesc *resource,
                                     const cudaTextureDesc *, const cudaResourceViewDesc *) {

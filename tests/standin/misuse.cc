@@ -18,6 +18,8 @@ int main(int argc, char **argv) {
   cudaMallocManaged(&managed, mistake == "oversubscribe" ? size_t(1) << 40 : BYTES);
   cudaMalloc(&device, BYTES);
   cudaHostRegister(host, BYTES, 0);
+  if (mistake == "copy-from-stack")
+    cudaMemcpyAsync(device, arguments, sizeof arguments, cudaMemcpyHostToDevice, nullptr);
   cudaMemsetAsync(device, 2, BYTES, nullptr);
   cudaMemcpyAsync(host, device, BYTES, cudaMemcpyDeviceToHost, nullptr);
   cudaLaunchKernel(set_first, 1, 1, arguments, 0, nullptr);

@@ -10,15 +10,25 @@
  * The file that GC_STANDIN_CONTROL names is read when the process starts. Its lines are
  * `key=value`:
  *
- *   memory-mb, processors, shared-bytes, texture-side, concurrent, integrated     the card
+ *   memory-mb, processors, shared-bytes, texture-side, uuid                       the card
+ *   managed, concurrent, pinning, integrated, host-page-tables                    its memory
  *   driver (its version; 0 is none), devices, no-code                             why there is none
  *   fail-at=N, fail-call=NAME        the Nth call fails, counted from 1 among all, or of that name
  *   fail-with=sticky|once|memory|hang|kill|stop
  *   fail-workers=N                   only in the first N processes, counted in the file NAME.count
  *   allocation-mb                    larger allocations fail, whatever is free
+ *   managed-allocation-mb            the same for managed memory alone
+ *   managed-percent                  what a copy to or from it costs, beside one to device memory
+ *   managed-corrupts=BITS            flips those in each byte that is copied from it
+ *   log-launches=1                   logs each kernel's address less gc_shared_memory's, and its
+ *                                    blocks and shared bytes
  *   log-calls=1                      logs the name of each kind of call that is made
- *   log-uploads=1                    logs the bytes of each copy from pinned memory
- *   log=FILE                         gets a line for each violation, failure and exit
+ *   log-uploads=1                    logs the bytes of each copy from pinned memory, and to it
+ *   log=FILE                         gets a line for each violation, failure and exit, and for each
+ *                                    allocation and migration of managed memory
+ *
+ * The check of unified memory takes seconds here, so it waits for ever unless the environment has
+ * GIMP_CUDA_CHECK_SECONDS.
  */
 #pragma once
 
@@ -45,7 +55,7 @@ cudaError_t enter(const char *call);
 void track(const char *kind, int change);
 
 /* memory.cc */
-enum class Kind { PAGEABLE, PINNED, DEVICE, MANAGED };
+enum class Kind { PAGEABLE, PINNED, MAPPED, DEVICE, MANAGED };
 Kind kind_of(const void *pointer, size_t bytes);
 /* Opens all memory while queued work runs, and afterwards closes what the host may not touch. */
 void set_card_running(bool running);
@@ -56,6 +66,8 @@ void guard_download(void *pointer, size_t bytes, bool guarded);
 void enqueue(cudaStream_t stream, std::function<void()> work);
 void synchronize(cudaStream_t stream);
 void synchronize_all();
+/* The card's clock, which events read, moves only by what copies cost. */
+void pass_time(double nanoseconds);
 
 /* threads.cc */
 cudaError_t launch(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream,

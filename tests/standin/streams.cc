@@ -14,6 +14,7 @@ struct CUevent_st {
   cudaStream_t stream = nullptr;
   long position = 0;
   bool asked = false;
+  double time = 0;
 };
 
 namespace standin {
@@ -22,6 +23,7 @@ namespace {
 CUstream_st default_stream;
 std::set<cudaStream_t> streams = {&default_stream};
 int depth;
+double now;
 
 cudaStream_t resolve(cudaStream_t stream) {
   return stream ? stream : &default_stream;
@@ -50,6 +52,10 @@ void enqueue(cudaStream_t stream, std::function<void()> work) {
 
 void synchronize(cudaStream_t stream) {
   run_until(resolve(stream), resolve(stream)->n_queued);
+}
+
+void pass_time(double nanoseconds) {
+  now += nanoseconds;
 }
 
 void synchronize_all() {
@@ -106,7 +112,13 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   ENTER;
-  *event = {resolve(stream), resolve(stream)->n_queued, false};
+  *event = {resolve(stream), resolve(stream)->n_queued, false, now};
+  return cudaSuccess;
+}
+
+cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t end) {
+  ENTER;
+  *ms = float((end->time - start->time) / 1e6);
   return cudaSuccess;
 }
 

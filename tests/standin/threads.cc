@@ -112,6 +112,9 @@ cudaError_t launch(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stre
       block.x * block.y > MAX_THREADS ||
       shared_bytes > std::max(shared_limits[kernel], size_t(48) << 10))
     violation("a launch that no card would accept");
+  if (setting("log-launches", 0))
+    log("launched: " + std::to_string(intptr_t(kernel) - intptr_t(gc_shared_memory)) + " " +
+        std::to_string(size_t(grid.x) * grid.y * grid.z) + " " + std::to_string(shared_bytes));
   std::thread::id launcher = std::this_thread::get_id();
   count_kernels_in_flight(launcher, 1);
   enqueue(stream, [=, thread = std::move(thread)] {

@@ -58,6 +58,7 @@ def assert_clean_exit(rig):
         ("touch-managed", 0, "touched managed memory while a kernel was in flight"),
         ("touch-device", 1, "touched device memory"),
         ("read-early", 1, "read a download before synchronising"),
+        ("copy-from-stack", 1, "an asynchronous copy from the stack"),
         ("oversubscribe", 1, "oversubscription"),
         ("leak", 1, "leak: 1 allocations"),
     ],
@@ -110,17 +111,6 @@ def test_one_worker_changes_between_the_modes(rig):
         rig.settings("cuda", mode)
         check(rig, SMALL, RECIPES["motion-blur"])
     assert_clean_exit(rig)
-
-
-@pytest.mark.parametrize(
-    "integrated, mode", [(0, "explicit"), pytest.param(1, "unified", marks=needs_unified)]
-)
-def test_auto_picks_the_mode_that_suits_the_card(rig, integrated, mode):
-    rig.card(integrated=integrated)
-    rig.settings("cuda")
-    check(rig, SMALL, "desaturate")
-    assert rig.info()["memory"] == mode
-    assert bool(rig.logged("managed")) == (mode == "unified")
 
 
 @pytest.mark.parametrize(

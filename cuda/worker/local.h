@@ -1,0 +1,19 @@
+/* A client inside the worker's own process, for the check. It does with a pipeline what an engine
+ * does over a connection. Call these in a turn. */
+#pragma once
+
+#include "cuda/worker/card.h"
+#include "engine/job/trials.h"
+
+G_BEGIN_DECLS
+
+typedef struct GcLocal GcLocal;
+
+GcLocal *gc_local_new(GcCard *card, GcMemoryMode mode);
+gboolean gc_local_free(GcLocal *local, GError **error);
+
+/* Replaces @result by all that the trial's jobs give: their counters, and their bands' pixels. */
+gboolean gc_local_run(GcLocal *local, const GcTrial *trial, GcSource *source, GByteArray *result,
+                      GError **error);
+
+G_END_DECLS
