@@ -5,7 +5,7 @@ AC_ARG_WITH([cuda],
   [AS_HELP_STRING([--with-cuda=DIR], [use the CUDA Toolkit in DIR; --without-cuda builds the CPU back end alone])],
   [], [with_cuda=check])
 AC_ARG_WITH([cuda-archs],
-  [AS_HELP_STRING([--with-cuda-archs=LIST], [compute capabilities to build for, such as "75,86"; the last also gets PTX @<:@the common cards@:>@])],
+  [AS_HELP_STRING([--with-cuda-archs=LIST], [compute capabilities to build for, such as "75,86"; the lowest and the highest also get PTX @<:@the common cards@:>@])],
   [], [with_cuda_archs=common])
 AC_ARG_VAR([NVCC], [the CUDA compiler])
 AC_ARG_VAR([NVCCFLAGS], [extra flags for nvcc, such as "-ccbin g++-12"])
@@ -43,7 +43,11 @@ AS_IF([test $have_cuda = yes], [
   for gc_arch in $cuda_archs; do
     NVCC_ARCH_FLAGS="$NVCC_ARCH_FLAGS -gencode=arch=compute_$gc_arch,code=sm_$gc_arch"
   done
-  NVCC_ARCH_FLAGS="$NVCC_ARCH_FLAGS -gencode=arch=compute_$gc_arch,code=compute_$gc_arch"
+  dnl A cubin serves one major version only. The driver compiles the lowest PTX for the cards in the
+  dnl gaps, and the highest for later ones.
+  for gc_ptx in `printf '%s\n' $cuda_archs | sort -n | sed -n '1p;$p' | uniq`; do
+    NVCC_ARCH_FLAGS="$NVCC_ARCH_FLAGS -gencode=arch=compute_$gc_ptx,code=compute_$gc_ptx"
+  done
   dnl Every object depends on config.h, so other targets or another toolkit rebuild the kernels.
   AC_DEFINE_UNQUOTED([GC_CUDA_TARGETS], ["$cuda_version:$cuda_archs"], [The toolkit and the architectures.])
 

@@ -9,6 +9,10 @@ namespace {
 constexpr int LANES = 32;
 /* Tiles in flight at a time. */
 constexpr size_t BATCH_BYTES = size_t(192) << 20;
+constexpr size_t COUNTS_BYTES = sizeof(uint32_t) * GC_MEDIAN_BUCKETS * LANES;
+/* Changes of a count that one thread makes in some tens of milliseconds. Each waits for the one
+ * before, so that is about the same on any card. */
+constexpr double LAUNCH_STEPS = 4e5;
 
 struct Args {
   GcMedian median;
@@ -75,6 +79,22 @@ template <typename Count> __global__ void __launch_bounds__(LANES) slide(const A
                      COLUMNS, COLUMNS < LANES);
 }
 
+/* How many channels of tiles one launch should have. Shared memory limits how many blocks the card
+ * runs at once, and each such wave takes as long as one thread does. */
+int count_batch(const GcDevice *device, const GcMedian &m, GcType type) {
+  int side = gc_median_tile_side(&m), blocks = side / (LANES >> m.wide);
+  double window = 2 * m.radius + 1, samples = (side + window - 1) * (side + window - 1);
+  double slide_steps = window * window + 2 * window * side, sort_steps = 0;
+
+  if (type != GC_U8) {
+    slide_steps += side * samples / GC_MEDIAN_BUCKETS;
+    sort_steps = 2 * gc_type_bytes(type) * samples / LANES;
+  }
+  int at_once = device->n_processors * MAX(int(device->shared_bytes / (COUNTS_BYTES + 1024)), 1);
+  int waves = MAX(int(LAUNCH_STEPS / MAX(slide_steps, sort_steps / blocks)), 1);
+  return MAX(at_once * waves / blocks, 1);
+}
+
 void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out, GcRect rect) {
   GcMedian m = *static_cast<const GcMedian *>(stage->state);
   GcType type = in->format.type;
@@ -84,9 +104,9 @@ void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out
 
   int side = gc_median_tile_side(&m), columns = gc_div_up(rect.w, side), lanes = LANES >> m.wide;
   int n_items = columns * gc_div_up(rect.h, side) * m.n_channels;
-  size_t counts_bytes = sizeof(uint32_t) * GC_MEDIAN_BUCKETS * LANES;
   size_t tile_bytes = gc_median_tile_bytes(&m, type, MIN(side, rect.w), MIN(side, rect.h));
-  size_t bytes = MIN(n_items * tile_bytes, BATCH_BYTES);
+  size_t bytes =
+      MIN(MIN(n_items, count_batch(gc_cuda(run)->device, m, type)) * tile_bytes, BATCH_BYTES);
   int most = int(MIN(bytes / tile_bytes, 65535));
 
   m.extent =
@@ -100,9 +120,9 @@ void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out
 
     gc_launch(run, gather, dim3(side / 32, n), dim3(GC_BLOCK_W, GC_BLOCK_H), 0, args);
     if (type != GC_U8)
-      gc_launch(run, sort, dim3(1, n), LANES, counts_bytes + sizeof(uint32_t) * LANES, args);
+      gc_launch(run, sort, dim3(1, n), LANES, COUNTS_BYTES + sizeof(uint32_t) * LANES, args);
     gc_launch(run, m.wide ? slide<uint64_t> : slide<uint32_t>, dim3(side / lanes, n), lanes,
-              counts_bytes, args);
+              COUNTS_BYTES, args);
   }
 }
 

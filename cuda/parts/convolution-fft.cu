@@ -12,8 +12,8 @@ namespace {
 enum : unsigned { HAS_NON_FINITE = 1, NEEDS_DOUBLE = 2 };
 
 constexpr int ROW_ELEMENTS = 1024;
-/* Tiles in flight at a time. */
-constexpr size_t BATCH_BYTES = size_t(128) << 20;
+/* Tiles in flight at a time. A launch's work goes by their bytes, so a small card gets fewer. */
+constexpr size_t BATCH_BYTES = size_t(128) << 20, PROCESSOR_BYTES = size_t(8) << 20;
 
 template <typename T> constexpr int COLUMN_ELEMENTS = (32 << 10) / sizeof(GcPair<T>);
 
@@ -247,7 +247,8 @@ void gc_cuda_convolve_by_fft(GcRun *run, const GcConvolution *k, const GcView *i
   int n_tiles = columns * gc_div_up(rect.h, side - k->height + 1);
   bool both = k->weighting.quotient;
   size_t used = run->used, tile_bytes = sizeof(GcVec) * side * side * (both ? 2 : 1);
-  int most = MIN(n_tiles, int(BATCH_BYTES / tile_bytes));
+  size_t batch_bytes = MIN(BATCH_BYTES, PROCESSOR_BYTES * gc_cuda(run)->device->n_processors);
+  int most = CLAMP(int(batch_bytes / tile_bytes), 1, n_tiles);
   Tiling tiling = {bits,
                    columns,
                    static_cast<char *>(gc_run_scratch(run, most * tile_bytes)),

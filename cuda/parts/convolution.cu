@@ -12,6 +12,8 @@ constexpr int TILE = 32, RUN = 8, THREADS = TILE * TILE / RUN;
 constexpr int MAX_DIRECT_WEIGHTS = 19 * 19;
 /* In the row pass lanes are one run apart. An odd run puts them in different banks. */
 constexpr int ROW_RUN = 7, ROW_W = 32 * ROW_RUN, ROW_H = THREADS / 32;
+/* Instructions for each weight: one for each lane, and a share of the loads. */
+constexpr double TAP_COST = 5;
 static_assert(GC_MAX_SEPARABLE_SIDE <= MAX_DIRECT_WEIGHTS, "a row fits where a matrix does");
 
 struct Args {
@@ -152,7 +154,6 @@ void gc_cuda_convolve(GcRun *run, const GcConvolution *k, const GcView *in, cons
     return gc_cuda_convolve_by_fft(run, k, in, out, rect);
   args.in = *in;
   args.out = *out;
-  args.rect = rect;
   args.width = k->width;
   args.height = k->height;
   args.origin_x = k->origin_x;
@@ -165,21 +166,27 @@ void gc_cuda_convolve(GcRun *run, const GcConvolution *k, const GcView *in, cons
     /* In the order of their use. A stride through constant memory halved the speed on an H200. */
     for (int i = 0; i < k->width * k->height; i++)
       args.weights[i] = k->weights[i % k->height * k->width + i / k->height];
-    return gc_launch(run,
-                     layout == GC_RGBA8   ? direct_for<GC_RGBA8>(side)
-                     : layout == GC_RGBAF ? direct_for<GC_RGBAF>(side)
-                                          : direct<GC_ANY, 0>,
-                     gc_grid(rect, TILE, TILE), dim3(TILE, TILE / RUN), tile_bytes, args);
+    Kernel kernel = layout == GC_RGBA8   ? direct_for<GC_RGBA8>(side)
+                    : layout == GC_RGBAF ? direct_for<GC_RGBAF>(side)
+                                         : direct<GC_ANY, 0>;
+    return gc_for_slices_if_costly(run, rect, TAP_COST * k->width * k->height, [&](GcRect slice) {
+      args.rect = slice;
+      gc_launch(run, kernel, gc_grid(slice, TILE, TILE), dim3(TILE, TILE / RUN), tile_bytes, args);
+    });
   }
   /* The last run of a column may read rows that nobody wrote, for sums that nobody keeps. */
   size_t used = run->used;
-  int runs = gc_div_up(rect.h, RUN);
-  args.between = gc_run_own_plane(run, in, rect.w, runs * RUN + k->height - 1, false);
-  memcpy(args.weights, k->row, k->width * sizeof(float));
-  gc_launch(run, GC_FOR_LAYOUT(gc_layout(in), along_rows),
-            gc_grid({0, 0, rect.w, rect.h + k->height - 1}, ROW_W, ROW_H), dim3(32, ROW_H),
-            sizeof(GcVec) * ROW_H * (ROW_W + k->width - 1), args);
-  memcpy(args.weights, k->column, k->height * sizeof(float));
-  gc_launch_pixels(run, GC_FOR_LAYOUT(gc_layout(out), along_columns), {0, 0, rect.w, runs}, args);
+  args.between =
+      gc_run_own_plane(run, in, rect.w, gc_div_up(rect.h, RUN) * RUN + k->height - 1, false);
+  gc_for_slices_if_costly(run, rect, TAP_COST * MAX(k->width, k->height), [&](GcRect slice) {
+    args.rect = slice;
+    memcpy(args.weights, k->row, k->width * sizeof(float));
+    gc_launch(run, GC_FOR_LAYOUT(gc_layout(in), along_rows),
+              gc_grid({0, 0, slice.w, slice.h + k->height - 1}, ROW_W, ROW_H), dim3(32, ROW_H),
+              sizeof(GcVec) * ROW_H * (ROW_W + k->width - 1), args);
+    memcpy(args.weights, k->column, k->height * sizeof(float));
+    gc_launch_pixels(run, GC_FOR_LAYOUT(gc_layout(out), along_columns),
+                     {0, 0, slice.w, gc_div_up(slice.h, RUN)}, args);
+  });
   run->used = used;
 }

@@ -64,13 +64,18 @@ GC_DEVICE bool gc_find_pixel(GcRect rect, int &x, int &y) {
   return x < rect.x + rect.w && y < rect.y + rect.h;
 }
 
-/* Calls @launch on slices of @rect, for a kernel of @cost instructions a pixel. A slice takes some
- * tens of milliseconds on any card: far below a desktop's watchdog, and a cancel is soon noticed.
- */
+/* How many pixels one launch should have, for a kernel of @cost instructions a pixel. They take
+ * some tens of milliseconds on any card: far below a desktop's watchdog, and a cancel is soon
+ * noticed. */
+static inline double gc_slice_pixels(GcRun *run, double cost) {
+  return 2e9 * gc_cuda(run)->device->n_processors / cost;
+}
+
+/* Calls @launch on such slices of @rect, with a checkpoint before each. */
 template <typename Launch>
 static void gc_for_slices(GcRun *run, GcRect rect, double cost, Launch launch) {
   constexpr int UNIT = 32;
-  double pixels = 2e9 * gc_cuda(run)->device->n_processors / cost;
+  double pixels = gc_slice_pixels(run, cost);
   int w = int(CLAMP(pixels / UNIT, UNIT, rect.w + UNIT)) / UNIT * UNIT;
   int h = int(CLAMP(pixels / w, UNIT, rect.h + UNIT)) / UNIT * UNIT;
 
@@ -81,6 +86,15 @@ static void gc_for_slices(GcRun *run, GcRect rect, double cost, Launch launch) {
       launch(gc_rect_intersect({rect.x + x, rect.y + y, w, h}, rect));
     }
   }
+}
+
+/* The same for a kernel that is cheap on most bands. A single slice costs no checkpoint. */
+template <typename Launch>
+static void gc_for_slices_if_costly(GcRun *run, GcRect rect, double cost, Launch launch) {
+  if (double(rect.w) * rect.h <= gc_slice_pixels(run, cost))
+    launch(rect);
+  else
+    gc_for_slices(run, rect, cost, launch);
 }
 
 GC_DEVICE void gc_count(uint64_t *counter, uint64_t amount) {

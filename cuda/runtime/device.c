@@ -18,6 +18,8 @@ static gboolean find_card(GcDevice *device, GcNoGpu *why, GError **error) {
   if (result == cudaSuccess && driver > 0)
     result = cudaGetDeviceCount(&count);
   g_snprintf(device->driver, sizeof device->driver, "%d.%d", driver / 1000, driver % 1000 / 10);
+  if (result == cudaErrorUnknown)
+    *why = GC_NO_GPU_SUSPENDED;
   if ((result == cudaSuccess && driver == 0) || result == cudaErrorStubLibrary)
     *why = GC_NO_GPU_DRIVER;
   else if (result == cudaErrorInsufficientDriver)

@@ -43,6 +43,7 @@ typedef enum {
   GC_NO_GPU_DEVICE,
   GC_NO_GPU_ARCHITECTURE,
   GC_NO_GPU_OTHER,
+  GC_NO_GPU_SUSPENDED, /* the driver fails as it does after a suspend */
 } GcNoGpu;
 
 typedef struct {

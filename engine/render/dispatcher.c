@@ -171,7 +171,7 @@ GcStatus *gc_dispatcher_status(GcDispatcher *self) {
     set_text(&status->reason, self->fallback_reason);
   } else if (!run_on_gpu(self, &pass, status, &cause)) {
     set_text(&status->reason, cause->message);
-    if (has_code(cause, GC_ERROR_GPU))
+    if (has_code(cause, GC_ERROR_GPU) && !*status->advice)
       set_text(&status->advice, _("Check the driver with nvidia-smi, or restart the computer."));
   } else {
     status->cuda = TRUE;

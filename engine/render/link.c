@@ -58,6 +58,12 @@ static gboolean explain_no_gpu(GVariant *body, GcStatus *status, GError **error)
                        error);
   case GC_NO_GPU_ARCHITECTURE:
     return unavailable(status, _("not built for this card"), rebuild, error);
+  case GC_NO_GPU_SUSPENDED:
+    g_free(status->advice);
+    status->advice = g_strdup(
+        _("This can follow a suspend. Close GIMP and all else that uses CUDA, and run \"sudo "
+          "modprobe -r nvidia_uvm && sudo modprobe nvidia_uvm\", or restart the computer."));
+    return gc_fail(error, GC_ERROR_GPU, "%s", detail);
   default:
     return gc_fail(error, GC_ERROR_GPU, "%s", detail);
   }

@@ -1,0 +1,76 @@
+"""What a small card needs of the host code: short launches, and advice after a suspend."""
+
+import numpy as np
+import pytest
+
+from accuracy import assert_agrees, check
+from cards import Card
+from driver import Engine
+from harness import wait_until
+from marks import needs_standin
+from pictures import random_kernel, scene
+
+pytestmark = needs_standin
+
+
+def launches(folder, pixels, recipe, **controls):
+    """The result, and the blocks and the shared bytes of each launch."""
+    card = Card(folder, log_launches=1, **controls)
+    with card.engine() as engine:
+        result = engine.filter(pixels, recipe)
+    card.assert_clean_exit()
+    return result, [tuple(map(int, line.split()[1:])) for line in card.logged("launched")]
+
+
+def on_cpu(pixels, recipe):
+    with Engine({"GIMP_CUDA_BACKEND": "cpu"}, None) as engine:
+        return engine.filter(pixels, recipe)
+
+
+@pytest.mark.parametrize("shared_kb, wave", [(64, 8), (99, 24), (227, 48)])
+def test_a_wide_median_is_launched_a_wave_at_a_time(tmp_path, shared_kb, wave):
+    """Its blocks take 32 KB each, and the driver 1 KB more. This has 9 tiles of 8 blocks."""
+    pixels, recipe = scene(600, 2), "median radius=400"
+    result, made = launches(tmp_path, pixels, recipe, processors=8, shared_bytes=shared_kb << 10)
+    sliding = [blocks for blocks, shared in made if shared]
+    assert max(sliding) == wave and sum(sliding) == 9 * 8
+    assert np.array_equal(result, on_cpu(pixels, recipe))
+
+
+def test_a_narrow_median_is_one_launch(tmp_path):
+    _, made = launches(tmp_path, scene(200, 70), "median radius=8", shared_bytes=64 << 10)
+    assert len(made) == 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "recipe, height, width",
+    [
+        # A later step's margin makes the bands tall.
+        (f"convolve kernel={random_kernel(19, 19)} gaussian-blur sigma=0 sigma-y=50", 1200, 1000),
+        (f"convolve kernel='{' '.join('1234' * 63)}' gaussian-blur sigma=0 sigma-y=60", 1400, 1200),
+        (f"convolve kernel={random_kernel(21, 21)}", 30, 2200),
+    ],
+    ids=["direct", "separable", "fft"],
+)
+def test_a_costly_convolution_is_cut_to_the_size_of_the_card(tmp_path, recipe, height, width):
+    pixels = scene(height, width, 1)
+    result, on_small = launches(tmp_path, pixels, recipe, processors=1)
+    whole, on_large = launches(tmp_path, pixels, recipe, processors=132)
+    assert len(on_small) > len(on_large) and np.array_equal(result, whole)
+    assert_agrees(result, on_cpu(pixels, recipe) / 255)
+
+
+def test_the_advice_after_a_suspend_is_to_reload_the_module(tmp_path):
+    """cuInit then fails with cudaErrorUnknown in every process."""
+    card = Card(tmp_path, fail_call="cudaGetDeviceCount")
+    card.env["GIMP_CUDA_BACKEND"] = "auto"
+    with card.engine() as engine:
+        check(engine, scene(20, 30), "desaturate")
+        assert "cuInit" in engine.fallback_reason()
+        status = card.status(engine)
+        assert "modprobe -r nvidia_uvm" in status["advice"] and status["memory-reason"] == ""
+        # A worker that stayed would keep the module from being removed.
+        wait_until(lambda: not engine.workers())
+        card.change(fail_call="cudaGetDeviceCount", fail_with="sticky")
+        assert "nvidia-smi" in card.status(engine)["advice"]
