@@ -22,13 +22,13 @@ G_BEGIN_DECLS
 #define GC_WIRE_LISTENER_FD 3
 
 typedef enum {
-  GC_WIRE_GREETING, /* (si) the build and the pid. The same in every version. */
-  GC_WIRE_ALIVE,    /* i, the permille of the running band that is done */
-  GC_WIRE_READY, /* (ssttii) device, driver, total and free bytes, automatic memory mode, cards */
+  GC_WIRE_GREETING,    /* (si) the build and the pid. The same in every version. */
+  GC_WIRE_ALIVE,       /* i, the permille of the running band that is done */
+  GC_WIRE_READY,       /* (ssttisi) device, driver, total and free bytes, a GcUnified, cards */
   GC_WIRE_UNAVAILABLE, /* (is) a GcNoGpu, and the detail */
   GC_WIRE_ERROR,       /* (is) a GcErrorCode, and the message */
   GC_WIRE_JOB,         /* see request.h */
-  GC_WIRE_PLAN,        /* (iiittti) a GcPlan */
+  GC_WIRE_PLAN,        /* (iiitttib) a GcPlan */
   GC_WIRE_BAND,        /* (iiiii) its index, and the area that it is a band of */
   GC_WIRE_DONE,        /* () */
   GC_WIRE_FINISH,      /* () */
@@ -43,6 +43,7 @@ typedef enum {
   GC_NO_GPU_DEVICE,
   GC_NO_GPU_ARCHITECTURE,
   GC_NO_GPU_OTHER,
+  GC_NO_GPU_SUSPENDED, /* the driver fails as it does after a suspend */
 } GcNoGpu;
 
 typedef struct {
