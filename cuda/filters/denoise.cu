@@ -1,15 +1,16 @@
 /* Non-local means. For each offset in the search area, a block squares the differences of its tile
- * and box-filters them, down the columns in registers and along the rows through shared memory. */
+ * and box-filters them, down the columns in registers and along the rows through shared memory.
+ * Offsets run down the columns, so the other pixels slide through registers, with one load each. */
 #include "cuda/parts/access.cuh"
 #include "engine/filters/denoise.h"
 
 namespace {
 
 /* A thread has RUN rows of a column. The outer columns only serve the patches of the inner ones. */
-constexpr int SPAN = 64, RUN = 8, RUNS = 2, TILE_H = RUN * RUNS;
+constexpr int SPAN = 128, RUN = 8, QUADS = RUN / 4;
 /* Column sums for the outer columns of a patch fill one of these, and those for its middle another.
- */
-constexpr int BUFFER = TILE_H * SPAN;
+ * Four rows travel as one GcVec. */
+constexpr int BUFFER = QUADS * SPAN;
 
 struct Args {
   GcDenoise denoise;
@@ -18,73 +19,107 @@ struct Args {
   uint64_t *counters;
 };
 
-template <int PATCH> __global__ void __launch_bounds__(SPAN *RUNS) filter(const Args a) {
-  constexpr int SIDE = 2 * PATCH + 1, ROWS = RUN + SIDE - 1, MIDDLE = PATCH > 0;
-  const int search = a.denoise.search, lane = int(threadIdx.x);
-  const int stride = int(a.padded.pitch / sizeof(GcVec));
-  int x = a.slice.x + int(blockIdx.x) * (SPAN - 2 * PATCH) + lane - PATCH;
-  int y = a.slice.y + gc_block_row() * TILE_H + int(threadIdx.y) * RUN;
-  bool inner = lane >= PATCH && lane < SPAN - PATCH;
+/* For each of RUN patches, the sum of a column's @squares over all of it and over its middle. */
+template <int PATCH>
+__device__ __forceinline__ void sum_column(const float (&squares)[RUN + 2 * PATCH],
+                                           GcVec (&wholes)[QUADS], GcVec (&middles)[QUADS]) {
+  auto three = [&](int i) {
+    return i % 2 ? (squares[i - 1] + squares[i]) + squares[i + 1]
+                 : squares[i - 1] + (squares[i] + squares[i + 1]);
+  };
+
+  GC_UNROLL
+  for (int i = 0; i < RUN; i++) {
+    const int centre = i + PATCH;
+    float middle = squares[centre], whole = middle;
+
+    if constexpr (PATCH > 0)
+      middle = three(centre);
+    if constexpr (PATCH >= 3)
+      whole += three(centre - 2) + three(centre + 2);
+    else
+      whole = middle;
+    GC_UNROLL
+    for (int k = PATCH >= 3 ? 4 : 2; k <= PATCH; k++)
+      whole += squares[centre - k] + squares[centre + k];
+    wholes[i / 4][i % 4] = whole;
+    middles[i / 4][i % 4] = middle;
+  }
+}
+
+template <int PATCH>
+__global__ void __launch_bounds__(SPAN, PATCH <= 3 ? 3 : 2) filter(const Args a) {
+  constexpr int ROWS = RUN + 2 * PATCH;
+  const GcDenoise &d = a.denoise;
+  const int lane = int(threadIdx.x), stride = int(a.padded.pitch / sizeof(GcVec));
+  const int x = a.slice.x + int(blockIdx.x) * (SPAN - 2 * PATCH) + lane - PATCH;
+  const int y = a.slice.y + gc_block_row() * RUN;
   /* The plane has room for whole runs. Threads beyond it read its last ones, and write nothing. */
   const GcVec *own =
-      gc_plane_at(&a.padded, MIN(x - a.rect.x, a.rect.w - 1 + PATCH) + PATCH + search,
-                  MIN(y - a.rect.y, a.rect.h - 1) + search);
-  float *columns = gc_shared<float>() + threadIdx.y * RUN * SPAN + lane;
-  float mine[ROWS][3];
-  GcVec sums[RUN] = {};
+      gc_plane_at(&a.padded, MIN(x - a.rect.x, a.rect.w - 1 + PATCH) + PATCH + d.search,
+                  MIN(y - a.rect.y, a.rect.h - 1) + d.search);
+  /* Distances are not yet scaled by `whole`. */
+  const float more = d.middle / d.whole, slope = -d.whole * d.falloff,
+              lift = d.expected * d.falloff;
+  GcVec *columns = gc_shared<GcVec>() + lane;
+  const GcVec *middle = gc_shared<GcVec>() + CLAMP(lane, PATCH, SPAN - 1 - PATCH);
+  GcVec mine[ROWS], others[ROWS + 1], sums[RUN] = {};
   int turn = 0;
 
   GC_UNROLL
-  for (int i = 0; i < ROWS; i++) {
-    GcVec p = own[i * stride];
+  for (int i = 0; i < ROWS; i++)
+    mine[i] = own[i * stride];
+  for (int dx = -d.search; dx <= d.search; dx++) {
+    const GcVec *next = own - d.search * stride + dx;
 
-    mine[i][0] = p[0], mine[i][1] = p[1], mine[i][2] = p[2];
-  }
-  for (int dy = -search; dy <= search; dy++) {
-    for (int dx = -search; dx <= search; dx++, turn ^= 2 * BUFFER) {
-      const GcVec *other = own + dy * stride + dx;
+    GC_UNROLL
+    for (int i = 0; i < ROWS; i++, next += stride)
+      others[i] = *next;
+#pragma unroll 3
+    for (int dy = -d.search; dy <= d.search; dy++, next += stride, turn ^= 2 * BUFFER) {
       float squares[ROWS];
-      GcVec others[RUN];
+      GcVec wholes[QUADS], distances[QUADS];
 
+      others[ROWS] = *next;
       GC_UNROLL
       for (int i = 0; i < ROWS; i++) {
-        GcVec p = other[i * stride];
-        float r = p[0] - mine[i][0], g = p[1] - mine[i][1], b = p[2] - mine[i][2];
+        GcVec p = others[i] - mine[i];
 
-        squares[i] = r * r + g * g + b * b;
-        if (i >= PATCH && i < PATCH + RUN)
-          others[(i + RUN - PATCH) % RUN] = p;
+        squares[i] = p[0] * p[0] + p[1] * p[1] + p[2] * p[2];
       }
+      sum_column<PATCH>(squares, wholes, distances);
       GC_UNROLL
-      for (int i = 0; i < RUN; i++) {
-        float middle = 0, rest = 0;
-
-        GC_UNROLL
-        for (int k = -PATCH; k <= PATCH; k++)
-          (k * k <= MIDDLE ? middle : rest) += squares[i + PATCH + k];
-        float whole = (middle + rest) * a.denoise.whole;
-        columns[turn + i * SPAN] = whole;
-        columns[turn + BUFFER + i * SPAN] = whole + middle * a.denoise.middle;
+      for (int q = 0; q < QUADS; q++) {
+        columns[turn + q * SPAN] = wholes[q];
+        columns[turn + BUFFER + q * SPAN] = distances[q] = wholes[q] + distances[q] * more;
       }
       /* With two pairs of buffers in turn, one barrier an offset is enough. */
       __syncthreads();
       GC_UNROLL
-      for (int i = 0; inner && i < RUN; i++) {
-        float distance = 0;
-
+      for (int q = 0; q < QUADS; q++) {
         GC_UNROLL
-        for (int k = -PATCH; k <= PATCH; k++)
-          distance += columns[turn + (k * k <= MIDDLE) * BUFFER + i * SPAN + k];
-        sums[i] = sums[i] + others[i] * gc_denoise_weight(&a.denoise, distance);
+        for (int k = 1; k <= PATCH; k++) {
+          const GcVec *row = middle + turn + (k == 1) * BUFFER + q * SPAN;
+
+          distances[q] = distances[q] + (row[-k] + row[k]);
+        }
       }
+      GC_UNROLL
+      for (int i = 0; i < RUN; i++)
+        sums[i] =
+            sums[i] + others[i + PATCH] * gc_exp2(fminf(distances[i / 4][i % 4] * slope + lift, 0));
+      GC_UNROLL
+      for (int i = 0; i < ROWS; i++)
+        others[i] = others[i + 1];
     }
   }
-  bool linear = a.denoise.reading.linear;
+  if (lane < PATCH || lane >= SPAN - PATCH || x >= a.slice.x + a.slice.w)
+    return;
   GC_UNROLL
   for (int i = 0; i < RUN; i++)
-    if (inner && x < a.slice.x + a.slice.w && y + i < a.slice.y + a.slice.h)
-      gc_put<GC_ANY>(a.out, linear, x, y + i,
-                     gc_denoise_finish(sums[i], gc_get<GC_ANY>(a.in, linear, x, y + i)));
+    if (y + i < a.slice.y + a.slice.h)
+      gc_put<GC_ANY>(a.out, d.reading.linear, x, y + i,
+                     gc_denoise_finish(sums[i], gc_get<GC_ANY>(a.in, d.reading.linear, x, y + i)));
 }
 
 void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out, GcRect rect) {
@@ -97,9 +132,9 @@ void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out
 
   /* The room for whole runs, which follows the plane in the arena. */
   gc_run_scratch(run, padded.pitch * RUN);
-  gc_for_slices(run, rect, 100 * offsets, [&](GcRect slice) {
-    gc_launch(run, filters[d.patch], gc_grid(slice, SPAN - 2 * d.patch, TILE_H), dim3(SPAN, RUNS),
-              sizeof(float) * 4 * BUFFER, {d, *in, padded, *out, rect, slice, nullptr});
+  gc_for_slices_if_costly(run, rect, (30 + 8 * d.patch) * offsets, [&](GcRect slice) {
+    gc_launch(run, filters[d.patch], gc_grid(slice, SPAN - 2 * d.patch, RUN), SPAN,
+              sizeof(GcVec) * 4 * BUFFER, {d, *in, padded, *out, rect, slice, nullptr});
   });
 }
 

@@ -1,8 +1,7 @@
-/* Motion blur. Pixels come through a texture object, whose cache suits paths in any direction. They
- * are fetched one by one: the hardware's own interpolation has 8-bit weights, which would show next
- * to black once the tone curve is applied. */
-#include "cuda/parts/access.cuh"
-#include "engine/filters/motion-blur.h"
+/* Motion blur. A zoom or a spin takes its pixels through a texture object, whose cache suits paths
+ * in any direction. They are fetched one by one: the hardware's own interpolation has 8-bit
+ * weights, which would show next to black once the tone curve is applied. */
+#include "cuda/filters/motion-blur-line.cuh"
 
 namespace {
 
@@ -42,10 +41,14 @@ template <bool SPIN> __global__ void blur(const Args a) {
 
 void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out, GcRect rect) {
   const GcMotionBlur &m = *static_cast<const GcMotionBlur *>(stage->state);
+
+  if (m.kind == GC_MOTION_LINEAR)
+    return motion_line::run(run, m, in, out, rect);
+
   GcView plane = gc_motion_make_plane(run, stage, in, rect);
   cudaTextureObject_t texture = gc_cuda_texture(run, &plane);
 
-  gc_for_slices(run, rect, 200.0 * MAX(m.line.n, 250), [&](GcRect slice) {
+  gc_for_slices(run, rect, 200.0 * 250, [&](GcRect slice) {
     gc_launch_pixels(run, m.kind == GC_MOTION_SPIN ? blur<true> : blur<false>, slice,
                      {m, *in, plane, *out, slice, texture});
   });

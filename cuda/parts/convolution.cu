@@ -2,6 +2,7 @@
  * registers, so each load feeds 28 or 32 multiplications. The weights are kernel arguments,
  * which the card holds in constant memory, so jobs that run at once share nothing. */
 #include "cuda/parts/access.cuh"
+#include "cuda/parts/slide.cuh"
 
 namespace {
 
@@ -25,35 +26,13 @@ struct Args {
   float weights[MAX_DIRECT_WEIGHTS];
 };
 
-/* Adds @n taps, from the index @weight on, to each of R sums, whose pixels lie @stride apart. Only
- * taps that exist are touched: a weight of 0 would still spread a NaN. */
+/* Adds @n taps, from the index @weight on, to each of R sums, whose pixels lie @stride apart. */
 template <int R, typename Stride>
 __device__ __forceinline__ void slide(const GcVec *pixels, Stride stride, const Args &a, int weight,
                                       int n, GcVec (&sums)[R]) {
-  GcVec window[R];
-  auto tap = [&](int j) {
-    window[(j + R - 1) % R] = *pixels;
-    GC_UNROLL
-    for (int i = 0; i < R; i++)
-      sums[i] = sums[i] + window[(i + j) % R] * a.weights[weight];
-    pixels += stride;
-    weight++;
-  };
-
-  GC_UNROLL
-  for (int i = 0; i < R - 1; i++, pixels += stride)
-    window[i] = *pixels;
-  for (; n >= R; n -= R) {
-    GC_UNROLL
-    for (int j = 0; j < R; j++)
-      tap(j);
-  }
-  GC_UNROLL
-  for (int j = 0; j < R - 1; j++) {
-    if (j >= n)
-      break;
-    tap(j);
-  }
+  gc_slide<R>(
+      pixels, stride, n, [&](int j) { return a.weights[weight + j]; },
+      [&](int i, GcVec p, float w) { sums[i] = sums[i] + p * w; });
 }
 
 /* SIDE is 0 for any size, or the side of a square whose loops are to be unrolled. */
@@ -149,6 +128,8 @@ void gc_cuda_convolve(GcRun *run, const GcConvolution *k, const GcView *in, cons
   Args args = {};
   size_t tile_bytes = sizeof(GcVec) * (TILE + k->width - 1) * (TILE + k->height - 1);
 
+  if (k->spans)
+    return gc_cuda_convolve_by_spans(run, k, in, out, rect);
   if (k->weights &&
       (k->width * k->height > MAX_DIRECT_WEIGHTS || tile_bytes > GC_PLAIN_SHARED_BYTES))
     return gc_cuda_convolve_by_fft(run, k, in, out, rect);

@@ -44,6 +44,9 @@ static void gc_launch(GcRun *run, void (*kernel)(Args), dim3 grid, dim3 block, s
   if (shared_bytes > GC_PLAIN_SHARED_BYTES)
     GC_RUN_CUDA(run, cudaFuncSetAttribute, kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
                 int(shared_bytes));
+  if (gc_cuda(run)->device->shared_percent)
+    GC_RUN_CUDA(run, cudaFuncSetAttribute, kernel, cudaFuncAttributePreferredSharedMemoryCarveout,
+                gc_cuda(run)->device->shared_percent);
   GC_RUN_CUDA(run, cudaLaunchKernel, kernel, grid, block, pointers, shared_bytes,
               gc_cuda(run)->stream);
 }

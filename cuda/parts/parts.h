@@ -9,6 +9,8 @@ void gc_cuda_convolve(GcRun *run, const GcConvolution *convolution, const GcView
                       const GcView *out, GcRect rect);
 void gc_cuda_convolve_by_fft(GcRun *run, const GcConvolution *convolution, const GcView *in,
                              const GcView *out, GcRect rect);
+void gc_cuda_convolve_by_spans(GcRun *run, const GcConvolution *convolution, const GcView *in,
+                               const GcView *out, GcRect rect);
 void gc_cuda_resample(GcRun *run, const GcResampling *resampling, const GcView *in,
                       const GcView *out, GcRect rect);
 void gc_cuda_restore(GcRun *run, const GcView *source, const GcView *result, GcRect rect,

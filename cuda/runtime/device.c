@@ -32,6 +32,18 @@ static gboolean find_card(GcDevice *device, GcNoGpu *why, GError **error) {
   return gc_fail(error, GC_ERROR_UNAVAILABLE, "%d", CUDART_VERSION / 1000);
 }
 
+/* For tests and benchmarks: a large card then has the shared memory of a desktop's. */
+static void cap_shared_memory(GcDevice *device) {
+  const char *text = g_getenv("GIMP_CUDA_SHARED_KB");
+  guint64 kb = 0;
+
+  if (!text ||
+      !g_ascii_string_to_unsigned(text, 10, 48, (guint64)device->shared_bytes >> 10, &kb, NULL))
+    return;
+  device->shared_percent = 100 * ((int)kb << 10) / device->shared_bytes;
+  device->shared_bytes = (int)kb << 10;
+}
+
 gboolean gc_device_open(GcDevice *device, GcNoGpu *why, GError **error) {
   struct cudaDeviceProp card;
 
@@ -46,6 +58,7 @@ gboolean gc_device_open(GcDevice *device, GcNoGpu *why, GError **error) {
     g_snprintf(device->uuid + 2 * i, 3, "%02x", (guchar)card.uuid.bytes[i]);
   device->n_processors = card.multiProcessorCount;
   device->shared_bytes = (int)MAX(card.sharedMemPerBlockOptin, card.sharedMemPerBlock);
+  cap_shared_memory(device);
   device->texture_w = card.maxTexture2DLinear[0];
   device->texture_h = card.maxTexture2DLinear[1];
   device->texture_pitch = card.maxTexture2DLinear[2];

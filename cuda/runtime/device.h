@@ -11,7 +11,8 @@ typedef struct {
   char name[256], uuid[33], driver[16];
   int n_cards; /* that CUDA shows; this is the first */
   int n_processors;
-  int shared_bytes; /* the most that a block can have */
+  int shared_bytes;   /* the most that a block can have */
+  int shared_percent; /* of a multiprocessor's, if GIMP_CUDA_SHARED_KB caps it; else 0 */
   int texture_w, texture_h, texture_pitch;
   gboolean managed_memory;
   gboolean concurrent_access; /* managed memory takes advice and prefetches */

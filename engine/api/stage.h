@@ -21,6 +21,7 @@ struct GcStage {
   bool idle;     /* it would change nothing, and is not run */
   unsigned kept; /* a mask of the colours that stay bit for bit */
   bool exact;    /* it copies samples at their own depth, with no rounding through float */
+  bool costly;   /* the card works on it for longer than its pixels take to travel */
 
   /* A filter that depends on the whole image first counts something in a pass of its own. */
   size_t n_counters;

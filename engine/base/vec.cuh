@@ -34,11 +34,6 @@ GC_INLINE GcVec operator*(GcVec a, float b) {
   return gc_vec(a[0] * b, a[1] * b, a[2] * b, a[3] * b);
 }
 
-GC_INLINE GcVec gc_where_near(GcVec distance, float limit, GcVec v) {
-  return gc_vec(fabsf(distance[0]) <= limit ? v[0] : 0, fabsf(distance[1]) <= limit ? v[1] : 0,
-                fabsf(distance[2]) <= limit ? v[2] : 0, fabsf(distance[3]) <= limit ? v[3] : 0);
-}
-
 GC_INLINE GcVec gc_lift_colors(GcVec p, float lift) {
   for (int c = 0; c < 3; c++)
     p[c] = (p[c] < 0 ? 0 : p[c]) + lift;

@@ -4,6 +4,10 @@
 
 enum { SIGMA, KERNEL, FILE_NAME, ITERATIONS };
 
+/* Blurs in a row make one Gaussian. At so many of its sigmas it is down to 2e-22, so what lies
+ * further off cannot reach even the last bit of a result. */
+#define FARTHEST_SIGMAS 10
+
 static const GcParam params[] = {
     [SIGMA] = {.name = "sigma",
                .label = N_("Blur size"),
@@ -69,14 +73,21 @@ static void prepare(GcStage *stage) {
   } else {
     gc_convolution_set_gaussian(&d->blur, stage, sigma, radius, sigma, radius);
     gc_convolution_set_gaussian(&d->turned, stage, sigma, radius, sigma, radius);
+    d->radius = radius <= GC_DECONVOLVE_MAX_RADIUS ? radius : 0;
   }
   stage->margin_x = 2 * d->iterations * gc_convolution_margin_x(&d->blur);
   stage->margin_y = 2 * d->iterations * gc_convolution_margin_y(&d->blur);
+  if (d->radius) {
+    int farthest = (int)(FARTHEST_SIGMAS * sigma * sqrt(2 * d->iterations)) + 2 * radius;
+
+    stage->margin_x = stage->margin_y = MIN(stage->margin_x, farthest);
+  }
+  stage->costly = true;
 }
 
 /* Each convolution leaves less of the margin right, so each has less to do. */
-static void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out,
-                  GcRect rect) {
+void gc_deconvolve_by_parts(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out,
+                            GcRect rect) {
   const GcDeconvolve *d = stage->state;
   int reach_x = gc_convolution_margin_x(&d->blur), reach_y = gc_convolution_margin_y(&d->blur);
   GcRect region = gc_stage_grow(stage, rect, stage->margin_x, stage->margin_y), piece;
@@ -105,19 +116,26 @@ static void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcVi
              d);
 }
 
+static void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out,
+                  GcRect rect) {
+  const GcDeconvolve *d = stage->state;
+
+  (d->radius ? gc_cpu_deconvolve_by_planes : gc_deconvolve_by_parts)(run, stage, in, out, rect);
+}
+
 const GcFilter gc_deconvolve_filter = {
     .name = "deconvolve",
     .label = N_("Decon_volve..."),
     .category = GC_CATEGORY_ENHANCE,
     .blurb = N_("Sharpen by undoing a known blur"),
-    .help =
-        "Use it to recover detail from a blur whose shape you know or can guess.\n\n"
+    .help = "Use it to recover detail from a blur whose shape you know or can guess.\n\n"
 
-        "Richardson-Lucy deconvolution. The blur is a Gaussian of `sigma`, cut off at 4 sigma, "
-        "unless `kernel` or `file` gives one, as `convolve` would apply it; that is scaled to "
-        "sum to 1. The border rule applies in every iteration, so the edges do not ring. "
-        "Negative values count as 0, and alpha stays as it is. Each iteration reaches twice the "
-        "kernel's radius further, which costs memory.",
+            "Richardson-Lucy deconvolution. The blur is a Gaussian of `sigma`, cut off at 4 sigma, "
+            "unless `kernel` or `file` gives one, as `convolve` would apply it; that is scaled to "
+            "sum to 1. The border rule applies in every iteration, so the edges do not ring. "
+            "Negative values count as 0, and alpha stays as it is. Each iteration reaches up to "
+            "twice the "
+            "kernel's radius further, which costs memory.",
     .example = "deconvolve sigma=1.5",
     GC_PARAMS(params),
     .n_positional = 6,

@@ -12,10 +12,13 @@ G_BEGIN_DECLS
 /* Added to the colours while it works. The method multiplies, so it could never move a black pixel,
  * and it divides, so next to black it would magnify rounding. */
 #define GC_PEDESTAL 0.001f
+/* A blurred estimate up to this is not divided by. */
+#define GC_LEAST_BLURRED 1e-20f
 
 typedef struct {
   GcConvolution blur, turned;
   int iterations;
+  int radius; /* of a narrow Gaussian, which goes by planes; else 0 */
 } GcDeconvolve;
 
 GC_INLINE GcVec gc_deconvolve_start(G_GNUC_UNUSED const GcDeconvolve *d, GcMapInput in) {
@@ -25,7 +28,7 @@ GC_MAP(gc_deconvolve_start, GcDeconvolve);
 
 /* From the image and the blurred estimate. */
 GC_INLINE GcVec gc_deconvolve_ratio(const GcDeconvolve *d, GcMapInput in) {
-  return gc_divide_above(gc_deconvolve_start(d, in), in.b, 1e-20f);
+  return gc_divide_above(gc_deconvolve_start(d, in), in.b, GC_LEAST_BLURRED);
 }
 GC_MAP(gc_deconvolve_ratio, GcDeconvolve);
 
@@ -46,5 +49,66 @@ GC_INLINE GcVec gc_deconvolve_finish(G_GNUC_UNUSED const GcDeconvolve *d, GcMapI
   return p;
 }
 GC_MAP(gc_deconvolve_finish, GcDeconvolve);
+
+/* A narrow Gaussian takes each whole iteration a tile at a time, so that only the estimate goes
+ * through memory, in planes of one channel. */
+#define GC_DECONVOLVE_MAX_RADIUS 8
+
+/* The border rule is applied once, as the planes are filled: a mirrored or repeated picture stays
+ * so, and 0 stays 0. Beyond the planes their edges go on, which is the rule `extend`. */
+typedef struct {
+  GcRect area; /* that they cover, in the layer's coordinates */
+  int n_colors;
+  bool with_alpha; /* in one more plane */
+  int pitch;
+  size_t size;
+  /* The observed picture is also the first estimate. */
+  float *observed, *estimate, *next;
+  float *estimates[2];
+} GcDeconvolvePlanes;
+
+GcDeconvolvePlanes gc_deconvolve_planes(GcRun *run, const GcStage *stage, GcRect rect);
+
+/* Turns to iteration @index, and returns the part of the planes that it must make for @rect. */
+GcRect gc_deconvolve_turn(GcDeconvolvePlanes *planes, const GcDeconvolve *d, GcRect rect,
+                          int index);
+
+/* Where a pixel of the layer lies in the first plane. */
+GC_INLINE size_t gc_deconvolve_index(const GcDeconvolvePlanes *planes, int x, int y) {
+  return (size_t)(y - planes->area.y) * (size_t)planes->pitch + (size_t)(x - planes->area.x);
+}
+
+/* Beyond a transparent border there is nothing, even if @in has no alpha. */
+GC_INLINE void gc_deconvolve_observe(const GcDeconvolvePlanes *planes, const GcView *in,
+                                     GcBorder border, int x, int y, GcVec pixel) {
+  bool inside = (unsigned)x < (unsigned)in->width && (unsigned)y < (unsigned)in->height;
+  GcVec p = inside || border != GC_BORDER_TRANSPARENT
+                ? gc_premultiply(gc_lift_colors(pixel, GC_PEDESTAL))
+                : gc_splat(0);
+  float *to = planes->observed + gc_deconvolve_index(planes, x, y);
+
+  for (int c = 0; c < 3; c++)
+    if (c < planes->n_colors)
+      to[(size_t)c * planes->size] = p[c];
+  if (planes->with_alpha)
+    to[(size_t)planes->n_colors * planes->size] = p[3];
+}
+
+/* After the last iteration. */
+GC_INLINE GcVec gc_deconvolve_result(const GcDeconvolvePlanes *planes, int x, int y, GcVec pixel) {
+  const float *from = planes->next + gc_deconvolve_index(planes, x, y);
+  size_t step = planes->n_colors > 1 ? planes->size : 0;
+  float alpha = planes->with_alpha ? from[(size_t)planes->n_colors * planes->size] : 1;
+  GcMapInput in = {pixel, gc_vec(from[0], from[step], from[2 * step], alpha), pixel, 0, 0};
+
+  return gc_deconvolve_finish(NULL, in);
+}
+
+void gc_cpu_deconvolve_by_planes(GcRun *run, const GcStage *stage, const GcView *in,
+                                 const GcView *out, GcRect rect);
+
+/* For any kernel, on either back end. */
+void gc_deconvolve_by_parts(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out,
+                            GcRect rect);
 
 G_END_DECLS

@@ -90,8 +90,10 @@ static void prepare(GcStage *stage) {
   if (l->stops > 0) {
     l->aperture.weighting = gc_weighting_lanes(stage->border, stage->linear);
     l->aperture.weighting.quotient = true;
+    gc_convolution_set_aperture(&l->aperture, stage, kernel);
+  } else {
+    gc_convolution_set_kernel(&l->aperture, stage, kernel, 1 / gc_kernel_sum(kernel));
   }
-  gc_convolution_set_kernel(&l->aperture, stage, kernel, 1 / gc_kernel_sum(kernel));
   stage->idle = reach == 0;
   stage->margin_x = stage->margin_y = reach;
 }

@@ -2,6 +2,7 @@
 
 #include "engine/filters/common.h"
 #include "engine/filters/median-bytes.h"
+#include "engine/filters/median-columns.h"
 
 enum { RADIUS, PERCENTILE, SHAPE };
 
@@ -60,6 +61,7 @@ static void prepare(GcStage *stage) {
     extent[dx + radius] = m->square ? radius : (int)sqrt((radius + 0.5) * (radius + 0.5) - dx * dx);
   stage->idle = radius == 0;
   stage->exact = true;
+  stage->costly = radius > 3;
   stage->margin_x = stage->margin_y = radius;
 }
 
@@ -68,41 +70,11 @@ typedef struct {
   const GcView *in, *out;
 } Task;
 
-GC_INLINE void gather(const GcMedian *m, GcType type, const GcView *in, const GcMedianTile *tile) {
-  for (int y = 0; y < tile->size / tile->pitch; y++)
-    for (int x = 0; x < tile->pitch; x++)
-      gc_median_gather(m, type, in, tile, x, y);
-}
-
-GC_VECTORISED static void filter_tile(const void *data, GcRect rect, void *scratch) {
+static void filter_tile(const void *data, GcRect rect, void *scratch) {
   const Task *task = data;
-  const GcMedian m = *task->median;
-  const GcView in = *task->in, out = *task->out;
-  uint64_t wide_counts[GC_MEDIAN_BUCKETS];
-  uint32_t counts[GC_MEDIAN_BUCKETS];
 
-  if (gc_cpu_median_bytes(&m, &in, &out, rect, scratch))
-    return;
-  for (int index = 0; index < m.n_channels; index++) {
-    const GcMedianTile tile = gc_median_tile(&m, &in.format, rect, index, scratch);
-
-#define GATHER(type) gather(&m, type, &in, &tile)
-    GC_SWITCH_TYPE(in.format.type, GATHER);
-    if (in.format.type != GC_U8) {
-      for (int digit = 0; digit < gc_type_bytes(in.format.type); digit++) {
-        gc_median_sort_part(&tile, digit, false, counts, 0, 1);
-        gc_median_sort_offsets(counts, GC_MEDIAN_BUCKETS, 0);
-        gc_median_sort_part(&tile, digit, true, counts, 0, 1);
-      }
-      gc_median_deal(&tile, 0, 1);
-    }
-    for (int x = 0; x < rect.w; x++) {
-      if (m.wide)
-        gc_median_column(&m, &in.format, &out, &tile, x, wide_counts, 1, true);
-      else
-        gc_median_column(&m, &in.format, &out, &tile, x, counts, 1, false);
-    }
-  }
+  if (!gc_cpu_median_bytes(task->median, task->in, task->out, rect, scratch))
+    gc_cpu_median_columns(task->median, task->in, task->out, rect, scratch);
 }
 
 static void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out,
@@ -112,7 +84,7 @@ static void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcVi
   int w = gc_median_tile_side(m), h = in->format.type == GC_U8 ? 4 * w : w;
 
   gc_cpu_for_tiles(run, rect, w, h,
-                   gc_median_tile_bytes(m, in->format.type, MIN(w, rect.w), MIN(h, rect.h)),
+                   gc_cpu_median_scratch(m, in->format.type, MIN(w, rect.w), MIN(h, rect.h)),
                    filter_tile, &(Task){m, in, out});
 }
 

@@ -95,6 +95,7 @@ static void prepare(GcStage *stage) {
     int steps = MAX((int)ceil(length), 1);
     m->line = (GcPath){steps + 1, (float)-reach_x, (float)-reach_y, (float)(2 * reach_x / steps),
                        .step_y = (float)(2 * reach_y / steps)};
+    m->kernel = gc_motion_kernel(stage, m->line);
   } else if (m->kind == GC_MOTION_ZOOM) {
     m->amount = MIN(length / 256, 1);
     reach_x = far_x * m->amount;
@@ -108,7 +109,13 @@ static void prepare(GcStage *stage) {
     reach_x = 1.001 * (far_y * across + far_x * along);
     reach_y = 1.001 * (far_x * across + far_y * along);
   }
+  m->centre_column = (int)lround(m->centre_x);
+  m->centre_row = (int)lround(m->centre_y);
+  m->centre_fx = (float)(m->centre_x - m->centre_column);
+  m->centre_fy = (float)(m->centre_y - m->centre_row);
+  m->float_amount = (float)m->amount;
   stage->idle = m->amount == 0;
+  stage->costly = m->kind != GC_MOTION_LINEAR || length > 100;
   stage->margin_x = (int)MIN(fabs(reach_x) + 3, stage->width);
   stage->margin_y = (int)MIN(fabs(reach_y) + 3, stage->height);
 }

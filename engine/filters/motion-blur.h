@@ -15,25 +15,59 @@ typedef struct {
   float shrink, turn; /* a spin's step also turns the offset: cos - 1, and sin */
 } GcPath;
 
+/* Pixels of a line's kernel that follow each other at its step. */
+typedef struct {
+  int x, y;     /* the first one's offset */
+  int first, n; /* their weights */
+} GcMotionRun;
+
+/* A line is one kernel for all pixels. The card takes it in runs along one step, which is near the
+ * line's direction, so that the runs are long. */
+typedef struct {
+  bool transposed; /* x and y have changed places in all that follows, so that step_y is over 0 */
+  int step_x, step_y;
+  int reach_x, reach_y;
+  int n_runs, n_weights;
+  const GcMotionRun *runs;
+  const float *weights;
+} GcMotionKernel;
+
+/* No run is longer, and sums are put aside after as many weights. That keeps rounding small. */
+#define GC_MOTION_LONGEST_RUN 240
+
+GcMotionKernel gc_motion_kernel(GcStage *stage, GcPath line);
+
 typedef struct {
   GcMotionKind kind;
-  GcPath line;   /* linear: every pixel's path */
-  double amount; /* zoom: the part of the way to the centre; spin: radians */
+  GcPath line;           /* linear: every pixel's path... */
+  GcMotionKernel kernel; /* ...and its weights */
+  double amount;         /* zoom: the part of the way to the centre; spin: radians */
   double centre_x, centre_y;
+  int centre_column, centre_row; /* the same, as a pixel... */
+  float centre_fx, centre_fy;    /* ...and the rest */
+  float float_amount;
   GcWeighting weighting;
 } GcMotionBlur;
 
+/* The count of samples is a step function of the path's @length. Close to a step, float64 keeps the
+ * back ends on the same side. */
+GC_INLINE int gc_motion_count(const GcMotionBlur *m, int x, int y, float length) {
+  float count = m->kind == GC_MOTION_ZOOM ? length + 1 : length * 1.41f;
+
+  if (fabsf(count - rintf(count)) > 1e-6f * (count + 1))
+    return (int)ceilf(count);
+  double dx = x - m->centre_x, dy = y - m->centre_y, exact = sqrt(dx * dx + dy * dy) * m->amount;
+  return (int)ceil((m->kind == GC_MOTION_ZOOM ? exact + 1 : exact * 1.41) - 1e-9);
+}
+
+/* For a zoom or a spin. */
 GC_INLINE GcPath gc_motion_path(const GcMotionBlur *m, int x, int y) {
   GcPath path = m->line;
+  float rx = (float)(x - m->centre_column) - m->centre_fx,
+        ry = (float)(y - m->centre_row) - m->centre_fy, amount = m->float_amount;
 
-  if (m->kind == GC_MOTION_LINEAR)
-    return path;
-  /* The count is a step function, so float64 keeps the back ends on the same step. */
-  double dx = x - m->centre_x, dy = y - m->centre_y, length = sqrt(dx * dx + dy * dy) * m->amount;
-  path.n = (int)ceil((m->kind == GC_MOTION_ZOOM ? length + 1 : length * 1.41) - 1e-9);
+  path.n = gc_motion_count(m, x, y, sqrtf(rx * rx + ry * ry) * amount);
   path.n = path.n > 100 ? 100 + (int)sqrtf((float)(path.n - 100) + 0.5f) : MAX(path.n, 3);
-
-  float rx = (float)dx, ry = (float)dy, amount = (float)m->amount;
   if (m->kind == GC_MOTION_ZOOM) {
     path.n = MIN(path.n, 200);
     path.step_x = -rx * amount / (float)path.n;

@@ -47,12 +47,35 @@ static void prepare(GcStage *stage) {
                        (float)(gc_stage_number(stage, MAX_DELTA) + 1e-6),
                        weights};
   stage->margin_x = stage->margin_y = radius;
+  stage->costly = radius > 4;
 }
 
 typedef struct {
   const GcSurfaceBlur *blur;
   const GcView *in, *out;
 } Task;
+
+/* @corner is the window's top left pixel, in rows of @stride. */
+GC_INLINE GcVec blur_pixel(const GcSurfaceBlur *s, bool has_alpha, const GcVec *corner,
+                           size_t stride) {
+  const int side = 2 * s->radius + 1;
+  GcVec centre = corner[(size_t)s->radius * (stride + 1)], sum = gc_splat(0), total = gc_splat(0);
+
+  for (int y = 0; y < side; y++, corner += stride) {
+    GcVec row_sum = gc_splat(0), row_total = gc_splat(0);
+
+    for (int x = 0; x < side; x++) {
+      GcVec p = corner[x], d = p - centre;
+      float weight = has_alpha ? s->weights[x] * p[3] : s->weights[x];
+
+      row_sum = row_sum + gc_where_near(d, s->max_delta, d) * weight;
+      row_total = row_total + gc_where_near(d, s->max_delta, gc_splat(weight));
+    }
+    sum = sum + row_sum * s->weights[y];
+    total = total + row_total * s->weights[y];
+  }
+  return gc_surface_blur_finish(centre, sum, total);
+}
 
 GC_VECTORISED static void filter_tile(const void *data, GcRect tile, void *scratch) {
   const Task *task = data;
@@ -65,8 +88,8 @@ GC_VECTORISED static void filter_tile(const void *data, GcRect tile, void *scrat
     const GcVec *pixels = (GcVec *)scratch + (size_t)y * (size_t)padded.w;
 
     for (int x = 0; x < tile.w; x++)
-      row[x] = task->in->format.alpha ? gc_surface_blur(&s, true, pixels + x, (size_t)padded.w)
-                                      : gc_surface_blur(&s, false, pixels + x, (size_t)padded.w);
+      row[x] = task->in->format.alpha ? blur_pixel(&s, true, pixels + x, (size_t)padded.w)
+                                      : blur_pixel(&s, false, pixels + x, (size_t)padded.w);
     gc_cpu_write_row(task->out, s.reading.linear, tile.x, tile.y + y, tile.w, row);
   }
 }

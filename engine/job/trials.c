@@ -11,6 +11,8 @@ enum { NARROW = 5, TALL = 37001 };
 static const GcFormat rgb8 = {GC_U8, 3, false, false, GC_SRGB};
 static const GcFormat rgba8 = {GC_U8, 4, true, false, GC_SRGB};
 static const GcFormat grey16 = {GC_U16, 2, true, false, GC_SRGB};
+static const GcFormat grey_double = {GC_DOUBLE, 1, false, false, GC_SRGB};
+static const GcFormat rgb16 = {GC_U16, 3, false, false, GC_SRGB};
 static const GcFormat rgba16 = {GC_U16, 4, true, false, GC_SRGB};
 static const GcFormat rgba_float = {GC_FLOAT, 4, true, false, GC_SRGB};
 
@@ -42,20 +44,38 @@ static void add_kernels(GArray *trials) {
       "motion-blur length=5",
       "lens-blur radius=2 highlights=0.2",
       "deconvolve sigma=0.6 iterations=2",
+      "deconvolve kernel='1 2 1; 2 5 2; 1 2 3' iterations=2",
   };
   const struct {
     const char *recipe;
     const GcFormat *format;
   } for_one_format[] = {
-      {"lens-blur radius=12 highlights=0.5", &rgb8},
+      {"lens-blur radius=12", &rgb8},
+      {"lens-blur radius=12", &rgba8},
+      {"lens-blur radius=17 highlights=0.5", &rgb8},
+      {"motion-blur length=20 angle=65", &rgb8},
       {"motion-blur kind=spin", &rgba8},
-      {"motion-blur kind=zoom", &rgba8},
+      {"motion-blur kind=zoom", &rgba_float},
       {"median radius=1", &rgb8},
       {"median radius=2", &rgb8},
       {"median radius=2 shape=square", &rgba8},
       {"median radius=3", &rgba8},
       {"median radius=3 shape=square", &rgb8},
+      {"median radius=1", &rgb16},
+      {"median radius=2", &rgb16},
+      {"median radius=2 shape=square", &rgba_float},
+      {"median radius=3", &grey16},
+      {"median radius=3 shape=square", &rgb16},
+      {"median radius=5", &rgb8},
       {"median radius=5", &grey16},
+      {"median radius=2", &grey_double},
+      {"deconvolve sigma=0.25 iterations=2", &rgb8},
+      {"deconvolve sigma=0.5 iterations=2", &rgb8},
+      {"deconvolve sigma=1 iterations=2", &rgb8},
+      {"deconvolve sigma=1.25 iterations=2", &rgb8},
+      {"deconvolve sigma=1.5 iterations=2", &rgb8},
+      {"deconvolve sigma=1.75 iterations=2", &rgb8},
+      {"deconvolve sigma=2 iterations=2", &rgb8},
       {"convolve kernel='1 2 1' channels=r", &rgba_float},
       {"denoise patch=1 search=3", &rgb8},
       {"denoise patch=3 search=3 strength=0.1", &rgb8},

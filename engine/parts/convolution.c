@@ -65,6 +65,20 @@ void gc_convolution_set_kernel(GcConvolution *convolution, GcStage *stage, const
   convolution->weights = weights;
 }
 
+void gc_convolution_set_aperture(GcConvolution *convolution, GcStage *stage,
+                                 const GcKernel *aperture) {
+  GcSpan *spans = gc_stage_alloc(stage, (size_t)aperture->width * sizeof *spans);
+  double weight = 1 / gc_kernel_sum(aperture);
+
+  gc_convolution_set_kernel(convolution, stage, aperture, weight);
+  for (int x = 0; x < aperture->width; x++)
+    for (int y = 0; y < aperture->height; y++)
+      if (aperture->weights[y * aperture->width + x] != 0 && spans[x].length++ == 0)
+        spans[x].top = y;
+  convolution->spans = spans;
+  convolution->span_weight = (float)weight;
+}
+
 static const float *gaussian(GcStage *stage, double sigma, int radius) {
   float *weights = new_weights(stage, 2 * radius + 1);
   double sum = 1;

@@ -56,12 +56,19 @@ GC_INLINE GcVec gc_weighting_finish(const GcWeighting *weighting, GcVec sum, GcV
 /* What the card's constant memory has room for. A longer product goes through the FFT. */
 #define GC_MAX_SEPARABLE_SIDE 255
 
+/* The rows of one column of a kernel that are not 0. */
+typedef struct {
+  int top, length;
+} GcSpan;
+
 /* Sides of up to 513 fit the largest transform with room to spare. */
 struct GcConvolution {
   int width, height, origin_x, origin_y;
   /* Either the whole matrix, row by row, or the row and the column whose product it is. */
   const float *weights;
   const float *row, *column;
+  const GcSpan *spans; /* or NULL: see gc_convolution_set_aperture() */
+  float span_weight;
   GcWeighting weighting;
 };
 
@@ -69,6 +76,11 @@ struct GcConvolution {
  * arrays belong to @stage. */
 void gc_convolution_set_kernel(GcConvolution *convolution, GcStage *stage, const GcKernel *kernel,
                                double scale);
+
+/* The same for the mean over a convex @aperture of ones. The card then adds pixels up without a
+ * transform, so in float32 a dark sum is good beside a bright one. */
+void gc_convolution_set_aperture(GcConvolution *convolution, GcStage *stage,
+                                 const GcKernel *aperture);
 
 /* A normalised Gaussian, cut off at the radii. A sigma of 0 leaves its axis alone. */
 void gc_convolution_set_gaussian(GcConvolution *convolution, GcStage *stage, double sigma_x,

@@ -1,7 +1,8 @@
 # `make bench`, with BENCH_ARGS for tests/bench/run.py. NPP is used if the Toolkit has it.
 EXTRA_PROGRAMS += tests/plug-ins/test-floor tests/bench/bench-preview tests/bench/bench-renderer
+tests_plug_ins_test_floor_SOURCES = tests/plug-ins/test-floor.c plugin/gimp2/pipe.c
 tests_plug_ins_test_floor_CPPFLAGS = $(AM_CPPFLAGS) $(GIMP2_CFLAGS)
-tests_plug_ins_test_floor_LDADD = $(GIMP2_LIBS)
+tests_plug_ins_test_floor_LDADD = $(GIMP2_LIBS) $(ENGINE_LIBS)
 tests_bench_bench_preview_SOURCES = tests/bench/preview.c plugin/ui/preview-render.c
 tests_bench_bench_preview_LDADD = $(ENGINE_LIBS)
 tests_bench_bench_renderer_SOURCES = tests/bench/renderer.c

@@ -1,21 +1,28 @@
-"""What the user waits for: one PDB call in gimp-console, beside the floor and GIMP's own filter."""
+"""What the user waits for in GIMP 2.10: our plug-in, our operation, their floors and GIMP's own."""
 
+import importlib.util
+import re
 import subprocess
 import time
+from contextlib import ExitStack
+from functools import partial
 
 import numpy as np
 
+import oracle
 from accuracy import assert_agrees, stated_bound
 from cases import COLUMNS, ROWS, margin_of, picture, reference
 from harness import Gimp
 from kernels import PROGRAM
+from operations import OperatingGimp, as_operation
 from pictures import kernel_text, random_kernel, to_unit
 from registry import examples
-from rows import make_row
+from rows import make_row, take_turns
 
 RUNS = 5
 # Beside the floor, which itself varies by a fifth from call to call.
 WARM_RUNS = 9
+COPY = "test:copy", {}
 WEIGHTS = np.random.default_rng(5).integers(1, 9, (5, 5))
 FIVE = f"convolve kernel={kernel_text(WEIGHTS)}"
 FIVE_STEPS = (
@@ -39,7 +46,6 @@ PAIRS = {
         0,
     ),
     "equalize": ("equalize", "gimp-drawable-equalize", 1),
-    "stretch": ("stretch", "gimp-drawable-levels-stretch"),
     "gaussian-blur sigma=3.2": ("gaussian-blur sigma=3.2", "plug-in-gauss", 10, 10, 0),
     "gaussian-blur sigma=32": ("gaussian-blur sigma=32", "plug-in-gauss", 100, 100, 0),
     "unsharp-mask sigma=3": ("unsharp-mask sigma=3", "plug-in-unsharp-mask", 3, 0.5, 0),
@@ -51,12 +57,7 @@ PAIRS = {
 ALONE = {
     "convolve 63x63": f"convolve kernel={random_kernel(63, 63)}",
     "five steps": FIVE_STEPS,
-    "lens-blur radius=50": "lens-blur radius=50",
     "denoise": "denoise",
-}
-DEEP = {
-    name: {**ALONE, **{key: pair[0] for key, pair in PAIRS.items()}}[name]
-    for name in ("desaturate", "convolve 5x5", "convolve 63x63", "median radius=20")
 }
 
 
@@ -85,22 +86,12 @@ def floor(layer, write=1):
     return timed(layer, lambda copy: copy.run("test-floor", write))
 
 
-def ours(layer, cpu, pixels, recipe):
-    """Our times and the floor's, taken in turn, after a checked call that also warms up."""
-    wanted = reference(cpu, pixels, recipe, None if recipe == "denoise" else margin_of(recipe))
-    timed(
-        layer,
-        lambda copy: copy.apply(recipe),
-        lambda got: assert_agrees(got, wanted, stated_bound(recipe)),
-    )
-    times = []
-    while len(times) < WARM_RUNS and (len(times) < 3 or times[0][0] < 1000):
-        times.append((timed(layer, lambda copy: copy.apply(recipe)), floor(layer)))
-    return [pair[0] for pair in times], {"floor": [pair[1] for pair in times]}
+def operate(layer, operation, look=None):
+    return timed(layer, lambda copy: copy.gimp.operate(copy, *operation), look)
 
 
-def stock(layer, procedure, *args, check=True):
-    """GIMP's own filter: five runs, or one if it takes a second or more."""
+def stock(layer, procedure, *args, look=None):
+    """GIMP's own filter."""
 
     def work(copy):
         if procedure.startswith("gimp-"):
@@ -108,78 +99,124 @@ def stock(layer, procedure, *args, check=True):
         else:
             copy.run(procedure, *args)
 
-    def look(got):
-        change = np.abs(to_unit(got) - to_unit(picture()[ROWS, COLUMNS])).mean()
-        # A picture that already spans the range has nothing to stretch.
-        assert change < 0.3 and (change > 0 or "stretch" in procedure)
+    return timed(layer, work, look)
 
-    times = [timed(layer, work, look if check else None)]
-    return times + [timed(layer, work) for _ in range(RUNS - 1 if times[0] < 1000 else 0)]
+
+def assert_same_work(got, wanted):
+    """A peer has conventions of its own. But it must lie nearer to our result than half the
+    way back to the picture."""
+    distance = np.abs(to_unit(got) - wanted).mean()
+    assert distance < 0.5 * np.abs(to_unit(picture()[ROWS, COLUMNS]) - wanted).mean()
+
+
+def contest(layer, cpu, pixels, recipe, peers=None):
+    """Our plug-in's times, and those of all that it is set beside. A first call of each checks its
+    result and warms it up. A peer is a function of a `look` at its result."""
+    wanted = reference(cpu, pixels, recipe, None if recipe == "denoise" else margin_of(recipe))
+    right = partial(assert_agrees, rounded=wanted, extra=stated_bound(recipe))
+    unchanged = partial(assert_agrees, rounded=to_unit(pixels[ROWS, COLUMNS]))
+    runs = {
+        "ours": (partial(timed, layer, lambda copy: copy.apply(recipe)), right),
+        "floor": (partial(timed, layer, lambda copy: copy.run("test-floor", 1)), unchanged),
+        "copying operation": (partial(operate, layer, COPY), unchanged),
+    }
+    if len(oracle.parse(recipe)) == 1:
+        runs["our operation"] = partial(operate, layer, as_operation(recipe)), right
+    for name, peer in (peers or {}).items():
+        runs[name] = peer, partial(assert_same_work, wanted=wanted)
+    for run, look in runs.values():
+        run(look=look)
+    contestants = {name: run for name, (run, _) in runs.items()}
+    if "our operation" in runs:
+        chunks = []
+
+        def operation():
+            ms = runs["our operation"][0]()
+            chunks.append(layer.gimp.longest_chunk() * 1000)
+            return ms
+
+        contestants["our operation"] = operation
+    times = take_turns(contestants, WARM_RUNS)
+    if "our operation" in runs:
+        times["its longest chunk"] = chunks
+    return times.pop("ours"), times
 
 
 def histogram(layer):
-    gimp, times = layer.gimp, {"ours": [], "read-only floor": [], "GIMP, five calls": []}
-    counts = layer.histogram(256)[0]
-    assert np.array_equal(counts[1], np.bincount(picture()[..., 0].ravel(), minlength=256))
-    for _ in range(WARM_RUNS):
-        times["ours"].append(timed(layer, lambda copy: copy.histogram(256)))
-        times["read-only floor"].append(floor(layer, 0))
-    for _ in range(3):
-        times["GIMP, five calls"].append(
-            sum(
-                timed(
-                    layer, lambda copy: gimp.call("gimp-drawable-histogram", copy.id, channel, 0, 1)
-                )
-                for channel in (0, 1, 2, 3, 5)
-            )
+    gimp = layer.gimp
+
+    def five_calls():
+        return sum(
+            timed(layer, lambda copy: gimp.call("gimp-drawable-histogram", copy.id, channel, 0, 1))
+            for channel in (0, 1, 2, 3, 5)
         )
+
+    red = picture()[..., 0]
+    assert np.array_equal(layer.histogram(256)[0][1], np.bincount(red.ravel(), minlength=256))
+    assert abs(gimp.call("gimp-drawable-histogram", layer.id, 1, 0, 1)[0] - red.mean()) < 1
+    contestants = {
+        "ours": lambda: timed(layer, lambda copy: copy.histogram(256)),
+        "floor": lambda: floor(layer, 0),
+        "GIMP": five_calls,
+    }
+    times = take_turns(contestants, WARM_RUNS, 1000)
     return make_row("histogram", times.pop("ours"), times)
 
 
-def opencv():
-    try:
-        import cv2
-    except ImportError:
-        return []
+def opencv_denoise():
+    """The same patch and search. It weighs patches in its own way, so it is held only to making the
+    picture smoother while it stays close."""
+    import cv2
+
     start = time.perf_counter()
     result = cv2.fastNlMeansDenoisingColored(picture(), None, 3, 3, 7, 21)
     ms = (time.perf_counter() - start) * 1000
-    assert 0 < np.abs(to_unit(result[ROWS]) - to_unit(picture()[ROWS])).mean() < 0.05
-    return [ms]
+    before, after = to_unit(picture()[ROWS]), to_unit(result[ROWS])
+    assert np.abs(after - before).mean() < 0.02
+    assert np.abs(np.diff(after, axis=1)).mean() < 0.98 * np.abs(np.diff(before, axis=1)).mean()
+    return ms
 
 
 def with_opencl(folder):
-    """GIMP's own filters with OpenCL on NVIDIA's driver."""
+    """A GIMP whose own filters use OpenCL on NVIDIA's driver."""
     (folder / "icd").mkdir()
     (folder / "icd/nvidia.icd").write_text("libnvidia-opencl.so.1\n")
-    with Gimp(
-        folder / "opencl", {"OCL_ICD_VENDORS": folder / "icd"}, gimprc="(use-opencl yes)"
-    ) as gimp:
-        layer = gimp.new_layer(picture())
-        return {name: stock(layer, *pair[1:]) for name, pair in PAIRS.items()}
+    return Gimp(folder / "opencl", {"OCL_ICD_VENDORS": folder / "icd"}, gimprc="(use-opencl yes)")
 
 
-def warm(folder, cpu, gimp, on_gpu, with_peers):
-    opencl = with_opencl(folder) if on_gpu and with_peers else {}
+def list_recipes():
     recipes = {name: pair[0] for name, pair in PAIRS.items()} | ALONE
-    recipes |= {
+    return recipes | {
         name: recipe
         for name, recipe in examples().items()
         if not any(known.startswith(name) for known in recipes)
     }
-    with gimp.new_layer(picture()) as layer:
-        yield histogram(layer)
-        for name, recipe in recipes.items():
-            times, peers = ours(layer, cpu, picture(), recipe)
-            if name in PAIRS and with_peers:
-                peers |= {"GIMP": stock(layer, *PAIRS[name][1:]), "GIMP, OpenCL": opencl.get(name)}
-            if name == "denoise" and on_gpu and with_peers:
-                peers["OpenCV"] = opencv()
-            yield make_row(name, times, peers)
-    for dtype in ("uint16", "float32") if on_gpu else ():
-        with gimp.new_layer(picture(dtype)) as layer:
-            for name, recipe in DEEP.items():
-                yield make_row(f"{name}, {dtype}", *ours(layer, cpu, picture(dtype), recipe))
+
+
+def warm(folder, cpu, on_gpu, with_peers, only):
+    with ExitStack() as running:
+        gimp = running.enter_context(OperatingGimp(folder / "warm"))
+        layers = {"GIMP": running.enter_context(gimp.new_layer(picture()))}
+        if on_gpu and with_peers:
+            layers["GIMP, OpenCL"] = running.enter_context(with_opencl(folder)).new_layer(picture())
+        if re.search(only, "histogram"):
+            yield histogram(layers["GIMP"])
+        for name, recipe in list_recipes().items():
+            if not re.search(only, name):
+                continue
+            peers = {
+                peer: partial(stock, layer, *PAIRS[name][1:])
+                for peer, layer in layers.items()
+                if name in PAIRS and with_peers
+            }
+            times, others = contest(layers["GIMP"], cpu, picture(), recipe, peers)
+            if name == "denoise" and on_gpu and with_peers and importlib.util.find_spec("cv2"):
+                others["OpenCV"] = [opencv_denoise()]
+            yield make_row(name, times, others)
+        for dtype in ("uint16", "float32") if on_gpu else ():
+            if re.search(only, name := f"convolve 5x5, {dtype}"):
+                with gimp.new_layer(picture(dtype)) as layer:
+                    yield make_row(name, *contest(layer, cpu, picture(dtype), FIVE))
 
 
 def cold(folder):

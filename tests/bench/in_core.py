@@ -1,4 +1,4 @@
-"""The GEGL operations in GIMP's own process, beside one that only copies and GIMP's own filters."""
+"""The GEGL operations: their start, a view's redrawing, and in GIMP 3 beside its own filters."""
 
 import os
 import subprocess
@@ -9,17 +9,14 @@ import PIL.Image
 
 import gimp3
 from accuracy import assert_agrees, stated_bound
-from calls import PAIRS, RUNS, stock, timed
+from calls import COPY, RUNS, assert_same_work, list_recipes
 from cases import COLUMNS, ROWS, margin_of, picture, reference
 from harness import NO_VARIABLES
-from operations import Graph, OperatingGimp, as_operation, install, stock_operations
-from pictures import random_kernel
+from operations import Graph, as_operation, install, stock_operations
 from registry import examples
 from rows import make_row
 
-COPY = "test:copy", {}
 VIEW = 2000, 1500, 1920, 1080
-SMALL = slice(1500, 2500), slice(2200, 3700)  # 1.5 MP
 # The same work by GIMP 3's own operations.
 STOCK_IN_3 = {
     "desaturate": "(gimp-drawable-desaturate layer DESATURATE-LUMINANCE)",
@@ -31,48 +28,8 @@ STOCK_IN_3 = {
 }
 
 
-def list_recipes():
-    recipes = {name: pair[0] for name, pair in PAIRS.items()}
-    recipes["convolve 63x63"] = f"convolve kernel={random_kernel(63, 63)}"
-    return recipes | {
-        name: recipe
-        for name, recipe in examples().items()
-        if not any(known.startswith(name) for known in recipes)
-    }
-
-
 def wanted(cpu, recipe):
     return reference(cpu, picture(), recipe, margin_of(recipe))
-
-
-def operate(layer, operation, look=None):
-    return timed(layer, lambda copy: copy.gimp.operate(copy, *operation), look)
-
-
-def in_gimp2(folder, cpu, with_peers):
-    with OperatingGimp(folder / "core") as gimp, gimp.new_layer(picture()) as layer:
-        for name, recipe in list_recipes().items():
-            operation, right = as_operation(recipe), wanted(cpu, recipe)
-            operate(layer, operation, lambda got: assert_agrees(got, right, stated_bound(recipe)))
-            times, peers = [], {"copy": [], "longest chunk": []}
-            while len(times) < 2 * RUNS and sum(times) < 3000:
-                times.append(operate(layer, operation))
-                peers["longest chunk"].append(gimp.longest_chunk() * 1000)
-                peers["copy"].append(operate(layer, COPY))
-            if name in PAIRS and with_peers:
-                peers["GIMP"] = stock(layer, *PAIRS[name][1:])
-            yield make_row(f"2.10: {name}", times, peers)
-
-
-def on_cpu(folder):
-    """At 1.5 MP too, where fixed costs show."""
-    with OperatingGimp(folder / "core-cpu", {"GIMP_CUDA_BACKEND": "cpu"}) as gimp:
-        for size, pixels in (("1.5 MP", picture()[SMALL]), ("24 MP", picture())):
-            with gimp.new_layer(np.ascontiguousarray(pixels)) as layer:
-                for name, (recipe, *theirs) in PAIRS.items():
-                    times = [operate(layer, as_operation(recipe)) for _ in range(4)][1:]
-                    peers = {"GIMP": stock(layer, *theirs, check=False)}
-                    yield make_row(f"CPU, {size}: {name}", times, peers)
 
 
 def lap(label, command):
@@ -98,22 +55,20 @@ def in_gimp3(cpu, with_peers):
     env = {key: os.environ.get(key) for key in NO_VARIABLES}
     drop = "(gimp-image-delete image)"
     crop = f"(gimp-image-crop image 400 64 {COLUMNS.start} {ROWS.start})"
-    recipes, script = list_recipes(), [gimp3.load("in.tif"), "(define original image)"]
+    recipes = {name: recipe for name, recipe in list_recipes().items() if name != "five steps"}
+    script = [gimp3.load("in.tif"), "(define original image)"]
     for i, (name, recipe) in enumerate(recipes.items()):
         operation, values = as_operation(recipe)
         # Script-Fu's reading of a long kernel is not timed.
         script += [f"(define the-{key} {gimp3.scheme(value)})" for key, value in values.items()]
         ours = gimp3.add_filter(operation, {key: gimp3.Symbol(f"the-{key}") for key in values})
         script += [lap("", ours), crop, gimp3.save(f"{i}.png"), drop]
-        script += [
-            lap(f"{i} ours", ours),
-            drop,
-            lap(f"{i} copy", gimp3.add_filter(*COPY)),
-            drop,
-        ] * 3
+        turn = [lap(f"{i} ours", ours), drop, lap(f"{i} copy", gimp3.add_filter(*COPY)), drop]
         if with_peers and (peer := STOCK_IN_3.get(name)):
             peer = peer if isinstance(peer, str) else gimp3.add_filter(*peer)
-            script += [lap(f"{i} GIMP", peer), drop] * 2
+            script += [lap("", peer), crop, gimp3.save(f"{i}-peer.png"), drop]
+            turn += [lap(f"{i} GIMP", peer), drop]
+        script += turn * 3
     with gimp3.Gimp3(env) as three:
         PIL.Image.fromarray(picture()).save(three.folder / "in.tif")
         process = three.start(*script)
@@ -122,6 +77,9 @@ def in_gimp3(cpu, with_peers):
         for i, (name, recipe) in enumerate(recipes.items()):
             got = np.asarray(PIL.Image.open(three.folder / f"{i}.png"))[..., :3]
             assert_agrees(got, wanted(cpu, recipe), stated_bound(recipe))
+            if f"{i} GIMP" in times:
+                got = np.asarray(PIL.Image.open(three.folder / f"{i}-peer.png"))[..., :3]
+                assert_same_work(got, wanted(cpu, recipe))
             peers = {peer: times.get(f"{i} {peer}") for peer in ("copy", "GIMP")}
             yield make_row(f"3.0: {name}", times[f"{i} ours"], peers)
 
@@ -168,6 +126,5 @@ def loading(folder):
 def run(folder, cpu, with_peers):
     yield loading(folder)
     yield from redraws(folder)
-    yield from in_gimp2(folder, cpu, with_peers)
     if gimp3.AVAILABLE:
         yield from in_gimp3(cpu, with_peers)

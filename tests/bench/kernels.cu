@@ -1,13 +1,14 @@
-/* Times kernels alone, on pixels that are already on the card. kernels.py drives it:
+/* Times kernels alone, on pixels that are already on the card, in the bands that the worker would
+ * take. kernels.py drives it:
  *
- *   bench-kernels PIXELS TYPE WIDTH HEIGHT RESULT
+ *   bench-kernels PIXELS TYPE CHANNELS WIDTH HEIGHT RESULT
  *
  * Each line of input is a command and its argument. The answer is a line of milliseconds, and the
  * file RESULT then holds a window of the output, or the counts. */
 #include "stopwatch.cuh"
 
 #include "cuda/filters/registry.h"
-#include "engine/job/chain.h"
+#include "engine/job/plan.h"
 #include "engine/parts/counts.h"
 
 #include <chrono>
@@ -32,9 +33,11 @@ void time_it(const Bench &bench, const std::function<void()> &work) {
   MUST(cudaEventCreate(&stop));
   MUST(cudaMemsetAsync(bench.out.data, 0xff, gc_view_bytes(&bench.out), bench.stream));
   work();
-  for (int i = 0; i < (ms > 20 ? 3 : 11); i++) {
+  for (int i = 0; i < (ms > 20 ? 1 : 3); i++) {
     /* This empties the cache, and lets the host queue the work before the clock starts. */
-    MUST(cudaMemsetAsync(bench.scratch + bench.scratch_bytes, i, size_t(256) << 20, bench.stream));
+    for (int again = 0; again < 16; again++)
+      MUST(
+          cudaMemsetAsync(bench.scratch + bench.scratch_bytes, i, size_t(256) << 20, bench.stream));
     MUST(cudaEventRecord(start, bench.stream));
     work();
     MUST(cudaEventRecord(stop, bench.stream));
@@ -60,18 +63,26 @@ void save_window(const Bench &bench) {
 /* With @timed, runs the job again and again. Returns its counters, if it has any. */
 static GBytes *run_job(const Bench &bench, const GcChain *chain, int end, bool timed) {
   GcJob job = {chain, end, bench.in.region, FALSE, 0, 0, FALSE};
-  GcBand band = {job.area, bench.in, bench.out};
+  GcPlan plan;
   size_t bytes = gc_job_measures(&job) ? gc_job_measures(&job)->n_counters * sizeof(uint64_t) : 0;
   size_t start = gc_align(bytes, GC_ARENA_ALIGN);
   auto *counters = reinterpret_cast<uint64_t *>(bench.scratch);
   GcCudaRun run;
 
+  gc_cuda_run_init(&run, &bench.device, nullptr, nullptr, 0);
+  gc_run_clear(&run.run);
+  require(gc_plan_job(&job, &run.run, FALSE, bench.scratch_bytes - start, &plan, nullptr),
+          "planning");
   gc_cuda_run_init(&run, &bench.device, bench.stream, bench.scratch + start,
                    bench.scratch_bytes - start);
   auto work = [&] {
     if (bytes)
       MUST(cudaMemsetAsync(counters, 0, bytes, bench.stream));
-    gc_job_run(&job, &run.run, &band, counters);
+    for (int i = 0; i < gc_plan_count_bands(&plan, job.area); i++) {
+      GcBand band = {gc_plan_band(&plan, job.area, i), bench.in, bench.out};
+
+      gc_job_run(&job, &run.run, &band, counters);
+    }
     require(!run.run.error, run.run.error ? run.run.error->message : "");
   };
   timed ? time_it(bench, work) : work();
@@ -122,14 +133,17 @@ static void run_histogram(const Bench &bench, int bins) {
 static Bench load(char **argv) {
   Bench bench = {};
   GcNoGpu why;
-  int width = std::stoi(argv[3]), height = std::stoi(argv[4]);
-  GcFormat format = {GcType(std::stoi(argv[2])), 4, true, false, GC_SRGB};
+  int channels = std::stoi(argv[3]), width = std::stoi(argv[4]), height = std::stoi(argv[5]);
+  GcFormat format = {GcType(std::stoi(argv[2])), channels, channels == 4, false, GC_SRGB};
 
   require(gc_device_open(&bench.device, &why, nullptr), "opening the GPU");
   bench.in = bench.out = gc_view_make(nullptr, &format, {0, 0, width, height}, width, height);
   std::vector<char> pixels(bench.in.pitch * height);
-  require(bool(std::ifstream(argv[1]).read(pixels.data(), std::streamsize(pixels.size()))),
-          "reading");
+  std::ifstream file(argv[1]);
+  for (int y = 0; y < height; y++)
+    require(bool(file.read(&pixels[y * bench.in.pitch],
+                           std::streamsize(width * gc_pixel_bytes(&format)))),
+            "reading");
   bench.scratch_bytes =
       gc_align(size_t(width) * height * 5 * sizeof(GcVec), 1 << 20) + (size_t(512) << 20);
   MUST(cudaStreamCreate(&bench.stream));
@@ -142,7 +156,7 @@ static Bench load(char **argv) {
 }
 
 int main(int argc, char **argv) {
-  if (argc != 6) {
+  if (argc != 7) {
     /* The time that a program without arguments takes to make a context. */
     auto start = std::chrono::steady_clock::now();
     MUST(cudaFree(nullptr));
@@ -152,7 +166,7 @@ int main(int argc, char **argv) {
     return 0;
   }
   Bench bench = load(argv);
-  result_path = argv[5];
+  result_path = argv[6];
   for (std::string command, argument; std::cin >> command && std::getline(std::cin, argument);) {
     if (command == "recipe")
       run_recipe(bench, argument);

@@ -1,36 +1,51 @@
-"""Kernels alone, by CUDA events, beside NPP, CUB and a copy on the same RGBA pixels."""
+"""Kernels alone, by CUDA events and in the product's bands, beside NPP, CUB and a copy."""
 
+import os
+import re
 import subprocess
+from contextlib import ExitStack
+from functools import partial
 
 import numpy as np
 
-import oracle
 from accuracy import assert_agrees, stated_bound
 from cases import COLUMNS, HEIGHT, ROWS, WIDTH, margin_of, picture, reference
 from harness import BUILD
-from pictures import DTYPES, kernel_text, noise, to_unit
+from pictures import DTYPES, kernel_text, to_unit
 from registry import examples
-from rows import make_row
+from rows import make_row, take_turns
 
 PROGRAM = BUILD / "tests/bench/bench-kernels"
-# NPP knows neither linear light nor alpha.
-AS_NPP = "space=perceptual alpha=separate"
+ROUNDS = 3
+# A block's shared memory on desktop cards, in KB.
+CAPS = 99, 64
+MATRIX = "color-matrix matrix='1.1 0 0; 0 1 0; 0 0 0.9'"
+ALONE = [
+    "median radius=2",
+    "median radius=3",
+    "median radius=20",
+    MATRIX,
+    f"{MATRIX} median radius=1",
+    f"{MATRIX} median radius=2 shape=square",
+    "motion-blur length=50 angle=30",
+    "motion-blur length=1000",
+    "motion-blur length=1000 angle=30",
+    "motion-blur kind=zoom",
+    "gaussian-blur sigma=32",
+    "lens-blur radius=50",
+    "lens-blur radius=50 highlights=0.5",
+]
 
 
 class Card:
-    """bench-kernels, with one picture loaded."""
+    """bench-kernels, with the picture in `path` loaded."""
 
-    def __init__(self, folder, cpu, pixels):
-        self.cpu, self.pixels, self.result = cpu, pixels, folder / "result.raw"
-        self.name = pixels.dtype.name
-        pixels.tofile(folder / "pixels.raw")
+    def __init__(self, path, pixels, cap=None):
+        self.pixels, self.result = pixels, path.with_name("result.raw")
+        shape = DTYPES.index(pixels.dtype.name), pixels.shape[2], WIDTH, HEIGHT
         self.process = subprocess.Popen(
-            [
-                PROGRAM,
-                folder / "pixels.raw",
-                *map(str, (DTYPES.index(self.name), WIDTH, HEIGHT)),
-                self.result,
-            ],
+            [PROGRAM, path, *map(str, shape), self.result],
+            env=os.environ | ({"GIMP_CUDA_SHARED_KB": str(cap)} if cap else {}),
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             text=True,
@@ -42,114 +57,108 @@ class Card:
     def __exit__(self, *_):
         self.process.communicate()
 
-    def time(self, command, *arguments):
+    def time(self, check, command, *arguments):
+        """A peer that this build lacks has no times."""
         print(command, "", *arguments, file=self.process.stdin, flush=True)
         line = self.process.stdout.readline()
         assert line, "bench-kernels stopped"
+        if line.split():
+            check(self)
         return [float(word) for word in line.split()]
 
     def window(self):
-        return np.fromfile(self.result, self.name).reshape(-1, WIDTH, 4)[:, COLUMNS]
-
-    def ours(self, recipe):
-        """The times, and the result that they are for."""
-        wanted = reference(self.cpu, self.pixels, recipe, margin_of(recipe))
-        times = self.time("recipe", recipe)
-        assert_agrees(self.window(), wanted, stated_bound(recipe))
-        return times, wanted
-
-    def peer(self, wanted, command, *arguments, extra=1e-3):
-        times = self.time(command, *arguments)
-        if times and wanted is not None:
-            assert_agrees(self.window(), wanted, extra)
-        return times
+        rows = np.fromfile(self.result, self.pixels.dtype).reshape(ROWS.stop - ROWS.start, -1)
+        return rows[:, : self.pixels[0].size].reshape(len(rows), WIDTH, -1)[:, COLUMNS]
 
 
-def desaturate(card):
-    copy = card.peer(to_unit(card.pixels[ROWS, COLUMNS]), "copy")
-    for mode in ("luma", "luminance"):
-        yield make_row(
-            f"desaturate {mode}, {card.name}",
-            card.ours(f"desaturate mode={mode}")[0],
-            {"copy": copy},
-        )
+def agrees(wanted, extra=0):
+    return lambda card: assert_agrees(card.window(), wanted, extra)
 
 
-def convolutions(card):
-    for side in (3, 5, 9, 15, 19, 21, 31, 63, 255):
+def bilateral(pixels, radius, delta):
+    """What NPP's bilateral filter should give. It is as much work as a surface blur."""
+    centre = to_unit(pixels[ROWS, COLUMNS])
+    sums, totals = np.zeros((2, *centre.shape))
+    for dy, dx in np.ndindex(2 * radius + 1, 2 * radius + 1):
+        dy, dx = dy - radius, dx - radius
+        near = pixels[ROWS.start + dy : ROWS.stop + dy, COLUMNS.start + dx : COLUMNS.stop + dx]
+        near = to_unit(near)
+        weight = np.exp(-(dx * dx + dy * dy) / (2 * radius) - ((near - centre) / delta) ** 2 / 2)
+        sums, totals = sums + weight * near, totals + weight
+    return sums / totals
+
+
+def filters(pixels):
+    """Each row's name and recipe, and its peers: a command, and what to hold the result to if that
+    is not ours. NPP knows no linear light."""
+    yield "desaturate", "desaturate", {"copy": (["copy"], lambda: to_unit(pixels[ROWS, COLUMNS]))}
+    for side in (3, 5, 9, 19, 21, 63):
         weights = np.random.default_rng(side).uniform(0, 1, (side, side)).round(3)
-        recipe = f"convolve kernel={kernel_text(weights)}"
-        times, wanted = card.ours(f"{recipe} {AS_NPP}")
-        peers = {"ours in linear light": card.ours(recipe)[0]}
-        if side < 255:
-            peers["NPP"] = card.peer(wanted, "npp-filter", side, *(weights / weights.sum()).ravel())
-        yield make_row(f"convolve {side}x{side}, {card.name}", times, peers)
-
-
-def gaussians(card):
-    """NPP gets 6.5 sigma of taps, as GEGL would use. We reach further."""
-    for sigma, taps in ((3.2, 21), (10, 65), (30, 195), (32, 0), (500, 0)):
-        times, wanted = card.ours(f"gaussian-blur sigma={sigma} space=perceptual")
-        weights = oracle.bell(sigma, (taps // 2 - 0.01) / sigma) if taps else None
-        peers = (
-            {f"NPP, {taps} taps": card.peer(wanted, "npp-separable", taps, *weights, extra=3e-3)}
-            if taps
-            else {}
-        )
-        yield make_row(f"gaussian-blur sigma={sigma}, {card.name}", times, peers)
-
-
-def ranks(card):
-    for radius in (1, 3, 7):
-        times, wanted = card.ours(f"median radius={radius} shape=square")
+        recipe = f"convolve kernel={kernel_text(weights)} space=perceptual"
+        npp = ["npp-filter", side, *(weights / weights.sum()).ravel()]
+        yield f"convolve {side}x{side}", recipe, {"NPP": (npp, None)}
+    for radius in (1, 2, 7):
         side = 2 * radius + 1
-        yield make_row(
-            f"median {side}x{side}, {card.name}",
-            times,
-            {"NPP": card.peer(wanted, "npp-median", side)},
-        )
-    # A bilateral filter has other weights, so there is no result to hold it to.
-    yield make_row(
-        f"surface-blur radius=10, {card.name}",
-        card.ours("surface-blur radius=10")[0],
-        {"NPP bilateral, RGB": card.peer(None, "npp-bilateral", 10)},
-    )
+        recipe = f"median radius={radius} shape=square"
+        yield f"median {side}x{side}", recipe, {"NPP": (["npp-median", side], None)}
+    peers = {"NPP": (["npp-bilateral", 10], lambda: bilateral(pixels, 10, 0.2))}
+    yield "surface-blur radius=10", "surface-blur radius=10", peers
+    others = [
+        recipe for name, recipe in examples().items() if name not in ("desaturate", "surface-blur")
+    ]
+    for recipe in dict.fromkeys([*ALONE, *others]):
+        yield re.sub(" matrix='.*'", "", recipe), recipe, {}
 
 
-def registry(card):
-    for recipe in [*examples().values(), "median radius=20", "lens-blur radius=50"]:
-        yield make_row(f"{recipe[:34]}, {card.name}", card.ours(recipe)[0], {})
+def filter_row(cards, cpu, recipe, peers):
+    card = cards["ours"]
+    margin = 512 if "length=1000" in recipe else margin_of(recipe)
+    wanted = reference(cpu, card.pixels, recipe, margin)
+    right = agrees(wanted, stated_bound(recipe))
+    runs = {name: partial(each.time, right, "recipe", recipe) for name, each in cards.items()}
+    for name, (command, its_own) in peers.items():
+        runs[name] = partial(card.time, agrees(its_own() if its_own else wanted, 1e-3), *command)
+    return take_turns(runs, ROUNDS)
 
 
-def histograms(card, kind, all_bins):
-    for bins in all_bins:
-        with card.cpu.new_layer(card.pixels) as layer:
-            wanted = layer.histogram(bins)[0]
-        ours = card.time("histogram", bins)
+def histogram_row(cards, cpu, bins):
+    pixels = cards["ours"].pixels
+    with cpu.new_layer(pixels) as layer:
+        wanted = layer.histogram(bins)[0]
+
+    def ours(card):
         assert np.array_equal(np.fromfile(card.result).reshape(6, bins), wanted)
-        cub = card.time("cub", bins)
-        assert np.array_equal(np.fromfile(card.result, "uint32").reshape(4, bins)[3], wanted[4])
-        yield make_row(
-            f"histogram, {bins} bins, {kind}, {card.name}", ours, {"CUB, 4 channels": cub}
-        )
+
+    def cub(card):
+        assert np.array_equal(np.fromfile(card.result, "uint32").reshape(3, bins), wanted[1:4])
+
+    runs = {name: partial(card.time, ours, "histogram", bins) for name, card in cards.items()}
+    return take_turns(runs | {"CUB": partial(cards["ours"].time, cub, "cub", bins)}, ROUNDS)
 
 
-def run(folder, cpu):
-    for dtype, parts in (
-        ("uint8", (desaturate, convolutions, ranks, registry)),
-        ("float32", (desaturate, convolutions, gaussians)),
-    ):
-        with Card(folder, cpu, picture(dtype, 4)) as card:
-            for part in parts:
-                yield from part(card)
-    for dtype, all_bins in (("uint8", [256]), ("uint16", [1024, 65536])):
-        speckled = np.tile(noise(HEIGHT // 4, WIDTH, 4, dtype), (4, 1, 1))
-        for kind, pixels in (
-            ("noise", speckled),
-            ("photograph", picture(dtype, 4)),
-            ("flat", np.full_like(speckled, 200)),
-        ):
-            with Card(folder, cpu, pixels) as card:
-                yield from histograms(card, kind, all_bins)
-                if (dtype, kind) == ("uint16", "photograph"):
-                    yield make_row("median radius=20, uint16", card.ours("median radius=20")[0], {})
+def noisy(dtype):
+    """The photograph with a little grain, so that the low bits of a deep one are not all alike."""
+    pixels = picture(dtype)
+    if dtype == "uint8":
+        return pixels
+    return pixels ^ np.random.default_rng(0).integers(0, 256, pixels.shape, dtype)
+
+
+def run(folder, cpu, only):
+    for dtype, bins in (("uint8", 256), ("uint16", 65536)):
+        pixels, path = noisy(dtype), folder / "pixels.raw"
+        pixels.tofile(path)
+        with ExitStack() as running:
+            cards = {
+                f"ours in {cap} KB"
+                if cap
+                else "ours": running.enter_context(Card(path, pixels, cap))
+                for cap in (None, *CAPS)
+            }
+            rows = {"histogram": partial(histogram_row, cards, cpu, bins)}
+            for name, recipe, peers in filters(pixels):
+                rows[name] = partial(filter_row, cards, cpu, recipe, peers)
+            for name, measure in rows.items():
+                if re.search(only, work := f"{name}, {dtype}"):
+                    times = measure()
+                    yield make_row(work, times.pop("ours"), times)

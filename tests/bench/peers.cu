@@ -14,18 +14,17 @@
 
 template <typename Sample> static void run_cub(const Bench &bench, int bins) {
   auto *counts = reinterpret_cast<unsigned *>(bench.scratch);
-  unsigned *tables[] = {counts, counts + bins, counts + 2 * bins, counts + 3 * bins};
+  unsigned *tables[] = {counts, counts + bins, counts + 2 * bins};
   int top = 1 << 8 * sizeof(Sample);
-  int levels[] = {bins + 1, bins + 1, bins + 1, bins + 1}, low[4] = {},
-      high[] = {top, top, top, top};
+  int levels[] = {bins + 1, bins + 1, bins + 1}, low[3] = {}, high[] = {top, top, top};
   size_t taken = 2 << 20, bytes = bench.scratch_bytes - taken;
 
   time_it(bench, [&] {
-    MUST((cub::DeviceHistogram::MultiHistogramEven<4, 4>(
+    MUST((cub::DeviceHistogram::MultiHistogramEven<3, 3>(
         bench.scratch + taken, bytes, reinterpret_cast<const Sample *>(bench.in.data), tables,
-        levels, low, high, bench.in.width * bench.in.height, bench.stream)));
+        levels, low, high, bench.in.width, bench.in.height, bench.in.pitch, bench.stream)));
   });
-  save_result(counts, 4 * bins * sizeof *counts);
+  save_result(counts, 3 * bins * sizeof *counts);
 }
 
 #ifdef HAVE_NPP
@@ -59,33 +58,34 @@ static void run_npp(const Bench &bench, const std::string &name, const std::stri
   auto *weights = reinterpret_cast<float *>(bench.scratch), *between = weights + (1 << 20);
   auto *in8 = reinterpret_cast<Npp8u *>(bench.in.data),
        *out8 = reinterpret_cast<Npp8u *>(bench.out.data);
-  auto *in = reinterpret_cast<float *>(in8), *out = reinterpret_cast<float *>(out8);
+  auto *in16 = reinterpret_cast<Npp16u *>(in8), *out16 = reinterpret_cast<Npp16u *>(out8);
+  auto *buffer = reinterpret_cast<Npp8u *>(between);
+  const bool deep = bench.in.format.type == GC_U16;
+  /* Its median has no border rule, so it leaves the edges out. */
+  const size_t inset = size_t(n / 2) * (pitch / (deep ? 2 : 1) + 3);
+  const NppiSize inner = {size.width - n + 1, size.height - n + 1};
+  const float delta = 0.2f * (deep ? 65535 : 255);
   constexpr NppiBorderType EXTEND = NPP_BORDER_REPLICATE;
 
   MUST(cudaMemcpy(weights, turned.data(), turned.size() * sizeof(float), cudaMemcpyDefault));
   time_it(bench, [&] {
-    if (name == "npp-filter" && bench.in.format.type == GC_U8) {
-      MUST(nppiFilterBorder32f_8u_C4R_Ctx(in8, pitch, size, zero, out8, pitch, size, weights, side,
-                                          anchor, EXTEND, npp));
-    } else if (name == "npp-filter") {
-      MUST(nppiFilterBorder_32f_C4R_Ctx(in, pitch, size, zero, out, pitch, size, weights, side,
-                                        anchor, EXTEND, npp));
-    } else if (name == "npp-separable") {
-      MUST(nppiFilterRowBorder_32f_C4R_Ctx(in, pitch, size, zero, between, pitch, size, weights, n,
-                                           n / 2, EXTEND, npp));
-      MUST(nppiFilterColumnBorder_32f_C4R_Ctx(between, pitch, size, zero, out, pitch, size, weights,
-                                              n, n / 2, EXTEND, npp));
-    } else if (name == "npp-median") {
-      /* It has no border rule, so it leaves the edges out. */
-      size_t inset = size_t(n / 2) * (pitch + 4);
-      MUST(nppiFilterMedian_8u_C4R_Ctx(in8 + inset, pitch, out8 + inset, pitch,
-                                       {size.width - n + 1, size.height - n + 1}, side, anchor,
-                                       reinterpret_cast<Npp8u *>(between), npp));
-    } else {
-      /* It takes three channels, so it reads the same bytes as narrower pixels. */
-      MUST(nppiFilterBilateralGaussBorder_8u_C3R_Ctx(in8, pitch, size, zero, out8, pitch, size, n,
-                                                     1, 51.f * 51, float(n), EXTEND, npp));
-    }
+    if (name == "npp-filter")
+      MUST(deep ? nppiFilterBorder32f_16u_C3R_Ctx(in16, pitch, size, zero, out16, pitch, size,
+                                                  weights, side, anchor, EXTEND, npp)
+                : nppiFilterBorder32f_8u_C3R_Ctx(in8, pitch, size, zero, out8, pitch, size, weights,
+                                                 side, anchor, EXTEND, npp));
+    else if (name == "npp-median")
+      MUST(deep ? nppiFilterMedian_16u_C3R_Ctx(in16 + inset, pitch, out16 + inset, pitch, inner,
+                                               side, anchor, buffer, npp)
+                : nppiFilterMedian_8u_C3R_Ctx(in8 + inset, pitch, out8 + inset, pitch, inner, side,
+                                              anchor, buffer, npp));
+    else
+      MUST(deep ? nppiFilterBilateralGaussBorder_16u_C3R_Ctx(in16, pitch, size, zero, out16, pitch,
+                                                             size, n, 1, delta * delta, float(n),
+                                                             EXTEND, npp)
+                : nppiFilterBilateralGaussBorder_8u_C3R_Ctx(in8, pitch, size, zero, out8, pitch,
+                                                            size, n, 1, delta * delta, float(n),
+                                                            EXTEND, npp));
   });
   save_window(bench);
 }

@@ -2,6 +2,8 @@
 
 import statistics
 
+import numpy as np
+
 
 def summary(times):
     """The median and the spread of some milliseconds."""
@@ -19,6 +21,17 @@ def show(times):
         f"{times['min']:.{digits}f}-{times['max']:.{digits}f}" if times["runs"] > 1 else "one run"
     )
     return f"{times['ms']:.{digits}f} ({spread})"
+
+
+def take_turns(contestants, rounds, patience=3000):
+    """Calls each in turn, so that all meet the same state of the machine, and returns their
+    milliseconds. After three rounds, one that has had `patience` milliseconds drops out."""
+    times = {name: [] for name in contestants}
+    for turn in range(rounds):
+        for name, run in contestants.items():
+            if turn < 3 or sum(times[name]) < patience:
+                times[name] += np.atleast_1d(run()).tolist()
+    return times
 
 
 def make_row(work, ours, peers):

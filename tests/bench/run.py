@@ -20,7 +20,7 @@ import latency  # noqa: E402
 from cases import picture  # noqa: E402
 from harness import BUILD, GIMP3, Gimp, make_profile  # noqa: E402
 
-PARTS = ["cold", "kernels", "calls", "operations", "operations-cpu", "latency", "cancel", "batch"]
+PARTS = ["cold", "kernels", "calls", "operations", "latency", "cancel", "batch"]
 if GIMP3:  # the others drive GIMP 2.10
     PARTS = ["forwarding", "kernels", "latency", "batch"]
 
@@ -30,6 +30,7 @@ def main():
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)} (default: all)")
     parser.add_argument("--json", type=Path, default="bench.json", help="where the figures go")
     parser.add_argument("--no-stock", action="store_true", help="leave out GIMP's own filters")
+    parser.add_argument("--only", default="", help="a pattern for the rows of calls and kernels")
     parser.add_argument("--files", type=int, default=256, help="how many files the batch has")
     options = parser.parse_args()
     if set(options.parts) - set(PARTS):
@@ -46,10 +47,6 @@ def main():
         results = {"device": info["device"], "cores": len(os.sched_getaffinity(0))}
         print(f"{results['device']}; {results['cores']} cores", flush=True)
 
-        def warm():
-            with Gimp(folder / "warm") as gimp:
-                return list(calls.warm(folder, cpu, gimp, on_gpu, not options.no_stock))
-
         def cancelled():
             with Gimp(folder / "cancel") as gimp:
                 return list(cancel.run(gimp))
@@ -60,11 +57,12 @@ def main():
 
         runs = {
             "cold": lambda: list(calls.cold(folder)),
-            "calls": warm,
+            "calls": lambda: list(
+                calls.warm(folder, cpu, on_gpu, not options.no_stock, options.only)
+            ),
             "operations": lambda: list(in_core.run(folder, cpu, not options.no_stock)),
-            "operations-cpu": lambda: list(in_core.on_cpu(folder)),
             "forwarding": lambda: list(forwarding.run(folder)),
-            "kernels": lambda: list(kernels.run(folder, cpu)),
+            "kernels": lambda: list(kernels.run(folder, cpu, options.only)),
             "latency": lambda: list(latency.run(folder, on_gpu)),
             "cancel": cancelled,
             "batch": many_files,

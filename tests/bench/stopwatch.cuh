@@ -10,7 +10,7 @@
 struct Bench {
   GcDevice device;
   cudaStream_t stream;
-  GcView in, out; /* RGBA, in packed rows */
+  GcView in, out; /* RGB */
   char *scratch;
   size_t scratch_bytes;
 };

@@ -1,9 +1,13 @@
 /* "The floor" of the benchmark: a plug-in that moves every tile of a drawable and does nothing
- * else, by the fastest calls that libgimp documents. */
+ * else, by the fastest calls that libgimp documents, and with our own way of waiting and our
+ * settings for malloc. */
 #define GIMP_DISABLE_DEPRECATION_WARNINGS
 #define GLIB_DISABLE_DEPRECATION_WARNINGS
 
+#include "plugin/gimp2/pipe.h"
+
 #include <libgimp/gimp.h>
+#include <malloc.h>
 #include <string.h>
 
 static void move_tile(GimpDrawable *drawable, int row, int column, gboolean write) {
@@ -26,10 +30,17 @@ static void run(G_GNUC_UNUSED const char *name, G_GNUC_UNUSED int n_args, const 
   gint32 id = args[2].data.d_drawable;
   gboolean write = args[3].data.d_int32;
 
+  mallopt(M_MMAP_THRESHOLD, 4 << 20);
+  mallopt(M_TRIM_THRESHOLD, 64 << 20);
   gimp_plugin_enable_precision();
   GimpDrawable *drawable = gimp_drawable_get(id);
-  for (guint i = 0; i < drawable->ntile_rows * drawable->ntile_cols; i++)
-    move_tile(drawable, (int)(i / drawable->ntile_cols), (int)(i % drawable->ntile_cols), write);
+  for (int row = 0; row < (int)drawable->ntile_rows; row++) {
+    gboolean burst = gc_pipe_begin_burst();
+
+    for (int column = 0; column < (int)drawable->ntile_cols; column++)
+      move_tile(drawable, row, column, write);
+    gc_pipe_end_burst(burst);
+  }
   if (write) {
     gimp_drawable_merge_shadow(id, TRUE);
     gimp_drawable_update(id, 0, 0, (int)drawable->width, (int)drawable->height);

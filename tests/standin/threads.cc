@@ -126,8 +126,10 @@ cudaError_t launch(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stre
 
 } // namespace standin
 
-cudaError_t cudaFuncSetAttribute(const void *kernel, cudaFuncAttribute, int bytes) {
+cudaError_t cudaFuncSetAttribute(const void *kernel, cudaFuncAttribute attribute, int bytes) {
   ENTER;
+  if (attribute != cudaFuncAttributeMaxDynamicSharedMemorySize)
+    return cudaSuccess;
   if (bytes > standin::setting("shared-bytes", 227 << 10))
     standin::violation("more shared memory than the card has");
   standin::shared_limits[kernel] = size_t(bytes);

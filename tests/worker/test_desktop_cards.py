@@ -27,19 +27,42 @@ def on_cpu(pixels, recipe):
         return engine.filter(pixels, recipe)
 
 
-@pytest.mark.parametrize("shared_kb, wave", [(64, 8), (99, 24), (227, 48)])
-def test_a_wide_median_is_launched_a_wave_at_a_time(tmp_path, shared_kb, wave):
-    """Its blocks take 32 KB each, and the driver 1 KB more. This has 9 tiles of 8 blocks."""
+@pytest.mark.parametrize("processors, n_launches", [(3, 9), (8, 3), (132, 1)])
+def test_a_wide_median_is_cut_to_the_size_of_the_card(tmp_path, processors, n_launches):
+    """This has 9 channels of tiles, of 8 blocks each."""
     pixels, recipe = scene(600, 2), "median radius=400"
-    result, made = launches(tmp_path, pixels, recipe, processors=8, shared_bytes=shared_kb << 10)
+    result, made = launches(tmp_path, pixels, recipe, processors=processors)
     sliding = [blocks for blocks, shared in made if shared]
-    assert max(sliding) == wave and sum(sliding) == 9 * 8
+    assert len(sliding) == n_launches and sum(sliding) == 9 * 8
     assert np.array_equal(result, on_cpu(pixels, recipe))
 
 
-def test_a_narrow_median_is_one_launch(tmp_path):
+def test_a_narrow_median_is_one_launch_of_each_kernel(tmp_path):
     _, made = launches(tmp_path, scene(200, 70), "median radius=8", shared_bytes=64 << 10)
-    assert len(made) == 2
+    assert len(made) == 3
+
+
+@pytest.mark.parametrize(
+    "recipe", ["lens-blur radius=12 highlights=1", "lens-blur radius=30 highlights=0.5"]
+)
+def test_highlights_take_no_transform(tmp_path, recipe):
+    """Only the transform has a float64 version, and only it has shared memory."""
+    _, made = launches(tmp_path, scene(20, 30), recipe)
+    assert made and not any(shared for _, shared in made)
+
+
+@pytest.mark.parametrize("kb", [64, 99])
+def test_shared_memory_can_be_capped(tmp_path, kb):
+    def most_shared(folder, variables):
+        folder.mkdir()
+        card = Card(folder, log_launches=1)
+        card.env.update(variables)
+        with card.engine() as engine:
+            engine.filter(scene(20, 30, 3, "uint16"), "equalize")
+        return max(int(line.split()[2]) for line in card.logged("launched"))
+
+    capped = most_shared(tmp_path / "capped", {"GIMP_CUDA_SHARED_KB": kb})
+    assert capped <= kb << 10 < most_shared(tmp_path / "whole", {})
 
 
 @pytest.mark.slow

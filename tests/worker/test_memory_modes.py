@@ -164,7 +164,11 @@ def test_auto_starts_explicit_and_moves_to_unified_after_the_check(checked):
 @needs_unified
 @pytest.mark.slow
 def test_the_verdict_is_for_one_card_driver_and_build(passed):
-    for controls, wanted in (({}, PASSED), ({"uuid": 7}, UNCHECKED), ({"driver": 99000}, UNCHECKED)):
+    for controls, wanted in (
+        ({}, PASSED),
+        ({"uuid": 7}, UNCHECKED),
+        ({"driver": 99000}, UNCHECKED),
+    ):
         passed.change(**controls)
         with passed.engine() as engine:
             check(engine, SMALL, BLUR)

@@ -1,0 +1,117 @@
+/* The mean over an aperture, column by column, at a cost that grows with its width alone.
+ *
+ * A thread makes a run of results down a column. Their spans share a middle, which is added once,
+ * mostly from planes that hold the sums of 8 and of 64 rows. Nothing is subtracted, as it would be
+ * with running sums, so the error is relative to each sum, and a NaN stays local. */
+#include "cuda/parts/access.cuh"
+
+namespace {
+
+constexpr int RUN = 8, RADIX_BITS = 3, RADIX = 1 << RADIX_BITS, MAX_LEVELS = 3;
+
+struct Args {
+  GcView in, out;
+  GcView levels[MAX_LEVELS]; /* each pixel of one is the sum of RADIX^level, from there down */
+  int n_levels;
+  GcRect rect, slice;
+  int width;
+  const GcSpan *spans;
+  float weight;
+  GcWeighting weighting;
+};
+
+/* Makes the last of the levels. */
+__global__ void add_rows(const Args a) {
+  const int level = a.n_levels - 1, step = 1 << RADIX_BITS * (level - 1);
+  GcVec sum = gc_splat(0);
+  int x, y;
+
+  if (!gc_find_pixel(a.slice, x, y))
+    return;
+  GC_UNROLL
+  for (int i = 0; i < RADIX; i++)
+    sum = sum + *gc_plane_at(&a.levels[level - 1], x, y + i * step);
+  *gc_plane_at(&a.levels[level], x, y) = sum;
+}
+
+/* The sum of @n pixels down from the one at @offset. */
+__device__ __forceinline__ GcVec add_middle(const Args &a, size_t offset, size_t pitch, int n) {
+  GcVec sum = gc_splat(0);
+
+  GC_UNROLL
+  for (int level = MAX_LEVELS - 1; level >= 0; level--) {
+    const int rows = 1 << RADIX_BITS * level;
+
+    for (; level < a.n_levels && n >= rows; n -= rows, offset += rows * pitch)
+      sum = sum + reinterpret_cast<const GcVec *>(a.levels[level].data)[offset];
+  }
+  return sum;
+}
+
+__global__ void __launch_bounds__(GC_BLOCK_W *GC_BLOCK_H, 2) add_spans(const Args a) {
+  const size_t pitch = a.levels[0].pitch / sizeof(GcVec);
+  GcVec sums[RUN] = {}, shared = gc_splat(0);
+  int x, y;
+
+  if (!gc_find_pixel({a.slice.x, 0, a.slice.w, (a.slice.h + RUN - 1) / RUN}, x, y))
+    return;
+  y = a.slice.y + y * RUN;
+  for (int column = 0; column < a.width; column++) {
+    const GcSpan span = a.spans[column];
+    const size_t offset = (y - a.rect.y + span.top) * pitch + (x - a.rect.x + column);
+    const GcVec *top = reinterpret_cast<const GcVec *>(a.levels[0].data) + offset;
+
+    if (span.length < RUN - 1) {
+      for (int j = 0; j < span.length; j++) {
+        GC_UNROLL
+        for (int i = 0; i < RUN; i++)
+          sums[i] = sums[i] + top[(i + j) * pitch];
+      }
+      continue;
+    }
+    GcVec head = gc_splat(0), tail = gc_splat(0);
+    GC_UNROLL
+    for (int i = 1; i < RUN; i++) {
+      head = head + top[(RUN - 1 - i) * pitch];
+      tail = tail + top[(span.length + i - 1) * pitch];
+      sums[RUN - 1 - i] = sums[RUN - 1 - i] + head;
+      sums[i] = sums[i] + tail;
+    }
+    shared = shared + add_middle(a, offset + (RUN - 1) * pitch, pitch, span.length - (RUN - 1));
+  }
+  GC_UNROLL
+  for (GcVec &sum : sums)
+    sum = (sum + shared) * a.weight;
+  gc_finish_column<GC_ANY, GC_ANY>(a.weighting, a.in, a.out, x, y, a.slice.y + a.slice.h - y, sums);
+}
+
+} // namespace
+
+void gc_cuda_convolve_by_spans(GcRun *run, const GcConvolution *k, const GcView *in,
+                               const GcView *out, GcRect rect) {
+  GcRect padded = {rect.x - k->origin_x, rect.y - k->origin_y, rect.w + k->width - 1,
+                   rect.h + k->height - 1};
+  size_t used = run->used;
+  Args args = {};
+
+  args.in = *in;
+  args.out = *out;
+  args.rect = rect;
+  args.width = k->width;
+  args.spans = static_cast<const GcSpan *>(gc_cuda_table(run, k->spans, k->width * sizeof(GcSpan)));
+  args.weight = k->span_weight;
+  args.weighting = k->weighting;
+  args.levels[args.n_levels++] = gc_cuda_pad(run, in, k->weighting.reading, padded);
+  /* The last run of a column reads rows that nobody wrote, for sums that nobody keeps. */
+  gc_run_scratch(run, args.levels[0].pitch * RUN);
+  for (int rows = RADIX; args.n_levels < MAX_LEVELS && k->height >= 4 * rows; rows *= RADIX) {
+    args.levels[args.n_levels++] = gc_run_own_plane(run, in, padded.w, padded.h, false);
+    args.slice = {0, 0, padded.w, padded.h - rows + 1};
+    gc_launch_pixels(run, add_rows, args.slice, args);
+  }
+  gc_for_slices_if_costly(run, rect, 50.0 * k->width, [&](GcRect slice) {
+    args.slice = slice;
+    gc_launch_pixels(run, add_spans, {0, 0, slice.w, gc_div_up(slice.h, RUN)}, args);
+  });
+  run->used = used;
+}
