@@ -8,7 +8,7 @@
 namespace {
 
 /* A thread has a column of the ratios, or four neighbours in a row. */
-constexpr int SPAN = 128, WARPS = SPAN / 32, TILE_H = 64;
+constexpr int SPAN = 128, WARPS = SPAN / 32, TILE_H = 32;
 
 constexpr __host__ __device__ int tile_width(int radius) {
   return (SPAN - 2 * radius) / 4 * 4;
@@ -79,7 +79,7 @@ __device__ __forceinline__ void blur_estimate(const Args &a, const float *estima
   constexpr int SKIP = 2 * R % 4, QUADS = (SKIP + 2 * R + 7) / 4;
   const int w = a.planes.area.w, h = a.planes.area.h, x = left - R - SKIP + 4 * int(threadIdx.x);
   auto rows = [&](auto load) {
-#pragma unroll 2
+#pragma unroll 3
     for (int y = int(threadIdx.y); y < TILE_H + 4 * R; y += WARPS) {
       const float *row = estimate + size_t(CLAMP(top + y, 0, h - 1)) * a.planes.pitch;
       GcVec quads[QUADS];
@@ -107,15 +107,27 @@ __device__ __forceinline__ void blur_ratios(const Args &a, const float *observed
                                             float *column) {
   constexpr int ROWS = TILE_H + 2 * R, RUN = (ROWS + 3) / 4;
   const int h = a.planes.area.h;
+  /* Rows beyond the plane take those at its edge, and are replaced below. */
+  const float *start = observed + size_t(MAX(top, 0)) * a.planes.pitch;
+  const int last = MIN(h - 1 - MAX(top, 0), ROWS) * a.planes.pitch;
   auto divide = [&](auto count, int first) {
     constexpr int N = decltype(count)::value;
     float samples[N];
 
-    GC_UNROLL
-    for (int i = 0; i < N; i++)
-      samples[i] = observed[size_t(CLAMP(top + first + i, 0, h - 1)) * a.planes.pitch];
+    if (top >= 0 && top + ROWS <= h) {
+      const float *next = start + first * a.planes.pitch;
+
+      GC_UNROLL
+      for (int i = 0; i < N; i++, next += a.planes.pitch)
+        samples[i] = *next;
+    } else {
+      GC_UNROLL
+      for (int i = 0; i < N; i++)
+        samples[i] = start[max(min((MIN(top, 0) + first + i) * a.planes.pitch, last), 0)];
+    }
     blur_column<R, N>(a, column + first * SPAN, [&](int i, float blurred) {
-      return samples[i] == 0 || blurred <= GC_LEAST_BLURRED ? 0 : __fdividef(samples[i], blurred);
+      return samples[i] == 0 || blurred <= GC_LEAST_BLURRED ? 0
+                                                            : samples[i] * gc_reciprocal(blurred);
     });
   };
 
@@ -133,7 +145,7 @@ __device__ __forceinline__ void blur_ratios(const Args &a, const float *observed
     blur_column<R, TILE_H / 2>(a, column + first * SPAN, [](int, float sum) { return sum; });
 }
 
-template <int R> __global__ void __launch_bounds__(SPAN, 5) iterate(const Args a) {
+template <int R> __global__ void __launch_bounds__(SPAN, 7) iterate(const Args a) {
   constexpr int QUADS = (2 * R + 7) / 4, ROWS = TILE_H / WARPS;
   const GcDeconvolvePlanes &p = a.planes;
   const int n_planes = p.n_colors + p.with_alpha, w = p.area.w, lane = int(threadIdx.x);

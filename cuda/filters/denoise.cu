@@ -6,12 +6,6 @@
 
 namespace {
 
-/* A thread has RUN rows of a column. The outer columns only serve the patches of the inner ones. */
-constexpr int SPAN = 128, RUN = 8, QUADS = RUN / 4;
-/* Column sums for the outer columns of a patch fill one of these, and those for its middle another.
- * Four rows travel as one GcVec. */
-constexpr int BUFFER = QUADS * SPAN;
-
 struct Args {
   GcDenoise denoise;
   GcView in, padded, out;
@@ -20,7 +14,7 @@ struct Args {
 };
 
 /* For each of RUN patches, the sum of a column's @squares over all of it and over its middle. */
-template <int PATCH>
+template <int PATCH, int QUADS, int RUN = 4 * QUADS>
 __device__ __forceinline__ void sum_column(const float (&squares)[RUN + 2 * PATCH],
                                            GcVec (&wholes)[QUADS], GcVec (&middles)[QUADS]) {
   auto three = [&](int i) {
@@ -47,9 +41,13 @@ __device__ __forceinline__ void sum_column(const float (&squares)[RUN + 2 * PATC
   }
 }
 
-template <int PATCH>
-__global__ void __launch_bounds__(SPAN, PATCH <= 3 ? 3 : 2) filter(const Args a) {
-  constexpr int ROWS = RUN + 2 * PATCH;
+/* A thread has RUN rows of one of SPAN columns. The outer columns only serve the patches of the
+ * inner ones. */
+template <int PATCH, bool ALPHA, int SPAN, int RUN>
+__global__ void __launch_bounds__(SPAN, 256 / SPAN) filter(const Args a) {
+  /* Column sums for the outer columns of a patch fill one buffer, and those for its middle another.
+   * Four rows travel as one GcVec. */
+  constexpr int ROWS = RUN + 2 * PATCH, QUADS = RUN / 4, BUFFER = QUADS * SPAN;
   const GcDenoise &d = a.denoise;
   const int lane = int(threadIdx.x), stride = int(a.padded.pitch / sizeof(GcVec));
   const int x = a.slice.x + int(blockIdx.x) * (SPAN - 2 * PATCH) + lane - PATCH;
@@ -65,6 +63,11 @@ __global__ void __launch_bounds__(SPAN, PATCH <= 3 ? 3 : 2) filter(const Args a)
   const GcVec *middle = gc_shared<GcVec>() + CLAMP(lane, PATCH, SPAN - 1 - PATCH);
   GcVec mine[ROWS], others[ROWS + 1], sums[RUN] = {};
   int turn = 0;
+  auto load = [](const GcVec *at) {
+    GcVec p = *at;
+
+    return ALPHA ? p : gc_vec(p[0], p[1], p[2], 1);
+  };
 
   GC_UNROLL
   for (int i = 0; i < ROWS; i++)
@@ -74,13 +77,17 @@ __global__ void __launch_bounds__(SPAN, PATCH <= 3 ? 3 : 2) filter(const Args a)
 
     GC_UNROLL
     for (int i = 0; i < ROWS; i++, next += stride)
-      others[i] = *next;
-#pragma unroll 3
-    for (int dy = -d.search; dy <= d.search; dy++, next += stride, turn ^= 2 * BUFFER) {
+      others[i] = load(next);
+    /* The pixels of one offset are weighed while the next is compared, which hides their way
+     * through shared memory. */
+    GcVec distances[QUADS], weighed[RUN];
+    auto compare = [&] {
       float squares[ROWS];
-      GcVec wholes[QUADS], distances[QUADS];
+      GcVec wholes[QUADS];
 
-      others[ROWS] = *next;
+      others[ROWS] = load(next);
+      next += stride;
+      turn = 2 * BUFFER - turn;
       GC_UNROLL
       for (int i = 0; i < ROWS; i++) {
         GcVec p = others[i] - mine[i];
@@ -93,6 +100,14 @@ __global__ void __launch_bounds__(SPAN, PATCH <= 3 ? 3 : 2) filter(const Args a)
         columns[turn + q * SPAN] = wholes[q];
         columns[turn + BUFFER + q * SPAN] = distances[q] = wholes[q] + distances[q] * more;
       }
+      GC_UNROLL
+      for (int i = 0; i < RUN; i++)
+        weighed[i] = others[i + PATCH];
+      GC_UNROLL
+      for (int i = 0; i < ROWS; i++)
+        others[i] = others[i + 1];
+    };
+    auto weigh = [&] {
       /* With two pairs of buffers in turn, one barrier an offset is enough. */
       __syncthreads();
       GC_UNROLL
@@ -106,12 +121,15 @@ __global__ void __launch_bounds__(SPAN, PATCH <= 3 ? 3 : 2) filter(const Args a)
       }
       GC_UNROLL
       for (int i = 0; i < RUN; i++)
-        sums[i] =
-            sums[i] + others[i + PATCH] * gc_exp2(fminf(distances[i / 4][i % 4] * slope + lift, 0));
-      GC_UNROLL
-      for (int i = 0; i < ROWS; i++)
-        others[i] = others[i + 1];
+        sums[i] = sums[i] + weighed[i] * gc_exp2(fminf(distances[i / 4][i % 4] * slope + lift, 0));
+    };
+    compare();
+#pragma unroll 2
+    for (int dy = 0; dy < 2 * d.search; dy++) {
+      weigh();
+      compare();
     }
+    weigh();
   }
   if (lane < PATCH || lane >= SPAN - PATCH || x >= a.slice.x + a.slice.w)
     return;
@@ -122,20 +140,30 @@ __global__ void __launch_bounds__(SPAN, PATCH <= 3 ? 3 : 2) filter(const Args a)
                      gc_denoise_finish(sums[i], gc_get<GC_ANY>(a.in, d.reading.linear, x, y + i)));
 }
 
-void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out, GcRect rect) {
-  static void (*const filters[])(Args) = {filter<0>, filter<1>, filter<2>, filter<3>,
-                                          filter<4>, filter<5>, filter<6>, filter<7>};
-  static_assert(G_N_ELEMENTS(filters) == GC_DENOISE_MAX_PATCH / 2 + 1, "one for each patch size");
-  const GcDenoise &d = *static_cast<const GcDenoise *>(stage->state);
-  GcView padded = gc_cuda_pad(run, in, d.reading, gc_rect_pad(rect, d.patch + d.search));
-  double offsets = (2 * d.search + 1) * (2 * d.search + 1);
+template <int PATCH, bool ALPHA = true, int SPAN = 128, int RUN = 8>
+void launch(GcRun *run, Args args) {
+  double side = 2 * args.denoise.search + 1;
 
   /* The room for whole runs, which follows the plane in the arena. */
-  gc_run_scratch(run, padded.pitch * RUN);
-  gc_for_slices_if_costly(run, rect, (30 + 8 * d.patch) * offsets, [&](GcRect slice) {
-    gc_launch(run, filters[d.patch], gc_grid(slice, SPAN - 2 * d.patch, RUN), SPAN,
-              sizeof(GcVec) * 4 * BUFFER, {d, *in, padded, *out, rect, slice, nullptr});
+  gc_run_scratch(run, args.padded.pitch * RUN);
+  gc_for_slices_if_costly(run, args.rect, (30 + 8 * PATCH) * side * side, [&](GcRect slice) {
+    args.slice = slice;
+    gc_launch(run, filter<PATCH, ALPHA, SPAN, RUN>, gc_grid(slice, SPAN - 2 * PATCH, RUN), SPAN,
+              sizeof(GcVec) * RUN * SPAN, args);
   });
+}
+
+void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out, GcRect rect) {
+  static void (*const launches[])(GcRun *, Args) = {launch<0>, launch<1>, launch<2>, launch<3>,
+                                                    launch<4>, launch<5>, launch<6>, launch<7>};
+  static_assert(G_N_ELEMENTS(launches) == GC_DENOISE_MAX_PATCH / 2 + 1, "one for each patch size");
+  const GcDenoise &d = *static_cast<const GcDenoise *>(stage->state);
+  GcView padded = gc_cuda_pad(run, in, d.reading, gc_rect_pad(rect, d.patch + d.search));
+  /* The default patch without alpha leaves registers for longer runs. */
+  bool usual = d.patch == 3 && !in->format.alpha;
+
+  (usual ? launch<3, false, 256, 12>
+         : launches[d.patch])(run, {d, *in, padded, *out, rect, rect, nullptr});
 }
 
 constexpr int CELL = 128;

@@ -178,24 +178,32 @@ template <typename S> __global__ void __launch_bounds__(THREADS) merge(const Arg
 
 /* Counts of 64 bits take twice the shared memory, so their blocks have half the columns. */
 template <typename Count> constexpr int COLUMNS = 128 / sizeof(Count);
-constexpr size_t SLIDE_SHARED_BYTES = 128 * (GC_MEDIAN_BUCKETS + 3);
+/* Without alpha, up to this radius, two buckets share a count. */
+constexpr int MAX_PAIRED_RADIUS = 127;
+
+constexpr size_t slide_shared_bytes(bool paired) {
+  return size_t(128) * ((GC_MEDIAN_BUCKETS >> paired) + 3);
+}
 
 /* Each column of results has a histogram, which leaves room for few blocks. So the threads of a
  * column, which lie along y, share out the window's columns, and the first finds the bucket. */
-template <typename Count, bool WEIGHTED> __global__ void slide(const Args a) {
-  constexpr int W = COLUMNS<Count>;
+template <typename Count, bool WEIGHTED, bool PAIRED = false> __global__ void slide(const Args a) {
+  constexpr int W = COLUMNS<Count>, ROWS = GC_MEDIAN_BUCKETS >> PAIRED;
   const Tile tile(a);
   const GcMedian &m = a.median;
   const int side = 2 * m.radius + 1, part = int(threadIdx.y), parts = int(blockDim.y);
   const int column = int(blockIdx.x * W + threadIdx.x), x = MIN(column, tile.rect.w - 1);
   Count *counts = gc_shared<Count>() + threadIdx.x;
   /* The bucket that held the last result, the weight before that, and the weight in all. */
-  Count *pivot = counts + GC_MEDIAN_BUCKETS * W, *below = pivot + W, *total = below + W;
+  Count *pivot = counts + ROWS * W, *below = pivot + W, *total = below + W;
   Count last_total = 0, rank = 0;
+  auto count = [&](uint32_t bucket) {
+    return PAIRED ? counts[bucket / 2 * W] >> bucket % 2 * 16 & 0xffff : counts[bucket * W];
+  };
 
   if (int(blockIdx.x) * W >= tile.rect.w)
     return;
-  for (int i = part; i < GC_MEDIAN_BUCKETS + 3; i += parts)
+  for (int i = part; i < ROWS + 3; i += parts)
     counts[i * W] = 0;
   for (int y = 0, centre = m.radius * tile.pitch + x; y < tile.rect.h; y++, centre += tile.pitch) {
     __syncthreads();
@@ -205,7 +213,7 @@ template <typename Count, bool WEIGHTED> __global__ void slide(const Args a) {
       uint32_t its = tile.buckets[i];
       Count weight = WEIGHTED ? sign * tile.weights[i] : sign;
 
-      atomicAdd(counts + its * W, weight);
+      atomicAdd(counts + (its >> PAIRED) * W, weight << (PAIRED ? its % 2 * 16 : 0));
       more_below += its < bucket ? weight : 0;
       more += weight;
     };
@@ -232,8 +240,8 @@ template <typename Count, bool WEIGHTED> __global__ void slide(const Args a) {
       rank = Count(gc_median_rank(gc_median_share(&m, tile.channel), last_total = *total));
     if (last_total) {
       while (under >= rank)
-        under -= counts[--bucket * W];
-      for (Count here; under + (here = counts[bucket * W]) < rank; bucket++)
+        under -= count(--bucket);
+      for (Count here; under + (here = count(bucket)) < rank; bucket++)
         under += here;
       *pivot = bucket;
       *below = under;
@@ -279,6 +287,7 @@ template <typename S> __global__ void __launch_bounds__(THREADS) store(const Arg
 template <typename S> static void run_batch(GcRun *run, Args args, int n) {
   const GcMedian &m = args.median;
   const int chunks = gc_div_up(args.room, CHUNK), columns = m.wide ? 16 : 32;
+  const bool paired = !args.in.format.alpha && m.radius <= MAX_PAIRED_RADIUS;
 
   if (args.in.format.type == GC_U8) {
     gc_launch(run, gather_bytes, dim3(gc_div_up(chunks, 4), n), THREADS, 0, args);
@@ -290,9 +299,10 @@ template <typename S> static void run_batch(GcRun *run, Args args, int n) {
   gc_launch(run,
             m.wide                 ? slide<unsigned long long, true>
             : args.in.format.alpha ? slide<uint32_t, true>
+            : paired               ? slide<uint32_t, false, true>
                                    : slide<uint32_t, false>,
             dim3(args.side / columns, n), dim3(columns, CLAMP(m.radius / 4, 4, 16)),
-            SLIDE_SHARED_BYTES, args);
+            slide_shared_bytes(paired), args);
   gc_launch(run, store<S>, dim3(gc_div_up(args.found_room, 4 * THREADS), n), THREADS, 0, args);
 }
 

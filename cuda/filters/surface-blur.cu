@@ -12,6 +12,7 @@ struct Args {
   GcSurfaceBlur blur;
   GcView padded, out;
   GcRect rect, slice;
+  float weights[2 * GC_SURFACE_BLUR_MAX_RADIUS + 1];
 };
 
 template <bool HAS_ALPHA> __global__ void __launch_bounds__(32 * WARPS, 4) blur(const Args a) {
@@ -33,7 +34,7 @@ template <bool HAS_ALPHA> __global__ void __launch_bounds__(32 * WARPS, 4) blur(
     GcVec column_sums[RUN] = {}, column_totals[RUN] = {};
 
     gc_slide<RUN>(
-        corner + column, stride, side, [&](int j) { return s.weights[j]; },
+        corner + column, stride, side, [&](int j) { return a.weights[j]; },
         [&](int i, GcVec p, float weight) {
           weight *= HAS_ALPHA ? p[3] : 1;
           GC_UNROLL
@@ -48,8 +49,8 @@ template <bool HAS_ALPHA> __global__ void __launch_bounds__(32 * WARPS, 4) blur(
         });
     GC_UNROLL
     for (int i = 0; i < RUN; i++) {
-      sums[i] = sums[i] + column_sums[i] * s.weights[column];
-      totals[i] = totals[i] + column_totals[i] * s.weights[column];
+      sums[i] = sums[i] + column_sums[i] * a.weights[column];
+      totals[i] = totals[i] + column_totals[i] * a.weights[column];
     }
   }
   GC_UNROLL
@@ -60,16 +61,18 @@ template <bool HAS_ALPHA> __global__ void __launch_bounds__(32 * WARPS, 4) blur(
 }
 
 void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out, GcRect rect) {
-  GcSurfaceBlur s = *static_cast<const GcSurfaceBlur *>(stage->state);
+  const GcSurfaceBlur &s = *static_cast<const GcSurfaceBlur *>(stage->state);
   GcView padded = gc_cuda_pad(run, in, s.reading, gc_rect_pad(rect, s.radius));
   int side = 2 * s.radius + 1;
 
   /* The last run of a column reads rows that nobody wrote, for sums that nobody keeps. */
   gc_run_scratch(run, padded.pitch * RUN);
-  s.weights = static_cast<const float *>(gc_cuda_table(run, s.weights, side * sizeof(float)));
+  Args args = {s, padded, *out, rect, rect, {}};
+  memcpy(args.weights, s.weights, side * sizeof(float));
   gc_for_slices_if_costly(run, rect, 16.0 * side * side, [&](GcRect slice) {
+    args.slice = slice;
     gc_launch(run, in->format.alpha ? blur<true> : blur<false>, gc_grid(slice, 32, RUN * WARPS),
-              dim3(32, WARPS), 0, {s, padded, *out, rect, slice});
+              dim3(32, WARPS), 0, args);
   });
 }
 

@@ -48,7 +48,7 @@ __device__ __forceinline__ GcVec add_middle(const Args &a, size_t offset, size_t
   return sum;
 }
 
-__global__ void __launch_bounds__(GC_BLOCK_W *GC_BLOCK_H, 2) add_spans(const Args a) {
+__global__ void __launch_bounds__(GC_BLOCK_W *GC_BLOCK_H, 3) add_spans(const Args a) {
   const size_t pitch = a.levels[0].pitch / sizeof(GcVec);
   GcVec sums[RUN] = {}, shared = gc_splat(0);
   int x, y;

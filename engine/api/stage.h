@@ -6,6 +6,10 @@
 
 G_BEGIN_DECLS
 
+/* A large card does a small band in a few waves of blocks, and is half idle in the last. That
+ * matters for a filter that takes longer than its pixels take to travel. */
+#define GC_COSTLY_BAND_PIXELS (3 << 20)
+
 struct GcStage {
   /* The filter's prepare() is given these... */
   const GcStep *step;
@@ -17,11 +21,11 @@ struct GcStage {
   int out_width, out_height; /* They start as the input's. Others take a `needs` in the filter. */
   int margin_x, margin_y;    /* how far from an output pixel it reads */
   GcBorder border;
-  bool linear;   /* the space that it gives its result in. It starts as the input's. */
-  bool idle;     /* it would change nothing, and is not run */
-  unsigned kept; /* a mask of the colours that stay bit for bit */
-  bool exact;    /* it copies samples at their own depth, with no rounding through float */
-  bool costly;   /* the card works on it for longer than its pixels take to travel */
+  bool linear;     /* the space that it gives its result in. It starts as the input's. */
+  bool idle;       /* it would change nothing, and is not run */
+  unsigned kept;   /* a mask of the colours that stay bit for bit */
+  bool exact;      /* it copies samples at their own depth, with no rounding through float */
+  int band_pixels; /* on the card, smaller bands would cost it time */
 
   /* A filter that depends on the whole image first counts something in a pass of its own. */
   size_t n_counters;

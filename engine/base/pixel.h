@@ -109,6 +109,18 @@ GC_INLINE float gc_log2(float x) {
 #endif
 }
 
+/* Within an ulp, for a normal @x. */
+GC_INLINE float gc_reciprocal(float x) {
+#ifdef __CUDA_ARCH__
+  float result;
+
+  asm("rcp.approx.ftz.f32 %0, %1;" : "=f"(result) : "f"(x));
+  return result;
+#else
+  return 1 / x;
+#endif
+}
+
 GC_INLINE float gc_decode(const GcColorSpace *space, float v) {
   float base = (v + space->offset) * space->over_scale;
   float curve = gc_exp2(space->gamma * gc_log2(base));

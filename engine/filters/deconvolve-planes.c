@@ -6,6 +6,15 @@
 /* The card reads rows in whole sectors. */
 #define PITCH_UNIT 8
 
+/* Blurs in a row make one Gaussian. At so many of its sigmas it is down to 2e-22, so what lies
+ * further off cannot reach even the last bit of a result. */
+#define FARTHEST_SIGMAS 10
+
+int gc_deconvolve_reach(const GcDeconvolve *d, int iterations) {
+  return MIN(2 * d->radius * iterations,
+             (int)ceil(FARTHEST_SIGMAS * d->sigma * sqrt(2 * iterations)));
+}
+
 GcDeconvolvePlanes gc_deconvolve_planes(GcRun *run, const GcStage *stage, GcRect rect) {
   GcDeconvolvePlanes planes = {
       gc_rect_pad(rect, stage->margin_x), gc_is_grey(&stage->input) ? 1 : 3,
@@ -23,11 +32,12 @@ GcDeconvolvePlanes gc_deconvolve_planes(GcRun *run, const GcStage *stage, GcRect
   return planes;
 }
 
-/* Each iteration leaves less of the margin right, so each has less to do. */
+/* Each iteration leaves less of the margin that matters, so each has less to do. The next may still
+ * read the older estimate beyond that, so the first two fill their planes. */
 GcRect gc_deconvolve_turn(GcDeconvolvePlanes *planes, const GcDeconvolve *d, GcRect rect,
                           int index) {
-  GcRect part = gc_rect_intersect(gc_rect_pad(rect, 2 * d->radius * (d->iterations - 1 - index)),
-                                  planes->area);
+  int margin = gc_deconvolve_reach(d, d->iterations - (index < 2 ? 0 : index + 1));
+  GcRect part = gc_rect_intersect(gc_rect_pad(rect, margin), planes->area);
 
   planes->estimate = planes->next;
   planes->next = planes->estimates[index % 2];

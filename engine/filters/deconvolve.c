@@ -4,10 +4,6 @@
 
 enum { SIGMA, KERNEL, FILE_NAME, ITERATIONS };
 
-/* Blurs in a row make one Gaussian. At so many of its sigmas it is down to 2e-22, so what lies
- * further off cannot reach even the last bit of a result. */
-#define FARTHEST_SIGMAS 10
-
 static const GcParam params[] = {
     [SIGMA] = {.name = "sigma",
                .label = N_("Blur size"),
@@ -77,12 +73,11 @@ static void prepare(GcStage *stage) {
   }
   stage->margin_x = 2 * d->iterations * gc_convolution_margin_x(&d->blur);
   stage->margin_y = 2 * d->iterations * gc_convolution_margin_y(&d->blur);
-  if (d->radius) {
-    int farthest = (int)(FARTHEST_SIGMAS * sigma * sqrt(2 * d->iterations)) + 2 * radius;
-
-    stage->margin_x = stage->margin_y = MIN(stage->margin_x, farthest);
-  }
-  stage->costly = true;
+  d->sigma = sigma;
+  if (d->radius)
+    stage->margin_x = stage->margin_y = gc_deconvolve_reach(d, d->iterations);
+  /* Every iteration pays for the margins again. */
+  stage->band_pixels = 2 * GC_COSTLY_BAND_PIXELS;
 }
 
 /* Each convolution leaves less of the margin right, so each has less to do. */

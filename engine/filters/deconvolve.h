@@ -19,6 +19,7 @@ typedef struct {
   GcConvolution blur, turned;
   int iterations;
   int radius; /* of a narrow Gaussian, which goes by planes; else 0 */
+  double sigma;
 } GcDeconvolve;
 
 GC_INLINE GcVec gc_deconvolve_start(G_GNUC_UNUSED const GcDeconvolve *d, GcMapInput in) {
@@ -66,6 +67,9 @@ typedef struct {
   float *observed, *estimate, *next;
   float *estimates[2];
 } GcDeconvolvePlanes;
+
+/* How far off a pixel can change a result, in so many @iterations. */
+int gc_deconvolve_reach(const GcDeconvolve *d, int iterations);
 
 GcDeconvolvePlanes gc_deconvolve_planes(GcRun *run, const GcStage *stage, GcRect rect);
 

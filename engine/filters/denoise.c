@@ -82,7 +82,7 @@ static void prepare(GcStage *stage) {
   stage->margin_x = stage->margin_y = d->patch + d->search;
   stage->n_counters = strength->set ? 0 : GC_NOISE_BINS;
   stage->measure_margin = 1;
-  stage->costly = true;
+  stage->band_pixels = GC_COSTLY_BAND_PIXELS;
 }
 
 /* The median is moved little by the picture's own edges. */

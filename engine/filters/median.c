@@ -61,7 +61,7 @@ static void prepare(GcStage *stage) {
     extent[dx + radius] = m->square ? radius : (int)sqrt((radius + 0.5) * (radius + 0.5) - dx * dx);
   stage->idle = radius == 0;
   stage->exact = true;
-  stage->costly = radius > 3;
+  stage->band_pixels = radius > 3 ? GC_COSTLY_BAND_PIXELS : 0;
   stage->margin_x = stage->margin_y = radius;
 }
 

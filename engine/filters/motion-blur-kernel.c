@@ -2,7 +2,7 @@
 #include "engine/filters/motion-blur.h"
 
 /* A longer step makes longer runs, but spreads a thread's results over too many rows. */
-#define LONGEST_STEP 5
+#define LONGEST_STEP 12
 
 typedef struct {
   int line; /* the same for pixels that are whole steps apart */

@@ -115,7 +115,7 @@ static void prepare(GcStage *stage) {
   m->centre_fy = (float)(m->centre_y - m->centre_row);
   m->float_amount = (float)m->amount;
   stage->idle = m->amount == 0;
-  stage->costly = m->kind != GC_MOTION_LINEAR || length > 100;
+  stage->band_pixels = m->kind != GC_MOTION_LINEAR || length > 100 ? GC_COSTLY_BAND_PIXELS : 0;
   stage->margin_x = (int)MIN(fabs(reach_x) + 3, stage->width);
   stage->margin_y = (int)MIN(fabs(reach_y) + 3, stage->height);
 }

@@ -36,6 +36,7 @@ static void prepare(GcStage *stage) {
   double size = gc_stage_number(stage, RADIUS);
   /* Sigma is sqrt(radius), and beyond 7 sigma a weight is lost to rounding. */
   int radius = (int)MIN(size, ceil(7 * sqrt(size)));
+  g_assert(radius <= GC_SURFACE_BLUR_MAX_RADIUS);
   float *weights = gc_stage_alloc(stage, (size_t)(2 * radius + 1) * sizeof(float));
 
   gc_stage_use_common_params(stage);
@@ -47,7 +48,7 @@ static void prepare(GcStage *stage) {
                        (float)(gc_stage_number(stage, MAX_DELTA) + 1e-6),
                        weights};
   stage->margin_x = stage->margin_y = radius;
-  stage->costly = radius > 4;
+  stage->band_pixels = radius > 4 ? GC_COSTLY_BAND_PIXELS : 0;
 }
 
 typedef struct {

@@ -3,6 +3,9 @@
 
 #include "engine/base/view.h"
 
+/* How far the largest blur reaches. */
+#define GC_SURFACE_BLUR_MAX_RADIUS 222
+
 typedef struct {
   GcReading reading;
   int radius;

@@ -6,8 +6,6 @@
 
 /* Small bands stay in the processor's cache between the copy from GIMP and the copy to the card. */
 #define BAND_PIXELS (768 * 1024)
-/* A large card does a small band in a few waves of blocks, and is half idle in the last. */
-#define COSTLY_BAND_PIXELS (3 * 1024 * 1024)
 #define MAX_BAND_SIDE 32768
 /* With the tiles that the source holds, this keeps a job under 400 MB of host memory. */
 #define HOST_BYTES ((size_t)180 << 20)
@@ -107,25 +105,26 @@ static gboolean shrink_at_any_cost(GcPlan *plan, int *most_slots) {
   return shrink(plan->band_w > plan->band_h ? &plan->band_w : &plan->band_h, GC_TILE);
 }
 
-static gboolean is_costly(const GcJob *job) {
-  for (int i = 0; i < job->end; i++)
-    if (job->chain->stages[i].costly && !job->chain->stages[i].idle)
-      return TRUE;
-  return FALSE;
+static int count_band_pixels(const GcJob *job, gboolean on_card) {
+  int pixels = MAX(job->band_pixels, BAND_PIXELS);
+
+  for (int i = 0; on_card && i < job->end; i++)
+    if (!job->chain->stages[i].idle)
+      pixels = MAX(pixels, job->chain->stages[i].band_pixels);
+  return pixels;
 }
 
 gboolean gc_plan_job(const GcJob *job, GcRun *run, gboolean arena_on_host, size_t budget,
                      GcPlan *plan, GError **error) {
   GcRect grid = tiles_of((GcRect){0, 0, job->area.w, job->area.h});
   int margin_x = 0, margin_y = 0;
-  int band_pixels = !arena_on_host && is_costly(job) ? COSTLY_BAND_PIXELS : BAND_PIXELS;
+  int band_pixels = count_band_pixels(job, !arena_on_host);
 
   gc_chain_margins(job->chain, job->end, &margin_x, &margin_y);
   margin_x = MIN(margin_x, MAX_BAND_SIDE / 4);
   margin_y = MIN(margin_y, MAX_BAND_SIDE / 4);
   *plan = (GcPlan){.band_w = MIN(grid.w, MAX_BAND_SIDE)};
-  plan->band_h = whole_tiles(
-      MAX(MAX(job->band_pixels, band_pixels) / plan->band_w / GC_TILE * GC_TILE, 4 * margin_y));
+  plan->band_h = whole_tiles(MAX(band_pixels / plan->band_w / GC_TILE * GC_TILE, 4 * margin_y));
   plan->band_h = CLAMP(plan->band_h, GC_TILE, grid.h);
 
   int most_slots = GC_MAX_SLOTS;

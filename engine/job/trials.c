@@ -81,6 +81,7 @@ static void add_kernels(GArray *trials) {
       {"denoise patch=3 search=3 strength=0.1", &rgb8},
       {"denoise patch=5 search=3 strength=0.1", &rgb8},
       {"denoise patch=7 search=3 strength=0.1", &rgb8},
+      {"denoise patch=7 search=3 strength=0.1", &rgba8},
       {"denoise patch=9 search=3 strength=0.1", &rgb8},
       {"denoise patch=11 search=3 strength=0.1", &rgb8},
       {"denoise patch=13 search=3 strength=0.1", &rgb8},
@@ -105,8 +106,9 @@ static void add_kernels(GArray *trials) {
 
 GArray *gc_trials_list(void) {
   const GcTrial others[] = {
-      /* The window's weight needs 64 bits. */
+      /* The window's weight needs 64 bits, and its count 32. */
       {GC_TRIAL_KERNELS, "median radius=128", .format = grey16, .width = 3, .height = 2},
+      {GC_TRIAL_KERNELS, "median radius=128", .format = rgb8, .width = 3, .height = 2},
       {GC_TRIAL_KERNELS, .bins = 256, .format = rgb8, .width = WIDTH, .height = HEIGHT},
       {GC_TRIAL_KERNELS, .bins = 256, .format = rgba8, .width = WIDTH, .height = HEIGHT},
       /* Rows without padding have a kernel of their own. */

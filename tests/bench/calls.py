@@ -30,11 +30,13 @@ FIVE_STEPS = (
     "unsharp-mask desaturate"
 )
 
+# The same work as GIMP's procedure, which here takes perceptual values.
+AS_GIMP = " space=perceptual"
 # Our recipe, and GIMP's procedure with its arguments after the drawable.
 PAIRS = {
     "desaturate": ("desaturate", "gimp-drawable-desaturate", 3),
     "convolve 5x5": (
-        FIVE,
+        FIVE + AS_GIMP,
         "plug-in-convmatrix",
         25,
         WEIGHTS.T.ravel().tolist(),
@@ -46,8 +48,8 @@ PAIRS = {
         0,
     ),
     "equalize": ("equalize", "gimp-drawable-equalize", 1),
-    "gaussian-blur sigma=3.2": ("gaussian-blur sigma=3.2", "plug-in-gauss", 10, 10, 0),
-    "gaussian-blur sigma=32": ("gaussian-blur sigma=32", "plug-in-gauss", 100, 100, 0),
+    "gaussian-blur sigma=3.2": ("gaussian-blur sigma=3.2" + AS_GIMP, "plug-in-gauss", 10, 10, 0),
+    "gaussian-blur sigma=32": ("gaussian-blur sigma=32" + AS_GIMP, "plug-in-gauss", 100, 100, 0),
     "unsharp-mask sigma=3": ("unsharp-mask sigma=3", "plug-in-unsharp-mask", 3, 0.5, 0),
     "median radius=3": ("median radius=3", "plug-in-median-blur", 3, 50),
     "median radius=20": ("median radius=20", "plug-in-median-blur", 20, 50),
@@ -103,10 +105,10 @@ def stock(layer, procedure, *args, look=None):
 
 
 def assert_same_work(got, wanted):
-    """A peer has conventions of its own. But it must lie nearer to our result than half the
-    way back to the picture."""
+    """A peer has conventions of its own. But it must lie within a tenth of the way from our result
+    back to the picture."""
     distance = np.abs(to_unit(got) - wanted).mean()
-    assert distance < 0.5 * np.abs(to_unit(picture()[ROWS, COLUMNS]) - wanted).mean()
+    assert distance < 0.1 * np.abs(to_unit(picture()[ROWS, COLUMNS]) - wanted).mean()
 
 
 def contest(layer, cpu, pixels, recipe, peers=None):

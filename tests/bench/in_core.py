@@ -9,7 +9,7 @@ import PIL.Image
 
 import gimp3
 from accuracy import assert_agrees, stated_bound
-from calls import COPY, RUNS, assert_same_work, list_recipes
+from calls import AS_GIMP, COPY, RUNS, assert_same_work, list_recipes
 from cases import COLUMNS, ROWS, margin_of, picture, reference
 from harness import NO_VARIABLES
 from operations import Graph, as_operation, install, stock_operations
@@ -55,7 +55,9 @@ def in_gimp3(cpu, with_peers):
     env = {key: os.environ.get(key) for key in NO_VARIABLES}
     drop = "(gimp-image-delete image)"
     crop = f"(gimp-image-crop image 400 64 {COLUMNS.start} {ROWS.start})"
-    recipes = {name: recipe for name, recipe in list_recipes().items() if name != "five steps"}
+    # GIMP 3's operations work in linear light, as ours do by default.
+    recipes = {name: recipe.removesuffix(AS_GIMP) for name, recipe in list_recipes().items()}
+    del recipes["five steps"]
     script = [gimp3.load("in.tif"), "(define original image)"]
     for i, (name, recipe) in enumerate(recipes.items()):
         operation, values = as_operation(recipe)

@@ -112,7 +112,7 @@ def filters(pixels):
 
 def filter_row(cards, cpu, recipe, peers):
     card = cards["ours"]
-    margin = 512 if "length=1000" in recipe else margin_of(recipe)
+    margin = margin_of(recipe)
     wanted = reference(cpu, card.pixels, recipe, margin)
     right = agrees(wanted, stated_bound(recipe))
     runs = {name: partial(each.time, right, "recipe", recipe) for name, each in cards.items()}

@@ -61,9 +61,7 @@ inline uint32_t __byte_perm(uint32_t a, uint32_t b, uint32_t selector) {
   return result;
 }
 
-inline float __fdividef(float a, float b) {
-  return a / b;
-}
+using std::max, std::min;
 
 inline uint32_t __vminu2(uint32_t a, uint32_t b) {
   return std::min(a & 0xffffu, b & 0xffffu) | std::min(a & 0xffff0000u, b & 0xffff0000u);
