@@ -201,6 +201,8 @@ static void check_gpu(const char *worker) {
   if (*status->driver)
     gc_say(GC_GOOD, _("The NVIDIA driver runs CUDA %s"), status->driver);
   if (status->cuda)
+    gc_say(GC_GOOD, _("Memory mode: %s (%s)"), status->memory, status->memory_reason);
+  if (status->cuda)
     gc_say(GC_GOOD, _("The filters run on %s, with %d of %d MB free"), status->device,
            (int)status->free_mb, (int)status->total_mb);
   else if (settings.backend == GC_BACKEND_CUDA)

@@ -12,6 +12,10 @@ G_BEGIN_DECLS
 #define GC_VECTORISED
 #endif
 
+/* Floats side by side, anywhere in memory, for sums that must stay in registers. */
+#define GC_CPU_LANES 8
+typedef float GcLanes __attribute__((vector_size(4 * GC_CPU_LANES), aligned(4), may_alias));
+
 typedef struct {
   GcRun run;
   int n_threads;

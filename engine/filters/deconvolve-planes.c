@@ -46,8 +46,7 @@ GcRect gc_deconvolve_turn(GcDeconvolvePlanes *planes, const GcDeconvolve *d, GcR
 
 enum { MARGINS = 2 * GC_DECONVOLVE_MAX_RADIUS, SPAN = 256, TILE_W = SPAN - MARGINS, TILE_H = 96 };
 
-typedef float Lanes __attribute__((vector_size(32), aligned(4), may_alias));
-enum { LANES = sizeof(Lanes) / sizeof(float), GROUP = 8 };
+enum { LANES = GC_CPU_LANES, GROUP = 8 };
 
 /* Rows that are not a power of two apart share out the cache. */
 typedef struct {
@@ -64,16 +63,16 @@ typedef struct {
 /* Blurs at least @n samples, with taps that lie @stride apart. @to may be @from. */
 GC_INLINE void blur(const GcDeconvolve *d, float *to, const float *from, size_t stride, int n) {
   for (size_t x = 0; x < (size_t)n; x += (size_t)GROUP * LANES) {
-    Lanes sums[GROUP] = {{0}};
+    GcLanes sums[GROUP] = {{0}};
 
     for (size_t tap = 0; tap <= 2 * (size_t)d->radius; tap++) {
 #pragma GCC unroll 8
       for (size_t i = 0; i < GROUP; i++)
-        sums[i] += ((const Lanes *)(from + tap * stride + x))[i] * d->blur.row[tap];
+        sums[i] += ((const GcLanes *)(from + tap * stride + x))[i] * d->blur.row[tap];
     }
 #pragma GCC unroll 8
     for (size_t i = 0; i < GROUP; i++)
-      ((Lanes *)(to + x))[i] = sums[i];
+      ((GcLanes *)(to + x))[i] = sums[i];
   }
 }
 

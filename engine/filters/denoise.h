@@ -1,13 +1,16 @@
 /* Denoise: the maths of non-local means, and of estimating the noise. */
 #pragma once
 
-#include "engine/base/view.h"
+#include "engine/api/run.h"
+
+G_BEGIN_DECLS
 
 /* Bins for the size of the noise. At 8 bits each possible size lies in the middle of one. */
 #define GC_NOISE_BINS 3072
 #define GC_NOISE_BINS_PER_UNIT (4 * 6 * 255)
 
 #define GC_DENOISE_MAX_PATCH 15
+#define GC_DENOISE_MAX_SEARCH 101
 
 typedef struct {
   GcReading reading; /* premultiplied, so hidden colour makes no patches differ */
@@ -18,12 +21,6 @@ typedef struct {
   float expected; /* the distance of two patches that differ only by noise */
   float falloff;  /* halvings of the weight for each unit beyond that */
 } GcDenoise;
-
-GC_INLINE float gc_denoise_weight(const GcDenoise *d, float distance) {
-  float excess = distance - d->expected;
-
-  return gc_exp2(-(excess > 0 ? excess : 0) * d->falloff);
-}
 
 GC_INLINE GcVec gc_denoise_finish(GcVec sum, GcVec source) {
   GcVec p = fabsf(sum[3]) > 1e-30f ? sum * (1 / sum[3]) : source;
@@ -53,3 +50,8 @@ GC_INLINE void gc_noise_bins(const GcVec *corner, size_t stride, int bins[3]) {
                                                                         : GC_NOISE_BINS - 1;
   }
 }
+
+void gc_cpu_denoise(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out,
+                    GcRect rect);
+
+G_END_DECLS

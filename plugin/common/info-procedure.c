@@ -26,6 +26,7 @@ static char *describe(const GcStatus *status) {
   add_line(text, "reason", status->reason);
   add_line(text, "advice", status->advice);
   add_line(text, "version", PACKAGE_VERSION);
+  add_line(text, "memory-reason", status->memory_reason);
   return g_string_free(text, FALSE);
 }
 
@@ -54,7 +55,7 @@ const GcProcedure gc_info_procedure = {
     .blurb = N_("Show whether the GPU is in use, test it and choose how it is used"),
     .help = "Returns the keys backend (cuda or cpu), device, driver, memory (unified, explicit or "
             "host), modes (the memory modes that were built), total-mb, free-mb, reason (why the "
-            "GPU is not in use), advice and version.",
+            "GPU is not in use), advice, version and memory-reason (why that is the mode).",
     .has_dialog = TRUE,
     .results = results,
     .n_results = G_N_ELEMENTS(results),

@@ -8,11 +8,11 @@
 #include <glib/gi18n-lib.h>
 
 enum { RESPONSE_RESET = 1, TEXT_WIDTH = 380 };
-enum { DEVICE, DRIVER, MODE, CARD_MEMORY, REASON, ADVICE, N_FACTS };
+enum { DEVICE, DRIVER, MODE, MODE_REASON, CARD_MEMORY, REASON, ADVICE, N_FACTS };
 
-static const char *const fact_labels[N_FACTS] = {N_("Filters run on:"),  N_("Driver:"),
-                                                 N_("Memory mode:"),     N_("GPU memory:"),
-                                                 N_("Why not the GPU:"), N_("What to do:")};
+static const char *const fact_labels[N_FACTS] = {
+    N_("Filters run on:"), N_("Driver:"),          N_("Memory mode:"), N_("Why this mode:"),
+    N_("GPU memory:"),     N_("Why not the GPU:"), N_("What to do:")};
 
 typedef struct {
   GtkWidget *dialog, *names[N_FACTS], *facts[N_FACTS], *backend, *memory, *budget;
@@ -66,6 +66,7 @@ static void show_status(G_GNUC_UNUSED GObject *source, GAsyncResult *result, gpo
                                           : status->device,
                          [DRIVER] = *status->driver ? driver : NULL,
                          [MODE] = status->cuda ? mode_label(status->memory) : NULL,
+                         [MODE_REASON] = status->memory_reason,
                          [CARD_MEMORY] = status->cuda ? memory : NULL,
                          [REASON] = status->reason,
                          [ADVICE] = status->advice,
@@ -159,8 +160,8 @@ static GtkWidget *settings_new(Window *window, GtkSizeGroup *labels) {
   gimp_help_set_help_data(window->backend,
                           _("Automatic uses the GPU if it can, and the CPU otherwise"), NULL);
   gimp_help_set_help_data(window->memory,
-                          _("Automatic uses unified memory on a GPU that shares the CPU's memory, "
-                            "and explicit copies on any other"),
+                          _("Automatic starts with explicit copies, and moves to unified memory "
+                            "once that has passed a check on this card"),
                           NULL);
   gimp_help_set_help_data(
       window->budget,

@@ -18,11 +18,19 @@ def test_it_reports_each_check_as_it_ends(batch):
     assert re.fullmatch(r" +desaturate, \w+: agrees with the CPU\n", first)
 
 
+@needs_standin
+def test_the_doctor_says_which_memory_mode_runs_and_why(batch):
+    batch.use_standin()
+    printed = batch.run("--doctor", env={"GIMP_CUDA_MEMORY": "explicit"}).stdout
+    assert "Memory mode: explicit (the memory mode is set to explicit)" in printed
+
+
 def test_a_card_is_checked_on_every_filter_in_every_mode(batch, gimp):
     info = skip_without_gpu(gimp)
-    names = [*examples(), "histogram"]
+    trials = ["every CUDA kernel", "many bands", "a selection", "a kept layer", "a cancel"]
+    names = [*examples(), "histogram", *trials]
     printed = batch.run("--self-test").stdout
-    agreed = re.findall(r"([\w-]+), (\w+): agrees with the CPU", printed)
+    agreed = re.findall(r"(\w[\w -]+), (\w+): agrees with the CPU", printed)
     assert agreed == [(name, mode) for mode in info["modes"].split() for name in names]
     assert re.search(r"^ok +Passed$", printed, re.MULTILINE)
 

@@ -80,6 +80,7 @@ def test_with_a_card_the_status_names_it_and_the_self_test_runs(tmp_path):
         assert info["backend"] == "cuda"
         window = open_status(gui)
         gui.expect(info["device"], f"Supports CUDA {info['driver']}", info["memory"].title())
+        gui.expect(info["memory-reason"])
         window.keys("alt+t")
         gui.expect("Stop")
         window.keys("alt+s")  # the whole test would take the stand-in minutes
