@@ -181,9 +181,22 @@ def opencv_denoise():
 
 def with_opencl(folder):
     """A GIMP whose own filters use OpenCL on NVIDIA's driver."""
-    (folder / "icd").mkdir()
+    (folder / "icd").mkdir(parents=True)
     (folder / "icd/nvidia.icd").write_text("libnvidia-opencl.so.1\n")
-    return Gimp(folder / "opencl", {"OCL_ICD_VENDORS": folder / "icd"}, gimprc="(use-opencl yes)")
+    return Gimp(folder, {"OCL_ICD_VENDORS": folder / "icd"}, gimprc="(use-opencl yes)")
+
+
+def unless_it_fails(layer, procedure, *args, look=None):
+    """GIMP's OpenCL is experimental. After a crash or a wrong result it has no times."""
+    if layer.gimp.process.poll() is not None:
+        return []
+    try:
+        return stock(layer, procedure, *args, look=look)
+    except AssertionError:
+        cause = "a wrong result" if layer.gimp.process.poll() is None else "a crash"
+        print(f"GIMP with OpenCL failed in {procedure}: {cause}")
+        layer.gimp.close()
+        return []
 
 
 def list_recipes():
@@ -195,26 +208,28 @@ def list_recipes():
     }
 
 
-def warm(folder, cpu, on_gpu, with_peers, only):
+def filter_row(folder, layer, cpu, name, recipe, on_gpu, with_peers):
     with ExitStack() as running:
-        gimp = running.enter_context(OperatingGimp(folder / "warm"))
-        layers = {"GIMP": running.enter_context(gimp.new_layer(picture()))}
-        if on_gpu and with_peers:
-            layers["GIMP, OpenCL"] = running.enter_context(with_opencl(folder)).new_layer(picture())
-        if re.search(only, "histogram"):
-            yield histogram(layers["GIMP"])
-        for name, recipe in list_recipes().items():
-            if not re.search(only, name):
-                continue
-            peers = {
-                peer: partial(stock, layer, *PAIRS[name][1:])
-                for peer, layer in layers.items()
-                if name in PAIRS and with_peers
-            }
-            times, others = contest(layers["GIMP"], cpu, picture(), recipe, peers)
-            if name == "denoise" and on_gpu and with_peers and importlib.util.find_spec("cv2"):
-                others["OpenCV"] = [opencv_denoise()]
-            yield make_row(name, times, others)
+        peers = {}
+        if name in PAIRS and with_peers:
+            peers["GIMP"] = partial(stock, layer, *PAIRS[name][1:])
+        if peers and on_gpu:
+            other = running.enter_context(with_opencl(folder / name)).new_layer(picture())
+            peers["GIMP, OpenCL"] = partial(unless_it_fails, other, *PAIRS[name][1:])
+        times, others = contest(layer, cpu, picture(), recipe, peers)
+    if name == "denoise" and on_gpu and with_peers and importlib.util.find_spec("cv2"):
+        others["OpenCV"] = [opencv_denoise()]
+    return make_row(name, times, others)
+
+
+def warm(folder, cpu, on_gpu, with_peers, only):
+    with OperatingGimp(folder / "warm") as gimp:
+        with gimp.new_layer(picture()) as layer:
+            if re.search(only, "histogram"):
+                yield histogram(layer)
+            for name, recipe in list_recipes().items():
+                if re.search(only, name):
+                    yield filter_row(folder, layer, cpu, name, recipe, on_gpu, with_peers)
         for dtype in ("uint16", "float32") if on_gpu else ():
             if re.search(only, name := f"convolve 5x5, {dtype}"):
                 with gimp.new_layer(picture(dtype)) as layer:

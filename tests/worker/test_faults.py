@@ -23,7 +23,7 @@ from rig import OVERLAPPED_ROWS, Rig
 pytestmark = needs_standin
 
 # Two passes, with counters, tables and a texture.
-RECIPE = "stretch convolve kernel='1 2 1; 2 4 2' motion-blur length=3"
+RECIPE = "stretch convolve kernel='1 2 1; 2 4 2' motion-blur kind=zoom length=3"
 PIXELS = scene(24, 40, 4)
 WANTED = oracle.apply(PIXELS, RECIPE)
 # In several bands under a budget of 1 MB, so that a fault can come when some are already written.

@@ -109,7 +109,7 @@ def test_one_worker_changes_between_the_modes(rig):
     rig.card(concurrent=0)
     for mode in ("unified", "explicit") * 2:
         rig.settings("cuda", mode)
-        check(rig, SMALL, RECIPES["motion-blur"])
+        check(rig, SMALL, "motion-blur kind=zoom")
     assert_clean_exit(rig)
 
 
