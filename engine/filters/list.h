@@ -15,6 +15,7 @@
   X(motion_blur) \
   X(lens_blur) \
   X(denoise) \
+  X(denoise_photo) \
   X(clahe) \
   X(deconvolve) \
   X(color_matrix)

@@ -1,0 +1,174 @@
+/* What the noise estimate and denoise-photo work on: a picture's opponent colours at several
+ * scales, and the cosine transform of its patches.
+ *
+ * Both choose among near ties, where one bit of rounding changes the choice. So the back ends do
+ * the same operations in the same order, and never fuse a product with a sum. A source file
+ * includes this header before any code that must keep to that. */
+#pragma once
+
+#include "engine/api/run.h"
+
+#if defined __clang__
+#pragma STDC FP_CONTRACT OFF
+#elif !defined __CUDACC__
+#pragma GCC optimize("fp-contract=off")
+#endif
+
+#ifdef __CUDA_ARCH__
+#define GC_UNROLLED _Pragma("unroll")
+#elif defined __CUDACC__
+#define GC_UNROLLED
+#else
+#define GC_UNROLLED _Pragma("GCC unroll 32")
+#endif
+
+G_BEGIN_DECLS
+
+/* A product that is rounded before it is used. */
+GC_INLINE float gc_mul(float a, float b) {
+#ifdef __CUDA_ARCH__
+  return __fmul_rn(a, b);
+#else
+  return a * b;
+#endif
+}
+
+/* A pixel of scale s is the mean of 2^s x 2^s pixels of the layer. */
+#define GC_SCALES 3
+#define GC_PATCH 8
+#define GC_PATCH_AREA (GC_PATCH * GC_PATCH)
+
+/* Planes of floats over one region of one scale. The region may reach beyond the layer. */
+typedef struct {
+  float *data;
+  GcRect region;
+  int n;       /* 1 for luma alone, or 3 with the two chromas */
+  size_t step; /* from one plane to the next */
+} GcPlanes;
+
+GC_INLINE float *gc_planes_at(const GcPlanes *planes, int x, int y) {
+  return planes->data + (ptrdiff_t)(y - planes->region.y) * planes->region.w +
+         (x - planes->region.x);
+}
+
+/* Luma is the mean of the colours times this. The three axes are orthonormal. */
+#define GC_LUMA_GAIN 1.7320508f
+
+GC_INLINE GcVec gc_to_opponent(GcVec p) {
+  return gc_vec(gc_mul(p[0] + p[1] + p[2], 0.57735027f), gc_mul(p[0] - p[2], 0.70710678f),
+                gc_mul((p[0] - p[1]) + (p[2] - p[1]), 0.40824829f), 0);
+}
+
+GC_INLINE GcVec gc_from_opponent(GcVec p) {
+  float grey = gc_mul(p[0], 0.57735027f), red = gc_mul(p[1], 0.70710678f);
+  float magenta = gc_mul(p[2], 0.40824829f);
+
+  return gc_vec(grey + magenta + red, grey - magenta - magenta, grey + magenta - red, 0);
+}
+
+/* False for a pixel that is hidden, not a number, or so bright that it has no noise to speak of. */
+GC_INLINE bool gc_is_usable(GcVec p) {
+  return p[3] > 0 && fabsf(p[0]) + fabsf(p[1]) + fabsf(p[2]) < 1024;
+}
+
+/* Adds a pixel of the layer to the sum for a scale's pixel. One that is not usable is black. */
+GC_INLINE GcVec gc_planes_add(GcVec sum, GcVec p) {
+  return gc_is_usable(p) ? sum + p : sum;
+}
+
+GC_INLINE void gc_planes_put(const GcPlanes *planes, int scale, int x, int y, GcVec sum) {
+  GcVec p = gc_to_opponent(sum);
+  float *to = gc_planes_at(planes, x, y), share = 1.f / (float)(1 << 2 * scale);
+
+  to[0] = gc_mul(p[0], share);
+  if (planes->n > 1) {
+    to[planes->step] = gc_mul(p[1], share);
+    to[2 * planes->step] = gc_mul(p[2], share);
+  }
+}
+
+/* Half the cosine of n pi / 16. */
+#define GC_COS1 0.49039264f
+#define GC_COS2 0.46193977f
+#define GC_COS3 0.41573481f
+#define GC_COS4 0.35355339f
+#define GC_COS5 0.27778512f
+#define GC_COS6 0.19134172f
+#define GC_COS7 0.09754516f
+
+/* The odd frequencies' part of the transform, which is its own inverse. */
+GC_INLINE void gc_dct_odd(float a, float b, float c, float d, float to[4]) {
+  to[0] = (gc_mul(a, GC_COS1) + gc_mul(b, GC_COS3)) + (gc_mul(c, GC_COS5) + gc_mul(d, GC_COS7));
+  to[1] = (gc_mul(a, GC_COS3) - gc_mul(b, GC_COS7)) - (gc_mul(c, GC_COS1) + gc_mul(d, GC_COS5));
+  to[2] = (gc_mul(a, GC_COS5) - gc_mul(b, GC_COS1)) + (gc_mul(c, GC_COS7) + gc_mul(d, GC_COS3));
+  to[3] = (gc_mul(a, GC_COS7) - gc_mul(b, GC_COS5)) + (gc_mul(c, GC_COS3) - gc_mul(d, GC_COS1));
+}
+
+/* The orthonormal DCT-II of 8 values that lie @step apart. It may work in place. */
+GC_INLINE void gc_dct(const float *from, ptrdiff_t step, float *to, ptrdiff_t to_step) {
+  float sums[4], differences[4], odd[4];
+
+  GC_UNROLLED
+  for (int i = 0; i < 4; i++) {
+    sums[i] = from[i * step] + from[(7 - i) * step];
+    differences[i] = from[i * step] - from[(7 - i) * step];
+  }
+  float outer = sums[0] + sums[3], inner = sums[1] + sums[2];
+  float a = sums[0] - sums[3], b = sums[1] - sums[2];
+
+  gc_dct_odd(differences[0], differences[1], differences[2], differences[3], odd);
+  to[0] = gc_mul(outer + inner, GC_COS4);
+  to[2 * to_step] = gc_mul(a, GC_COS2) + gc_mul(b, GC_COS6);
+  to[4 * to_step] = gc_mul(outer - inner, GC_COS4);
+  to[6 * to_step] = gc_mul(a, GC_COS6) - gc_mul(b, GC_COS2);
+  GC_UNROLLED
+  for (int i = 0; i < 4; i++)
+    to[(2 * i + 1) * to_step] = odd[i];
+}
+
+GC_INLINE void gc_inverse_dct(const float *from, ptrdiff_t step, float *to, ptrdiff_t to_step) {
+  float outer = gc_mul(from[0] + from[4 * step], GC_COS4);
+  float inner = gc_mul(from[0] - from[4 * step], GC_COS4);
+  float a = gc_mul(from[2 * step], GC_COS2) + gc_mul(from[6 * step], GC_COS6);
+  float b = gc_mul(from[2 * step], GC_COS6) - gc_mul(from[6 * step], GC_COS2);
+  float even[4] = {outer + a, inner + b, inner - b, outer - a}, odd[4];
+
+  gc_dct_odd(from[step], from[3 * step], from[5 * step], from[7 * step], odd);
+  GC_UNROLLED
+  for (int i = 0; i < 4; i++) {
+    to[i * to_step] = even[i] + odd[i];
+    to[(7 - i) * to_step] = even[i] - odd[i];
+  }
+}
+
+/* Quotients that are rounded down and up, for any sign of @n. */
+static inline int gc_floor_div(int n, int unit) {
+  return n >= 0 ? n / unit : -gc_div_up(-n, unit);
+}
+
+static inline int gc_ceil_div(int n, int unit) {
+  return -gc_floor_div(-n, unit);
+}
+
+/* The points of @rect whose coordinates are multiples of @unit, in such units. There may be none.
+ */
+static inline GcRect gc_lattice_in(GcRect rect, int unit) {
+  int x = gc_ceil_div(rect.x, unit), y = gc_ceil_div(rect.y, unit);
+  GcRect points = {x, y, gc_ceil_div(rect.x + rect.w, unit) - x,
+                   gc_ceil_div(rect.y + rect.h, unit) - y};
+
+  return points;
+}
+
+/* Scratch for @n planes, with room for @spare more. How much is taken does not depend on where
+ * @region lies, as long as it is no larger than @w x @h. */
+GcPlanes gc_run_planes(GcRun *run, GcRect region, int w, int h, int n, int spare);
+
+/* Fills @planes, which are at @scale, from the layer. */
+typedef void (*GcReadPlanes)(GcRun *run, const GcView *in, GcReading reading, int scale,
+                             const GcPlanes *planes);
+
+void gc_cpu_read_planes(GcRun *run, const GcView *in, GcReading reading, int scale,
+                        const GcPlanes *planes);
+
+G_END_DECLS
