@@ -32,14 +32,15 @@ USES: dict[str, list[str]] = {
     "batch/direct": ["batch/jobs", "plot"],
     "batch/cli": ["batch/console", "batch/direct"],
     "plugin/common": ["engine/render", "plot"],
-    "plugin/ui": ["plugin/common"],
+    "plugin/ui": ["plugin/common", "batch/jobs"],
     "plugin/gegl": ["engine/render"],
-    "plugin/gimp2": ["plugin/common"],
-    "plugin/gimp2/batch": ["plugin/gimp2", "batch/console"],
+    "plugin/common/batch": ["plugin/common", "plugin/gegl", "batch/console"],
+    "plugin/gimp2": ["plugin/common/batch"],
+    "plugin/gimp3": ["plugin/common/batch"],
 }
 # Other people's headers, and the folders that alone may include them.
 LIBRARIES = {
-    r"libgimp|gtk/|gdk/": ("plugin/common", "plugin/ui", "plugin/gimp2"),
+    r"libgimp|gtk/|gdk/": ("plugin/common", "plugin/ui", "plugin/gimp"),
     r"gegl|babl": ("plugin/",),
     r"cuda": ("cuda/", "engine/base"),
 }

@@ -1,12 +1,19 @@
 # Batch jobs. The library is what the procedure and the programs share; it needs only GLib.
 BATCH_CPPFLAGS = $(AM_CPPFLAGS) -DGC_PLUGINDIR='"$(plugindir)"' \
-	-DGC_GIMP_PLUGINDIR='"$(GIMP_LIBDIR)/plug-ins"'
+	-DGC_GIMP2_PLUGINDIR='"$(GIMP2_LIBDIR)/plug-ins"' \
+	-DGC_GIMP3_PLUGINDIR='"$(GIMP3_LIBDIR)/plug-ins"'
 noinst_LIBRARIES += libbatch.a
 libbatch_a_CPPFLAGS = $(BATCH_CPPFLAGS)
 libbatch_a_SOURCES = \
 	batch/console/console.c \
 	batch/console/console.h \
+	batch/console/version.c \
+	batch/console/version.h \
 	batch/jobs/batch.h \
+	batch/jobs/cards.c \
+	batch/jobs/cards.h \
+	batch/jobs/delivery.c \
+	batch/jobs/delivery.h \
 	batch/jobs/direct-route.c \
 	batch/jobs/direct-route.h \
 	batch/jobs/files.c \
@@ -17,12 +24,16 @@ libbatch_a_SOURCES = \
 	batch/jobs/histogram-sum.h \
 	batch/jobs/machine.c \
 	batch/jobs/machine.h \
+	batch/jobs/naming.c \
+	batch/jobs/naming.h \
 	batch/jobs/notes.c \
 	batch/jobs/notes.h \
 	batch/jobs/options.c \
 	batch/jobs/options.h \
 	batch/jobs/output.c \
 	batch/jobs/output.h \
+	batch/jobs/pattern.c \
+	batch/jobs/pattern.h \
 	batch/jobs/pool.c \
 	batch/jobs/pool.h \
 	batch/jobs/protocol.c \
@@ -70,15 +81,25 @@ gimp_cuda_direct_SOURCES = \
 	batch/direct/metadata.h \
 	batch/direct/page.c \
 	batch/direct/page.h \
+	batch/direct/place.c \
+	batch/direct/place.h \
 	batch/direct/png-chunks.c \
 	batch/direct/png-chunks.h \
 	batch/direct/png.c \
 	batch/direct/pnm.c \
+	batch/direct/profiles.c \
+	batch/direct/profiles.h \
 	batch/direct/radiance.c \
+	batch/direct/resources.c \
+	batch/direct/resources.h \
 	batch/direct/samples.c \
 	batch/direct/samples.h \
 	batch/direct/server-engine.c \
 	batch/direct/server-engine.h \
+	batch/direct/shaper.c \
+	batch/direct/shaper.h \
+	batch/direct/stated-colours.c \
+	batch/direct/stated-colours.h \
 	batch/direct/tiff-chunks.c \
 	batch/direct/tiff-decode.c \
 	batch/direct/tiff-encode.c \
@@ -98,9 +119,15 @@ gimp_cuda_batch_CPPFLAGS = $(BATCH_CPPFLAGS)
 gimp_cuda_batch_DEPENDENCIES = libbatch.a libengine.a
 gimp_cuda_batch_LDADD = libbatch.a $(ENGINE_LIBS)
 gimp_cuda_batch_SOURCES = \
+	batch/cli/bundles.c \
+	batch/cli/bundles.h \
 	batch/cli/command.c \
 	batch/cli/doctor.c \
 	batch/cli/doctor.h \
+	batch/cli/findings.c \
+	batch/cli/findings.h \
+	batch/cli/listing.c \
+	batch/cli/listing.h \
 	batch/cli/names.c \
 	batch/cli/names.h \
 	batch/cli/report.c \

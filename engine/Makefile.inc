@@ -26,10 +26,14 @@ libengine_a_SOURCES = \
 	engine/base/kernel.c \
 	engine/base/kernel.h \
 	engine/base/pixel.h \
+	engine/base/profile.c \
+	engine/base/profile.h \
 	engine/base/socket.c \
 	engine/base/socket.h \
 	engine/base/source.c \
 	engine/base/source.h \
+	engine/base/space.c \
+	engine/base/space.h \
 	engine/base/text-decode.c \
 	engine/base/text.c \
 	engine/base/text.h \
@@ -48,6 +52,10 @@ libengine_a_SOURCES = \
 	engine/cpu/weighting.h \
 	engine/job/chain.c \
 	engine/job/chain.h \
+	engine/job/hints.c \
+	engine/job/hints.h \
+	engine/job/memory-mode.c \
+	engine/job/memory-mode.h \
 	engine/job/plan.c \
 	engine/job/plan.h \
 	engine/job/recipe.c \
@@ -56,6 +64,10 @@ libengine_a_SOURCES = \
 	engine/job/request.h \
 	engine/job/settings.c \
 	engine/job/settings.h \
+	engine/job/trials.c \
+	engine/job/trials.h \
+	engine/job/verdict.c \
+	engine/job/verdict.h \
 	engine/job/wire.c \
 	engine/job/wire.h \
 	engine/kernel-text/brackets.c \

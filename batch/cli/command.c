@@ -1,11 +1,14 @@
 /* gimp-cuda-batch: its command line, its signals and its exit status. */
 #include "batch/cli/doctor.h"
+#include "batch/cli/listing.h"
 #include "batch/cli/names.h"
 #include "batch/cli/report.h"
 #include "batch/console/console.h"
 #include "batch/jobs/files.h"
+#include "batch/jobs/formats.h"
 #include "batch/jobs/run.h"
 #include "engine/base/error.h"
+#include "engine/base/profile.h"
 #include "engine/base/text.h"
 #include "engine/job/settings.h"
 #include "engine/render/presets.h"
@@ -23,7 +26,7 @@ enum { EXIT_USAGE = 2 };
 static struct {
   GStrv recipes, recipe_files, presets, inputs;
   char *folder, *gimp;
-  gboolean null, json, verbose, list, doctor, self_test, version;
+  gboolean null, json, verbose, dry_run, list, doctor, self_test, version;
 } given;
 
 static const GOptionEntry entries[] = {
@@ -40,10 +43,12 @@ static const GOptionEntry entries[] = {
     {"json", 0, 0, G_OPTION_ARG_NONE, &given.json, N_("Print a line of JSON for each file"), NULL},
     {"verbose", 'v', 0, G_OPTION_ARG_NONE, &given.verbose,
      N_("Show what GIMP and the libraries print"), NULL},
+    {"dry-run", 0, 0, G_OPTION_ARG_NONE, &given.dry_run,
+     N_("Print what would be written, and write nothing"), NULL},
     {"gimp", 0, 0, G_OPTION_ARG_FILENAME, &given.gimp, N_("Run this in place of gimp-console"),
      N_("PROGRAM")},
-    {"list", 0, 0, G_OPTION_ARG_NONE, &given.list, N_("List the filters and their parameters"),
-     NULL},
+    {"list", 0, 0, G_OPTION_ARG_NONE, &given.list,
+     N_("List the filters, or those named, with their parameters"), NULL},
     {"doctor", 0, 0, G_OPTION_ARG_NONE, &given.doctor,
      N_("Check the installation, and say how to mend it"), NULL},
     {"self-test", 0, 0, G_OPTION_ARG_NONE, &given.self_test,
@@ -71,26 +76,13 @@ static void catch_signals(void) {
   }
 }
 
-static void list_filters(void) {
-  for (const GcFilter *const *filter = gc_filters; *filter; filter++) {
-    printf("%s%s: %s\n", filter == gc_filters ? "" : "\n", (*filter)->name, _((*filter)->blurb));
-    for (int i = 0; i < (*filter)->n_params; i++) {
-      const GcParam *param = &(*filter)->params[i];
-      g_autofree char *allowed = gc_param_describe(param);
-      g_autofree char *setting = g_strconcat(param->name, "=", param->default_text, NULL);
-
-      printf("  %-20s %s\n  %-20s %s\n", setting, allowed, "", _(param->help));
-    }
-  }
-}
-
 static guint count(GStrv words) {
   return words ? g_strv_length(words) : 0;
 }
 
 static GcRecipe *read_recipe(GError **error) {
   if (given.presets) {
-    g_autofree char *folder = gc_profile_file(PACKAGE);
+    g_autofree char *folder = gc_user_file("");
 
     return gc_preset_load(folder, given.presets[0], error);
   }
@@ -108,7 +100,7 @@ static GcRecipe *read_recipe(GError **error) {
   return recipe;
 }
 
-static GcTaskList *list_tasks(const GcBatchOptions *options, gboolean images, GError **error) {
+static GcTaskList *list_tasks(const GcBatch *batch, GError **error) {
   g_autoptr(GPtrArray) inputs = g_ptr_array_new_with_free_func(g_free);
 
   if (!given.inputs && isatty(STDIN_FILENO)) {
@@ -121,19 +113,34 @@ static GcTaskList *list_tasks(const GcBatchOptions *options, gboolean images, GE
     else if (!gc_names_read(stdin, given.null, inputs, error))
       return NULL;
   g_ptr_array_add(inputs, NULL);
-  return gc_task_list_new((const char *const *)inputs->pdata, given.folder, images, options, error);
+  catch_signals();
+  return gc_batch_plan(batch, (const char *const *)inputs->pdata, given.folder, error);
+}
+
+/* Other programs take the output's own name after -o. */
+static gboolean check_folder(const char *folder, GError **error) {
+  if (!folder || !*folder)
+    return gc_fail(error, GC_ERROR_INPUT, _("Name the output folder with -o. See --help."));
+  if (g_file_test(folder, G_FILE_TEST_IS_DIR) ||
+      !(g_str_equal(folder, "-") || gc_file_format_find(gc_file_extension(folder))))
+    return TRUE;
+
+  g_autofree char *name = gc_printable(folder);
+
+  return gc_fail(error, GC_ERROR_INPUT,
+                 _("-o takes a folder, not a file or standard output. For a folder of that name, "
+                   "write \"%s/\"."),
+                 name);
 }
 
 static gboolean check_usage(const GcBatchOptions *options, GError **error) {
   guint recipes = count(given.recipes) + count(given.recipe_files) + count(given.presets);
   GcSettings settings = {0};
 
-  if (recipes > 1 || (recipes == 0 && !options->histogram))
+  if (recipes > 1 || (recipes == 0 && !gc_batch_options_suffice(options)))
     return gc_fail(error, GC_ERROR_INPUT,
                    _("Give one recipe, with -r, -f or --preset. See --help and --list."));
-  if (!given.folder || !*given.folder)
-    return gc_fail(error, GC_ERROR_INPUT, _("Name the output folder with -o. See --help."));
-  return gc_settings_read_environment(&settings, error);
+  return check_folder(given.folder, error) && gc_settings_read_environment(&settings, error);
 }
 
 static void on_finished(const GcTask *task, gpointer report) {
@@ -153,8 +160,29 @@ static gboolean on_tick(gpointer report) {
   return !caught;
 }
 
-static int work(const GcRecipe *recipe, const GcBatchOptions *options, GcTaskList *list) {
-  GcReport report = gc_report_start(list, given.json);
+static int work(const GcBatch *batch, GcTaskList *list, GcReport *report) {
+  g_autoptr(GError) error = NULL;
+
+  if (list->passed_over)
+    gc_report_line(report, _("%s: files in the folders that are not named as images: %u"),
+                   g_get_prgname(), list->passed_over);
+  if (!gc_batch_run(batch, list, &error)) {
+    on_notice(error->message, report);
+    if (!caught)
+      on_notice(_("--doctor checks the installation."), report);
+  }
+  gc_report_end(report, list);
+  return error || gc_task_list_count(list, GC_TASK_FAILED) ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static int rehearse(const GcTaskList *list, GcReport *report) {
+  for (guint i = 0; i < list->tasks->len && !caught; i++)
+    gc_report_task(report, list->tasks->pdata[i]);
+  return gc_task_list_count(list, GC_TASK_FAILED) ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static int do_job(const GcRecipe *recipe, const GcBatchOptions *options, GError **error) {
+  GcReport report = {0};
   const GcBatch batch = {.gimp = &gc_gimp_route,
                          .program = given.gimp,
                          .recipe = recipe,
@@ -164,24 +192,12 @@ static int work(const GcRecipe *recipe, const GcBatchOptions *options, GcTaskLis
                          .chatter = given.verbose ? on_chatter : NULL,
                          .tick = on_tick,
                          .data = &report};
-  g_autoptr(GError) error = NULL;
+  g_autoptr(GcTaskList) list = list_tasks(&batch, error);
 
-  if (list->passed_over)
-    gc_report_line(&report, _("%s: files in the folders that are not named as images: %u"),
-                   g_get_prgname(), list->passed_over);
-  catch_signals();
-  if (!gc_batch_run(&batch, list, &error)) {
-    on_notice(error->message, &report);
-    if (!caught)
-      on_notice(_("--doctor checks the installation."), &report);
-  }
-  gc_report_end(&report, list);
-  /* A shell stops its own loop only if we die of the signal. */
-  if (caught) {
-    signal(caught, SIG_DFL);
-    raise(caught);
-  }
-  return error || gc_task_list_count(list, GC_TASK_FAILED) ? EXIT_FAILURE : EXIT_SUCCESS;
+  if (!list)
+    return g_error_matches(*error, GC_ERROR, GC_ERROR_INPUT) ? EXIT_USAGE : EXIT_FAILURE;
+  report = gc_report_start(list, given.json);
+  return given.dry_run ? rehearse(list, &report) : work(&batch, list, &report);
 }
 
 /* A usage error is left in @error. */
@@ -203,8 +219,8 @@ static int run(char **argv, GError **error) {
     return EXIT_USAGE;
   if (given.version)
     printf("%s %s\n", g_get_prgname(), PACKAGE_VERSION);
-  if (given.list)
-    list_filters();
+  if (given.list && !gc_list_filters(given.inputs, error))
+    return EXIT_USAGE;
   if ((given.doctor && !gc_doctor(given.gimp)) || (given.self_test && !gc_doctor_self_test()))
     return EXIT_FAILURE;
   if (given.version || given.list || given.doctor || given.self_test)
@@ -214,15 +230,12 @@ static int run(char **argv, GError **error) {
     return EXIT_USAGE;
   if ((given.recipes || given.recipe_files || given.presets) && !(recipe = read_recipe(error)))
     return EXIT_USAGE;
-
-  g_autoptr(GcTaskList) list = list_tasks(&options, recipe != NULL, error);
-
-  return list ? work(recipe, &options, list) : EXIT_USAGE;
+  return do_job(recipe, &options, error);
 }
 
 /* The translations lie beside the plug-in: the user's own, or the one under the prefix. */
 static void set_up_language(void) {
-  g_autofree char *users = gc_profile_file("plug-ins/" PACKAGE "/locale");
+  g_autofree char *users = gc_gimp_profile_file(GC_BUILT_SERIES, "plug-ins/" PACKAGE "/locale");
 
   setlocale(LC_ALL, "");
   bindtextdomain(GETTEXT_PACKAGE,
@@ -240,6 +253,11 @@ int main(int argc G_GNUC_UNUSED, char **argv) {
 
   if (error)
     fprintf(stderr, "%s: %s\n", g_get_prgname(), error->message);
+  /* A shell stops its own loop only if we die of the signal. */
+  if (caught) {
+    signal(caught, SIG_DFL);
+    raise(caught);
+  }
   if (fflush(stdout) != 0 || ferror(stdout)) {
     fprintf(stderr, "%s: %s\n", g_get_prgname(), _("Cannot write to standard output"));
     return MAX(status, EXIT_FAILURE);

@@ -26,7 +26,7 @@ static size_t row_length(const GcPage *page) {
 }
 
 double *gc_samples_new_row(const GcPage *page) {
-  return g_new(double, row_length(page));
+  return g_new0(double, row_length(page));
 }
 
 /* Colour without alpha is light that is added, as from a flame, and stays as it is. */
@@ -88,6 +88,19 @@ gboolean gc_samples_any_negative(const GcPage *page) {
   for (size_t i = 0, n = row_length(page) * (size_t)page->height; i < n; i++)
     if (gc_load_bits(type, page->pixels, i) & sign)
       return TRUE;
+  return FALSE;
+}
+
+gboolean gc_samples_any_out_of_range(const GcPage *page) {
+  const double half_level = 0.5 / G_MAXUINT8;
+  g_autofree double *row = gc_samples_new_row(page);
+
+  for (int y = 0; y < page->height; y++) {
+    gc_samples_load(page, y, row);
+    for (size_t i = 0, n = row_length(page); i < n; i++)
+      if (!(row[i] >= -half_level && row[i] <= 1 + half_level))
+        return TRUE;
+  }
   return FALSE;
 }
 

@@ -3,6 +3,7 @@
 #include "batch/jobs/direct-route.h"
 #include "batch/jobs/files.h"
 #include "batch/jobs/protocol.h"
+#include "engine/base/profile.h"
 
 #include <glib/gi18n-lib.h>
 #include <unistd.h>
@@ -29,7 +30,7 @@ static gpointer ask_status(gpointer unused G_GNUC_UNUSED) {
 }
 
 gboolean gc_server_engine_init(GError **error) {
-  g_autofree char *path = gc_profile_file(PACKAGE "/" GC_SETTINGS_FILE);
+  g_autofree char *path = gc_user_file(GC_SETTINGS_FILE);
 
   return gc_settings_resolve(&settings, path, error);
 }
@@ -48,9 +49,11 @@ GcEngine *gc_server_engine(void) {
   g_autoptr(GcStatus) status = g_thread_join(g_steal_pointer(&starting));
 
   gc_protocol_send(gc_protocol_parent(),
-                   "{'kind': <'backend'>, 'refuses': <%b>, 'falls-back': <%b>, 'reason': <%^ay>}",
+                   "{'kind': <'backend'>, 'refuses': <%b>, 'falls-back': <%b>, 'reason': <%^ay>,"
+                   " 'cuda': <%b>, 'cards': <%i>}",
                    !status->cuda && settings.backend == GC_BACKEND_CUDA,
-                   !status->cuda && settings.backend == GC_BACKEND_AUTO, status->reason);
+                   !status->cuda && settings.backend == GC_BACKEND_AUTO, status->reason,
+                   status->cuda, status->n_cards);
   /* Without a GPU from the start, the batch says so once. */
   if (!status->cuda && settings.backend == GC_BACKEND_AUTO) {
     settings.backend = GC_BACKEND_CPU;
@@ -60,7 +63,7 @@ GcEngine *gc_server_engine(void) {
 }
 
 void gc_server_engine_review(GcNotes *notes) {
-  const char *reason = starting ? NULL : gc_engine_fallback_reason(engine);
+  const char *reason = starting || !engine ? NULL : gc_engine_fallback_reason(engine);
 
   if (!reason)
     return;

@@ -17,7 +17,10 @@ static gboolean find_card(GcDevice *device, GcNoGpu *why, GError **error) {
 
   if (result == cudaSuccess && driver > 0)
     result = cudaGetDeviceCount(&count);
+  device->n_cards = count;
   g_snprintf(device->driver, sizeof device->driver, "%d.%d", driver / 1000, driver % 1000 / 10);
+  if (result == cudaErrorUnknown)
+    *why = GC_NO_GPU_SUSPENDED;
   if ((result == cudaSuccess && driver == 0) || result == cudaErrorStubLibrary)
     *why = GC_NO_GPU_DRIVER;
   else if (result == cudaErrorInsufficientDriver)
@@ -27,6 +30,18 @@ static gboolean find_card(GcDevice *device, GcNoGpu *why, GError **error) {
   else
     return gc_cuda_check(result, "cuInit", error);
   return gc_fail(error, GC_ERROR_UNAVAILABLE, "%d", CUDART_VERSION / 1000);
+}
+
+/* For tests and benchmarks: a large card then has the shared memory of a desktop's. */
+static void cap_shared_memory(GcDevice *device) {
+  const char *text = g_getenv("GIMP_CUDA_SHARED_KB");
+  guint64 kb = 0;
+
+  if (!text ||
+      !g_ascii_string_to_unsigned(text, 10, 48, (guint64)device->shared_bytes >> 10, &kb, NULL))
+    return;
+  device->shared_percent = 100 * ((int)kb << 10) / device->shared_bytes;
+  device->shared_bytes = (int)kb << 10;
 }
 
 gboolean gc_device_open(GcDevice *device, GcNoGpu *why, GError **error) {
@@ -39,13 +54,18 @@ gboolean gc_device_open(GcDevice *device, GcNoGpu *why, GError **error) {
       !GC_CUDA(error, cudaSetDevice, 0))
     return FALSE;
   g_strlcpy(device->name, card.name, sizeof device->name);
+  for (size_t i = 0; i < sizeof card.uuid.bytes; i++)
+    g_snprintf(device->uuid + 2 * i, 3, "%02x", (guchar)card.uuid.bytes[i]);
   device->n_processors = card.multiProcessorCount;
   device->shared_bytes = (int)MAX(card.sharedMemPerBlockOptin, card.sharedMemPerBlock);
+  cap_shared_memory(device);
   device->texture_w = card.maxTexture2DLinear[0];
   device->texture_h = card.maxTexture2DLinear[1];
   device->texture_pitch = card.maxTexture2DLinear[2];
+  device->managed_memory = card.managedMemory;
   device->concurrent_access = card.concurrentManagedAccess;
-  device->shares_memory = card.integrated || card.pageableMemoryAccessUsesHostPageTables;
+  device->shares_memory = (card.integrated || card.pageableMemoryAccessUsesHostPageTables) &&
+                          card.hostRegisterSupported && card.canMapHostMemory;
 
   cudaError_t result = gc_cuda_probe();
   if (result != cudaErrorNoKernelImageForDevice && result != cudaErrorInvalidDeviceFunction &&

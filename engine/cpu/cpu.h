@@ -12,6 +12,10 @@ G_BEGIN_DECLS
 #define GC_VECTORISED
 #endif
 
+/* Floats side by side, anywhere in memory, for sums that must stay in registers. */
+#define GC_CPU_LANES 8
+typedef float GcLanes __attribute__((vector_size(4 * GC_CPU_LANES), aligned(4), may_alias));
+
 typedef struct {
   GcRun run;
   int n_threads;
@@ -44,7 +48,10 @@ void gc_cpu_apply_curve(const GcColorSpace *space, bool to_linear, const float *
 /* @n pixels from (@x, @y) on, which may lie anywhere: gc_read() for each, but vectorised. */
 void gc_cpu_read_row(const GcView *view, GcReading reading, int x, int y, int n, GcVec *row);
 
-/* The same for a rectangle, into packed rows. */
+/* The same pixels where they lie, if they need no conversion, or else in @row. */
+const GcVec *gc_cpu_see_row(const GcView *view, GcReading reading, int x, int y, int n, GcVec *row);
+
+/* gc_cpu_read_row() for a rectangle, into packed rows. */
 void gc_cpu_read_rect(const GcView *view, GcReading reading, GcRect rect, GcVec *pixels);
 
 /* Stores @n pixels with straight alpha, whose space is @linear. */

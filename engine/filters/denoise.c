@@ -3,7 +3,7 @@
 #include "engine/filters/common.h"
 
 enum { STRENGTH, PATCH, SEARCH };
-enum { TILE_W = 128, TILE_H = 32 };
+enum { TILE_W = 256, TILE_H = 64 };
 
 /* The width of the weights' bell, in standard deviations of the noise. */
 #define BELL 0.75
@@ -28,7 +28,7 @@ static const GcParam params[] = {
                   .suggestion = 0.03},
     [PATCH] = {.name = "patch",
                .label = N_("Patch"),
-               .help = N_("The side of the patches that are compared; an odd number"),
+               .help = N_("The width of the patches that are compared, in pixels. It must be odd."),
                .type = GC_PARAM_INT,
                .unit = GC_UNIT_PIXELS,
                .default_text = "7",
@@ -36,16 +36,18 @@ static const GcParam params[] = {
                .max = GC_DENOISE_MAX_PATCH,
                .slider_min = 3,
                .slider_max = GC_DENOISE_MAX_PATCH},
-    [SEARCH] = {.name = "search",
-                .label = N_("Search"),
-                .help = N_("The side of the area that is searched for them; an odd number"),
-                .type = GC_PARAM_INT,
-                .unit = GC_UNIT_PIXELS,
-                .default_text = "21",
-                .min = 3,
-                .max = 101,
-                .slider_min = 3,
-                .slider_max = 51},
+    [SEARCH] =
+        {.name = "search",
+         .label = N_("Search"),
+         .help =
+             N_("The width of the area to search for similar patches, in pixels. It must be odd."),
+         .type = GC_PARAM_INT,
+         .unit = GC_UNIT_PIXELS,
+         .default_text = "21",
+         .min = 3,
+         .max = GC_DENOISE_MAX_SEARCH,
+         .slider_min = 3,
+         .slider_max = 51},
     GC_BORDER_PARAM,
     GC_SPACE_PARAM("perceptual"),
 };
@@ -80,6 +82,7 @@ static void prepare(GcStage *stage) {
   stage->margin_x = stage->margin_y = d->patch + d->search;
   stage->n_counters = strength->set ? 0 : GC_NOISE_BINS;
   stage->measure_margin = 1;
+  stage->band_pixels = GC_COSTLY_BAND_PIXELS;
 }
 
 /* The median is moved little by the picture's own edges. */
@@ -92,7 +95,8 @@ static void conclude(GcStage *stage, const guint64 *counters) {
   for (; bin < GC_NOISE_BINS - 1 && left > (double)counters[bin]; bin++)
     left -= (double)counters[bin];
   double median = counters[bin] ? bin - 0.5 + left / (double)counters[bin] : 0;
-  set_noise(stage->state, median / GC_NOISE_BINS_PER_UNIT / MEDIAN_SIZE);
+  set_noise(stage->state,
+            gc_stage_choose(stage, STRENGTH, median / GC_NOISE_BINS_PER_UNIT / MEDIAN_SIZE));
 }
 
 /* A clipped colour is not counted at all. */
@@ -106,7 +110,7 @@ static gboolean saturates(const GcStage *stage, const guint64 *counters) {
 
 typedef struct {
   const GcDenoise *denoise;
-  const GcView *in, *out;
+  const GcView *in;
   uint64_t *counters;
 } Task;
 
@@ -129,106 +133,8 @@ static void measure_tile(const void *data, GcRect tile, void *scratch) {
 
 static void measure(GcRun *run, const GcStage *stage, const GcView *in,
                     G_GNUC_UNUSED const GcView *mask, GcRect rect, uint64_t *counters) {
-  gc_cpu_for_tiles(run, rect, 2 * TILE_W, 2 * TILE_H,
-                   sizeof(GcVec) * (2 * TILE_W + 2) * (2 * TILE_H + 2), measure_tile,
-                   &(Task){stage->state, in, NULL, counters});
-}
-
-/* Everything below is in planes of floats, one for each channel, so that it vectorises. */
-enum { SPAN = TILE_W + GC_DENOISE_MAX_PATCH + 1 };
-
-typedef struct {
-  float squares[TILE_H + GC_DENOISE_MAX_PATCH][SPAN];
-  float sums[4][TILE_H][TILE_W];
-  float planes[]; /* then a row of GcVecs */
-} Scratch;
-
-GC_INLINE void add_run(float *restrict sums, const float *restrict first, size_t stride, int count,
-                       int n) {
-  for (int x = 0; x < n; x++)
-    sums[x] = first[x];
-  for (size_t i = 1; i + 1 < (size_t)count; i += 2)
-    for (int x = 0; x < n; x++)
-      sums[x] += first[i * stride + (size_t)x] + first[(i + 1) * stride + (size_t)x];
-}
-
-/* Adds, for every pixel of the tile, the one that lies @shift floats further on. Sums over a patch
- * are not running sums, which would carry a NaN or a large value's rounding along. */
-GC_VECTORISED static void add_shift(const GcDenoise *shared, Scratch *s, GcRect tile, size_t pitch,
-                                    size_t plane, ptrdiff_t shift) {
-  const GcDenoise d = *shared;
-  int side = 2 * d.patch + 1, span = tile.w + side - 1;
-  const float *own = s->planes + (size_t)d.search * (pitch + 1);
-  int inset = MAX(d.patch - 1, 0);
-  float columns[SPAN] = {0}, weights[TILE_W], middles[TILE_W];
-
-  for (size_t y = 0; y < (size_t)(tile.h + side - 1); y++) {
-    const float *restrict a = own + y * pitch, *restrict b = a + shift;
-    float *restrict squares = s->squares[y];
-
-    for (size_t x = 0; x < (size_t)span; x++) {
-      float r = a[x] - b[x], g = a[plane + x] - b[plane + x],
-            bl = a[2 * plane + x] - b[2 * plane + x];
-      squares[x] = r * r + g * g + bl * bl;
-    }
-  }
-  for (size_t y = 0; y < (size_t)tile.h; y++) {
-    add_run(columns, s->squares[y], SPAN, side, span);
-    add_run(weights, columns, 1, side, tile.w);
-    add_run(columns, s->squares[y + (size_t)inset], SPAN, side - 2 * inset, span);
-    add_run(middles, columns + inset, 1, side - 2 * inset, tile.w);
-    for (int x = 0; x < tile.w; x++)
-      weights[x] = gc_denoise_weight(&d, weights[x] * d.whole + middles[x] * d.middle);
-    for (size_t c = 0; c < 4; c++) {
-      const float *restrict other =
-          own + c * plane + y * pitch + (size_t)d.patch * (pitch + 1) + shift;
-      float *restrict sums = s->sums[c][y];
-
-      for (int x = 0; x < tile.w; x++)
-        sums[x] += other[x] * weights[x];
-    }
-  }
-}
-
-static size_t plane_size(const GcDenoise *d, int w, int h) {
-  GcRect padded = gc_rect_pad((GcRect){0, 0, w, h}, d->patch + d->search);
-
-  return (size_t)padded.w * (size_t)padded.h;
-}
-
-static void filter_tile(const void *data, GcRect tile, void *scratch) {
-  const Task *task = data;
-  const GcDenoise *d = task->denoise;
-  GcRect padded = gc_rect_pad(tile, d->patch + d->search);
-  size_t pitch = (size_t)padded.w, plane = plane_size(d, tile.w, tile.h);
-  Scratch *s = scratch;
-  GcVec *row = (GcVec *)(s->planes + 4 * plane);
-
-  for (size_t y = 0; y < (size_t)padded.h; y++) {
-    gc_cpu_read_row(task->in, d->reading, padded.x, padded.y + (int)y, padded.w, row);
-    for (size_t i = 0; i < 4 * pitch; i++)
-      s->planes[i % 4 * plane + y * pitch + i / 4] = row[i / 4][i % 4];
-  }
-  memset(s->sums, 0, sizeof s->sums);
-  for (int dy = -d->search; dy <= d->search; dy++)
-    for (int dx = -d->search; dx <= d->search; dx++)
-      add_shift(d, s, tile, pitch, plane, (ptrdiff_t)dy * padded.w + dx);
-  for (int y = 0; y < tile.h; y++) {
-    gc_cpu_read_row(task->in, gc_plain_reading(d->reading.linear), tile.x, tile.y + y, tile.w, row);
-    for (int x = 0; x < tile.w; x++)
-      row[x] = gc_denoise_finish(
-          gc_vec(s->sums[0][y][x], s->sums[1][y][x], s->sums[2][y][x], s->sums[3][y][x]), row[x]);
-    gc_cpu_write_row(task->out, d->reading.linear, tile.x, tile.y + y, tile.w, row);
-  }
-}
-
-static void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out,
-                  GcRect rect) {
-  const GcDenoise *d = stage->state;
-
-  gc_cpu_for_tiles(run, rect, TILE_W, TILE_H,
-                   sizeof(Scratch) + sizeof(GcVec) * plane_size(d, TILE_W, TILE_H + 1), filter_tile,
-                   &(Task){d, in, out, NULL});
+  gc_cpu_for_tiles(run, rect, TILE_W, TILE_H, sizeof(GcVec) * (TILE_W + 2) * (TILE_H + 2),
+                   measure_tile, &(Task){stage->state, in, counters});
 }
 
 const GcFilter gc_denoise_filter = {
@@ -253,6 +159,6 @@ const GcFilter gc_denoise_filter = {
     .conclude = conclude,
     .saturates = saturates,
     .keeps_range = TRUE,
-    .apply = apply,
+    .apply = gc_cpu_denoise,
     .measure = measure,
 };

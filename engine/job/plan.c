@@ -105,17 +105,26 @@ static gboolean shrink_at_any_cost(GcPlan *plan, int *most_slots) {
   return shrink(plan->band_w > plan->band_h ? &plan->band_w : &plan->band_h, GC_TILE);
 }
 
+static int count_band_pixels(const GcJob *job, gboolean on_card) {
+  int pixels = MAX(job->band_pixels, BAND_PIXELS);
+
+  for (int i = 0; on_card && i < job->end; i++)
+    if (!job->chain->stages[i].idle)
+      pixels = MAX(pixels, job->chain->stages[i].band_pixels);
+  return pixels;
+}
+
 gboolean gc_plan_job(const GcJob *job, GcRun *run, gboolean arena_on_host, size_t budget,
                      GcPlan *plan, GError **error) {
   GcRect grid = tiles_of((GcRect){0, 0, job->area.w, job->area.h});
   int margin_x = 0, margin_y = 0;
+  int band_pixels = count_band_pixels(job, !arena_on_host);
 
   gc_chain_margins(job->chain, job->end, &margin_x, &margin_y);
   margin_x = MIN(margin_x, MAX_BAND_SIDE / 4);
   margin_y = MIN(margin_y, MAX_BAND_SIDE / 4);
   *plan = (GcPlan){.band_w = MIN(grid.w, MAX_BAND_SIDE)};
-  plan->band_h = whole_tiles(
-      MAX(MAX(job->band_pixels, BAND_PIXELS) / plan->band_w / GC_TILE * GC_TILE, 4 * margin_y));
+  plan->band_h = whole_tiles(MAX(band_pixels / plan->band_w / GC_TILE * GC_TILE, 4 * margin_y));
   plan->band_h = CLAMP(plan->band_h, GC_TILE, grid.h);
 
   int most_slots = GC_MAX_SLOTS;

@@ -1,7 +1,6 @@
 #include "engine/render/link.h"
 
 #include "engine/base/error.h"
-#include "engine/job/settings.h"
 
 #include <gio/gunixsocketaddress.h>
 #include <glib/gi18n-lib.h>
@@ -21,6 +20,7 @@ struct GcLink {
   GPid worker;
   gboolean started; /* by this link, and no job has been planned since */
   int n_silences;
+  GcUnified unified;
 };
 
 static gboolean unavailable(GcStatus *status, const char *reason, const char *advice,
@@ -58,6 +58,12 @@ static gboolean explain_no_gpu(GVariant *body, GcStatus *status, GError **error)
                        error);
   case GC_NO_GPU_ARCHITECTURE:
     return unavailable(status, _("not built for this card"), rebuild, error);
+  case GC_NO_GPU_SUSPENDED:
+    g_free(status->advice);
+    status->advice = g_strdup(
+        _("This can follow a suspend. Close GIMP and all else that uses CUDA, and run \"sudo "
+          "modprobe -r nvidia_uvm && sudo modprobe nvidia_uvm\", or restart the computer."));
+    return gc_fail(error, GC_ERROR_GPU, "%s", detail);
   default:
     return gc_fail(error, GC_ERROR_GPU, "%s", detail);
   }
@@ -65,7 +71,12 @@ static gboolean explain_no_gpu(GVariant *body, GcStatus *status, GError **error)
 
 void gc_link_close(GcLink *link) {
   g_clear_object(&link->socket);
+  g_free(link->unified.card);
   g_free(link);
+}
+
+const GcUnified *gc_link_unified(const GcLink *link) {
+  return &link->unified;
 }
 
 gboolean gc_is_worker(GPid pid) {
@@ -169,14 +180,17 @@ gboolean gc_link_expect(GcLink *link, GcWireKind kind, GcMessage *message, GcWai
  * has no permissions, so each end checks the other's user before it reads or writes a byte. */
 static GSocketAddress *make_address(const char *path, GPid owner) {
   g_autofree char *folder = g_path_get_dirname(path);
+  const char *cards = g_getenv(GC_ENV_CARDS);
+  g_autofree char *digest =
+      g_compute_checksum_for_string(G_CHECKSUM_MD5, cards ? cards : "all", -1);
   struct stat pid_namespace = {0}, installation = {0};
 
   stat("/proc/self/ns/pid", &pid_namespace);
   /* Two installations would each take the other's worker for an outdated one of its own. */
   stat(folder, &installation);
   g_autofree char *name =
-      g_strdup_printf("gimp-cuda/%u/%lu/%d/%lu", geteuid(), (unsigned long)pid_namespace.st_ino,
-                      owner, (unsigned long)installation.st_ino);
+      g_strdup_printf("gimp-cuda/%u/%lu/%d/%lu/%s", geteuid(), (unsigned long)pid_namespace.st_ino,
+                      owner, (unsigned long)installation.st_ino, digest);
   return g_unix_socket_address_new_with_type(name, -1, G_UNIX_SOCKET_ADDRESS_ABSTRACT);
 }
 
@@ -280,7 +294,7 @@ GcLink *gc_link_open(const char *worker_path, GPid owner, GcWaiter *waiter, GcSt
                      GError **error) {
   g_autoptr(GcLink) link = g_new0(GcLink, 1);
   g_auto(GcMessage) message = GC_MESSAGE_INIT;
-  int memory = 0;
+  int support = 0;
 
   if (!reach(link, worker_path, owner, waiter, status, error))
     return NULL;
@@ -294,11 +308,10 @@ GcLink *gc_link_open(const char *worker_path, GPid owner, GcWaiter *waiter, GcSt
     return NULL;
   g_free(status->device);
   g_free(status->driver);
-  g_free(status->memory);
-  g_variant_get(message.body, "(sstti)", &status->device, &status->driver, &status->total_mb,
-                &status->free_mb, &memory);
+  g_variant_get(message.body, "(ssttisi)", &status->device, &status->driver, &status->total_mb,
+                &status->free_mb, &support, &link->unified.card, &status->n_cards);
   status->total_mb >>= 20;
   status->free_mb >>= 20;
-  status->memory = g_strdup(gc_memory_names[CLAMP(memory, GC_MEMORY_UNIFIED, GC_MEMORY_EXPLICIT)]);
+  link->unified.support = support;
   return g_steal_pointer(&link);
 }

@@ -26,6 +26,7 @@ static char *describe(const GcStatus *status) {
   add_line(text, "reason", status->reason);
   add_line(text, "advice", status->advice);
   add_line(text, "version", PACKAGE_VERSION);
+  add_line(text, "memory-reason", status->memory_reason);
   return g_string_free(text, FALSE);
 }
 
@@ -40,12 +41,12 @@ static gboolean run(const GcCall *call, GError **error) {
 
   g_autoptr(GcStatus) status = gc_engine_status(engine);
 
-  call->results[0].data.d_string = describe(status);
+  call->results[0].text = describe(status);
   return TRUE;
 }
 
-static const GimpParamDef results[] = {
-    {GIMP_PDB_STRING, "info", "Lines of the form \"key: value\""},
+static const GcField results[] = {
+    {.type = GC_FIELD_STRING, .name = "info", .help = "Lines of the form \"key: value\""},
 };
 
 const GcProcedure gc_info_procedure = {
@@ -54,7 +55,7 @@ const GcProcedure gc_info_procedure = {
     .blurb = N_("Show whether the GPU is in use, test it and choose how it is used"),
     .help = "Returns the keys backend (cuda or cpu), device, driver, memory (unified, explicit or "
             "host), modes (the memory modes that were built), total-mb, free-mb, reason (why the "
-            "GPU is not in use), advice and version.",
+            "GPU is not in use), advice, version and memory-reason (why that is the mode).",
     .has_dialog = TRUE,
     .results = results,
     .n_results = G_N_ELEMENTS(results),

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 from batching import COMMAND, INVERT, PATIENCE, SAME, noise, read, wait_for, write
+from locales import locale_env
 from marks import each_route, needs, needs_standin, needs_strace
 
 
@@ -59,6 +60,7 @@ ENCODINGS = {
 
 
 @needs("convert")
+@pytest.mark.slow
 def test_a_file_that_is_cut_short_fails_in_any_encoding(batch):
     write(batch / "noise.png", noise(60, 50))
     for name, options in ENCODINGS.items():
@@ -83,12 +85,13 @@ def test_a_size_that_looks_like_a_signature(batch):
     assert np.array_equal(read(batch / "out/a.png"), pixels)
 
 
+@pytest.mark.slow
 def test_damage_is_seen_in_any_language(batch):
     write(batch / "a.png", noise(300, 200))
     batch.run("-r", SAME, "--format", "xcf", "-o", ".", "a.png")
     os.truncate(batch / "a.xcf", 90000)
     (batch.profile / "gimprc").write_text('(language "de_DE")')
-    batch.run(*ONE_JOB, "a.xcf", env={"LANGUAGE": "de"}, status=1)
+    batch.run(*ONE_JOB, "a.xcf", env=locale_env("de_DE"), status=1)
     assert batch.files("out") == []
 
 
@@ -110,6 +113,7 @@ def test_a_crash_costs_one_file(batch, fault, message):
 
 
 @pytest.mark.parametrize("fault", ["stall", "babble"])
+@pytest.mark.slow
 def test_a_stall_costs_one_file(batch, fault):
     write(batch / "b.png", noise())
     (batch / "a.faulty").write_text(fault)
@@ -290,6 +294,7 @@ def test_memory_stays_flat(batch):
         kind = "xcf" if i % 20 else "png"
         os.link(batch / f"seed.{kind}", batch / f"in/{i:04}.{kind}")
 
+    batch.env["BABL_LUT"] = "0"  # or GIMP 3 makes a table of 64 MB at some point
     lasting = ("gimp-cuda-batch", "gimp-console")
     sizes = []
     with batch.start(*IN_GIMP, "--json", "in", stdout=subprocess.PIPE, stderr=None) as process:

@@ -19,7 +19,7 @@ from harness import (
     make_profile,
     run_script_fu,
 )
-from marks import needs
+from marks import gimp2_only, needs
 from locales import locale_env
 
 CHANNELS = ["value", "red", "green", "blue", "alpha", "luma"]
@@ -139,6 +139,7 @@ def test_a_transparent_layer_exports_empty_plots_and_zeros(gimp, tmp_path):
 
 
 @pytest.mark.parametrize("locale", ["de_DE", "zh_CN"])
+@pytest.mark.slow
 def test_the_bytes_are_the_same_in_every_locale(gimp, tmp_path, locale):
     with Gimp(tmp_path, env=locale_env(locale)) as foreign:
         for kind in FORMATS:
@@ -236,6 +237,7 @@ def test_without_good_last_values_there_are_defaults(gimp, stored):
         path.unlink(missing_ok=True)
 
 
+@gimp2_only("scripts are written differently")
 def test_script_fu_gets_the_statistics_and_a_plot(tmp_path):
     Image.new("RGB", (4, 4), (51, 51, 51)).save(tmp_path / "photo.png")
     env = make_profile(tmp_path / "profile")

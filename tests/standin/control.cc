@@ -1,6 +1,7 @@
 /* The stand-in's settings, its log, its faults and its card. */
 #include "standin.h"
 
+#include <algorithm>
 #include <csignal>
 #include <cstring>
 #include <fstream>
@@ -21,6 +22,22 @@ struct State {
 
 void check_leaks();
 
+void choose_card(std::map<std::string, std::string> &settings) {
+  const char *visible = getenv("CUDA_VISIBLE_DEVICES");
+  const std::string list = visible ? visible : "0";
+  const std::string prefix = "card" + list.substr(0, list.find(',')) + "-";
+
+  if (visible && settings.count("devices") && settings["devices"] != "0")
+    settings["devices"] = std::to_string(std::count(list.begin(), list.end(), ',') + 1);
+  for (const auto &[key, value] : settings)
+    if (key.rfind(prefix, 0) == 0)
+      settings[key.substr(prefix.size())] = value;
+}
+
+__attribute__((constructor)) void put_off_the_check() {
+  setenv("GIMP_CUDA_CHECK_SECONDS", "2000000000", 0);
+}
+
 /* Never destroyed, since the leak check runs at exit. */
 State &state() {
   static State *the_state = [] {
@@ -30,6 +47,7 @@ State &state() {
 
     for (std::string line; std::getline(file, line);)
       made->settings[line.substr(0, line.find('='))] = line.substr(line.find('=') + 1);
+    choose_card(made->settings);
     if (path && made->settings.count("fail-workers")) {
       std::ofstream count(std::string(path) + ".count", std::ios::app | std::ios::ate);
 
@@ -132,6 +150,7 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *prop, int) {
   ENTER;
   *prop = {};
   strcpy(prop->name, "Stand-in GPU");
+  prop->uuid.bytes[0] = char(setting("uuid", 0));
   prop->major = 6;
   prop->minor = 1;
   prop->multiProcessorCount = int(setting("processors", 4));
@@ -140,7 +159,10 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *prop, int) {
   prop->maxTexture2DLinear[0] = prop->maxTexture2DLinear[1] = int(setting("texture-side", 65000));
   prop->maxTexture2DLinear[2] = 2097120;
   prop->concurrentManagedAccess = int(setting("concurrent", 1));
+  prop->managedMemory = int(setting("managed", 1));
+  prop->hostRegisterSupported = prop->canMapHostMemory = int(setting("pinning", 1));
   prop->integrated = int(setting("integrated", 0));
+  prop->pageableMemoryAccessUsesHostPageTables = int(setting("host-page-tables", 0));
   return cudaSuccess;
 }
 
