@@ -9,6 +9,7 @@ WORKER_CPPFLAGS = $(AM_CPPFLAGS) $(CUDA_CPPFLAGS)
 noinst_LIBRARIES += libworker.a
 libworker_a_CPPFLAGS = $(WORKER_CPPFLAGS)
 libworker_a_SOURCES = \
+	cuda/filters/denoise-counts.h \
 	cuda/filters/maps.h \
 	cuda/filters/registry.c \
 	cuda/filters/registry.h \

@@ -1,6 +1,7 @@
 /* Non-local means. For each offset in the search area, a block squares the differences of its tile
  * and box-filters them, down the columns in registers and along the rows through shared memory.
  * Offsets run down the columns, so the other pixels slide through registers, with one load each. */
+#include "cuda/filters/denoise-counts.h"
 #include "cuda/parts/access.cuh"
 #include "engine/filters/denoise.h"
 
@@ -10,7 +11,6 @@ struct Args {
   GcDenoise denoise;
   GcView in, padded, out;
   GcRect rect, slice;
-  uint64_t *counters;
 };
 
 /* For each of RUN patches, the sum of a column's @squares over all of it and over its middle. */
@@ -153,51 +153,23 @@ void launch(GcRun *run, Args args) {
   });
 }
 
-void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out, GcRect rect) {
+void means(GcRun *run, const GcDenoise *denoise, const GcView *in, const GcView *out, GcRect rect) {
   static void (*const launches[])(GcRun *, Args) = {launch<0>, launch<1>, launch<2>, launch<3>,
                                                     launch<4>, launch<5>, launch<6>, launch<7>};
   static_assert(G_N_ELEMENTS(launches) == GC_DENOISE_MAX_PATCH / 2 + 1, "one for each patch size");
-  const GcDenoise &d = *static_cast<const GcDenoise *>(stage->state);
+  const GcDenoise &d = *denoise;
   GcView padded = gc_cuda_pad(run, in, d.reading, gc_rect_pad(rect, d.patch + d.search));
   /* The default patch without alpha leaves registers for longer runs. */
   bool usual = d.patch == 3 && !in->format.alpha;
 
   (usual ? launch<3, false, 256, 12>
-         : launches[d.patch])(run, {d, *in, padded, *out, rect, rect, nullptr});
+         : launches[d.patch])(run, {d, *in, padded, *out, rect, rect});
 }
 
-constexpr int CELL = 128;
-
-__global__ void count_noise(const Args a) {
-  uint32_t *counts = gc_shared<uint32_t>();
-  int left = int(blockIdx.x) * CELL, top = gc_block_row() * CELL, bins[3];
-
-  for (int i = gc_thread(); i < GC_NOISE_BINS; i += GC_BLOCK_W * GC_BLOCK_H)
-    counts[i] = 0;
-  __syncthreads();
-  for (int y = top + int(threadIdx.y); y < MIN(top + CELL, a.rect.h); y += GC_BLOCK_H) {
-    for (int x = left + int(threadIdx.x); x < MIN(left + CELL, a.rect.w); x += GC_BLOCK_W) {
-      gc_noise_bins(gc_plane_at(&a.padded, x, y), a.padded.pitch / sizeof(GcVec), bins);
-      GC_UNROLL
-      for (int c = 0; c < 3; c++)
-        if (bins[c] >= 0)
-          atomicAdd(counts + bins[c], 1u);
-    }
-  }
-  __syncthreads();
-  for (int i = gc_thread(); i < GC_NOISE_BINS; i += GC_BLOCK_W * GC_BLOCK_H)
-    if (counts[i])
-      gc_count(a.counters + i, counts[i]);
-}
-
-void measure(GcRun *run, const GcStage *stage, const GcView *in, const GcView *, GcRect rect,
-             uint64_t *counters) {
-  GcView padded = gc_cuda_pad(run, in, gc_plain_reading(stage->linear), gc_rect_pad(rect, 1));
-
-  gc_launch(run, count_noise, gc_grid(rect, CELL, CELL), dim3(GC_BLOCK_W, GC_BLOCK_H),
-            sizeof(uint32_t) * GC_NOISE_BINS, {{}, *in, padded, {}, rect, rect, counters});
+void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out, GcRect rect) {
+  gc_denoise_apply(run, means, stage, in, out, rect);
 }
 
 } // namespace
 
-extern "C" const GcEntry gc_denoise_cuda = {apply, measure};
+extern "C" const GcEntry gc_denoise_cuda = {apply, gc_cuda_measure_noise};

@@ -52,3 +52,9 @@ void gc_cpu_measure_noise(GcRun *run, const GcStage *stage, const GcView *in,
                           G_GNUC_UNUSED const GcView *mask, GcRect rect, uint64_t *counters) {
   gc_noise_measure(run, gc_cpu_read_planes, count, stage, in, rect, (GcNoiseCounts *)counters);
 }
+
+gboolean gc_noise_saturates(G_GNUC_UNUSED const GcStage *stage, const guint64 *counters) {
+  const GcNoiseCounts *counts = (const GcNoiseCounts *)counters;
+
+  return counts->outside > counts->patches / 2;
+}

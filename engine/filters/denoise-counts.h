@@ -139,6 +139,9 @@ typedef struct {
 void gc_noise_measure(GcRun *run, GcReadPlanes read, void (*count)(GcRun *, const GcNoiseSample *),
                       const GcStage *stage, const GcView *in, GcRect rect, GcNoiseCounts *counts);
 
+/* The `saturates` of a filter that measures noise. */
+gboolean gc_noise_saturates(const GcStage *stage, const guint64 *counters);
+
 /* A GcMeasure, whose counters are a GcNoiseCounts. */
 void gc_cpu_measure_noise(GcRun *run, const GcStage *stage, const GcView *in, const GcView *mask,
                           GcRect rect, uint64_t *counters);

@@ -38,11 +38,12 @@ static double count_patches(const GcNoiseCell *row) {
 typedef struct {
   const Cells *cells;
   Gains gains;
+  double shifts[GC_BRIGHTNESSES]; /* what the luma's gain adds to an activity */
 } Pool;
 
 /* How much of a cell lies below an @activity, once that is scaled by the noise at its brightness. */
 static double share_below(const Pool *pool, int b, int a, double activity) {
-  return pool->gains[0][b] > 0 ? CLAMP(activity + 4 * log2(pool->gains[0][b]) - a, 0, 1) : 0;
+  return pool->gains[0][b] > 0 ? CLAMP(activity + pool->shifts[b] - a, 0, 1) : 0;
 }
 
 static double count_below(const Pool *pool, int half, double activity) {
@@ -112,7 +113,7 @@ static void smooth_gains(const double *measured, const double *patches, double *
 
     for (int other = 0; other < GC_BRIGHTNESSES; other++)
       if (patches[other] > 0)
-        least = MIN(least, measured[other] * pow(other < b ? T(6, GAIN_STEP) : GAIN_STEP, abs(b - other)));
+        least = MIN(least, measured[other] * pow(other < b ? T(6, 1.15) : GAIN_STEP, abs(b - other)) * (other == b ? 1 : other == GC_BRIGHTNESSES - 1 ? T(43, 3) : other == 0 ? T(44, 1.3) : 1));
     gains[b] = least;
     mean += least * patches[b];
     all += patches[b];
@@ -188,15 +189,21 @@ void gc_noise_estimate(const GcNoiseCounts *counts, GcNoise *noise) {
       all += count_patches(counts->cells[scale][b]);
     if (scale == 0 ? all <= (double)counts->drawn : all < LEAST_PATCHES)
       return;
-    if (scale == 0)
+    if (scale == 0) {
       estimate_gains(pool.cells, all, pool.gains);
+      for (int b = 0; b < GC_BRIGHTNESSES; b++)
+        pool.shifts[b] = 4 * log2(pool.gains[0][b]);
+    }
     measure_calm(&pool, CALM_SHARE * pow(T(15, 1), scale), spectra[scale]);
-    Spectrum wider;
+    Spectrum wider, widest;
+    measure_calm(&pool, T(45, 0.45), widest);
     measure_calm(&pool, CALM_SHARE * pow(T(15, 1), scale) * T(41, 3), wider);
     for (int c = 0; c < 3; c++) {
       double ratios[16];
       for (int d = 1; d <= 14; d++) ratios[d] = mean_of_band(spectra[scale][c], MAX(d - (int)T(19,1), 1), d + (int)T(19,1)) / (mean_of_band(wider[c], MAX(d - (int)T(19,1), 1), d + (int)T(19,1)) + 1e-12);
-      FOR_EACH_FREQUENCY(u, v) spectra[scale][c][gc_frequency(u, v)] *= pow(MIN(ratios[u + v] / T(17, 1), 1), c ? T(40, 0) : T(16, 0));
+      double far[16];
+      for (int d = 1; d <= 14; d++) far[d] = mean_of_band(spectra[scale][c], MAX(d - 1, 1), d + 1) / (mean_of_band(widest[c], MAX(d - 1, 1), d + 1) + 1e-12);
+      FOR_EACH_FREQUENCY(u, v) spectra[scale][c][gc_frequency(u, v)] *= pow(MIN(ratios[u + v] / T(17, 1), 1), c ? T(40, 0) : T(16, 0)) * pow(MIN(far[u + v], 1), c ? T(47, 0) : T(46, 0));
       if (scale > 0)
         limit_by_finer_scale(spectra[scale][c], spectra[scale - 1][c]);
       limit_slope(spectra[scale][c], c ? CHROMA_SLOPE : LUMA_SLOPE, scale);
@@ -207,4 +214,21 @@ void gc_noise_estimate(const GcNoiseCounts *counts, GcNoise *noise) {
     }
     noise->n_scales++;
   }
+}
+
+double gc_noise_strength(const GcNoiseCounts *counts) {
+  GcNoise noise;
+  double variance = 0, low = 0;
+
+  gc_noise_estimate(counts, &noise);
+  for (int c = 0; c < 3; c++) {
+    const float *spectrum = noise.scales[0].spectrum[c];
+
+    for (int i = 0; i < GC_PATCH_AREA; i++) {
+      variance += pow(spectrum[i], 2) / (3 * GC_PATCH_AREA);
+      if (i % GC_PATCH < GC_PATCH / 2 && i / GC_PATCH < GC_PATCH / 2)
+        low += pow(spectrum[i], 2) * 4 / (3 * GC_PATCH_AREA);
+    }
+  }
+  return variance > 0 ? T(50, 1) * sqrt(variance) * pow(low / variance, T(51, 0.1)) : 0;
 }

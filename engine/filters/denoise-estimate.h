@@ -19,6 +19,9 @@ typedef struct {
 /* The gains are scaled to a mean of 1 over the picture. */
 void gc_noise_estimate(const GcNoiseCounts *counts, GcNoise *noise);
 
+/* The standard deviation of the white noise that takes as much averaging to remove. */
+double gc_noise_strength(const GcNoiseCounts *counts);
+
 G_END_DECLS
 extern double gc_tune[64];
 #define T(i, d) (gc_tune[i] != -99 ? gc_tune[i] : (d))

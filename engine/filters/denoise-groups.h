@@ -28,9 +28,10 @@ typedef struct {
    * which then also steers a Wiener filter. Its region is that of @sums, a column wider. */
   GcPlanes guide;
   bool wiener;
-  GcScaleNoise noise; /* in the first pass, the thresholds */
+  const GcScaleNoise *noise; /* in the first pass, the thresholds. It lasts as the stage does. */
   float unit[3];      /* about the largest noise in each plane */
   GcRect references;  /* in steps */
+  size_t room;        /* the most references that a band of this size can have */
   GcPlanes sums;      /* of integers: the weighted noise, and in one more plane the weights */
   float t[8];
 } GcGroupPass;
@@ -164,16 +165,18 @@ GC_INLINE int gc_group_shrink(bool wiener, float *noisy, const float *guide, int
   return (int)gc_mul(left, 256);
 }
 
-/* A group counts for more the less noise is @left in its luma. */
-GC_INLINE float gc_group_weight(int left, const float *t) {
-  return t[2] / (t[2] + (float)left);
-}
-
 /* A patch counts for less towards its edges. */
 GC_INLINE float gc_group_window(int i, const float *t) {
   int inset = MIN(i, GC_PATCH - 1 - i);
 
   return inset == 0 ? t[3] : inset == 1 ? t[4] : inset == 2 ? t[5] : 1;
+}
+
+/* The weight of pixel (@i, @j) of a group's patches. It is higher the less noise is @left in the
+ * group's luma. */
+GC_INLINE float gc_group_weight(int left, int i, int j, const float *t) {
+  return gc_mul(t[2] * GC_GROUP_UNIT / (t[2] + (float)left),
+                gc_mul(gc_group_window(i, t), gc_group_window(j, t)));
 }
 
 /* Rounds to the nearest integer, for a sum that may wrap on its way. */

@@ -70,20 +70,17 @@ GC_VECTORISED static void filter_group(const GcGroupPass *pass, int x, int y) {
   Stack noisy, guide, pixels;
 
   for (int c = 0; c < pass->noisy.n; c++) {
-    float gain = gc_group_gain(pass->noise.gain[c], group.brightness), scale = 1 / pass->unit[c];
+    float gain = gc_group_gain(pass->noise->gain[c], group.brightness), scale = 1 / pass->unit[c];
 
     transform(&pass->noisy, c, x, y, &group, noisy);
     if (pass->wiener)
       transform(&pass->guide, c, x, y, &group, guide);
-    int left = pass->wiener ? shrink(true, noisy, guide, pass->noise.spectrum[c], gain, pass->t)
-                            : shrink(false, noisy, guide, pass->noise.spectrum[c], gain, pass->t);
+    int left = pass->wiener ? shrink(true, noisy, guide, pass->noise->spectrum[c], gain, pass->t)
+                            : shrink(false, noisy, guide, pass->noise->spectrum[c], gain, pass->t);
     transform_back(noisy, pixels);
     if (c == 0) {
-      float weight = gc_mul(gc_group_weight(left, pass->t), GC_GROUP_UNIT);
-
       for (int i = 0; i < GC_PATCH_AREA; i++) {
-        weights[i] = gc_mul(weight, gc_mul(gc_group_window(i % GC_PATCH, pass->t),
-                                           gc_group_window(i / GC_PATCH, pass->t)));
+        weights[i] = gc_group_weight(left, i % GC_PATCH, i / GC_PATCH, pass->t);
         amounts[i] = gc_group_fixed(weights[i]);
       }
       for (int p = 0; p < GC_GROUP; p++)

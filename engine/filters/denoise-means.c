@@ -202,10 +202,8 @@ static void filter_tile(const void *data, GcRect tile, void *scratch) {
   }
 }
 
-void gc_cpu_denoise(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out,
-                    GcRect rect) {
-  const GcDenoise *d = stage->state;
-
+void gc_cpu_means(GcRun *run, const GcDenoise *d, const GcView *in, const GcView *out,
+                  GcRect rect) {
   gc_cpu_for_tiles(run, rect, TILE_W, TILE_H,
                    sizeof(Scratch) + sizeof(GcVec) * plane_size(d, TILE_W, TILE_H + 1), filter_tile,
                    &(Task){d, in, out});

@@ -60,19 +60,14 @@ static void prepare(GcStage *stage) {
   stage->margin_x = stage->margin_y = gc_scales_reach();
   stage->n_counters = stage->idle ? 0 : GC_NOISE_COUNTERS;
   stage->measure_margin = GC_NOISE_MARGIN;
+  stage->band_pixels = GC_COSTLY_BAND_PIXELS;
 }
 
 static void conclude(GcStage *stage, const guint64 *counters) {
-  GcDenoisePhoto *photo = stage->state;
+  GcNoise noise;
 
-  gc_noise_estimate((const GcNoiseCounts *)counters, &photo->noise);
-  if (T(63,0)) { char name[99]; sprintf(name, "/tmp/dn/n/%d", (int)T(62,0)); FILE *f = fopen(name, T(63,0) == 1 ? "w" : "r"); if (T(63,0) == 1) fwrite(&photo->noise, sizeof photo->noise, 1, f); else if (!fread(&photo->noise, sizeof photo->noise, 1, f)) abort(); fclose(f); } //TUNE
-}
-
-static gboolean saturates(G_GNUC_UNUSED const GcStage *stage, const guint64 *counters) {
-  const GcNoiseCounts *counts = (const GcNoiseCounts *)counters;
-
-  return counts->outside > counts->patches / 2;
+  gc_noise_estimate((const GcNoiseCounts *)counters, &noise);
+  gc_scales_set_noise(stage->state, &noise);
 }
 
 static void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out,
@@ -91,7 +86,7 @@ const GcFilter gc_denoise_photo_filter = {
     .n_positional = 4,
     .prepare = prepare,
     .conclude = conclude,
-    .saturates = saturates,
+    .saturates = gc_noise_saturates,
     .keeps_range = TRUE,
     .apply = apply,
     .measure = gc_cpu_measure_noise,

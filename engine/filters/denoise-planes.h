@@ -33,6 +33,15 @@ GC_INLINE float gc_mul(float a, float b) {
 #endif
 }
 
+/* A sum whose terms were rounded before. */
+GC_INLINE float gc_add(float a, float b) {
+#ifdef __CUDA_ARCH__
+  return __fadd_rn(a, b);
+#else
+  return a + b;
+#endif
+}
+
 /* A pixel of scale s is the mean of 2^s x 2^s pixels of the layer. */
 #define GC_SCALES 3
 #define GC_PATCH 8
@@ -73,7 +82,9 @@ GC_INLINE bool gc_is_usable(GcVec p) {
 
 /* Adds a pixel of the layer to the sum for a scale's pixel. One that is not usable is black. */
 GC_INLINE GcVec gc_planes_add(GcVec sum, GcVec p) {
-  return gc_is_usable(p) ? sum + p : sum;
+  if (!gc_is_usable(p))
+    return sum;
+  return gc_vec(gc_add(sum[0], p[0]), gc_add(sum[1], p[1]), gc_add(sum[2], p[2]), 0);
 }
 
 GC_INLINE void gc_planes_put(const GcPlanes *planes, int scale, int x, int y, GcVec sum) {

@@ -59,37 +59,54 @@ static GcPlanes take_planes(const Job *job, Area a, int spare) {
   return gc_run_planes(job->run, a.rect, a.w, a.h, gc_is_grey(&job->stage->input) ? 1 : 3, spare);
 }
 
-static void set_noise(GcGroupPass *pass, const GcDenoisePhoto *photo, int scale) {
-  pass->noise = photo->noise.scales[scale];
+static void set_pass(GcDenoisePhoto *photo, const GcScaleNoise *measured, int scale, bool wiener) {
+  GcScaleNoise *noise = &photo->noises[scale][wiener];
+  GcGroupPass *pass = &photo->passes[scale][wiener];
+
+  *noise = *measured;
+  *pass = (GcGroupPass){.wiener = wiener, .noise = noise};
   for (int c = 0; c < 3; c++) {
     float strength = c ? photo->chroma : photo->luma, most = 1e-6f, most_gain = 1;
     strength *= (float)(c ? T(22, 1) * pow(T(24, 1), scale) : T(23, 1) * pow(T(25, 1), scale));
 
     for (int i = 0; i < GC_PATCH_AREA; i++) {
-      float *sigma = &pass->noise.spectrum[c][i];
+      float *sigma = &noise->spectrum[c][i];
 
       most = MAX(most, *sigma * strength);
-      *sigma *= strength * (float)(pass->wiener ? WIENER : THRESHOLD);
+      *sigma *= strength * (float)(wiener ? WIENER : THRESHOLD);
     }
     for (int b = 0; b < GC_BRIGHTNESSES; b++)
-      most_gain = MAX(most_gain, pass->noise.gain[c][b]);
+      most_gain = MAX(most_gain, noise->gain[c][b]);
     pass->unit[c] = most * most_gain;
   }
-  const float *s = photo->noise.scales[scale].spectrum[0];
-  pass->t[0] = (float)(pass->wiener ? T(27, 0) : T(26, 0)) * 64 * s[2] * s[2];
-  pass->t[1] = (float)(pass->wiener ? T(29, 1) : T(28, 1));
+  const float *s = measured->spectrum[0];
+  pass->t[0] = (float)(wiener ? T(27, 0) : T(26, 0)) * 64 * s[2] * s[2];
+  pass->t[1] = (float)(wiener ? T(29, 1) : T(28, 1));
   pass->t[2] = 256 * (float)T(30, 4);
   pass->t[3] = (float)T(31, 0.44); pass->t[4] = (float)T(32, 0.68); pass->t[5] = (float)T(33, 0.88);
 }
 
+void gc_scales_set_noise(GcDenoisePhoto *photo, const GcNoise *noise) {
+  photo->n_scales = noise->n_scales;
+  for (int scale = 0; scale < noise->n_scales; scale++) {
+    set_pass(photo, &noise->scales[scale], scale, false);
+    set_pass(photo, &noise->scales[scale], scale, true);
+  }
+}
+
 /* Fills @area of the pass's sums, with every group that can have a patch on it. */
-static void run_pass(const Job *job, GcGroupPass pass, int scale, Area area) {
+static void run_pass(const Job *job, GcGroupPass pass, GcPlanes noisy, GcPlanes guide,
+                     GcPlanes sums, Area area) {
   GcRect corners = gc_rect_pad(area.rect, GC_GROUP_SEARCH);
 
   corners = (GcRect){corners.x - GC_PATCH + 1, corners.y - GC_PATCH + 1, corners.w + GC_PATCH - 1,
                      corners.h + GC_PATCH - 1};
   pass.references = gc_lattice_in(corners, GC_GROUP_STEP);
-  set_noise(&pass, job->stage->state, scale);
+  pass.room = (size_t)((area.w + GC_GROUP_REACH) / GC_GROUP_STEP + 1) *
+              (size_t)((area.h + GC_GROUP_REACH) / GC_GROUP_STEP + 1);
+  pass.noisy = noisy;
+  pass.guide = guide;
+  pass.sums = sums;
   job->loops->filter(job->run, &pass, area.rect);
 }
 
@@ -104,6 +121,7 @@ static void begin_share(GcRun *run, int stage, int n_stages, int scale, bool wie
 
 /* The noise over @area of @scale, as that scale alone shows it. */
 static GcPlanes filter_scale(const Job *job, int scale, Area area) {
+  const GcDenoisePhoto *photo = job->stage->state;
   GcRun *run = job->run;
   Area guided = input_of(area), read = input_of(guided);
   GcPlanes noise = take_planes(job, guided, 1);
@@ -114,10 +132,9 @@ static GcPlanes filter_scale(const Job *job, int scale, Area area) {
   job->loops->read(run, job->in, (GcReading){job->stage->border, job->stage->linear, false}, scale,
                    &noisy);
   begin_share(run, stage, n_stages, scale, false);
-  run_pass(job, (GcGroupPass){.noisy = noisy, .guide = noisy, .sums = first}, scale, guided);
+  run_pass(job, photo->passes[scale][0], noisy, noisy, first, guided);
   begin_share(run, stage, n_stages, scale, true);
-  run_pass(job, (GcGroupPass){.noisy = noisy, .guide = first, .wiener = true, .sums = noise}, scale,
-           area);
+  run_pass(job, photo->passes[scale][1], noisy, first, noise, area);
   run->stage = stage;
   run->n_stages = n_stages;
   run->used = used;
@@ -142,7 +159,7 @@ static GcPlanes find_noise(const Job *job, int scale, Area area) {
 void gc_scales_apply(GcRun *run, const GcScaleLoops *loops, const GcStage *stage, const GcView *in,
                      const GcView *out, GcRect rect) {
   const GcDenoisePhoto *photo = stage->state;
-  Job job = {run, loops, stage, in, photo->noise.n_scales};
+  Job job = {run, loops, stage, in, photo->n_scales};
   GcPlanes noise = {0};
 
   if (job.n_scales > 0)

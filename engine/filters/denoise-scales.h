@@ -10,8 +10,13 @@ G_BEGIN_DECLS
 /* A stage's state. */
 typedef struct {
   float luma, chroma, detail;
-  GcNoise noise;
+  int n_scales;
+  GcScaleNoise noises[GC_SCALES][2];
+  GcGroupPass passes[GC_SCALES][2]; /* without their planes */
 } GcDenoisePhoto;
+
+/* Sets the passes, from the strengths and the measured @noise. */
+void gc_scales_set_noise(GcDenoisePhoto *photo, const GcNoise *noise);
 
 /* The noise that was found at two neighbouring scales. */
 typedef struct {

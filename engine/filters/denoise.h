@@ -1,13 +1,9 @@
-/* Denoise: the maths of non-local means, and of estimating the noise. */
+/* Denoise: the maths of non-local means. */
 #pragma once
 
-#include "engine/api/run.h"
+#include "engine/parts/map.h"
 
 G_BEGIN_DECLS
-
-/* Bins for the size of the noise. At 8 bits each possible size lies in the middle of one. */
-#define GC_NOISE_BINS 3072
-#define GC_NOISE_BINS_PER_UNIT (4 * 6 * 255)
 
 #define GC_DENOISE_MAX_PATCH 15
 #define GC_DENOISE_MAX_SEARCH 101
@@ -29,29 +25,23 @@ GC_INLINE GcVec gc_denoise_finish(GcVec sum, GcVec source) {
   return p;
 }
 
-/* From three rows of three straight pixels: a second difference both ways, which cancels most of a
- * picture and leaves white noise at its own size (Immerkaer 1996). Gives its bin for each colour,
- * or -1 where the noise is clipped or hidden. */
-GC_INLINE void gc_noise_bins(const GcVec *corner, size_t stride, int bins[3]) {
-  GcVec sum = gc_splat(0), centre = corner[stride + 1];
-  bool visible = true;
+/* The luma of one result with the chroma of another. */
+GC_INLINE GcVec gc_denoise_join(const GcColorSpace *space, GcMapInput in) {
+  float lift = gc_luma(space, in.a) - gc_luma(space, in.b);
 
-  for (size_t y = 0; y < 3; y++) {
-    const GcVec *row = corner + y * stride;
-
-    sum = sum + (row[0] + row[2] - row[1] * 2.f) * (y == 1 ? -2.f : 1.f);
-    visible = visible && row[0][3] > 0 && row[1][3] > 0 && row[2][3] > 0;
-  }
-  for (int c = 0; c < 3; c++) {
-    float bin = fabsf(sum[c]) * (GC_NOISE_BINS_PER_UNIT / 6.f) + 0.5f;
-
-    bins[c] = !visible || !(centre[c] > 1e-5f && centre[c] < 1 - 1e-5f) ? -1
-              : bin < GC_NOISE_BINS                                     ? (int)bin
-                                                                        : GC_NOISE_BINS - 1;
-  }
+  return in.b + gc_vec(lift, lift, lift, 0);
 }
+GC_MAP(gc_denoise_join, GcColorSpace);
 
-void gc_cpu_denoise(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out,
-                    GcRect rect);
+/* A back end's non-local means. */
+typedef void (*GcMeans)(GcRun *run, const GcDenoise *denoise, const GcView *in, const GcView *out,
+                        GcRect rect);
+
+void gc_cpu_means(GcRun *run, const GcDenoise *denoise, const GcView *in, const GcView *out,
+                  GcRect rect);
+
+/* A GcApply, through one of those. */
+void gc_denoise_apply(GcRun *run, GcMeans means, const GcStage *stage, const GcView *in,
+                      const GcView *out, GcRect rect);
 
 G_END_DECLS
