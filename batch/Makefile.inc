@@ -44,6 +44,8 @@ libbatch_a_SOURCES = \
 	batch/jobs/run.h \
 	batch/jobs/server.c \
 	batch/jobs/server.h \
+	batch/jobs/stack.c \
+	batch/jobs/stack.h \
 	batch/jobs/tasks.c \
 	batch/jobs/tasks.h
 
@@ -83,6 +85,8 @@ gimp_cuda_direct_SOURCES = \
 	batch/direct/page.h \
 	batch/direct/place.c \
 	batch/direct/place.h \
+	batch/direct/picture-file.c \
+	batch/direct/picture-file.h \
 	batch/direct/png-chunks.c \
 	batch/direct/png-chunks.h \
 	batch/direct/png.c \

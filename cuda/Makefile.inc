@@ -62,7 +62,7 @@ SUFFIXES = .cu
 	@$(MKDIR_P) $(@D)
 	$(gc_v_nvcc)$(NVCC_COMPILE) -MMD -MP -MF $*.d -c $< -o $@
 
-cuda/filters/maps.o: generated/maps.h
+cuda/filters/maps.o cuda/filters/points.o: generated/maps.h
 
 -include $(CU_FILES:.cu=.d)
 CLEANFILES += $(CU_OBJECTS) $(CU_FILES:.cu=.d)

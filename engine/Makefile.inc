@@ -45,6 +45,7 @@ libengine_a_SOURCES = \
 	engine/cpu/counts.c \
 	engine/cpu/cpu.h \
 	engine/cpu/fft.c \
+	engine/cpu/points.c \
 	engine/cpu/resample.c \
 	engine/cpu/rows.c \
 	engine/cpu/threads.c \
@@ -96,7 +97,10 @@ libengine_a_SOURCES = \
 	engine/parts/levels.h \
 	engine/parts/map.c \
 	engine/parts/map.h \
+	engine/parts/points.h \
 	engine/render/backend.h \
+	engine/render/binning.c \
+	engine/render/binning.h \
 	engine/render/cpu-backend.c \
 	engine/render/cpu-backend.h \
 	engine/render/dispatcher.c \
@@ -118,7 +122,20 @@ libengine_a_SOURCES = \
 	engine/render/selftest.c \
 	engine/render/selftest.h \
 	engine/render/status.c \
-	engine/render/status.h
+	engine/render/status.h \
+	engine/tables/cube.c \
+	engine/tables/cube.h \
+	engine/tables/curves.c \
+	engine/tables/curves.h \
+	engine/tables/curves-file.c \
+	engine/tables/lut.c \
+	engine/tables/lut.h \
+	engine/tables/picture.c \
+	engine/tables/picture.h \
+	engine/tables/psf.c \
+	engine/tables/psf.h \
+	engine/tables/reference.c \
+	engine/tables/reference.h
 
 # Filters are found, not listed.
 FILTER_FILES = $(patsubst $(srcdir)/%,%,$(sort $(wildcard $(srcdir)/engine/filters/*.[ch])))

@@ -93,8 +93,11 @@ static cairo_status_t append_bytes(void *out, const unsigned char *bytes, unsign
 
 static gboolean write_figure(GString *out, Format format, const GcHistogram *histogram,
                              const GcPlot *plot, GError **error) {
+  const GcPlot grey = {.channel = GC_CHANNEL_VALUE};
   int width, height;
 
+  if (!plot && histogram->grey)
+    plot = &grey;
   gc_figure_size(plot, &width, &height);
 
   cairo_surface_t *surface =

@@ -46,11 +46,13 @@ static void append_field(GString *text, const char *name, const char *format, do
 static void draw_statistics(cairo_t *cr, double x, double y, const GcChannelHistogram *channel) {
   g_autoptr(GString) text = g_string_new(NULL);
 
-  append_field(text, "mean", "%.4f", channel->stats.mean);
-  append_field(text, "deviation", "%.4f", channel->stats.deviation);
-  append_field(text, "median", "%.4f", channel->stats.median);
+  append_field(text, "mean", "%.5g", channel->stats.mean);
+  append_field(text, "deviation", "%.5g", channel->stats.deviation);
+  append_field(text, "median", "%.5g", channel->stats.median);
+  append_field(text, "min", "%.5g", channel->stats.min);
   draw_text(cr, x, y, 0, text->str);
   g_string_truncate(text, 0);
+  append_field(text, "max", "%.5g", channel->stats.max);
   append_field(text, "weight", "%.0f", channel->stats.weight);
   append_field(text, "below", "%.0f", (double)channel->below);
   append_field(text, "above", "%.0f", (double)channel->above);

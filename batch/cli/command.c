@@ -4,6 +4,7 @@
 #include "batch/cli/names.h"
 #include "batch/cli/report.h"
 #include "batch/console/console.h"
+#include "batch/jobs/direct-route.h"
 #include "batch/jobs/files.h"
 #include "batch/jobs/formats.h"
 #include "batch/jobs/run.h"
@@ -248,6 +249,7 @@ int main(int argc G_GNUC_UNUSED, char **argv) {
 
   g_set_prgname("gimp-cuda-batch");
   set_up_language();
+  gc_picture_file_set_reader(gc_find_program(GC_DIRECT_PROGRAM));
 
   int status = run(argv, &error);
 

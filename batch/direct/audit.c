@@ -22,7 +22,7 @@ static GcHistogram *measure(GcDocument *document, GError **error) {
       gc_engine_new(&(GcSettings){.backend = GC_BACKEND_CPU}, NULL, getpid());
   g_autoptr(GcHistogram) sum = NULL;
 
-  if (!gc_document_check_memory(document, NULL, &(GcDelivery){0}, gc_machine_free_mb(), error))
+  if (!gc_document_check_memory(document, NULL, NULL, &(GcDelivery){0}, gc_machine_free_mb(), error))
     return NULL;
   for (int i = 0; i < (int)document->pages->len; i++) {
     g_autoptr(GcPage) page = gc_document_decode(document, i, error);
@@ -31,7 +31,7 @@ static GcHistogram *measure(GcDocument *document, GError **error) {
       return NULL;
 
     GcHistogram *histogram =
-        gc_page_histogram(page, &GC_SRGB, engine, GC_HISTOGRAM_MIN_BINS, NULL, error);
+        gc_page_histogram(page, &GC_SRGB, engine, (GcBinning){.bins = GC_HISTOGRAM_MIN_BINS}, NULL, error);
 
     if (!histogram)
       return NULL;
@@ -66,12 +66,12 @@ GVariant *gc_audit_inspect(const char *path) {
       g_variant_new_fixed_array(G_VARIANT_TYPE_DOUBLE, means, GC_N_CHANNELS, sizeof *means));
 }
 
-GVariant *gc_audit_compare(const char *input, const char *result, const GcDelivery *delivery) {
+GVariant *gc_audit_compare(const char *input, const char *result, const GcRecipe *recipe, const GcDelivery *delivery) {
   g_autoptr(GError) error = NULL;
   g_autoptr(GcNotes) notes = gc_notes_new();
   g_autoptr(GcDocument) source = gc_document_open(input, &error);
 
-  if (!source || !gc_census_check(source, result, delivery, notes, &error))
+  if (!source || !gc_census_check(source, result, recipe, delivery, notes, &error))
     return failure(error);
   return g_variant_new_parsed("{'notes': <%@as>, 'loss': <%s>}", gc_notes_to_variant(notes),
                               notes->loss ? notes->loss : "");

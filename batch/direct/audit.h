@@ -3,6 +3,7 @@
 #pragma once
 
 #include "batch/jobs/delivery.h"
+#include "engine/job/recipe.h"
 
 G_BEGIN_DECLS
 
@@ -12,6 +13,6 @@ G_BEGIN_DECLS
 GVariant *gc_audit_inspect(const char *path);
 
 /* The answer has "notes", and the one of them that tells of a "loss". */
-GVariant *gc_audit_compare(const char *input, const char *result, const GcDelivery *delivery);
+GVariant *gc_audit_compare(const char *input, const char *result, const GcRecipe *recipe, const GcDelivery *delivery);
 
 G_END_DECLS

@@ -5,6 +5,7 @@
 #include "batch/direct/place.h"
 #include "batch/direct/stated-colours.h"
 #include "batch/direct/tiff.h"
+#include "engine/job/chain.h"
 
 #include <glib/gi18n-lib.h>
 #include <math.h>
@@ -283,7 +284,31 @@ static gboolean compare(const GcDocument *source, const GPtrArray *expected,
   return TRUE;
 }
 
-gboolean gc_census_check(const GcDocument *source, const char *path, const GcDelivery *delivery,
+/* GeoTIFF's tags, or the reference pixel of a FITS header. */
+static gboolean has_coordinates(const GcDocument *source, const GcPage *page) {
+  for (guint i = 0; i < page->blocks->len; i++) {
+    const GcBlock *block = page->blocks->pdata[i];
+
+    if (source->format->codec == &gc_tiff_codec
+            ? block->kind == GC_BLOCK_PLACE
+            : source->format->codec == &gc_fits_codec && memmem(g_bytes_get_data(block->data, NULL), g_bytes_get_size(block->data), "CRPIX", 5))
+      return TRUE;
+  }
+  return FALSE;
+}
+
+static void expect_size(const GcDocument *source, GcPage *page, const GcRecipe *recipe, GcNotes *notes) {
+  int width = page->width, height = page->height;
+
+  gc_recipe_result_size(recipe, &width, &height, NULL);
+  if (width == page->width && height == page->height)
+    return;
+  gc_metadata_set_size(page, width, height);
+  if (has_coordinates(source, page))
+    gc_note(notes, GC_NOTE_LOSS, _("its map or sky coordinates are still those of its old size"));
+}
+
+gboolean gc_census_check(const GcDocument *source, const char *path, const GcRecipe *recipe, const GcDelivery *delivery,
                          GcNotes *notes, GError **error) {
   g_autoptr(GPtrArray) expected = g_ptr_array_new_with_free_func((GDestroyNotify)gc_page_free);
   g_autoptr(GcDocument) result = gc_document_open(path, error);
@@ -296,6 +321,7 @@ gboolean gc_census_check(const GcDocument *source, const char *path, const GcDel
     GcPage *page = gc_page_copy(source->pages->pdata[i]);
 
     gc_census_prepare(page, delivery, result->format->codec == source->format->codec, notes);
+    expect_size(source, page, recipe, notes);
     /* No depth has a sign, but to lose one shifts the numbers, which nobody asked for. */
     if (page->kind != GC_SIGNED)
       gc_page_set_depth(page, delivery->depth);

@@ -3,6 +3,7 @@
 #include "batch/direct/census.h"
 #include "batch/direct/filter.h"
 #include "batch/direct/fit.h"
+#include "batch/direct/metadata.h"
 #include "batch/direct/samples.h"
 #include "batch/direct/server-engine.h"
 #include "batch/direct/stated-colours.h"
@@ -11,6 +12,8 @@
 #include "batch/jobs/histogram-sum.h"
 #include "batch/jobs/output.h"
 #include "batch/jobs/protocol.h"
+#include "batch/jobs/stack.h"
+#include "engine/job/chain.h"
 #include "plot/export.h"
 
 #include <errno.h>
@@ -33,17 +36,21 @@ const GcDirectFormat *gc_direct_target(const GcFileRequest *request, const GcDoc
                           : source->format;
 }
 
-gboolean gc_document_check_memory(const GcDocument *document, const GcDirectFormat *target,
+gboolean gc_document_check_memory(const GcDocument *document, const GcDirectFormat *target, const GcRecipe *recipe,
                                   const GcDelivery *delivery, int limit_mb, GError **error) {
   for (int i = 0; i < (int)document->pages->len; i++) {
     g_autoptr(GcPage) page = gc_page_describe_work(gc_document_page(document, i), delivery);
-    double encoder = target ? (double)target->encoder_bytes * page->width * page->height : 0;
-    double mb = ceil((gc_page_peak_bytes(page) + encoder) / (1 << 20));
+    GcPage result = *page;
+
+    gc_recipe_result_size(recipe, &result.width, &result.height, NULL);
+
+    double encoder = target ? (double)target->encoder_bytes * result.width * result.height : 0;
+    double mb = ceil((MAX(gc_page_peak_bytes(page), gc_page_peak_bytes(&result)) + encoder) / (1 << 20));
 
     if (mb > limit_mb)
       return gc_fail(error, GC_ERROR_MEMORY,
                      _("Its %d x %d pixels need %.0f MB of memory, but only %d MB are free"),
-                     page->width, page->height, mb, limit_mb);
+                     MAX(page->width, result.width), MAX(page->height, result.height), mb, limit_mb);
   }
   return TRUE;
 }
@@ -86,6 +93,12 @@ static GcPage *load_page(const Conversion *conversion, int index, GError **error
   return g_steal_pointer(&page);
 }
 
+static void describe_reshaped(GcPage *description, const GcPage *page) {
+  description->extra_bands = 0;
+  gc_metadata_set_size(description, page->width, page->height);
+  gc_page_remove(description, GC_BLOCK_ATTACHMENT);
+}
+
 static gboolean filter_page(const Conversion *conversion, GcPage *page, const GcProgress *progress,
                             GError **error) {
   const GcDelivery *delivery = &conversion->request->delivery;
@@ -94,11 +107,17 @@ static gboolean filter_page(const Conversion *conversion, GcPage *page, const Gc
   GcColorSpace space;
 
   if (conversion->recipe) {
+    if (page->model == GC_GREY && page->bits > 8 && !gc_page_block(page, GC_BLOCK_PROFILE))
+      gc_file_request_warn_of_curve(conversion->recipe, page->linear);
     if (!gc_page_fit_work(page, delivery, error))
       return FALSE;
     gc_page_find_space(page, delivery, &space);
     if (!gc_page_filter(page, &space, gc_server_engine(), conversion->recipe, progress, error))
       return FALSE;
+  }
+  if (page->width != input->width || page->height != input->height) {
+    describe_reshaped(input, page);
+    describe_reshaped(page, page);
   }
   return gc_page_fit_delivery(page, input, delivery, light, conversion->request->notes, error);
 }
@@ -110,7 +129,7 @@ static gboolean count_page(Conversion *conversion, const GcPage *page, const GcP
   gc_page_find_space(page, &conversion->request->delivery, &space);
 
   GcHistogram *histogram = gc_page_histogram(page, &space, gc_server_engine(),
-                                             conversion->request->bins, progress, error);
+                                             conversion->request->delivery.binning, progress, error);
 
   if (histogram)
     gc_histogram_accumulate(&conversion->histogram, histogram);
@@ -175,11 +194,61 @@ static gboolean finish_image(const Conversion *conversion, GError **error) {
     gc_writer_put_bytes(writer, conversion->trailer);
   if (!check_written(conversion, finished, error))
     return FALSE;
-  return gc_census_check(conversion->source, path, &conversion->request->delivery,
+  return gc_census_check(conversion->source, path, conversion->recipe, &conversion->request->delivery,
                          conversion->request->notes, error);
 }
 
+static GcHistogram *count_for_stack(gpointer data, int index, const GcRecipe *before, GcFormat *stored, GError **error) {
+  const Conversion *conversion = data;
+  const GcDelivery *delivery = &conversion->request->delivery;
+  const GcPage *listed = gc_document_page(conversion->source, index);
+  gint64 last = g_get_monotonic_time();
+  g_auto(GcPageSource) source = {0};
+  GcColorSpace space;
+
+  gc_file_request_stage(_("filtering"), 0, (double)listed->width * listed->height);
+
+  g_autoptr(GcPage) page = load_page(conversion, index, error);
+
+  if (!page || !gc_page_fit_work(page, delivery, error))
+    return NULL;
+  gc_page_find_space(page, delivery, &space);
+  if (!gc_page_source_init(&source, page, &space, error))
+    return NULL;
+  *stored = source.memory.source.format;
+  return gc_engine_count(gc_server_engine(), before, &source.memory.source, GC_HISTOGRAM_MIN_BINS, TRUE, &(GcProgress){keep_alive, &last}, error);
+}
+
+/* A decoder goes through its pages only once, so each pass has a document of its own. */
+static GcHistogram *count_in_order(gpointer data, int index, const GcRecipe *before, GcFormat *stored, GError **error) {
+  Conversion *survey = data;
+
+  if (index == 0) {
+    g_clear_pointer(&survey->source, gc_document_free);
+    survey->source = gc_document_open(survey->request->input, error);
+  }
+  return survey->source && index < (int)survey->source->pages->len ? count_for_stack(survey, index, before, stored, error) : NULL;
+}
+
+static GcRecipe *settle_stack(const Conversion *conversion, GError **error) {
+  Conversion survey = {.request = conversion->request};
+  const GcStack stack = {(int)conversion->source->pages->len, count_in_order, &survey};
+  GcRecipe *recipe = gc_stack_settle(&stack, conversion->recipe, error);
+
+  g_clear_pointer(&survey.source, gc_document_free);
+  if (!recipe && !*error)
+    gc_fail_cut_short(error);
+  return recipe;
+}
+
 static gboolean write_drafts(Conversion *conversion, GError **error) {
+  g_autoptr(GcRecipe) settled = NULL;
+
+  if (conversion->recipe && conversion->request->delivery.stack && conversion->source->pages->len > 1) {
+    conversion->recipe = settled = settle_stack(conversion, error);
+    if (!settled)
+      return FALSE;
+  }
   for (int i = 0; i < (int)conversion->source->pages->len; i++)
     if (!convert_page(conversion, i, error))
       return FALSE;

@@ -1,6 +1,8 @@
 #include "batch/direct/filter.h"
 
 #include "batch/direct/samples.h"
+#include "engine/job/chain.h"
+#include "engine/render/binning.h"
 
 /* The page as the engine takes it: unsigned or floating, with straight alpha and nothing more. */
 static GcPage describe_plain(const GcPage *page) {
@@ -41,9 +43,7 @@ static void copy_bands(const GcPage *from, const GcPage *to) {
   }
 }
 
-/* *@copy becomes the source's pixels if they are not the page's own. */
-static gboolean open_source(GcMemorySource *source, guint8 **copy, const GcPage *page,
-                            const GcColorSpace *space, GError **error) {
+gboolean gc_page_source_init(GcPageSource *source, const GcPage *page, const GcColorSpace *space, GError **error) {
   GcPage plain = describe_plain(page);
   const GcFormat format = {.type = gc_page_type(&plain),
                            .channels = gc_page_bands(&plain),
@@ -54,46 +54,64 @@ static gboolean open_source(GcMemorySource *source, guint8 **copy, const GcPage 
   if (!is_plain(page)) {
     if (!gc_page_allocate(&plain, error))
       return FALSE;
-    *copy = plain.pixels;
+    source->copy = plain.pixels;
     copy_bands(page, &plain);
   }
-  gc_memory_source_init(source, &format, page->width, page->height, plain.pixels);
+  gc_memory_source_init(&source->memory, &format, page->width, page->height, plain.pixels);
   return TRUE;
+}
+
+void gc_page_source_clear(GcPageSource *source) {
+  g_free(source->copy);
+}
+
+/* Gives @page room for pixels of the size of @like. */
+static gboolean reshape(GcPage *page, const GcPage *like, GError **error) {
+  if (page->width == like->width && page->height == like->height)
+    return TRUE;
+  g_clear_pointer(&page->pixels, g_free);
+  page->width = like->width;
+  page->height = like->height;
+  page->extra_bands = 0;
+  return gc_page_allocate(page, error);
 }
 
 gboolean gc_page_filter(GcPage *page, const GcColorSpace *space, GcEngine *engine,
                         const GcRecipe *recipe, const GcProgress *progress, GError **error) {
-  const GcRect all = {0, 0, page->width, page->height};
   GcPage result = describe_plain(page);
-  g_autofree guint8 *copy = NULL;
-  GcMemorySource source;
+  g_auto(GcPageSource) source = {0};
   GcMemorySink sink;
 
-  if (!open_source(&source, &copy, page, space, error) || !gc_page_allocate(&result, error))
+  if (!gc_recipe_result_size(recipe, &result.width, &result.height, error) ||
+      !gc_page_source_init(&source, page, space, error) || !gc_page_allocate(&result, error))
     return FALSE;
 
+  const GcRect all = {0, 0, result.width, result.height};
   g_autofree guint8 *filtered = result.pixels;
 
-  gc_memory_sink_init(&sink, &source.source.format, all, filtered);
-  if (!gc_engine_apply(engine, recipe, &source.source, all, &sink.sink, progress, error))
+  gc_memory_sink_init(&sink, &source.memory.source.format, all, filtered);
+  if (!gc_engine_apply(engine, recipe, &source.memory.source, all, &sink.sink, progress, error))
     return FALSE;
-  if (copy) {
+  if (source.copy) {
+    if (!reshape(page, &result, error))
+      return FALSE;
     copy_bands(&result, page);
     return TRUE;
   }
   g_free(page->pixels);
-  page->pixels = g_steal_pointer(&filtered);
+  *page = result;
+  filtered = NULL;
   return TRUE;
 }
 
 GcHistogram *gc_page_histogram(const GcPage *page, const GcColorSpace *space, GcEngine *engine,
-                               int bins, const GcProgress *progress, GError **error) {
-  g_autofree guint8 *copy = NULL;
-  GcMemorySource source;
+                               GcBinning binning, const GcProgress *progress, GError **error) {
+  g_auto(GcPageSource) source = {0};
 
-  if (!open_source(&source, &copy, page, space, error))
+  if (!gc_page_source_init(&source, page, space, error))
     return NULL;
-  return gc_engine_histogram(engine, &source.source, bins, progress, error);
+  gc_samples_find_units(page, &binning.black, &binning.white);
+  return gc_engine_bin(engine, &source.memory.source, &binning, progress, error);
 }
 
 double gc_page_peak_bytes(const GcPage *page) {

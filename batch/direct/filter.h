@@ -6,12 +6,21 @@
 
 G_BEGIN_DECLS
 
-/* Extra bands stay as they are. */
+typedef struct {
+  GcMemorySource memory;
+  guint8 *copy; /* its pixels, if they are not the page's own */
+} GcPageSource;
+
+gboolean gc_page_source_init(GcPageSource *source, const GcPage *page, const GcColorSpace *space, GError **error);
+void gc_page_source_clear(GcPageSource *source);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GcPageSource, gc_page_source_clear)
+
+/* Extra bands stay as they are, unless the page gets another size, which they do not survive. */
 gboolean gc_page_filter(GcPage *page, const GcColorSpace *space, GcEngine *engine,
                         const GcRecipe *recipe, const GcProgress *progress, GError **error);
 
 GcHistogram *gc_page_histogram(const GcPage *page, const GcColorSpace *space, GcEngine *engine,
-                               int bins, const GcProgress *progress, GError **error);
+                               GcBinning binning, const GcProgress *progress, GError **error);
 
 /* The most memory that a page takes on its way through a batch. */
 double gc_page_peak_bytes(const GcPage *page);

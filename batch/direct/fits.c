@@ -318,10 +318,29 @@ static void update_checksum(fitsfile *fits, int *status) {
     fits_write_chksum(fits, status);
 }
 
+/* Moves to a plane of the source's copy, and gives its image the page's size. Returns the element at
+ * which the plane then starts. */
+static LONGLONG seek_plane(fitsfile *fits, const Plane *plane, const GcPage *old, const GcPage *page, int *status) {
+  LONGLONG sides[MAX_AXES] = {0}, before = (plane->first - 1) / ((LONGLONG)old->width * old->height);
+  int bits = 0, axes = 0;
+
+  fits_movabs_hdu(fits, plane->hdu, NULL, status);
+  fits_get_img_paramll(fits, MAX_AXES, &bits, &axes, sides, status);
+  if (sides[0] != page->width || sides[1] != page->height) {
+    sides[0] = page->width;
+    sides[1] = page->height;
+    fits_resize_imgll(fits, bits, axes, sides, status);
+    fits_set_hdustruc(fits, status);
+  }
+  return 1 + before * page->width * page->height;
+}
+
 static gboolean encode(GcWriter *writer, const GcPage *page, GError **error) {
   const File *source = writer->same_codec ? writer->source->state : NULL;
   const Plane *plane = source ? &g_array_index(source->planes, Plane, page->index) : NULL;
-  LONGLONG count = (LONGLONG)page->width * page->height;
+  const GcPage *old = gc_document_page(writer->source, page->index);
+  const gboolean resized = old->width != page->width || old->height != page->height;
+  LONGLONG count = (LONGLONG)page->width * page->height, first = 1;
   g_autofree guint8 *data = new_plane(page);
   int status = 0;
 
@@ -332,15 +351,17 @@ static gboolean encode(GcWriter *writer, const GcPage *page, GError **error) {
 
   fitsfile *fits = ((File *)writer->state)->fits;
 
+  if (plane && resized && fits_is_compressed_image(source->fits, &status))
+    return gc_fail_to_encode(error, _("a compressed FITS image cannot change its size"));
   if (plane)
-    fits_movabs_hdu(fits, plane->hdu, NULL, &status);
+    first = seek_plane(fits, plane, old, page, &status);
   else
     add_image(fits, page, &status);
   for (int colour = 0; colour < gc_page_colours(page) && !status; colour++) {
     move_plane(page, colour, data, FALSE);
-    if (source)
+    if (source && !resized)
       restore_blanks(source, page, colour, data, &status);
-    fits_write_img(fits, data_type(page), (plane ? plane->first : 1) + colour * count, count, data,
+    fits_write_img(fits, data_type(page), first + colour * count, count, data,
                    &status);
     /* Scaled integers are clipped to their range, as any others are. */
     status = status == NUM_OVERFLOW ? 0 : status;

@@ -1,12 +1,15 @@
 /* gimp-cuda-direct, which is internal to batches.
  *
- *   serve                          speaks protocol.h, as a server of the direct route
- *   inspect FILE                   prints what the GIMP route must know of an input...
- *   compare FILE RESULT DELIVERY   ...and how GIMP's result differs from it
+ *   serve                               speaks protocol.h, as a server of the direct route
+ *   inspect FILE                        prints what the GIMP route must know of an input...
+ *   compare FILE RESULT DELIVERY STEPS  ...and how GIMP's result differs from it, given the steps
+ *                                       that change its size
+ *   samples FILE MOST-PIXELS            prints a picture that a step names
  */
 #include "batch/direct/audit.h"
 #include "batch/direct/convert.h"
 #include "batch/direct/metadata.h"
+#include "batch/direct/picture-file.h"
 #include "batch/direct/server-engine.h"
 #include "batch/direct/vips.h"
 #include "batch/jobs/direct-route.h"
@@ -64,9 +67,9 @@ static void serve_file(GVariant *message, const GcRecipe *recipe) {
 
   if (source && gc_file_request_asks_size(&request)) {
     tell_size(&request, source);
-  } else if (source && gc_document_check_memory(source, target, &request.delivery,
+  } else if (source && gc_document_check_memory(source, target, recipe, &request.delivery,
                                                 request.all_memory_mb, &error)) {
-    if (!gc_document_check_memory(source, target, &request.delivery, request.memory_mb, NULL)) {
+    if (!gc_document_check_memory(source, target, recipe, &request.delivery, request.memory_mb, NULL)) {
       hand_back(TRUE, NULL);
       return;
     }
@@ -148,11 +151,14 @@ int main(int argc, char **argv) {
     return serve();
   if (argc == 3 && g_str_equal(argv[1], "inspect"))
     return print(gc_audit_inspect(argv[2]));
-  if (argc == 5 && g_str_equal(argv[1], "compare")) {
+  if (argc == 6 && g_str_equal(argv[1], "compare")) {
     GcDelivery delivery = gc_delivery_from_text(argv[4]);
+    g_autoptr(GcRecipe) geometry = gc_recipe_parse_without_files(argv[5], NULL);
 
-    return print(gc_audit_compare(argv[2], argv[3], &delivery));
+    return print(gc_audit_compare(argv[2], argv[3], geometry, &delivery));
   }
+  if (argc == 4 && g_str_equal(argv[1], "samples"))
+    return gc_picture_file_print(argv[2], g_ascii_strtoll(argv[3], NULL, 10));
   fprintf(stderr, "%s\n", _("This program is internal. Run gimp-cuda-batch."));
   return EXIT_USAGE;
 }

@@ -81,7 +81,7 @@ static void erase_thumbnail(GByteArray *exif, GcIfdReader *reader) {
     memset(exif->data + start, 0, length);
 }
 
-static void patch_exif(GcBlock *block, const GcPage *page, gboolean transposed) {
+static void patch_exif(GcBlock *block, const GcPage *page, gboolean transposed, gboolean resized) {
   GcIfdReader reader;
 
   if (!gc_ifd_reader_init(&reader, block->data))
@@ -91,7 +91,7 @@ static void patch_exif(GcBlock *block, const GcPage *page, gboolean transposed) 
   const GcIfd *photo = gc_ifd_child(ifd, TIFFTAG_EXIFIFD);
   GByteArray *exif = g_bytes_unref_to_array(g_bytes_ref(block->data));
 
-  if (transposed || gc_ifd_number(ifd, TIFFTAG_ORIENTATION, GC_UPRIGHT) > GC_UPRIGHT) {
+  if (resized || gc_ifd_number(ifd, TIFFTAG_ORIENTATION, GC_UPRIGHT) > GC_UPRIGHT) {
     patch_number(exif, ifd, TIFFTAG_ORIENTATION, GC_UPRIGHT);
     patch_number(exif, ifd, TIFFTAG_IMAGEWIDTH, page->width);
     patch_number(exif, ifd, TIFFTAG_IMAGELENGTH, page->height);
@@ -134,15 +134,34 @@ GBytes *gc_xmp_without(GBytes *xmp, const char *names) {
   return replace_all(xmp, pattern, "");
 }
 
-static void patch_xmp(GcBlock *xmp, const GcPage *page, gboolean transposed) {
+static void patch_xmp(GcBlock *xmp, const GcPage *page, gboolean resized) {
   g_autofree char *width = g_strdup_printf("%d", page->width);
   g_autofree char *height = g_strdup_printf("%d", page->height);
 
-  if (!transposed && xmp_orientation(xmp->data) <= GC_UPRIGHT)
+  if (!resized && xmp_orientation(xmp->data) <= GC_UPRIGHT)
     return;
   substitute(xmp, XMP_VALUE("tiff:Orientation") "\\d+", "1");
   substitute(xmp, XMP_VALUE("tiff:ImageWidth|exif:PixelXDimension") "\\d+", width);
   substitute(xmp, XMP_VALUE("tiff:ImageLength|exif:PixelYDimension") "\\d+", height);
+}
+
+static void patch_blocks(GcPage *page, gboolean transposed, gboolean resized) {
+  for (guint i = 0; i < page->blocks->len; i++) {
+    GcBlock *block = page->blocks->pdata[i];
+
+    if (block->kind == GC_BLOCK_EXIF)
+      patch_exif(block, page, transposed, resized);
+    else if (block->kind == GC_BLOCK_XMP)
+      patch_xmp(block, page, resized);
+  }
+}
+
+void gc_metadata_set_size(GcPage *page, int width, int height) {
+  page->width = width;
+  page->height = height;
+  patch_blocks(page, FALSE, TRUE);
+  if (gc_page_block(page, GC_BLOCK_ATTACHMENT))
+    gc_metadata_forget_attachments(page);
 }
 
 void gc_metadata_make_upright(GcPage *page) {
@@ -158,14 +177,7 @@ void gc_metadata_make_upright(GcPage *page) {
       gc_page_remove(page, GC_BLOCK_RESOLUTION);
   }
   page->orientation = GC_UPRIGHT;
-  for (guint i = 0; i < page->blocks->len; i++) {
-    GcBlock *block = page->blocks->pdata[i];
-
-    if (block->kind == GC_BLOCK_EXIF)
-      patch_exif(block, page, transposed);
-    else if (block->kind == GC_BLOCK_XMP)
-      patch_xmp(block, page, transposed);
-  }
+  patch_blocks(page, transposed, transposed);
 }
 
 const GcTag *gc_exif_adobe_rgb_mark(const GcIfd *photo) {

@@ -14,6 +14,9 @@ void gc_metadata_read(GcPage *page);
 /* Makes the description that of the page turned upright, without the old picture's thumbnail. */
 void gc_metadata_make_upright(GcPage *page);
 
+/* Makes the description of an upright page that of one resized or cropped. */
+void gc_metadata_set_size(GcPage *page, int width, int height);
+
 /* The tag with which a camera marks Adobe RGB, below EXIF's own directory. NULL if there is none.
  */
 const GcTag *gc_exif_adobe_rgb_mark(const GcIfd *photo);

@@ -21,6 +21,13 @@ static Scale scale_of(const GcPage *page) {
   return (Scale){.sign = sign, .zero = zero, .span = largest - zero, .largest = largest};
 }
 
+void gc_samples_find_units(const GcPage *page, double *black, double *white) {
+  const Scale scale = scale_of(page);
+
+  *black = page->kind == GC_SIGNED ? scale.zero - (double)scale.sign : 0;
+  *white = page->kind == GC_FLOATING ? 1 : page->kind == GC_SIGNED ? *black + scale.span : ldexp(1, page->bits) - 1;
+}
+
 static size_t row_length(const GcPage *page) {
   return (size_t)page->width * (size_t)gc_page_bands(page);
 }

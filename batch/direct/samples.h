@@ -10,6 +10,9 @@ double *gc_samples_new_row(const GcPage *page);
 void gc_samples_load(const GcPage *page, int y, double *row);
 void gc_samples_store(const GcPage *page, int y, double *row);
 
+/* The numbers in the file that stand for 0 and 1. */
+void gc_samples_find_units(const GcPage *page, double *black, double *white);
+
 gboolean gc_samples_any_negative(const GcPage *page);
 /* Whether integers would clip any of its colours. */
 gboolean gc_samples_any_out_of_range(const GcPage *page);

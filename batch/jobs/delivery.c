@@ -4,12 +4,12 @@
 
 #include <glib/gi18n-lib.h>
 
-#define FIELDS "(bbbbbii)"
+#define FIELDS "(bbbbbiibiidd)"
 
 char *gc_delivery_to_text(const GcDelivery *delivery) {
   g_autoptr(GVariant) fields = g_variant_ref_sink(g_variant_new(
       FIELDS, delivery->strip, delivery->strip_gps, delivery->srgb, delivery->use_profile,
-      delivery->keep_dates, (int)delivery->depth, delivery->quality));
+      delivery->keep_dates, (int)delivery->depth, delivery->quality, delivery->stack, delivery->binning.bins, (int)delivery->binning.span, delivery->binning.low, delivery->binning.high));
 
   return g_variant_print(fields, FALSE);
 }
@@ -17,12 +17,13 @@ char *gc_delivery_to_text(const GcDelivery *delivery) {
 GcDelivery gc_delivery_from_text(const char *text) {
   g_autoptr(GVariant) fields = g_variant_parse(G_VARIANT_TYPE(FIELDS), text, NULL, NULL, NULL);
   GcDelivery delivery = {0};
-  int depth = GC_DEPTH_OWN;
+  int depth = GC_DEPTH_OWN, span = GC_SPAN_USUAL;
 
   if (fields)
     g_variant_get(fields, FIELDS, &delivery.strip, &delivery.strip_gps, &delivery.srgb,
-                  &delivery.use_profile, &delivery.keep_dates, &depth, &delivery.quality);
+                  &delivery.use_profile, &delivery.keep_dates, &depth, &delivery.quality, &delivery.stack, &delivery.binning.bins, &span, &delivery.binning.low, &delivery.binning.high);
   delivery.depth = (GcDepth)depth;
+  delivery.binning.span = (GcBinSpan)span;
   return delivery;
 }
 

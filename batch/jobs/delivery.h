@@ -1,7 +1,7 @@
 /* What a job asks of each result, beside the recipe. Both routes and the census go by it. */
 #pragma once
 
-#include <glib.h>
+#include "engine/base/histogram.h"
 
 G_BEGIN_DECLS
 
@@ -11,7 +11,9 @@ typedef enum { GC_DEPTH_OWN = 0, GC_DEPTH_8 = 8, GC_DEPTH_16 = 16, GC_DEPTH_FLOA
 typedef struct {
   gboolean strip, strip_gps, srgb, use_profile, keep_dates;
   GcDepth depth;
-  int quality; /* 0: chosen from the input */
+  int quality;    /* 0: chosen from the input */
+  gboolean stack; /* its pages share what the steps measure */
+  GcBinning binning;
 } GcDelivery;
 
 /* As a word, for a message or a command line. Reading anything else gives the defaults. */

@@ -4,10 +4,9 @@
 #pragma once
 
 #include "batch/jobs/server.h"
+#include "engine/tables/picture.h"
 
 G_BEGIN_DECLS
-
-#define GC_DIRECT_PROGRAM PACKAGE "-direct"
 
 extern const GcRoute gc_direct_route;
 

@@ -21,19 +21,6 @@ static void merge_levels(GcChannelHistogram *sum, const GcChannelHistogram *page
   sum->n_levels = n;
 }
 
-/* Pages of floats can each be on a scale of their own, and then their bins cannot be added. */
-static void count_levels_again(GcChannelHistogram *channel, int bins, double low, double high) {
-  channel->low = low;
-  channel->high = high;
-  for (int bin = 0; bin < bins; bin++)
-    channel->counts[bin] = 0;
-  for (int i = 0; i < channel->n_levels; i++) {
-    int bin = (int)((channel->levels[i].value - low) / (high - low) * bins);
-
-    channel->counts[CLAMP(bin, 0, bins - 1)] += channel->levels[i].weight;
-  }
-}
-
 void gc_histogram_accumulate(GcHistogram **sum, GcHistogram *page) {
   if (!*sum) {
     *sum = page;
@@ -49,10 +36,12 @@ void gc_histogram_accumulate(GcHistogram **sum, GcHistogram *page) {
     total->above += more->above;
     total->nan += more->nan;
     merge_levels(total, more);
+    /* Pages can each be on a scale of their own, and then their bins cannot be added. */
     if (total->low != more->low || total->high != more->high)
-      count_levels_again(total, page->bins, MIN(total->low, more->low),
+      gc_histogram_rebin(total, page->bins, MIN(total->low, more->low),
                          MAX(total->high, more->high));
     total->stats = gc_histogram_range_stats(total, -INFINITY, INFINITY);
   }
+  (*sum)->grey &= page->grey;
   gc_histogram_free(page);
 }

@@ -31,7 +31,7 @@ static gboolean set_number(const char *option, const char *text, gpointer data, 
   if (g_str_equal(option, "--timeout"))
     return read_number(option, text, 1, MAX_TIMEOUT, &options->timeout, error);
   if (g_str_equal(option, "--bins"))
-    return read_number(option, text, GC_HISTOGRAM_MIN_BINS, GC_HISTOGRAM_MAX_BINS, &options->bins,
+    return read_number(option, text, GC_HISTOGRAM_MIN_BINS, GC_HISTOGRAM_MAX_BINS, &options->delivery.binning.bins,
                        error);
   return read_number(option, text, 1, MAX_JOBS, &options->jobs, error);
 }
@@ -87,6 +87,23 @@ static gboolean set_depth(const char *option, const char *text, gpointer data, G
                  "8, 16, float");
 }
 
+static gboolean set_range(const char *option, const char *text, gpointer data, GError **error) {
+  GcBatchOptions *options = data;
+  GcBinning *binning = &options->delivery.binning;
+  char *colon = NULL, *end = NULL;
+
+  options->histogram = TRUE;
+  binning->span = g_str_equal(text, "auto") ? GC_SPAN_DATA : g_str_equal(text, "full") ? GC_SPAN_TYPE : GC_SPAN_GIVEN;
+  if (binning->span != GC_SPAN_GIVEN)
+    return TRUE;
+  binning->low = g_ascii_strtod(text, &colon);
+  if (colon > text && *colon == ':')
+    binning->high = g_ascii_strtod(colon + 1, &end);
+  if (end && end > colon + 1 && !*end && binning->low < binning->high && binning->high - binning->low < 1e30)
+    return TRUE;
+  return gc_fail(error, GC_ERROR_INPUT, _("%s is \"%s\", but must be auto, full, or two rising numbers as in 0:4096"), option, text);
+}
+
 GOptionContext *gc_batch_options_context(GcBatchOptions *options, const char *parameters) {
   const GOptionEntry entries[] = {
       {"recursive", 'R', 0, G_OPTION_ARG_NONE, &options->recursive,
@@ -118,6 +135,10 @@ GOptionContext *gc_batch_options_context(GcBatchOptions *options, const char *pa
       {"histogram-format", 0, 0, G_OPTION_ARG_CALLBACK, set_histogram_format,
        N_("Write it as csv (the default), json, png or svg"), "EXT"},
       {"bins", 0, 0, G_OPTION_ARG_CALLBACK, set_number, N_("The histogram's bins (256)"), "N"},
+      {"range", 0, 0, G_OPTION_ARG_CALLBACK, set_range,
+       N_("Count the file's own numbers: auto, full or LOW:HIGH"), N_("RANGE")},
+      {"stack", 0, 0, G_OPTION_ARG_NONE, &options->delivery.stack,
+       N_("Give all pages of a file one stretch or threshold"), NULL},
       {"jobs", 'j', 0, G_OPTION_ARG_CALLBACK, set_number,
        N_("Do N files at once (default: by cores and memory)"), "N"},
       {"via", 0, 0, G_OPTION_ARG_CALLBACK, set_via,
@@ -130,7 +151,7 @@ GOptionContext *gc_batch_options_context(GcBatchOptions *options, const char *pa
   GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, options, NULL);
 
   *options = (GcBatchOptions){
-      .histogram_format = g_strdup("csv"), .bins = GC_HISTOGRAM_DEFAULT_BINS, .timeout = 120};
+      .histogram_format = g_strdup("csv"), .delivery.binning.bins = GC_HISTOGRAM_DEFAULT_BINS, .timeout = 120};
   g_option_group_add_entries(group, entries);
   g_option_group_set_translation_domain(group, GETTEXT_PACKAGE);
   g_option_context_set_main_group(context, group);

@@ -18,7 +18,7 @@ typedef struct {
   char *format;           /* an extension, or NULL for each input's own */
   char *histogram_format; /* an extension */
   int jobs;               /* 0: chosen from the machine */
-  int bins, timeout;
+  int timeout;
 } GcBatchOptions;
 
 /* Sets the defaults, and returns a context whose parsing fills in @options. */

@@ -36,7 +36,7 @@ typedef struct {
   int n_slots;
   int memory_mb; /* that was free before the servers started */
   GcCards cards;
-  gboolean *told;
+  GcTold *told;
   gboolean abandoned; /* a server could not work after all, and its task was not done */
   GError *start_error;
 } Pool;
@@ -175,11 +175,11 @@ static void feed(Pool *pool, Slot *slot) {
   gc_protocol_send(slot->server->link,
                    "{'kind': <'file'>, 'input': <%^ay>, 'image': <%^ay>, 'replace-image': <%b>,"
                    " 'histogram': <%^ay>, 'replace-histogram': <%b>, 'convert': <%b>,"
-                   " 'delivery': <%s>, 'skip-existing': <%b>, 'bins': <%i>,"
+                   " 'delivery': <%s>, 'skip-existing': <%b>,"
                    " 'memory-mb': <%i>, 'all-memory-mb': <%i>}",
                    input, image, outputs[GC_OUTPUT_IMAGE].exists, histogram,
                    outputs[GC_OUTPUT_HISTOGRAM].exists, options->format != NULL, delivery,
-                   options->skip_existing, options->bins, pool->setup.memory_mb, pool->memory_mb);
+                   options->skip_existing, pool->setup.memory_mb, pool->memory_mb);
 }
 
 /* Returns whether the server can work. */
@@ -201,9 +201,9 @@ static gboolean heed_backend(Pool *pool, Slot *slot, GVariant *message) {
     retire(pool, slot, error);
     return FALSE;
   }
-  if (!*pool->told && gc_protocol_number(message, "falls-back")) {
+  if (!pool->told->of_cpu && gc_protocol_number(message, "falls-back")) {
     notify(pool, _("Running on the CPU: %s"), reason);
-    *pool->told = TRUE;
+    pool->told->of_cpu = TRUE;
   }
   if (card == 0)
     gc_cards_count(&pool->cards, gc_protocol_number(message, "cards"));
@@ -269,6 +269,12 @@ static void take_back(Pool *pool, Slot *slot, GVariant *message) {
   feed(pool, slot);
 }
 
+static void warn_of_curve(const Pool *pool, const char *step) {
+  if (!pool->told->of_curve)
+    notify(pool, _("%s puts a photograph's tone curve on deep grey data that have no profile. If they are measurements, give each such step space=stored."), step);
+  pool->told->of_curve = TRUE;
+}
+
 static void hear(Pool *pool, Slot *slot) {
   g_autoptr(GVariant) message = gc_protocol_receive(slot->server->link);
   double timeout = pool->batch->options->timeout;
@@ -284,6 +290,8 @@ static void hear(Pool *pool, Slot *slot) {
     g_free(slot->stage);
     slot->stage = g_strdup(gc_protocol_text(message, "name"));
     slot->seconds_left = timeout + gc_protocol_number(message, "seconds");
+  } else if (gc_protocol_is(message, "curve")) {
+    warn_of_curve(pool, gc_protocol_text(message, "step"));
   } else if (gc_protocol_is(message, "ask")) {
     answer(slot->server);
   } else if (gc_protocol_is(message, "result")) {
@@ -380,7 +388,7 @@ static gboolean run(Pool *pool, GError **error) {
 }
 
 gboolean gc_pool_run(const GcBatch *batch, GcServerSetup setup, GPtrArray *tasks, int jobs,
-                     gboolean *told, GError **error) {
+                     GcTold *told, GError **error) {
   g_autofree Slot *slots = g_new0(Slot, jobs);
   g_autofree char *recipe =
       batch->recipe ? gc_recipe_to_text(batch->recipe, GC_RECIPE_BRIEF) : g_strdup("");

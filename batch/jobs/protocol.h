@@ -7,6 +7,7 @@
  *   to any        file      do one file; without outputs, only find its size
  *   from any      stage     what it starts now, and how many more seconds than the timeout it needs
  *   from any      alive     the filter is still working
+ *   from any      curve     that "step" puts a tone curve on what may be measured data
  *   from any      result    "notes", that size, whether it was "skipped", or an "error"
  *   from direct   backend   the back end, which starts while the first file is decoded
  *   from direct   return    in place of a result: the file needs GIMP, or to be done "alone"
@@ -23,7 +24,7 @@ G_BEGIN_DECLS
 #define GC_PROTOCOL_FD 3
 
 /* Changes with the messages, so that a command and a plug-in of different builds notice. */
-#define GC_PROTOCOL_VERSION PACKAGE_VERSION " (5)"
+#define GC_PROTOCOL_VERSION PACKAGE_VERSION " (6)"
 
 /* The folder of the server's temporary files, and for GIMP the user's LANGUAGE. */
 #define GC_PROTOCOL_ENV_SCRATCH "GIMP_CUDA_BATCH_SCRATCH"

@@ -30,7 +30,6 @@ gboolean gc_file_request_init(GcFileRequest *request, GVariant *message, const c
                       .convert = gc_protocol_number(message, "convert"),
                       .delivery = gc_delivery_from_text(gc_protocol_text(message, "delivery")),
                       .skip_existing = gc_protocol_number(message, "skip-existing"),
-                      .bins = gc_protocol_number(message, "bins"),
                       .memory_mb = gc_protocol_number(message, "memory-mb"),
                       .all_memory_mb = gc_protocol_number(message, "all-memory-mb"),
                       .scratch = scratch,
@@ -59,6 +58,17 @@ void gc_file_request_stage(const char *name, double bytes, double pixels) {
 
   gc_protocol_send(gc_protocol_parent(), "{'kind': <'stage'>, 'name': <%s>, 'seconds': <%i>}", name,
                    (int)MIN(seconds, G_MAXINT));
+}
+
+void gc_file_request_warn_of_curve(const GcRecipe *recipe, gboolean stored_linear) {
+  for (guint i = 0; recipe && i < recipe->len; i++) {
+    const GcStep *step = recipe->pdata[i];
+
+    if (gc_filter_find_param(step->filter, "space") >= 0 && gc_step_works_in_linear(step, stored_linear) != stored_linear) {
+      gc_protocol_send(gc_protocol_parent(), "{'kind': <'curve'>, 'step': <%s>}", step->filter->name);
+      return;
+    }
+  }
 }
 
 char *gc_file_request_histogram_draft(const GcFileRequest *request) {

@@ -3,6 +3,7 @@
 
 #include "batch/jobs/delivery.h"
 #include "batch/jobs/notes.h"
+#include "engine/job/recipe.h"
 
 #include <sys/stat.h>
 
@@ -15,7 +16,6 @@ typedef struct {
   gboolean convert; /* to the format that the image's extension names */
   gboolean skip_existing;
   GcDelivery delivery;
-  int bins;
   int memory_mb, all_memory_mb; /* this server's share, and what all of them have */
   const char *scratch;
   struct stat original; /* the input, before it was read */
@@ -35,6 +35,10 @@ gboolean gc_file_request_asks_size(const GcFileRequest *request);
 
 /* Tells the batch what starts now, and how much there is to read or to write in it. */
 void gc_file_request_stage(const char *name, double bytes, double pixels);
+
+/* For deep grey data that no profile describes. Tells the batch if a step would put a tone curve on
+ * them. @recipe may be NULL. */
+void gc_file_request_warn_of_curve(const GcRecipe *recipe, gboolean stored_linear);
 
 /* The name in the scratch folder for the histogram's draft. */
 char *gc_file_request_histogram_draft(const GcFileRequest *request);

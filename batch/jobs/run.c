@@ -6,6 +6,7 @@
 #include "batch/jobs/naming.h"
 #include "batch/jobs/pattern.h"
 #include "batch/jobs/pool.h"
+#include "engine/job/chain.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -63,7 +64,7 @@ static void fail_without_gimp(const GcBatch *batch, GPtrArray *tasks, const GErr
 }
 
 static gboolean run_route(const GcBatch *batch, GcTaskList *list, const GcRoute *route,
-                          gboolean alone, gboolean *told, GError **error) {
+                          gboolean alone, GcTold *told, GError **error) {
   g_autoptr(GPtrArray) tasks = waiting_for(list, route->via, alone);
   g_autoptr(GError) cause = NULL;
 
@@ -95,7 +96,7 @@ static gboolean run_route(const GcBatch *batch, GcTaskList *list, const GcRoute 
 }
 
 gboolean gc_batch_run(const GcBatch *batch, GcTaskList *list, GError **error) {
-  gboolean told = FALSE;
+  GcTold told = {0};
 
   for (guint i = 0; i < list->tasks->len; i++) {
     GcTask *task = list->tasks->pdata[i];
@@ -120,6 +121,8 @@ static void ignore_notice(const char *text G_GNUC_UNUSED, gpointer data G_GNUC_U
 
 /* A task without outputs is only measured. One that fails is reported by the run itself. */
 static gboolean measure(GcBatch survey, GcTaskList *list, GError **error) {
+  const GcRecipe *recipe = survey.recipe;
+
   survey.recipe = NULL;
   survey.finished = ignore_task;
   survey.notice = ignore_notice;
@@ -129,6 +132,8 @@ static gboolean measure(GcBatch survey, GcTaskList *list, GError **error) {
     GcTask *task = list->tasks->pdata[i];
 
     if (task->state == GC_TASK_DONE) {
+      /* A size that the recipe refuses is refused again in the run. */
+      gc_recipe_result_size(recipe, &task->width, &task->height, NULL);
       task->state = GC_TASK_PENDING;
       task->via = GC_VIA_AUTO;
     }

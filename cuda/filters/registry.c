@@ -36,7 +36,9 @@ static void checkpoint(GcRun *run) {
 
 static const GcOps ops = {.entry = entry,
                           .map = gc_cuda_run_map,
-                          .count = gc_cuda_count,
+                          .points = gc_cuda_points,
+.look_up = gc_cuda_look_up,
+.count = gc_cuda_count,
                           .table = gc_cuda_table,
                           .convolve = gc_cuda_convolve,
                           .resample = gc_cuda_resample,

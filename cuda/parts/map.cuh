@@ -12,7 +12,7 @@ template <typename State> struct GcMapArgs {
 template <typename State, GcVec (*pixel)(const State *, GcMapInput), GcLayout L>
 static __global__ void gc_map_kernel(const GcMapArgs<State> args) {
   const GcMap &map = args.map;
-  GcMapInput in;
+  GcMapInput in = {};
 
   if (!gc_find_pixel(map.rect, in.x, in.y))
     return;
@@ -35,7 +35,7 @@ static __global__ void gc_map_quads_kernel(const GcMapArgs<State> args) {
   auto one = [&](uint32_t raw, int i) {
     GcVec p = gc_convert<GC_RGBA8>(map.in[0], gc_plain_reading(map.linear), raw);
 
-    p = pixel(&args.state, {p, p, p, x + i, y});
+    p = pixel(&args.state, {p, p, p, x + i, y, nullptr});
     return GcAccess<GC_RGBA8>::pack(
         gc_to_space(&map.out.format.space, p, map.linear, map.out.format.linear));
   };

@@ -13,6 +13,8 @@ void gc_cuda_convolve_by_spans(GcRun *run, const GcConvolution *convolution, con
                                const GcView *out, GcRect rect);
 void gc_cuda_resample(GcRun *run, const GcResampling *resampling, const GcView *in,
                       const GcView *out, GcRect rect);
+void gc_cuda_look_up(GcRun *run, const GcByteTables *tables, const GcView *in, const GcView *out,
+                     GcRect rect);
 void gc_cuda_restore(GcRun *run, const GcView *source, const GcView *result, GcRect rect,
                      unsigned kept, bool unchanged);
 void gc_cuda_count(GcRun *run, const GcStage *stage, const GcView *in, const GcView *mask,

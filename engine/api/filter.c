@@ -13,3 +13,14 @@ int gc_filter_find_param(const GcFilter *filter, const char *name) {
       return i;
   return -1;
 }
+
+gboolean gc_filter_needs_file(const GcFilter *filter) {
+  for (int i = 0; i < filter->n_params; i++)
+    if (filter->params[i].required)
+      return TRUE;
+  return FALSE;
+}
+
+gboolean gc_filter_has_operation(const GcFilter *filter) {
+  return !filter->needs && !gc_filter_needs_file(filter);
+}

@@ -2,6 +2,7 @@
  * tests and the benchmark all walk these tables. */
 #pragma once
 
+#include "engine/base/histogram.h"
 #include "engine/base/kernel.h"
 #include "engine/base/view.h"
 
@@ -16,7 +17,16 @@ typedef enum {
   GC_PARAM_KERNEL,   /* a kernel's text or name */
   GC_PARAM_FILE,     /* the path of a kernel file */
   GC_PARAM_MATRIX,   /* 3 rows of 3 or 4 numbers, written as a kernel is */
+  GC_PARAM_POINTS,   /* rows of x and y, likewise */
+  GC_PARAM_TABLE,    /* the path of a file that the parameter's reader makes an asset of */
 } GcParamType;
+
+typedef struct {
+  const char *what; /* "the path of a ...", marked with N_() */
+  GcAsset *(*load)(const char *path, GError **error);
+  /* Whether @asset, which may come from anywhere, is one that load() could have made. */
+  gboolean (*accepts)(const GcAsset *asset);
+} GcReader;
 
 typedef struct {
   const char *name, *label;
@@ -29,6 +39,7 @@ typedef enum {
   GC_UNIT_DEGREES, /* clockwise */
   GC_UNIT_OF_WIDTH,
   GC_UNIT_OF_HEIGHT,
+  GC_UNIT_RATIO, /* which may be written as 3:2 */
 } GcUnit;
 
 /* Labels and help are marked with N_(). */
@@ -43,6 +54,8 @@ typedef struct {
   const char *suggested_text; /* the same for a text that must not stay unset */
   GcUnit unit;
   const GcChoice *choices; /* the last one's name is NULL */
+  const GcReader *reader;
+  gboolean required; /* of a file: the step cannot do without it */
   /* When it has an effect: "kind=zoom|spin", "blades!=0", or "kernel= file=" for while both are
    * unset. */
   const char *only_if;
@@ -53,6 +66,10 @@ static inline gboolean gc_param_is_number(const GcParam *param) {
   return param->type == GC_PARAM_INT || param->type == GC_PARAM_NUMBER ||
          param->type == GC_PARAM_BOOL || param->type == GC_PARAM_CHOICE ||
          param->type == GC_PARAM_CHANNELS;
+}
+
+static inline gboolean gc_param_is_file(const GcParam *param) {
+  return param->type == GC_PARAM_FILE || param->type == GC_PARAM_TABLE;
 }
 
 typedef enum { GC_ARGUMENT_INT, GC_ARGUMENT_FLOAT, GC_ARGUMENT_STRING } GcArgument;
@@ -94,6 +111,7 @@ typedef struct {
   const char *name;  /* in recipes, and after "plug-in-cuda-" */
   const char *label; /* the menu entry, with its mnemonic and its ellipsis */
   GcCategory category;
+  gboolean repeats_gimp; /* one of GIMP's own tools does the same, so it has no menu entry */
   const char *blurb;   /* one line */
   const char *help;    /* a paragraph for the reference page, in English */
   const char *example; /* a recipe that shows the filter off, for pictures and benchmarks */
@@ -103,7 +121,7 @@ typedef struct {
 
   /* Checks what no single parameter can. May be NULL. */
   gboolean (*check)(const GcStep *step, GError **error);
-  /* For a filter without a "space" that does not always work on perceptual values. */
+  /* For a filter that may work in linear light without a "space" that says so. */
   gboolean (*works_in_linear)(const GcStep *step);
   /* Fills in a stage from its step and its input's format: see stage.h. */
   void (*prepare)(GcStage *stage);
@@ -114,18 +132,28 @@ typedef struct {
    * engine then looks at the picture's own range: see render/range.h. */
   gboolean (*saturates)(const GcStage *stage, const guint64 *counters);
   gboolean keeps_range; /* its result is then scaled back to that range */
+  /* For such a filter, if a stack's pages can share it: a step that measures nothing, and does what
+   * @step would do to a picture with this @histogram. NULL if @step is one already. */
+  GcStep *(*settle)(const GcStep *step, const GcHistogram *histogram, const GcFormat *stored);
   /* For a filter that moves pixels or changes the size: the rectangle of its input that @rect of
    * its output needs. Where @rect lies may change that one's sides by a pixel at most. NULL stands
    * for @rect with the stage's margins. */
   GcRect (*needs)(const GcStage *stage, GcRect rect);
+  const char *gimp_command; /* what to use in its place inside GIMP, marked with N_() */
 
   /* The entry points, for both back ends. cuda/filters/NAME.cu may have its own in their place. */
   GcApply apply;
   GcMeasure measure;
-  const GcMapper *map; /* for gc_map_apply() */
+  const GcMapper *point; /* for a point step: see parts/points.h */
 } GcFilter;
 
 /* The index of a parameter, or -1. */
 int gc_filter_find_param(const GcFilter *filter, const char *name);
+
+/* Whether it can do nothing without a file. Its example then names one that does not exist. */
+gboolean gc_filter_needs_file(const GcFilter *filter);
+
+/* Whether it can be a GEGL operation, which keeps the size and opens no file. */
+gboolean gc_filter_has_operation(const GcFilter *filter);
 
 G_END_DECLS

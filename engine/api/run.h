@@ -11,6 +11,8 @@
 G_BEGIN_DECLS
 
 typedef struct GcMap GcMap;
+typedef struct GcPoints GcPoints;
+typedef struct GcByteTables GcByteTables;
 typedef struct GcConvolution GcConvolution;
 typedef struct GcResampling GcResampling;
 
@@ -23,6 +25,10 @@ typedef struct {
 typedef struct {
   GcEntry (*entry)(const GcFilter *filter);
   void (*map)(GcRun *run, const GcMapper *mapper, const GcMap *map, const void *state);
+  void (*points)(GcRun *run, const GcPoints *points, const GcView *in, const GcView *out,
+                 GcRect rect);
+  void (*look_up)(GcRun *run, const GcByteTables *tables, const GcView *in, const GcView *out,
+                  GcRect rect);
   GcMeasure count; /* for a stage whose state starts with a GcCounts */
   /* @table, where maps and kernels can read it. It must last as long as the stage. */
   const void *(*table)(GcRun *run, const void *table, size_t bytes);

@@ -14,6 +14,7 @@ struct GcStage {
   /* The filter's prepare() is given these... */
   const GcStep *step;
   GcFormat input;
+  GcFormat stored;   /* the layer's, which the first stage has for its input */
   int width, height; /* of its input */
 
   /* ...and sets those of these that it needs. */
@@ -27,11 +28,20 @@ struct GcStage {
   bool exact;      /* it copies samples at their own depth, with no rounding through float */
   int band_pixels; /* on the card, smaller bands would cost it time */
 
+  char *refusal;   /* why it cannot work on a picture of this size; the chain frees it */
+
+  /* For a point step. */
+  const float *table; /* what its function gets with each pixel; it may be NULL */
+  size_t table_bytes;
+  bool per_channel; /* each colour comes from the same colour alone, and alpha stays */
+
   /* A filter that depends on the whole image first counts something in a pass of its own. */
   size_t n_counters;
   int measure_margin;
   bool measure_selection; /* over the selection, by its strength; else over the whole layer */
 
+  float opacity;
+  bool mix_linear; /* the space in which that applies */
   GPtrArray *allocations;
   GBytes *counters; /* once measured */
   GcValue *chosen;  /* for each parameter, from gc_stage_choose(); or NULL */

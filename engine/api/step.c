@@ -79,6 +79,8 @@ char *gc_param_describe(const GcParam *param) {
   case GC_PARAM_INT:
     return g_strdup_printf(_("a whole number from %s to %s"), min, max);
   case GC_PARAM_NUMBER:
+    if (param->unit == GC_UNIT_RATIO)
+      return g_strdup(_("width:height, such as 3:2"));
     return g_strdup_printf(param->default_text ? _("%s to %s") : _("%s to %s, or auto"), min, max);
   case GC_PARAM_BOOL:
     return g_strdup("true, false");
@@ -93,6 +95,10 @@ char *gc_param_describe(const GcParam *param) {
     return g_strdup(_("a kernel's name or its weights, up to 255x255"));
   case GC_PARAM_FILE:
     return g_strdup(_("the path of a kernel file"));
+  case GC_PARAM_TABLE:
+    return g_strdup(_(param->reader->what));
+  case GC_PARAM_POINTS:
+    return g_strdup(_("two or more rows of x and y between 0 and 1, with x rising"));
   default:
     return g_strdup(_("3 rows of 3 or 4 numbers"));
   }
@@ -136,15 +142,31 @@ gboolean gc_step_set_number(GcStep *step, int index, double number, GError **err
   return TRUE;
 }
 
+static gboolean are_points(const GcKernel *rows) {
+  if (rows->width != 2 || rows->height < 2)
+    return FALSE;
+  for (int i = 0; i < 2 * rows->height; i++)
+    if (rows->weights[i] < 0 || rows->weights[i] > 1 ||
+        (i % 2 == 0 && i > 0 && rows->weights[i] <= rows->weights[i - 2]))
+      return FALSE;
+  return TRUE;
+}
+
+static gboolean kernel_suits(const GcParam *param, const GcKernel *kernel) {
+  if (param->type == GC_PARAM_MATRIX)
+    return kernel->height == 3 && kernel->width >= 3 && kernel->width <= 4;
+  if (param->type == GC_PARAM_POINTS)
+    return are_points(kernel);
+  return param->type == GC_PARAM_KERNEL || param->type == GC_PARAM_FILE;
+}
+
 /* Takes @kernel over. */
 static gboolean set_kernel(GcStep *step, int index, GcKernel *kernel, const char *text,
                            GError **error) {
   const GcParam *param = &step->filter->params[index];
   g_autoptr(GcKernel) owned = kernel;
 
-  if (gc_param_is_number(param) ||
-      (param->type == GC_PARAM_MATRIX &&
-       (kernel->height != 3 || kernel->width < 3 || kernel->width > 4)))
+  if (!kernel_suits(param, kernel))
     return refuse(param, text, error);
   for (int i = 0; i < kernel->width * kernel->height; i++)
     if (!(fabs(kernel->weights[i]) <= MAX_WEIGHT))
@@ -163,12 +185,30 @@ gboolean gc_step_set_kernel(GcStep *step, int index, const GcKernel *kernel, GEr
   return set_kernel(step, index, gc_kernel_copy(kernel), text, error);
 }
 
-gboolean gc_step_set_asset(GcStep *step, int index, const GcAsset *asset, GError **error) {
-  GcKernel *kernel = gc_kernel_from_asset(asset);
+gboolean gc_step_set_asset(GcStep *step, int index, GcAsset *asset, GError **error) {
+  const GcParam *param = &step->filter->params[index];
+  GcKernel *kernel = param->reader ? NULL : gc_kernel_from_asset(asset);
 
-  if (!kernel)
-    return refuse(&step->filter->params[index], "", error);
-  return set_kernel(step, index, kernel, "", error);
+  if (kernel)
+    return set_kernel(step, index, kernel, "", error);
+  if (!param->reader || !param->reader->accepts(asset))
+    return refuse(param, "", error);
+  replace_value(&step->values[index],
+                (GcValue){.set = TRUE, .text = g_strdup(""), .asset = gc_asset_ref(asset)});
+  return TRUE;
+}
+
+static gboolean load_table(GcStep *step, int index, const char *path, GError **error) {
+  const GcParam *param = &step->filter->params[index];
+  GcAsset *asset = param->reader->load(path, error);
+  g_autofree char *shown = g_filename_display_name(path);
+
+  if (!asset) {
+    g_prefix_error(error, "%s: %s: ", param->name, shown);
+    return FALSE;
+  }
+  replace_value(&step->values[index], (GcValue){.set = TRUE, .text = g_strdup(path), .asset = asset});
+  return TRUE;
 }
 
 /* NaN if @text is not one of the forms that the type has. */
@@ -199,6 +239,9 @@ static double read_number(const GcParam *param, const char *text) {
     return channels;
   default: {
     double number = g_ascii_strtod(text, &end);
+
+    if (param->unit == GC_UNIT_RATIO && end > text && *end == ':')
+      number /= g_ascii_strtod(end + 1, &end);
     return end == text || *end ? NAN : number;
   }
   }
@@ -219,6 +262,8 @@ gboolean gc_step_set_text(GcStep *step, int index, const char *text, GError **er
       return refuse(param, text, error);
     return gc_step_set_number(step, index, number, error);
   }
+  if (param->reader)
+    return load_table(step, index, text, error);
   GcKernel *kernel = param->type == GC_PARAM_FILE ? gc_kernel_load(text, error)
                                                   : gc_kernel_parse(text, NULL, error);
   if (!kernel) {
@@ -269,14 +314,35 @@ gboolean gc_step_uses(const GcStep *step, int index) {
   return TRUE;
 }
 
-gboolean gc_step_works_in_linear(const GcStep *step) {
+static gboolean has_space(const GcStep *step, GcSpaceChoice choice) {
   int space = gc_filter_find_param(step->filter, "space");
 
-  if (space >= 0)
-    return step->values[space].number == 0;
-  return step->filter->works_in_linear && step->filter->works_in_linear(step);
+  return space >= 0 && step->values[space].number == choice && gc_step_uses(step, space);
+}
+
+gboolean gc_step_works_as_stored(const GcStep *step) {
+  return has_space(step, GC_SPACE_STORED);
+}
+
+gboolean gc_step_works_in_linear(const GcStep *step, gboolean stored_linear) {
+  return has_space(step, GC_SPACE_LINEAR) || (stored_linear && gc_step_works_as_stored(step)) ||
+         (step->filter->works_in_linear && step->filter->works_in_linear(step));
+}
+
+gboolean gc_step_has_table(const GcStep *step) {
+  for (int i = 0; i < step->filter->n_params; i++)
+    if (step->filter->params[i].type == GC_PARAM_TABLE && step->values[i].set)
+      return TRUE;
+  return FALSE;
 }
 
 gboolean gc_step_check(const GcStep *step, GError **error) {
+  for (int i = 0; i < step->filter->n_params; i++) {
+    const GcParam *param = &step->filter->params[i];
+
+    if (param->required && !step->values[i].set)
+      return gc_fail(error, GC_ERROR_INPUT, _("it needs %s=, %s"), param->name,
+                     _(param->reader->what));
+  }
   return step->filter->check ? step->filter->check(step, error) : TRUE;
 }

@@ -9,7 +9,7 @@ typedef struct {
   gboolean set;     /* FALSE only for a parameter without a default: "automatic" or "none" */
   double number;    /* if gc_param_is_number(); else these: */
   char *text;       /* what the user wrote */
-  GcKernel *kernel; /* what it means */
+  GcKernel *kernel; /* what it means; NULL for a GC_PARAM_TABLE */
   GcAsset *asset;   /* and that, as the worker gets it */
 } GcValue;
 
@@ -32,7 +32,7 @@ gboolean gc_step_set_number(GcStep *step, int index, double number, GError **err
 gboolean gc_step_set_kernel(GcStep *step, int index, const GcKernel *kernel, GError **error);
 
 /* Gives the value no text: for a step that will only be run. */
-gboolean gc_step_set_asset(GcStep *step, int index, const GcAsset *asset, GError **error);
+gboolean gc_step_set_asset(GcStep *step, int index, GcAsset *asset, GError **error);
 
 /* The text that gc_step_set_text() turns into the present value. */
 char *gc_step_get_text(const GcStep *step, int index);
@@ -40,8 +40,17 @@ char *gc_step_get_text(const GcStep *step, int index);
 /* Whether the parameter has an effect under the step's other values. */
 gboolean gc_step_uses(const GcStep *step, int index);
 
-/* Whether its maths is done in linear light, and not on perceptual values. */
-gboolean gc_step_works_in_linear(const GcStep *step);
+/* The choices of a "space" parameter. */
+typedef enum { GC_SPACE_LINEAR, GC_SPACE_PERCEPTUAL, GC_SPACE_STORED } GcSpaceChoice;
+
+gboolean gc_step_works_as_stored(const GcStep *step);
+
+/* Whether its maths is done in linear light, and not on perceptual values, given how the layer
+ * stores its own. */
+gboolean gc_step_works_in_linear(const GcStep *step, gboolean stored_linear);
+
+/* Whether a GC_PARAM_TABLE of it is set. */
+gboolean gc_step_has_table(const GcStep *step);
 
 /* Checks the values against each other. */
 gboolean gc_step_check(const GcStep *step, GError **error);

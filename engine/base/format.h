@@ -48,6 +48,11 @@ GC_INLINE int gc_type_bytes(GcType type) {
   return type == GC_U8 ? 1 : type == GC_U16 || type == GC_HALF ? 2 : type == GC_DOUBLE ? 8 : 4;
 }
 
+/* The stored number that stands for 1. */
+static inline double gc_type_white(GcType type) {
+  return type == GC_U8 ? 255 : type == GC_U16 ? 65535 : type == GC_U32 ? UINT32_MAX : 1;
+}
+
 GC_INLINE size_t gc_pixel_bytes(const GcFormat *format) {
   return (size_t)gc_type_bytes(format->type) * (size_t)format->channels;
 }

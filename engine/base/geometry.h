@@ -8,6 +8,9 @@ G_BEGIN_DECLS
 /* The side of GIMP's wire tiles. Bands are cut on this grid, so each tile is written once. */
 #define GC_TILE 128
 
+/* The longest side of a picture, as in GIMP. */
+#define GC_MAX_SIDE 524288
+
 typedef struct {
   int x, y, w, h;
 } GcRect;

@@ -61,3 +61,13 @@ void gc_histogram_set_range(GcHistogram *histogram, double low, double high,
     stats->max = gc_histogram_value_at(channel, stats->max);
   }
 }
+
+void gc_histogram_rebin(GcChannelHistogram *channel, int bins, double low, double high) {
+  channel->low = low;
+  channel->high = high;
+  for (int bin = 0; bin < bins; bin++)
+    channel->counts[bin] = 0;
+  for (const GcLevel *level = channel->levels; level < channel->levels + channel->n_levels; level++)
+    if (level->value >= low && level->value <= high)
+      channel->counts[MIN((int)((level->value - low) * bins / (high - low)), bins - 1)] += level->weight;
+}

@@ -35,17 +35,34 @@ typedef struct {
 typedef struct {
   double *counts; /* one for each bin */
   GcStats stats;
-  guint64 below, above, nan; /* selected pixels under 0, over 1, and not a number */
+  guint64 below, above, nan; /* selected pixels under 0 or a chosen range, over 1 or that, and not a number */
   GcLevel *levels;           /* in rising order, whatever the number of bins */
   int n_levels;
   double low,
-      high; /* what the bins span: 0 and 1, unless a float picture lies mostly outside that */
+      high; /* what the bins span: see GcBinSpan. For the usual one, see render/range.h. */
 } GcChannelHistogram;
 
 typedef struct {
   int bins;
+  gboolean grey; /* all its channels but alpha are the same */
   GcChannelHistogram channels[GC_N_CHANNELS];
 } GcHistogram;
+
+/* What the bins span. All but the first count the numbers as they are stored, in their own units. */
+typedef enum {
+  GC_SPAN_USUAL, /* perceptual values from 0 to 1 */
+  GC_SPAN_TYPE,  /* all that the samples can hold; for floats, as the next */
+  GC_SPAN_DATA,  /* from the lowest value to the highest */
+  GC_SPAN_GIVEN,
+} GcBinSpan;
+
+typedef struct {
+  int bins;
+  GcBinSpan span;
+  double low, high; /* of GC_SPAN_GIVEN */
+  /* The file's numbers for the engine's 0 and 1. While they are equal, those of the samples' type. */
+  double black, white;
+} GcBinning;
 
 void gc_histogram_free(GcHistogram *histogram);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcHistogram, gc_histogram_free)
@@ -59,6 +76,9 @@ static inline double gc_histogram_value_at(const GcChannelHistogram *channel, do
  * numbers of pixels outside 0..1 from that of the picture @as_it_is. */
 void gc_histogram_set_range(GcHistogram *histogram, double low, double high,
                             const GcHistogram *as_it_is);
+
+/* Fills a channel's bins anew from its levels. Those beyond the range go to none. */
+void gc_histogram_rebin(GcChannelHistogram *channel, int bins, double low, double high);
 
 /* The statistics of the levels from @low to @high, both included. */
 GcStats gc_histogram_range_stats(const GcChannelHistogram *channel, double low, double high);

@@ -60,8 +60,15 @@ void gc_cpu_write_row(const GcView *view, bool linear, int x, int y, int n, cons
 /* How many cores this process may use. */
 int gc_cpu_count_threads(void);
 
+/* What steps that are all `per_channel` make of each level of an 8-bit @format. */
+void gc_cpu_tabulate(const GcPoints *points, const GcFormat *format, GcByteTables *tables);
+
 /* The CPU's versions of the shared parts. */
 void gc_cpu_map(GcRun *run, const GcMapper *mapper, const GcMap *map, const void *state);
+void gc_cpu_points(GcRun *run, const GcPoints *points, const GcView *in, const GcView *out,
+                   GcRect rect);
+void gc_cpu_look_up(GcRun *run, const GcByteTables *tables, const GcView *in, const GcView *out,
+                    GcRect rect);
 void gc_cpu_convolve(GcRun *run, const GcConvolution *convolution, const GcView *in,
                      const GcView *out, GcRect rect);
 void gc_cpu_convolve_by_fft(GcRun *run, const GcConvolution *convolution, const GcView *in,

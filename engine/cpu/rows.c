@@ -165,7 +165,7 @@ static void map_tile(const void *data, GcRect tile, G_GNUC_UNUSED void *scratch)
       gc_cpu_read_row(&map->in[0], reading, x, y, n, rows[0]);
       for (int i = 1; i < map->n_in; i++)
         seen[i] = gc_cpu_see_row(&map->in[i], reading, x, y, n, rows[i]);
-      mapping->row(mapping->state, x, y, n, rows[0], seen[map->n_in > 1], seen[map->n_in - 1]);
+      mapping->row(mapping->state, x, y, n, rows[0], seen[map->n_in > 1], seen[map->n_in - 1], NULL);
       gc_cpu_write_row(&map->out, map->linear, x, y, n, rows[0]);
     }
   }

@@ -26,6 +26,7 @@ static const GcParam params[] = {
               .slider_min = 0,
               .slider_max = 10,
               .digits = 2},
+    GC_OPACITY_PARAM,
 };
 
 static void prepare(GcStage *stage) {

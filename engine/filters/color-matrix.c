@@ -13,6 +13,7 @@ static const GcParam params[] = {
          .type = GC_PARAM_MATRIX,
          .default_text = "1 0 0; 0 1 0; 0 0 1"},
     GC_SPACE_PARAM("linear"),
+    GC_OPACITY_PARAM,
 };
 
 static gboolean check(const GcStep *step, GError **error) {
@@ -54,6 +55,6 @@ const GcFilter gc_color_matrix_filter = {
     .n_positional = 2,
     .check = check,
     .prepare = prepare,
-    .apply = gc_map_apply,
-    .map = &gc_color_matrix_map,
+    .apply = gc_point_apply,
+    .point = &gc_color_matrix_map,
 };

@@ -1,7 +1,7 @@
 /* Colour matrix: the maths. */
 #pragma once
 
-#include "engine/parts/map.h"
+#include "engine/parts/points.h"
 
 typedef struct {
   GcVec columns[4]; /* what red, green, blue and 1 each add to the result */
@@ -14,4 +14,4 @@ GC_INLINE GcVec gc_color_matrix(const GcColorMatrix *m, GcMapInput in) {
   p[3] = in.a[3];
   return p;
 }
-GC_MAP(gc_color_matrix, GcColorMatrix);
+GC_POINT(gc_color_matrix, GcColorMatrix);

@@ -60,6 +60,7 @@ static const GcParam params[] = {
                .choices = alpha_rules},
     GC_BORDER_PARAM,
     GC_SPACE_PARAM("linear"),
+    GC_OPACITY_PARAM,
 };
 
 typedef struct {

@@ -1,8 +1,9 @@
 #include "engine/filters/deconvolve.h"
 
 #include "engine/filters/common.h"
+#include "engine/tables/psf.h"
 
-enum { SIGMA, KERNEL, FILE_NAME, ITERATIONS };
+enum { SIGMA, KERNEL, FILE_NAME, ITERATIONS, BORDER, SPACE, PSF };
 
 static const GcParam params[] = {
     [SIGMA] = {.name = "sigma",
@@ -17,7 +18,7 @@ static const GcParam params[] = {
                .slider_min = 0.3,
                .slider_max = 5,
                .digits = 2,
-               .only_if = "kernel= file="},
+               .only_if = "kernel= file= psf="},
     [KERNEL] = {.name = "kernel",
                 .label = N_("Kernel"),
                 .help = N_("The blur to undo, as a convolution kernel"),
@@ -37,6 +38,12 @@ static const GcParam params[] = {
                     .slider_max = 100},
     GC_BORDER_PARAM,
     GC_SPACE_PARAM("linear"),
+    [PSF] = {.name = "psf",
+             .label = N_("Measured point"),
+             .help = N_("A picture of one point, such as a bead or a star, with the blur to undo"),
+             .type = GC_PARAM_TABLE,
+             .reader = &gc_psf_reader},
+    GC_OPACITY_PARAM,
 };
 
 static gboolean check(const GcStep *step, GError **error) {
@@ -44,6 +51,8 @@ static gboolean check(const GcStep *step, GError **error) {
 
   if (!gc_step_check_one_kernel(step, KERNEL, error))
     return FALSE;
+  if (kernel && step->values[PSF].set)
+    return gc_fail(error, GC_ERROR_INPUT, _("give psf or a kernel, not both"));
   if (kernel && !gc_kernel_is_blur(kernel))
     return gc_fail(error, GC_ERROR_INPUT,
                    _("the kernel must be a blur: no weight negative, and not all of them 0"));
@@ -52,12 +61,15 @@ static gboolean check(const GcStep *step, GError **error) {
 
 static void prepare(GcStage *stage) {
   GcDeconvolve *d = gc_stage_new_state(stage, GcDeconvolve);
-  const GcKernel *given = gc_step_kernel(stage->step, KERNEL);
+  const GcAsset *psf = gc_stage_value(stage, PSF)->asset;
+  g_autoptr(GcKernel) measured = psf ? gc_kernel_from_asset(psf) : NULL;
+  const GcKernel *given = psf ? measured : gc_step_kernel(stage->step, KERNEL);
   double sigma = gc_stage_number(stage, SIGMA);
   int radius = (int)ceil(4 * sigma);
 
   gc_stage_use_common_params(stage);
   d->iterations = gc_stage_int(stage, ITERATIONS);
+  d->pedestal = gc_step_works_as_stored(stage->step) ? 0 : GC_PEDESTAL;
   d->blur.weighting = d->turned.weighting = gc_weighting_lanes(stage->border, stage->linear);
   d->blur.weighting.quotient = stage->input.alpha;
   if (given) {
@@ -108,7 +120,7 @@ void gc_deconvolve_by_parts(GcRun *run, const GcStage *stage, const GcView *in, 
     }
   }
   gc_map_run(run, &gc_deconvolve_finish_map, gc_map(in, &estimate, NULL, out, rect, stage->linear),
-             d);
+             &d->pedestal);
 }
 
 static void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out,
@@ -130,7 +142,10 @@ const GcFilter gc_deconvolve_filter = {
             "sum to 1. The border rule applies in every iteration, so the edges do not ring. "
             "Negative values count as 0, and alpha stays as it is. Each iteration reaches up to "
             "twice the "
-            "kernel's radius further, which costs memory.",
+            "kernel's radius further, which costs memory.\n\n"
+
+            "`psf` takes the blur from a [picture of one point](files.md#a-measured-point), as the "
+            "instrument recorded it. With `space=stored` the total of the values stays the same.",
     .example = "deconvolve sigma=1.5",
     GC_PARAMS(params),
     .n_positional = 6,

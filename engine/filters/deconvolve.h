@@ -10,7 +10,8 @@
 G_BEGIN_DECLS
 
 /* Added to the colours while it works. The method multiplies, so it could never move a black pixel,
- * and it divides, so next to black it would magnify rounding. */
+ * and it divides, so next to black it would magnify rounding. Stored values have none: what sank
+ * into it would come back as light that was never there. */
 #define GC_PEDESTAL 0.001f
 /* A blurred estimate up to this is not divided by. */
 #define GC_LEAST_BLURRED 1e-20f
@@ -20,10 +21,11 @@ typedef struct {
   int iterations;
   int radius; /* of a narrow Gaussian, which goes by planes; else 0 */
   double sigma;
+  float pedestal;
 } GcDeconvolve;
 
-GC_INLINE GcVec gc_deconvolve_start(G_GNUC_UNUSED const GcDeconvolve *d, GcMapInput in) {
-  return gc_premultiply(gc_lift_colors(in.a, GC_PEDESTAL));
+GC_INLINE GcVec gc_deconvolve_start(const GcDeconvolve *d, GcMapInput in) {
+  return gc_premultiply(gc_lift_colors(in.a, d->pedestal));
 }
 GC_MAP(gc_deconvolve_start, GcDeconvolve);
 
@@ -40,8 +42,8 @@ GC_INLINE GcVec gc_deconvolve_update(G_GNUC_UNUSED const GcDeconvolve *d, GcMapI
 GC_MAP(gc_deconvolve_update, GcDeconvolve);
 
 /* From the image and the last estimate. */
-GC_INLINE GcVec gc_deconvolve_finish(G_GNUC_UNUSED const GcDeconvolve *d, GcMapInput in) {
-  GcVec p = in.b[3] <= 1e-20f ? in.a : in.b * (1 / in.b[3]) - gc_splat(GC_PEDESTAL);
+GC_INLINE GcVec gc_deconvolve_finish(const float *pedestal, GcMapInput in) {
+  GcVec p = in.b[3] <= 1e-20f ? in.a : in.b * (1 / in.b[3]) - gc_splat(*pedestal);
 
   /* The estimate stays above 0, but not always above the pedestal. */
   for (int c = 0; c < 3; c++)
@@ -49,7 +51,7 @@ GC_INLINE GcVec gc_deconvolve_finish(G_GNUC_UNUSED const GcDeconvolve *d, GcMapI
   p[3] = in.a[3];
   return p;
 }
-GC_MAP(gc_deconvolve_finish, GcDeconvolve);
+GC_MAP(gc_deconvolve_finish, float);
 
 /* A narrow Gaussian takes each whole iteration a tile at a time, so that only the estimate goes
  * through memory, in planes of one channel. */
@@ -61,6 +63,7 @@ typedef struct {
   GcRect area; /* that they cover, in the layer's coordinates */
   int n_colors;
   bool with_alpha; /* in one more plane */
+  float pedestal;
   int pitch;
   size_t size;
   /* The observed picture is also the first estimate. */
@@ -87,7 +90,7 @@ GC_INLINE void gc_deconvolve_observe(const GcDeconvolvePlanes *planes, const GcV
                                      GcBorder border, int x, int y, GcVec pixel) {
   bool inside = (unsigned)x < (unsigned)in->width && (unsigned)y < (unsigned)in->height;
   GcVec p = inside || border != GC_BORDER_TRANSPARENT
-                ? gc_premultiply(gc_lift_colors(pixel, GC_PEDESTAL))
+                ? gc_premultiply(gc_lift_colors(pixel, planes->pedestal))
                 : gc_splat(0);
   float *to = planes->observed + gc_deconvolve_index(planes, x, y);
 
@@ -103,9 +106,9 @@ GC_INLINE GcVec gc_deconvolve_result(const GcDeconvolvePlanes *planes, int x, in
   const float *from = planes->next + gc_deconvolve_index(planes, x, y);
   size_t step = planes->n_colors > 1 ? planes->size : 0;
   float alpha = planes->with_alpha ? from[(size_t)planes->n_colors * planes->size] : 1;
-  GcMapInput in = {pixel, gc_vec(from[0], from[step], from[2 * step], alpha), pixel, 0, 0};
+  GcMapInput in = {pixel, gc_vec(from[0], from[step], from[2 * step], alpha), pixel, 0, 0, NULL};
 
-  return gc_deconvolve_finish(NULL, in);
+  return gc_deconvolve_finish(&planes->pedestal, in);
 }
 
 void gc_cpu_deconvolve_by_planes(GcRun *run, const GcStage *stage, const GcView *in,

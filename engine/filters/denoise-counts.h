@@ -49,30 +49,33 @@ GC_INLINE void gc_noise_add(uint64_t *counter, uint32_t amount) {
 
 /* Whether the noise can show in a patch. It cannot where the picture is clipped, hidden or blank,
  * nor in a drawing, most of whose pixels equal their neighbours although it has strong edges. */
-GC_INLINE bool gc_noise_screen(const float *luma, int pitch, int scale, GcNoiseCounts *counts) {
-  const float black = 1e-3f, white = GC_LUMA_GAIN - black;
-  float least = luma[0], most = luma[0];
+GC_INLINE bool gc_noise_screen(const GcPlanes *planes, const float *corner, int scale,
+                               GcNoiseCounts *counts) {
+  const float black = 5e-4f, white = 1 - black;
+  float least = corner[0], most = corner[0];
   int clipped = 0, repeats = 0;
 
   for (int y = 0; y < GC_PATCH; y++) {
     for (int x = 0; x < GC_PATCH; x++) {
-      float value = luma[y * pitch + x];
+      const float *luma = corner + (y * planes->region.w + x);
+      const GcVec p = gc_from_opponent(gc_planes_get(planes, luma));
 
-      least = value < least ? value : least;
-      most = value > most ? value : most;
-      clipped += value < black || value > white;
-      repeats += x > 0 && value == luma[y * pitch + x - 1];
+      least = *luma < least ? *luma : least;
+      most = *luma > most ? *luma : most;
+      for (int c = 0; c < 3; c++)
+        clipped += p[c] < black || p[c] > white;
+      repeats += x > 0 && *luma == luma[-1];
     }
   }
   bool drawn = repeats > GC_PATCH_AREA / 2 && most - least > 0.1f;
   if (scale == 0) {
     gc_noise_add(&counts->patches, 1);
-    if (clipped > GC_PATCH_AREA / 2)
+    if (clipped > 3 * GC_PATCH_AREA / 2)
       gc_noise_add(&counts->outside, 1);
     if (drawn)
       gc_noise_add(&counts->drawn, 1);
   }
-  return !drawn && clipped <= GC_PATCH_AREA / 4 && most - least > 1e-5f;
+  return !drawn && clipped <= 3 * GC_PATCH_AREA / 5 && most - least > 1e-5f;
 }
 
 GC_INLINE int gc_noise_activity(float energy) {
@@ -88,7 +91,7 @@ GC_INLINE void gc_noise_count(const GcPlanes *planes, int scale, int x, int y,
   const float *corner = gc_planes_at(planes, x, y);
   float sizes[3][GC_FREQUENCIES] = {{0}}, energies[2] = {0, 0}, mean = 0;
 
-  if (!gc_noise_screen(corner, planes->region.w, scale, counts))
+  if (!gc_noise_screen(planes, corner, scale, counts))
     return;
   for (int c = 0; c < planes->n; c++) {
     float patch[GC_PATCH][GC_PATCH];

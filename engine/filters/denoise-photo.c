@@ -45,6 +45,7 @@ static const GcParam params[] = {
      .type = GC_PARAM_CHOICE,
      .default_text = "mirror",
      .choices = gc_border_choices},
+    GC_OPACITY_PARAM,
 };
 
 static void prepare(GcStage *stage) {
@@ -83,7 +84,7 @@ const GcFilter gc_denoise_photo_filter = {
     .help = "Use it to clean a noisy photograph, with nothing to set.\n\n",
     .example = "denoise-photo",
     GC_PARAMS(params),
-    .n_positional = 4,
+    .n_positional = 5,
     .prepare = prepare,
     .conclude = conclude,
     .saturates = gc_noise_saturates,

@@ -60,6 +60,11 @@ GC_INLINE float *gc_planes_at(const GcPlanes *planes, int x, int y) {
          (x - planes->region.x);
 }
 
+/* The three opponent colours, given the place of the first. */
+GC_INLINE GcVec gc_planes_get(const GcPlanes *planes, const float *at) {
+  return planes->n > 1 ? gc_vec(at[0], at[planes->step], at[2 * planes->step], 0) : gc_vec(at[0], 0, 0, 0);
+}
+
 /* Luma is the mean of the colours times this. The three axes are orthonormal. */
 #define GC_LUMA_GAIN 1.7320508f
 

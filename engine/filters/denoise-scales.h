@@ -81,13 +81,7 @@ GC_INLINE void gc_scales_add(const GcScalePair *pair, int x, int y) {
 GC_INLINE GcVec gc_scales_finish(const GcPlanes *noise, int x, int y, GcVec p) {
   if (noise->n == 0 || !gc_is_usable(p))
     return p;
-
-  const float *at = gc_planes_at(noise, x, y);
-  GcVec found = gc_vec(at[0], 0, 0, 0);
-
-  if (noise->n > 1)
-    found = gc_vec(at[0], at[noise->step], at[2 * noise->step], 0);
-  return p - gc_from_opponent(found);
+  return p - gc_from_opponent(gc_planes_get(noise, gc_planes_at(noise, x, y)));
 }
 
 /* A back end's loops. */

@@ -59,6 +59,7 @@ static const GcParam params[] = {
                 .slider_max = 0.2,
                 .digits = 4,
                 .suggestion = 0.05},
+    GC_OPACITY_PARAM,
 };
 
 typedef struct {

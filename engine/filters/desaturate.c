@@ -32,6 +32,7 @@ static const GcParam params[] = {
     [RED] = WEIGHT("red", N_("Red"), "0.21"),
     [GREEN] = WEIGHT("green", N_("Green"), "0.71"),
     [BLUE] = WEIGHT("blue", N_("Blue"), "0.07"),
+    GC_OPACITY_PARAM,
 };
 
 static double sum_weights(const GcStep *step) {
@@ -70,11 +71,11 @@ static void prepare(GcStage *stage) {
   }
 }
 
-/* In planes, not as a GC_MAP, so that the tone curve is vectorised across pixels. */
+/* In planes, not as its GC_POINT, so that the tone curve is vectorised across pixels. */
 GC_VECTORISED static void desaturate_row(const void *state, G_GNUC_UNUSED int x,
                                          G_GNUC_UNUSED int y, int n, GcVec *row,
                                          G_GNUC_UNUSED const GcVec *b,
-                                         G_GNUC_UNUSED const GcVec *c) {
+                                         G_GNUC_UNUSED const GcVec *c, G_GNUC_UNUSED const float *table) {
   const GcDesaturate d = *(const GcDesaturate *)state;
   const size_t count = (size_t)n;
   const float *samples = (const float *)row;
@@ -118,4 +119,5 @@ const GcFilter gc_desaturate_filter = {
     .works_in_linear = works_in_linear,
     .prepare = prepare,
     .apply = apply,
+    .point = &gc_make_grey_map,
 };

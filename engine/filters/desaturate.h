@@ -1,7 +1,7 @@
 /* Desaturate: the maths. */
 #pragma once
 
-#include "engine/base/pixel.h"
+#include "engine/parts/points.h"
 
 typedef enum { GC_GREY_WEIGHTED, GC_GREY_LIGHTNESS, GC_GREY_VALUE } GcGreyRule;
 
@@ -27,3 +27,11 @@ GC_INLINE GcVec gc_desaturate_finish(GcVec stored, float grey) {
   grey = ((stored[0] == stored[1]) & (stored[1] == stored[2])) ? stored[1] : grey;
   return gc_vec(grey, grey, grey, stored[3]);
 }
+
+GC_INLINE GcVec gc_make_grey(const GcDesaturate *d, GcMapInput in) {
+  GcVec p = gc_to_space(&d->space, in.a, d->stored_linear, d->rule_linear);
+
+  p = gc_splat(gc_desaturate(d, p[0], p[1], p[2]));
+  return gc_desaturate_finish(in.a, gc_to_space(&d->space, p, d->rule_linear, d->stored_linear)[0]);
+}
+GC_POINT(gc_make_grey, GcDesaturate);

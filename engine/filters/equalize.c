@@ -2,13 +2,17 @@
 
 #include "engine/filters/common.h"
 
-static void prepare(GcStage *stage) {
+static const GcParam params[] = {GC_OPACITY_PARAM};
+
+void gc_equalize_prepare(GcStage *stage) {
   GcEqualize *e = gc_stage_new_state(stage, GcEqualize);
 
   gc_levels_init(&e->counts, stage);
   e->size = gc_levels_count(&e->counts);
   /* Integers index the tables as they are stored. */
   stage->linear = e->counts.levels && stage->input.linear;
+  stage->per_channel = true;
+  stage->table_bytes = 3 * (size_t)e->size * sizeof(float);
 }
 
 static gboolean is_flat(const double *parts, int n) {
@@ -20,9 +24,9 @@ static gboolean is_flat(const double *parts, int n) {
 
 static void conclude(GcStage *stage, const guint64 *counters) {
   GcEqualize *e = stage->state;
-  float *table = gc_stage_alloc(stage, 3 * (size_t)e->size * sizeof(float));
+  float *table = gc_stage_alloc(stage, stage->table_bytes);
 
-  e->tables = table;
+  stage->table = table;
   for (int c = 0; c < 3; c++, table += e->size) {
     g_autofree double *parts = gc_levels_accumulate(&e->counts, counters, c);
 
@@ -42,14 +46,6 @@ static void conclude(GcStage *stage, const guint64 *counters) {
   }
 }
 
-static void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out,
-                  GcRect rect) {
-  GcEqualize e = *(const GcEqualize *)stage->state;
-
-  e.tables = run->ops->table(run, e.tables, 3 * (size_t)e.size * sizeof(float));
-  gc_map_run(run, &gc_equalize_map, gc_map(in, NULL, NULL, out, rect, stage->linear), &e);
-}
-
 const GcFilter gc_equalize_filter = {
     .name = "equalize",
     .label = N_("_Equalize..."),
@@ -63,9 +59,11 @@ const GcFilter gc_equalize_filter = {
         "step. Alpha stays as it is. "
         "A colour that has only one level is left alone.",
     .example = "equalize",
-    .prepare = prepare,
+    GC_PARAMS(params),
+    .prepare = gc_equalize_prepare,
     .conclude = conclude,
     .saturates = gc_counts_saturate,
-    .apply = apply,
+    .apply = gc_point_apply,
+    .point = &gc_equalize_map,
     .measure = gc_counts_measure,
 };

@@ -1,16 +1,16 @@
-/* Equalize: the maths. */
+/* Equalize and match-histogram: the maths. */
 #pragma once
 
 #include "engine/parts/levels.h"
-#include "engine/parts/map.h"
+#include "engine/parts/points.h"
 
 typedef struct {
   GcCounts counts;
   int size;
   unsigned flat;       /* a mask of the colours that have one level only, and stay as they are */
-  const float *tables; /* one for each colour, by the index of the counts' fine tables */
 } GcEqualize;
 
+/* The table has a row for each colour, by the index of the counts' fine tables. */
 GC_INLINE GcVec gc_equalize(const GcEqualize *e, GcMapInput in) {
   GcVec p = in.a;
 
@@ -18,8 +18,15 @@ GC_INLINE GcVec gc_equalize(const GcEqualize *e, GcMapInput in) {
     float v = gc_saturate(p[c]);
     int i = e->counts.levels ? (int)(v * (float)(e->size - 1) + 0.5f) : (int)(v * GC_FINE_BINS);
 
-    p[c] = isnan(p[c]) || (e->flat >> c & 1) ? p[c] : e->tables[c * e->size + MIN(i, e->size - 1)];
+    p[c] = isnan(p[c]) || (e->flat >> c & 1) ? p[c] : in.table[c * e->size + MIN(i, e->size - 1)];
   }
   return p;
 }
-GC_MAP(gc_equalize, GcEqualize);
+GC_POINT(gc_equalize, GcEqualize);
+
+G_BEGIN_DECLS
+
+/* The `prepare` of both filters. */
+void gc_equalize_prepare(GcStage *stage);
+
+G_END_DECLS

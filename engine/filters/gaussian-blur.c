@@ -29,6 +29,7 @@ static const GcParam params[] = {
                  .suggestion = 1.5},
     GC_BORDER_PARAM,
     GC_SPACE_PARAM("linear"),
+    GC_OPACITY_PARAM,
 };
 
 static void prepare(GcStage *stage) {

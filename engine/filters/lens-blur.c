@@ -49,6 +49,7 @@ static const GcParam params[] = {
                     .digits = 3},
     GC_BORDER_PARAM,
     GC_SPACE_PARAM("linear"),
+    GC_OPACITY_PARAM,
 };
 
 static gboolean check(const GcStep *step, GError **error) {

@@ -18,5 +18,16 @@
   X(denoise_photo) \
   X(clahe) \
   X(deconvolve) \
-  X(color_matrix)
+  X(color_matrix) \
+  X(levels) \
+  X(curves) \
+  X(lut) \
+  X(saturation) \
+  X(invert) \
+  X(threshold) \
+  X(match_histogram) \
+  X(morphology) \
+  X(subtract_background) \
+  X(resize) \
+  X(crop)
 /* clang-format on */

@@ -6,8 +6,6 @@
 
 enum { RADIUS, PERCENTILE, SHAPE };
 
-static const GcChoice shapes[] = {{"circle", N_("Circle")}, {"square", N_("Square")}, {NULL, NULL}};
-
 static const GcParam params[] = {
     [RADIUS] = {.name = "radius",
                 .label = N_("Radius"),
@@ -35,8 +33,9 @@ static const GcParam params[] = {
                .help = N_("The shape of the window"),
                .type = GC_PARAM_CHOICE,
                .default_text = "circle",
-               .choices = shapes},
+               .choices = gc_shape_choices},
     GC_BORDER_PARAM,
+    GC_OPACITY_PARAM,
 };
 
 static void prepare(GcStage *stage) {

@@ -87,6 +87,19 @@ GC_INLINE int gc_median_place_index(uint32_t place, int pitch) {
   return (int)(place >> 16) * pitch + (int)(place & 0xffff);
 }
 
+/* As gc_load_sample() gives it. */
+GC_INLINE float gc_bits_value(GcType type, uint64_t bits) {
+  double wide;
+
+  memcpy(&wide, &bits, sizeof wide);
+  return type == GC_U8      ? (float)(uint32_t)bits * (1.f / 255)
+         : type == GC_U16   ? (float)(uint32_t)bits * (1.f / 65535)
+         : type == GC_U32   ? (float)(uint32_t)bits * 0x1p-32f
+         : type == GC_HALF  ? gc_half_to_float((uint32_t)bits)
+         : type == GC_FLOAT ? gc_bits_float((uint32_t)bits)
+                            : (float)wide;
+}
+
 GC_INLINE void gc_median_store(const GcFormat *from, const GcView *out, int x, int y, int channel,
                                uint64_t bits) {
   const GcFormat *to = &out->format;
@@ -96,14 +109,7 @@ GC_INLINE void gc_median_store(const GcFormat *from, const GcView *out, int x, i
     gc_store_bits(to->type, gc_view_at(out, x, y), index, bits);
     return;
   }
-  double wide;
-  memcpy(&wide, &bits, sizeof wide);
-  float v = from->type == GC_U8      ? (float)(uint32_t)bits * (1.f / 255)
-            : from->type == GC_U16   ? (float)(uint32_t)bits * (1.f / 65535)
-            : from->type == GC_U32   ? (float)(uint32_t)bits * 0x1p-32f
-            : from->type == GC_HALF  ? gc_half_to_float((uint32_t)bits)
-            : from->type == GC_FLOAT ? gc_bits_float((uint32_t)bits)
-                                     : (float)wide;
+  float v = gc_bits_value(from->type, bits);
   if (channel != 3 && from->linear != to->linear)
     v = to->linear ? gc_decode(&to->space, v) : gc_encode(&to->space, v);
   gc_store_sample(to->type, gc_view_at(out, x, y), index, v);

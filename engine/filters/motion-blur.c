@@ -68,6 +68,7 @@ static const GcParam params[] = {
                   .only_if = "kind=zoom|spin"},
     GC_BORDER_PARAM,
     GC_SPACE_PARAM("linear"),
+    GC_OPACITY_PARAM,
 };
 
 static void prepare(GcStage *stage) {

@@ -1,8 +1,9 @@
 #include "engine/filters/stretch.h"
 
 #include "engine/filters/common.h"
+#include "engine/filters/registry.h"
 
-enum { CLIP };
+enum { CLIP, SPACE, OPACITY };
 
 static const GcParam params[] = {
     [CLIP] = {.name = "clip",
@@ -15,11 +16,14 @@ static const GcParam params[] = {
               .slider_min = 0,
               .slider_max = 10,
               .digits = 2},
+    GC_SPACE_PARAM("perceptual"),
+    GC_OPACITY_PARAM,
 };
 
 static void prepare(GcStage *stage) {
   gc_levels_init(&gc_stage_new_state(stage, GcStretch)->counts, stage);
-  stage->linear = false;
+  gc_stage_use_common_params(stage);
+  stage->per_channel = true;
 }
 
 /* The share of the weight in the @count levels at one end. */
@@ -39,29 +43,77 @@ static int count_clipped(const double *parts, int n, double clip, gboolean from_
   return 0;
 }
 
+/* Where black and white are to lie, from 0 to 1. FALSE if the colour has only one level. */
+static gboolean find_ends(const GcStep *step, const double *parts, int n, double ends[2]) {
+  double clip = step->values[CLIP].number / 100;
+  int low = count_clipped(parts, n, clip, FALSE), high = n - 1 - count_clipped(parts, n, clip, TRUE);
+
+  /* On a page with a little ink, the two ends clip it all. */
+  if (high <= low) {
+    low = count_clipped(parts, n, 0, FALSE);
+    high = n - 1 - count_clipped(parts, n, 0, TRUE);
+  }
+  ends[0] = (double)low / (n - 1);
+  ends[1] = (double)high / (n - 1);
+  return high > low;
+}
+
 static void conclude(GcStage *stage, const guint64 *counters) {
   GcStretch *s = stage->state;
-  double clip = gc_stage_number(stage, CLIP) / 100;
-  int n = gc_levels_count(&s->counts);
 
   s->gain = gc_splat(1);
   for (int c = 0; c < 3; c++) {
     g_autofree double *parts = gc_levels_accumulate(&s->counts, counters, c);
+    double ends[2];
 
-    if (!parts)
+    if (!parts || !find_ends(stage->step, parts, gc_levels_count(&s->counts), ends))
       continue;
-    int low = count_clipped(parts, n, clip, FALSE);
-    int high = n - 1 - count_clipped(parts, n, clip, TRUE);
-    /* On a page with a little ink, the two ends clip it all. */
-    if (high <= low) {
-      low = count_clipped(parts, n, 0, FALSE);
-      high = n - 1 - count_clipped(parts, n, 0, TRUE);
-    }
-    if (high <= low)
-      continue;
-    s->low[c] = (float)low / (float)(n - 1);
-    s->gain[c] = (float)(n - 1) / (float)(high - low);
+    for (int i = 0; i < 2 && stage->linear; i++)
+      ends[i] = gc_decode(&stage->input.space, (float)ends[i]);
+    s->low[c] = (float)ends[0];
+    s->gain[c] = (float)(1 / (ends[1] - ends[0]));
   }
+}
+
+/* As gc_levels_accumulate() gives them, for @n levels across a histogram's range. */
+static double *accumulate(const GcChannelHistogram *channel, int n) {
+  double *parts = g_new0(double, n);
+
+  for (const GcLevel *level = channel->levels; level < channel->levels + channel->n_levels; level++)
+    parts[lround(gc_saturate((float)((level->value - channel->low) / (channel->high - channel->low))) * (n - 1.0))] += level->weight;
+  for (int i = 1; i < n; i++)
+    parts[i] += parts[i - 1];
+  for (int i = 0; i < n && parts[n - 1] > 0; i++)
+    parts[i] /= parts[n - 1];
+  return parts;
+}
+
+static GcStep *settle(const GcStep *step, const GcHistogram *histogram, const GcFormat *stored) {
+  const int n = stored->type == GC_U8 ? 256 : GC_FINE_BINS;
+  const GcFilter *filter = gc_filter_find("color-matrix");
+  g_autoptr(GcKernel) matrix = gc_kernel_new(4, 3);
+  GcStep *settled = gc_step_new(filter);
+
+  for (int c = 0; c < 3; c++) {
+    const GcChannelHistogram *channel = &histogram->channels[GC_CHANNEL_RED + c];
+    g_autofree double *parts = accumulate(channel, n);
+    double ends[2];
+
+    matrix->weights[c * 4 + c] = 1;
+    if (!find_ends(step, parts, n, ends))
+      continue;
+    for (int i = 0; i < 2; i++) {
+      ends[i] = gc_histogram_value_at(channel, ends[i]);
+      if (gc_step_works_in_linear(step, stored->linear))
+        ends[i] = gc_decode(&stored->space, (float)ends[i]);
+    }
+    matrix->weights[c * 4 + c] = 1 / (ends[1] - ends[0]);
+    matrix->weights[c * 4 + 3] = -ends[0] / (ends[1] - ends[0]);
+  }
+  gc_step_set_kernel(settled, gc_filter_find_param(filter, "matrix"), matrix, NULL);
+  for (int i = SPACE; i <= OPACITY; i++)
+    gc_step_set_number(settled, gc_filter_find_param(filter, params[i].name), step->values[i].number, NULL);
+  return settled;
 }
 
 const GcFilter gc_stretch_filter = {
@@ -72,7 +124,7 @@ const GcFilter gc_stretch_filter = {
     .help =
         "Use it to give a faded or hazy picture its full contrast, and to remove a colour cast.\n\n"
         "Finds the perceptual levels that leave `clip` percent of the selection below and "
-        "above them, for each colour, and maps them to black and white. The default is within "
+        "above them, for each colour, and maps them to black and white along a line in `space`. The default is within "
         "1 level of GIMP 2.10's automatic levels at 8 bits. Deeper layers, and the result of "
         "another step, use 65536 levels. Alpha stays as it is. "
         "A colour that clipping would leave empty is stretched without it, and one that has only "
@@ -83,7 +135,8 @@ const GcFilter gc_stretch_filter = {
     .prepare = prepare,
     .conclude = conclude,
     .saturates = gc_counts_saturate,
-    .apply = gc_map_apply,
-    .map = &gc_stretch_map,
+    .settle = settle,
+    .apply = gc_point_apply,
+    .point = &gc_stretch_map,
     .measure = gc_counts_measure,
 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/parts/levels.h"
-#include "engine/parts/map.h"
+#include "engine/parts/points.h"
 
 typedef struct {
   GcCounts counts;
@@ -12,4 +12,4 @@ typedef struct {
 GC_INLINE GcVec gc_stretch(const GcStretch *s, GcMapInput in) {
   return (in.a - s->low) * s->gain;
 }
-GC_MAP(gc_stretch, GcStretch);
+GC_POINT(gc_stretch, GcStretch);

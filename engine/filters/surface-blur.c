@@ -29,6 +29,7 @@ static const GcParam params[] = {
                    .digits = 3},
     GC_BORDER_PARAM,
     GC_SPACE_PARAM("perceptual"),
+    GC_OPACITY_PARAM,
 };
 
 static void prepare(GcStage *stage) {

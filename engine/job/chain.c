@@ -1,5 +1,8 @@
 #include "engine/job/chain.h"
 
+#include "engine/filters/common.h"
+#include "engine/filters/opacity.h"
+
 /* Between steps pixels are float. RGB is padded, so that a pixel is one aligned load. */
 static GcFormat format_after(const GcStage *stage) {
   GcFormat format = stage->input;
@@ -8,6 +11,18 @@ static GcFormat format_after(const GcStage *stage) {
   format.channels = gc_is_grey(&format) ? format.channels : 4;
   format.linear = stage->linear;
   return format;
+}
+
+static void prepare(GcStage *stage) {
+  int opacity = gc_filter_find_param(stage->step->filter, "opacity");
+
+  stage->opacity = opacity < 0 ? 1 : (float)gc_stage_number(stage, opacity);
+  stage->mix_linear = stage->stored.linear && gc_step_works_as_stored(stage->step);
+  stage->step->filter->prepare(stage);
+  stage->exact &= stage->opacity == 1;
+  stage->idle |= stage->opacity == 0 || stage->refusal;
+  if (stage->idle)
+    stage->n_counters = 0;
 }
 
 GcChain *gc_chain_new(const GcRecipe *recipe, const GcFormat *format, int width, int height) {
@@ -27,13 +42,14 @@ GcChain *gc_chain_new(const GcRecipe *recipe, const GcFormat *format, int width,
 
     *stage = (GcStage){.step = chain->recipe->pdata[i],
                        .input = input,
+.stored = *format,
                        .width = width,
                        .height = height,
                        .out_width = width,
                        .out_height = height,
                        .linear = input.linear,
                        .allocations = g_ptr_array_new_with_free_func(g_free)};
-    stage->step->filter->prepare(stage);
+    prepare(stage);
     if (stage->idle)
       continue;
     input = format_after(stage);
@@ -46,11 +62,30 @@ GcChain *gc_chain_new(const GcRecipe *recipe, const GcFormat *format, int width,
 void gc_chain_free(GcChain *chain) {
   for (int i = 0; i < chain->n_stages; i++) {
     g_ptr_array_unref(chain->stages[i].allocations);
+    g_free(chain->stages[i].refusal);
     g_clear_pointer(&chain->stages[i].counters, g_bytes_unref);
   }
   g_ptr_array_unref(chain->recipe);
   g_free(chain->stages);
   g_free(chain);
+}
+
+gboolean gc_chain_check(const GcChain *chain, GError **error) {
+  for (const GcStage *stage = chain->stages; stage < chain->stages + chain->n_stages; stage++)
+    if (stage->refusal)
+      return gc_fail(error, GC_ERROR_INPUT, "%s: %s", stage->step->filter->name, stage->refusal);
+  return TRUE;
+}
+
+gboolean gc_recipe_result_size(const GcRecipe *recipe, int *width, int *height, GError **error) {
+  g_autoptr(GcRecipe) geometry = gc_recipe_geometry(recipe);
+  g_autoptr(GcChain) chain =
+      gc_chain_new(geometry, &(GcFormat){.channels = 1, .space = GC_SRGB}, *width, *height);
+  GcRect result = gc_chain_bounds(chain, chain->n_stages);
+
+  *width = result.w;
+  *height = result.h;
+  return gc_chain_check(chain, error);
 }
 
 GcRect gc_chain_bounds(const GcChain *chain, int index) {
@@ -180,22 +215,79 @@ static void restore_deep_samples(const GcJob *job, GcRun *run, const GcBand *ban
     run->ops->restore(run, &band->in, &band->out, band->rect, kept, unchanged);
 }
 
-/* Two buffers serve in turn for all that lies between steps. */
-static void reserve_buffers(const GcJob *job, GcRun *run, GcRect rect, int last, char *buffers[2]) {
-  const GcChain *chain = job->chain;
-  size_t bytes[2] = {0, 0};
+/* Stages that run as one: neighbouring point steps, or any other alone. */
+typedef struct {
+  GcPoints stages; /* none, after the last */
+  int end;
+} Group;
 
-  for (int i = 0, turn = 0; i < job->end; i++) {
-    if (chain->stages[i].idle || i == last)
+static Group group_from(const GcJob *job, int index) {
+  Group group = {.end = index};
+
+  for (; group.end < job->end; group.end++) {
+    const GcStage *stage = &job->chain->stages[group.end];
+    int n = group.stages.n;
+
+    if (stage->idle)
       continue;
-    GcFormat format = format_after(&chain->stages[i]);
-    GcView view = gc_view_make(NULL, &format, region_before(job, i + 1, rect), 0, 0);
+    if (n > 0 && (n == GC_MAX_POINTS || !stage->step->filter->point ||
+                  !group.stages.stages[0]->step->filter->point))
+      break;
+    group.stages.stages[group.stages.n++] = stage;
+  }
+  return group;
+}
 
-    bytes[turn] = MAX(bytes[turn], gc_view_bytes(&view));
+#define FOR_EACH_GROUP(group, job)                                                                 \
+  for (Group group = group_from(job, 0); (group).stages.n; (group) = group_from(job, (group).end))
+
+/* Where the group's result goes, unless that is the job's own. */
+static GcView view_after(const GcJob *job, const Group *group, GcRect rect, void *buffer) {
+  const GcStage *last = group->stages.stages[group->stages.n - 1];
+  GcFormat format = format_after(last);
+
+  return gc_view_make(buffer, &format, region_before(job, group->end, rect), last->out_width,
+                      last->out_height);
+}
+
+static bool makes_result(const GcJob *job, const Group *group) {
+  return group->end == job->chain->n_stages;
+}
+
+/* Two buffers serve in turn for all that lies between groups. */
+static void reserve_buffers(const GcJob *job, GcRun *run, GcRect rect, char *buffers[2]) {
+  size_t bytes[2] = {0, 0};
+  int turn = 0;
+
+  FOR_EACH_GROUP(group, job) {
+    GcView view = view_after(job, &group, rect, NULL);
+
+    if (!makes_result(job, &group))
+      bytes[turn] = MAX(bytes[turn], gc_view_bytes(&view));
     turn = !turn;
   }
-  for (int turn = 0; turn < 2; turn++)
+  for (turn = 0; turn < 2; turn++)
     buffers[turn] = gc_run_scratch(run, bytes[turn]);
+}
+
+static void apply_group(GcRun *run, const GcPoints *group, const GcView *in, const GcView *out,
+                        GcRect rect) {
+  const GcStage *stage = group->stages[0];
+  const GcFilter *filter = stage->step->filter;
+
+  if (group->n == 1 && stage->opacity == 1) {
+    run->ops->entry(filter).apply(run, stage, in, out, rect);
+  } else if (filter->point) {
+    gc_points_run(run, group, in, out, rect);
+  } else {
+    GcFormat format = format_after(stage);
+    GcView result = gc_view_make(NULL, &format, rect, stage->out_width, stage->out_height);
+    GcBlend blend = gc_stage_blend(stage);
+
+    result.data = gc_run_scratch(run, gc_view_bytes(&result));
+    run->ops->entry(filter).apply(run, stage, in, &result, rect);
+    gc_map_run(run, &gc_opacity_map, gc_map(in, &result, NULL, out, rect, blend.mix_linear), &blend);
+  }
 }
 
 void gc_job_run(const GcJob *job, GcRun *run, const GcBand *band, uint64_t *counters) {
@@ -203,29 +295,23 @@ void gc_job_run(const GcJob *job, GcRun *run, const GcBand *band, uint64_t *coun
   bool measures = job->end < chain->n_stages;
   GcView in = band->in;
   char *buffers[2];
-  int last = measures ? -1 : job->end - 1;
+  int turn = 0;
 
-  while (last >= 0 && chain->stages[last].idle)
-    last--;
   run->used = 0;
   run->n_stages = MAX(job->end, 1);
   g_atomic_int_set(&run->permille, 0);
-  reserve_buffers(job, run, band->rect, last, buffers);
+  reserve_buffers(job, run, band->rect, buffers);
 
   size_t base = run->used;
-  for (int i = 0, turn = 0; i < job->end && !run->error; i++) {
-    const GcStage *stage = &chain->stages[i];
-    GcFormat format = format_after(stage);
-    GcRect region = region_before(job, i + 1, band->rect), piece;
+  FOR_EACH_GROUP(group, job) {
+    GcView between = view_after(job, &group, band->rect, buffers[turn]);
+    GcView out = makes_result(job, &group) ? band->out : between;
+    GcRect piece;
 
-    if (stage->idle)
-      continue;
-    GcView out = i == last ? band->out
-                           : gc_view_make(buffers[turn], &format, region, stage->out_width,
-                                          stage->out_height);
-    run->stage = i;
-    GC_FOR_EACH_PIECE (piece, region, stage->out_width, stage->out_height) {
-      run->ops->entry(stage->step->filter).apply(run, stage, &in, &out, piece);
+    run->stage = (int)(group.stages.stages[0] - chain->stages);
+    GC_FOR_EACH_PIECE (piece, between.region, between.width, between.height) {
+      if (!run->error)
+        apply_group(run, &group.stages, &in, &out, piece);
       run->used = base;
     }
     in = out;

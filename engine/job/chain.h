@@ -20,6 +20,12 @@ GcChain *gc_chain_new(const GcRecipe *recipe, const GcFormat *format, int width,
 void gc_chain_free(GcChain *chain);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcChain, gc_chain_free)
 
+/* Fails if a step cannot work on a picture of this size. Such a chain is not for running. */
+gboolean gc_chain_check(const GcChain *chain, GError **error);
+
+/* Turns the size of a picture into that of its result, or fails likewise. @recipe may be NULL. */
+gboolean gc_recipe_result_size(const GcRecipe *recipe, int *width, int *height, GError **error);
+
 /* The whole of what the stages before @index make: the source for 0, the result for n_stages. */
 GcRect gc_chain_bounds(const GcChain *chain, int index);
 

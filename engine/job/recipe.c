@@ -146,7 +146,7 @@ static gboolean set_param(Parser *parser, const char *name, const char *start) {
 
   if (index < 0)
     return refuse_param(parser, name, start);
-  if (parser->without_files && parser->step->filter->params[index].type == GC_PARAM_FILE)
+  if (parser->without_files && gc_param_is_file(&parser->step->filter->params[index]))
     return FAIL(
         parser, start,
         _("%s= is not allowed here, since the image must stand alone. Paste what the file holds."),
@@ -234,4 +234,24 @@ char *gc_recipe_to_text(const GcRecipe *recipe, GcRecipeStyle style) {
     }
   }
   return g_string_free(text, FALSE);
+}
+
+gboolean gc_recipe_check_in_gimp(const GcRecipe *recipe, GError **error) {
+  for (guint i = 0; i < recipe->len; i++) {
+    const GcFilter *filter = ((const GcStep *)recipe->pdata[i])->filter;
+
+    if (filter->needs)
+      return gc_fail(error, GC_ERROR_INPUT, _("%s is for batches. Inside GIMP, use %s."),
+                     filter->name, _(filter->gimp_command));
+  }
+  return TRUE;
+}
+
+GcRecipe *gc_recipe_geometry(const GcRecipe *recipe) {
+  GcRecipe *geometry = gc_recipe_new();
+
+  for (guint i = 0; recipe && i < recipe->len; i++)
+    if (((const GcStep *)recipe->pdata[i])->filter->needs)
+      g_ptr_array_add(geometry, gc_step_copy(recipe->pdata[i]));
+  return geometry;
 }

@@ -30,4 +30,10 @@ typedef enum {
 /* A line for each step, which gc_recipe_parse() reads back to the same values. */
 char *gc_recipe_to_text(const GcRecipe *recipe, GcRecipeStyle style);
 
+/* Fails if a step changes the size, which a filter of a layer cannot. */
+gboolean gc_recipe_check_in_gimp(const GcRecipe *recipe, GError **error);
+
+/* Those steps alone, of which there may be none. @recipe may be NULL. */
+GcRecipe *gc_recipe_geometry(const GcRecipe *recipe);
+
 G_END_DECLS

@@ -184,7 +184,7 @@ static gboolean decode_value(GcStep *step, int index, GVariant *values, GcAssets
     return param->default_text ? malformed(param->name, error) : TRUE;
   if (gc_param_is_number(param))
     return gc_step_set_number(step, index, number, error);
-  const GcAsset *asset = g_hash_table_lookup(received, hash);
+  GcAsset *asset = g_hash_table_lookup(received, hash);
   return asset ? gc_step_set_asset(step, index, asset, error) : malformed("asset", error);
 }
 
@@ -226,7 +226,7 @@ static gboolean decode_chain(GVariant *body, GVariant *steps, GcAssets *received
     if (!decode_step(steps, i, received, recipe, error))
       return FALSE;
   request->job.chain = request->chain = gc_chain_new(recipe, &format, width, height);
-  return TRUE;
+  return gc_chain_check(request->chain, error);
 }
 
 static gboolean decode_pass(GVariant *body, GcJob *job, GError **error) {

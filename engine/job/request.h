@@ -18,9 +18,6 @@ G_BEGIN_DECLS
 #define GC_REQUEST_TYPE                                                                            \
   "(" GC_SETTINGS_TYPE GC_SOURCE_TYPE GC_PASS_TYPE GC_ASSETS_TYPE "a" GC_STEP_TYPE ")"
 
-/* GIMP's own limit. */
-#define GC_MAX_SIDE 524288
-
 /* The assets that have crossed a connection, by their hashes. Each end keeps one. */
 typedef GHashTable GcAssets;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcAssets, g_hash_table_unref)

@@ -10,6 +10,8 @@ enum { NARROW = 5, TALL = 37001 };
 
 static const GcFormat rgb8 = {GC_U8, 3, false, false, GC_SRGB};
 static const GcFormat rgba8 = {GC_U8, 4, true, false, GC_SRGB};
+static const GcFormat grey8 = {GC_U8, 1, false, false, GC_SRGB};
+static const GcFormat grey_alpha8 = {GC_U8, 2, true, false, GC_SRGB};
 static const GcFormat grey16 = {GC_U16, 2, true, false, GC_SRGB};
 static const GcFormat grey_double = {GC_DOUBLE, 1, false, false, GC_SRGB};
 static const GcFormat rgb16 = {GC_U16, 3, false, false, GC_SRGB};
@@ -35,6 +37,10 @@ static void add_kernels(GArray *trials) {
       "equalize",
       "stretch",
       "clahe tiles=2",
+      "levels gamma=1.5 saturation scale=1.2 invert opacity=0.8",
+      "morphology operation=top-hat radius=2 opacity=0.5",
+      "subtract-background radius=3 height=0.1",
+      "resize scale=0.7 crop x=1",
       "gaussian-blur sigma=2",
       "gaussian-blur sigma=12",
       "unsharp-mask sigma=1",
@@ -77,7 +83,8 @@ static void add_kernels(GArray *trials) {
       {"deconvolve sigma=1.75 iterations=2", &rgb8},
       {"deconvolve sigma=2 iterations=2", &rgb8},
       {"convolve kernel='1 2 1' channels=r", &rgba_float},
-      {"denoise patch=1 search=3", &rgb8},
+      {"morphology radius=2", &grey_double},
+      {"denoise patch=1 search=3 chroma=0.1", &rgb8},
       {"denoise patch=3 search=3 strength=0.1", &rgb8},
       {"denoise patch=5 search=3 strength=0.1", &rgb8},
       {"denoise patch=7 search=3 strength=0.1", &rgb8},
@@ -109,6 +116,10 @@ GArray *gc_trials_list(void) {
       /* The window's weight needs 64 bits, and its count 32. */
       {GC_TRIAL_KERNELS, "median radius=128", .format = grey16, .width = 3, .height = 2},
       {GC_TRIAL_KERNELS, "median radius=128", .format = rgb8, .width = 3, .height = 2},
+      /* Large enough for a second scale. */
+      {GC_TRIAL_KERNELS, "denoise-photo", .format = grey_double, .width = 66, .height = 66},
+      {GC_TRIAL_KERNELS, "invert", .format = grey8, .width = WIDTH, .height = HEIGHT},
+      {GC_TRIAL_KERNELS, "invert", .format = grey_alpha8, .width = WIDTH, .height = HEIGHT},
       {GC_TRIAL_KERNELS, .bins = 256, .format = rgb8, .width = WIDTH, .height = HEIGHT},
       {GC_TRIAL_KERNELS, .bins = 256, .format = rgba8, .width = WIDTH, .height = HEIGHT},
       /* Rows without padding have a kernel of their own. */

@@ -60,6 +60,18 @@ static int bin_of_level(const GcCounts *counts, GcChannel c, int level) {
   return (int)MIN(scaled / (counts->levels - 1), counts->bins - 1);
 }
 
+GcLevel *gc_counts_list_levels(const GcCounts *counts, GcChannel c, const guint64 *counters, int *n) {
+  const guint64 *fine = counters + counts->fine[c];
+  GcLevel *levels = g_new(GcLevel, gc_counts_size(counts, c));
+
+  *n = 0;
+  for (int i = 0; i < gc_counts_size(counts, c); i++)
+    if (fine[i])
+      levels[(*n)++] = (GcLevel){gc_counts_by_level(counts, c) ? gc_counts_level_value(counts, c, i) : (i + 0.5) / GC_FINE_BINS,
+                                 (double)fine[i] / counts->unit};
+  return levels;
+}
+
 static void fill_channel(GcChannelHistogram *result, const GcCounts *counts, GcChannel c,
                          const guint64 *counters) {
   const guint64 *fine = counters + counts->fine[c],
@@ -67,17 +79,12 @@ static void fill_channel(GcChannelHistogram *result, const GcCounts *counts, GcC
   gboolean by_level = gc_counts_by_level(counts, c);
   g_autofree guint64 *sums = g_new0(guint64, counts->bins);
   const guint64 *binned = counts->coarse[c] ? counters + counts->coarse[c] : sums;
-  GcLevel *levels = g_new(GcLevel, gc_counts_size(counts, c));
   int n = 0;
+  GcLevel *levels = gc_counts_list_levels(counts, c, counters, &n);
 
-  for (int i = 0; i < gc_counts_size(counts, c); i++) {
-    if (!fine[i])
-      continue;
-    sums[bin_of_level(counts, c, i)] += fine[i];
-    levels[n++] =
-        (GcLevel){by_level ? gc_counts_level_value(counts, c, i) : (i + 0.5) / GC_FINE_BINS,
-                  (double)fine[i] / counts->unit};
-  }
+  for (int i = 0; i < gc_counts_size(counts, c); i++)
+    if (fine[i])
+      sums[bin_of_level(counts, c, i)] += fine[i];
   *result = (GcChannelHistogram){.counts = g_new(double, counts->bins),
                                  .below = extras[GC_COUNTS_BELOW],
                                  .above = extras[GC_COUNTS_ABOVE],
@@ -103,6 +110,7 @@ GcHistogram *gc_histogram_new(const GcCounts *counts, const guint64 *counters) {
   GcHistogram *histogram = g_new(GcHistogram, 1);
 
   histogram->bins = counts->bins;
+  histogram->grey = gc_is_grey(&counts->format);
   for (int c = 0; c < GC_N_CHANNELS; c++)
     fill_channel(&histogram->channels[c], counts, gc_counts_channel(counts, c), counters);
   return histogram;

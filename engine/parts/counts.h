@@ -44,6 +44,9 @@ GcChannel gc_counts_channel(const GcCounts *counts, GcChannel channel);
 /* The perceptual value of an index of a fine table, for samples that are their own index. */
 double gc_counts_level_value(const GcCounts *counts, GcChannel channel, int level);
 
+/* The @n perceptual values that occur in a table, in rising order. */
+GcLevel *gc_counts_list_levels(const GcCounts *counts, GcChannel channel, const guint64 *counters, int *n);
+
 GcHistogram *gc_histogram_new(const GcCounts *counts, const guint64 *counters);
 
 /* The `saturates` of a filter whose state starts with a GcCounts. */

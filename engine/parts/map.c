@@ -7,9 +7,3 @@ void gc_map_plane(GcRun *run, const GcMapper *mapper, const void *state, const G
   GC_FOR_EACH_PIECE (piece, plane->region, in->width, in->height)
     gc_map_run(run, mapper, gc_map(in, NULL, NULL, plane, piece, plane->format.linear), state);
 }
-
-void gc_map_apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out,
-                  GcRect rect) {
-  gc_map_run(run, stage->step->filter->map, gc_map(in, NULL, NULL, out, rect, stage->linear),
-             stage->state);
-}

@@ -10,6 +10,7 @@ G_BEGIN_DECLS
 typedef struct {
   GcVec a, b, c;
   int x, y;
+  const float *table; /* for a point step, its stage's */
 } GcMapInput;
 
 struct GcMap {
@@ -22,7 +23,7 @@ struct GcMap {
 
 /* A filter's function over @n pixels of a row. The result replaces @a. */
 typedef void (*GcMapRow)(const void *state, int x, int y, int n, GcVec *a, const GcVec *b,
-                         const GcVec *c);
+                         const GcVec *c, const float *table);
 
 /* Stands for one function. The card knows its own version by this one's address. */
 struct GcMapper {
@@ -48,9 +49,5 @@ static inline void gc_map_run(GcRun *run, const GcMapper *mapper, GcMap map, con
 /* Fills all of @plane from @in, in the plane's space. Its region may wrap round the layer. */
 void gc_map_plane(GcRun *run, const GcMapper *mapper, const void *state, const GcView *in,
                   const GcView *plane);
-
-/* The entry point of a filter that is nothing but its descriptor's map, of its stage's state. */
-void gc_map_apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out,
-                  GcRect rect);
 
 G_END_DECLS

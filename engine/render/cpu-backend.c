@@ -56,7 +56,9 @@ static void checkpoint(GcRun *run) {
 
 static const GcOps ops = {.entry = entry,
                           .map = gc_cpu_map,
-                          .count = gc_cpu_count,
+                          .points = gc_cpu_points,
+.look_up = gc_cpu_look_up,
+.count = gc_cpu_count,
                           .table = use_table,
                           .convolve = gc_cpu_convolve,
                           .resample = gc_cpu_resample,

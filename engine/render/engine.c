@@ -52,7 +52,7 @@ GcRenderer *gc_renderer_new(GcEngine *engine, const GcRecipe *recipe, GcSource *
     if (!gc_step_check(recipe->pdata[i], error))
       return NULL;
 
-  GcRenderer *renderer = g_new(GcRenderer, 1);
+  g_autoptr(GcRenderer) renderer = g_new(GcRenderer, 1);
   *renderer = (GcRenderer){
       .recipe = gc_recipe_copy(recipe),
       .measurer = {.dispatcher = &engine->dispatcher,
@@ -60,7 +60,7 @@ GcRenderer *gc_renderer_new(GcEngine *engine, const GcRecipe *recipe, GcSource *
                    .source = source,
                    .chain = gc_chain_new(recipe, &source->format, source->width, source->height)},
       .generation = source->generation};
-  return renderer;
+  return gc_chain_check(renderer->measurer.chain, error) ? g_steal_pointer(&renderer) : NULL;
 }
 
 void gc_renderer_free(GcRenderer *renderer) {
@@ -171,23 +171,32 @@ static GcPass start_pass(GcSource *source, const GcProgress *progress, int n_pas
   return pass;
 }
 
+/* Makes a pass for each stage that awaits one, except the last @spared. @pass is left for one more. */
+static gboolean measure_stages(GcRenderer *self, int spared, const GcProgress *progress, GcPass *pass, GError **error) {
+  int n_passes = 1;
+
+  for (int i = 0; i < self->measurer.chain->n_stages - spared; i++)
+    n_passes += awaits_counters(&self->measurer.chain->stages[i]);
+  *pass = start_pass(self->measurer.source, progress, n_passes);
+  for (int i = 0; i < self->measurer.chain->n_stages - spared; i++) {
+    if (!awaits_counters(&self->measurer.chain->stages[i]))
+      continue;
+    if (!gc_measure_stage(&self->measurer, i, *pass, error))
+      return FALSE;
+    pass->start += pass->span;
+  }
+  return TRUE;
+}
+
 gboolean gc_renderer_render(GcRenderer *self, GcRect rect, GcSink *sink, const GcProgress *progress,
                             GError **error) {
+  GcPass pass;
+
   rect = gc_rect_intersect(rect, gc_renderer_bounds(self));
   if (rect.w == 0)
     return TRUE;
-
-  int n_passes = 1;
-  for (int i = 0; i < self->measurer.chain->n_stages; i++)
-    n_passes += awaits_counters(&self->measurer.chain->stages[i]);
-  GcPass pass = start_pass(self->measurer.source, progress, n_passes);
-  for (int i = 0; i < self->measurer.chain->n_stages; i++) {
-    if (!awaits_counters(&self->measurer.chain->stages[i]))
-      continue;
-    if (!gc_measure_stage(&self->measurer, i, pass, error))
-      return FALSE;
-    pass.start += pass.span;
-  }
+  if (!measure_stages(self, 0, progress, &pass, error))
+    return FALSE;
 
   GcJob job = {.chain = self->measurer.chain,
                .end = self->measurer.chain->n_stages,
@@ -209,18 +218,24 @@ gboolean gc_engine_apply(GcEngine *engine, const GcRecipe *recipe, GcSource *sou
   return gc_renderer_render(renderer, area, sink, progress, error);
 }
 
-GcHistogram *gc_engine_histogram(GcEngine *engine, GcSource *source, int bins,
-                                 const GcProgress *progress, GError **error) {
-  g_autoptr(GcRecipe) recipe = gc_recipe_new();
+GcHistogram *gc_engine_count(GcEngine *engine, const GcRecipe *before, GcSource *source, int bins,
+                             gboolean may_scale, const GcProgress *progress, GError **error) {
+  g_autoptr(GcRecipe) recipe = before ? gc_recipe_copy(before) : gc_recipe_new();
+  GcStep *step = gc_step_new(&gc_histogram_filter);
+  GcPass pass;
 
-  g_ptr_array_add(recipe, gc_step_new(&gc_histogram_filter));
-  if (!gc_step_set_number(recipe->pdata[0], 0, bins, error))
+  g_ptr_array_add(recipe, step);
+  if (!gc_step_set_number(step, 0, bins, error))
     return NULL;
   g_autoptr(GcRenderer) renderer = gc_renderer_new(engine, recipe, source, error);
-  if (!renderer)
+  if (!renderer || !measure_stages(renderer, 1, progress, &pass, error))
     return NULL;
-  GcHistogram *histogram =
-      gc_measure_histogram(&renderer->measurer, start_pass(source, progress, 1), error);
+  GcHistogram *histogram = gc_measure_histogram(&renderer->measurer, may_scale, pass, error);
   gc_dispatcher_rest(&engine->dispatcher);
   return histogram;
+}
+
+GcHistogram *gc_engine_histogram(GcEngine *engine, GcSource *source, int bins,
+                                 const GcProgress *progress, GError **error) {
+  return gc_engine_count(engine, NULL, source, bins, TRUE, progress, error);
 }

@@ -187,21 +187,24 @@ gboolean gc_measure_recall(GcMeasurer *self, int index) {
   return conclude(self, index, NULL, NULL);
 }
 
-GcHistogram *gc_measure_histogram(GcMeasurer *self, GcPass pass, GError **error) {
-  g_autoptr(GBytes) counters = count(self, 0, 0, pass, error);
-  GcRange range;
-  if (!counters || !find_range(self, 0, counters, pass, &range, error))
+static GcHistogram *make_histogram(const GcChain *chain, GBytes *counters) {
+  return gc_histogram_new(chain->stages[chain->n_stages - 1].state, g_bytes_get_data(counters, NULL));
+}
+
+GcHistogram *gc_measure_histogram(GcMeasurer *self, gboolean may_scale, GcPass pass, GError **error) {
+  const int last = self->chain->n_stages - 1;
+  g_autoptr(GBytes) counters = count(self, last, 0, pass, error);
+  GcRange range = GC_USUAL_RANGE;
+  if (!counters || (may_scale && !find_range(self, last, counters, pass, &range, error)))
     return NULL;
-  g_autoptr(GcHistogram) usual =
-      gc_histogram_new(self->chain->stages[0].state, g_bytes_get_data(counters, NULL));
-  if (!scale_input(self, 0, range))
+  g_autoptr(GcHistogram) usual = make_histogram(self->chain, counters);
+  if (!scale_input(self, last, range))
     return g_steal_pointer(&usual);
 
-  g_autoptr(GBytes) scaled = count(self, 1, 0, pass, error);
+  g_autoptr(GBytes) scaled = count(self, last + 1, 0, pass, error);
   if (!scaled)
     return NULL;
-  GcHistogram *histogram =
-      gc_histogram_new(self->chain->stages[1].state, g_bytes_get_data(scaled, NULL));
+  GcHistogram *histogram = make_histogram(self->chain, scaled);
   gc_histogram_set_range(histogram, range.low, range.high, usual);
   return histogram;
 }

@@ -3,6 +3,7 @@
 #include "engine/base/error.h"
 #include "engine/base/pixel.h"
 #include "engine/job/memory-mode.h"
+#include "engine/job/chain.h"
 #include "engine/job/trials.h"
 
 #include <glib/gi18n-lib.h>
@@ -44,6 +45,7 @@ static GArray *list_checks(gboolean with_examples) {
   g_array_set_clear_func(checks, clear_check);
   if (with_examples) {
     for (const GcFilter *const *filter = gc_filters; *filter; filter++)
+      if (!gc_filter_needs_file(*filter))
       gc_trials_add_each_format(
           add_check(checks, (*filter)->name),
           (GcTrial){.recipe = (*filter)->example, .width = WIDTH, .height = HEIGHT});
@@ -63,6 +65,9 @@ static GArray *list_checks(gboolean with_examples) {
 static guint8 *filter_picture(GcEngine *engine, GcSource *source, const GcRecipe *recipe,
                               const GcProgress *progress, GError **error) {
   GcRect all = {0, 0, source->width, source->height};
+
+  gc_recipe_result_size(recipe, &all.w, &all.h, NULL);
+
   g_autofree guint8 *pixels =
       g_malloc0_n((gsize)all.w * (gsize)all.h, gc_pixel_bytes(&source->format));
   GcMemorySink sink;
@@ -97,11 +102,12 @@ static gboolean compare_pixels(Comparison *self, const GcTrial *trial, GcSource 
                                GError **error) {
   GcType type = trial->format.type;
   float bound = type == GC_U8 ? 1.5f / 255 : type == GC_U16 ? 4.5f / 65535 : 2e-5f;
-  size_t n_samples = (size_t)trial->width * (size_t)trial->height * (size_t)trial->format.channels;
+  int width = trial->width, height = trial->height;
   g_autoptr(GcRecipe) recipe = gc_recipe_parse(trial->recipe, error);
 
-  if (!recipe)
+  if (!recipe || !gc_recipe_result_size(recipe, &width, &height, error))
     return FALSE;
+  size_t n_samples = (size_t)width * (size_t)height * (size_t)trial->format.channels;
   if (trial->kind == GC_TRIAL_CANCEL && !cancel_job(self, source, recipe, error))
     return FALSE;
   g_autofree guint8 *gpu = filter_picture(self->gpu, source, recipe, NULL, error);

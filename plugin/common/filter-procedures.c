@@ -45,7 +45,7 @@ static gboolean apply_recipe(const GcCall *call, GcRecipe *recipe, GError **erro
   gboolean live = call->mode != GIMP_RUN_NONINTERACTIVE && gc_can_stay_live(call->drawables) &&
                   gc_recall_live();
 
-  return owned && gc_check_values(owned, error) &&
+  return owned && gc_check_values(owned, error) && gc_recipe_check_in_gimp(owned, error) &&
          gc_apply(call->drawables, owned, _(call->procedure->blurb), live, error);
 }
 
@@ -126,6 +126,8 @@ const GcProcedure *gc_filter_procedures(void) {
   if (!procedures) {
     procedures = g_array_new(TRUE, TRUE, sizeof(GcProcedure));
     for (int i = 0; gc_filters[i]; i++) {
+      if (gc_filters[i]->needs)
+        continue;
       GcProcedure procedure = describe_filter(gc_filters[i]);
       g_array_append_val(procedures, procedure);
     }

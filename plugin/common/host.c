@@ -3,6 +3,7 @@
 #include "engine/base/error.h"
 #include "engine/base/profile.h"
 #include "engine/base/timing.h"
+#include "engine/render/binning.h"
 #include "plugin/common/drawable.h"
 
 #include <dlfcn.h>
@@ -98,19 +99,23 @@ static void give_notice(const GcEngine *engine) {
 }
 
 gboolean gc_host_apply(GcObject item, const GcRecipe *recipe, const char *title, GError **error) {
-  g_autoptr(GcDrawable) drawable = gc_drawable_open(item, TRUE, error);
-  g_autoptr(GcEngine) engine = drawable ? gc_host_engine(error) : NULL;
+  return gc_host_apply_into(item, item, recipe, title, error);
+}
+
+gboolean gc_host_apply_into(GcObject item, GcObject target, const GcRecipe *recipe, const char *title, GError **error) {
+  g_autoptr(GcDrawable) drawable = gc_drawable_open(target, TRUE, error);
+  g_autoptr(GcDrawable) other = drawable && item != target ? gc_drawable_open(item, FALSE, error) : NULL;
+  g_autoptr(GcEngine) engine = (item == target ? drawable : other) ? gc_host_engine(error) : NULL;
   gint64 since = g_get_monotonic_time();
 
   if (!engine)
     return FALSE;
-  GcSource *source = gc_drawable_source(drawable);
-  if (source->selection.w == 0)
+  GcRect area = gc_drawable_source(drawable)->selection;
+  if (area.w == 0)
     return TRUE;
 
   gimp_progress_init(title);
-  gboolean done =
-      gc_engine_apply(engine, recipe, source, source->selection, gc_drawable_sink(drawable),
+  gboolean done = gc_engine_apply(engine, recipe, gc_drawable_source(other ? other : drawable), area, gc_drawable_sink(drawable),
                       &(GcProgress){report_progress, &since}, error);
   since = g_get_monotonic_time();
   done = done && gc_drawable_merge(drawable, error);
@@ -121,6 +126,10 @@ gboolean gc_host_apply(GcObject item, const GcRecipe *recipe, const char *title,
 }
 
 GcHistogram *gc_host_histogram(GcObject item, int bins, GError **error) {
+  return gc_host_bin(item, &(GcBinning){.bins = bins}, error);
+}
+
+GcHistogram *gc_host_bin(GcObject item, const GcBinning *binning, GError **error) {
   g_autoptr(GcDrawable) drawable = gc_drawable_open(item, FALSE, error);
   g_autoptr(GcEngine) engine = drawable ? gc_host_engine(error) : NULL;
   gint64 since = g_get_monotonic_time();
@@ -128,7 +137,7 @@ GcHistogram *gc_host_histogram(GcObject item, int bins, GError **error) {
   if (!engine)
     return NULL;
   gimp_progress_init(_("Histogram"));
-  GcHistogram *histogram = gc_engine_histogram(engine, gc_drawable_source(drawable), bins,
+  GcHistogram *histogram = gc_engine_bin(engine, gc_drawable_source(drawable), binning,
                                                &(GcProgress){report_progress, &since}, error);
   gimp_progress_end();
   give_notice(engine);

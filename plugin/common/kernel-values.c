@@ -14,7 +14,7 @@ gboolean gc_step_adopt_scaling(GcStep *step, const GcKernel *kernel, GError **er
 static gboolean replace_file(GcStep *step, GError **error) {
   int file = gc_filter_find_param(step->filter, "file");
 
-  if (file < 0 || !step->values[file].set)
+  if (file < 0 || step->filter->params[file].type != GC_PARAM_FILE || !step->values[file].set)
     return TRUE;
 
   const GcKernel *kernel = step->values[file].kernel;
@@ -31,4 +31,11 @@ GcRecipe *gc_recipe_without_files(const GcRecipe *recipe, GError **error) {
     if (!replace_file(copy->pdata[i], error))
       return NULL;
   return g_steal_pointer(&copy);
+}
+
+gboolean gc_recipe_has_file(const GcRecipe *recipe) {
+  for (guint i = 0; i < recipe->len; i++)
+    if (gc_step_has_table(recipe->pdata[i]))
+      return TRUE;
+  return FALSE;
 }

@@ -81,4 +81,8 @@ extern const GcProcedure gc_histogram_procedure;
 extern const GcProcedure gc_histogram_export_procedure;
 extern const GcProcedure gc_info_procedure;
 
+static inline gboolean gc_has_menu_entry(const GcProcedure *procedure) {
+  return procedure->label && !(procedure->filter && procedure->filter->repeats_gimp);
+}
+
 G_END_DECLS

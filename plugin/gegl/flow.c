@@ -104,9 +104,9 @@ static gboolean add_parts(GcFlow *flow, const GcRecipe *recipe, const Babl *inpu
   if (gc_babl_space(format, &space))
     return add_part(flow, recipe, 0, recipe->len, format, &space, error);
   for (guint start = 0, end = 0; start < recipe->len; start = end) {
-    gboolean linear = gc_step_works_in_linear(recipe->pdata[start]);
+    gboolean linear = gc_step_works_in_linear(recipe->pdata[start], gc_babl_is_linear(format));
 
-    while (end < recipe->len && gc_step_works_in_linear(recipe->pdata[end]) == linear)
+    while (end < recipe->len && gc_step_works_in_linear(recipe->pdata[end], gc_babl_is_linear(format)) == linear)
       end++;
     gboolean as_it_is = end - start == recipe->len && gc_babl_is_linear(format) == linear;
     if (!add_part(flow, recipe, start, end,

@@ -20,9 +20,8 @@ EXPORTED gboolean gegl_module_register(GTypeModule *module) {
 
   bindtextdomain(GETTEXT_PACKAGE, locale);
   bind_textdomain_codeset(GETTEXT_PACKAGE, "UTF-8");
-  /* An operation gives the extent that it gets. */
   for (const GcFilter *const *filter = gc_filters; *filter; filter++)
-    if (!(*filter)->needs)
+    if (gc_filter_has_operation(*filter))
       gc_operation_register(module, *filter);
   gc_operation_register(module, NULL);
   return TRUE;

@@ -318,8 +318,9 @@ static void set_keys(GeglOperationClass *class, const GcFilter *filter) {
 
   gegl_operation_class_set_keys(class, "name", name, "title", title, "description",
                                 filter ? _(filter->blurb) : _("Apply several filters in one step"),
-                                "categories", categories[category], "gimp:menu-path", menu,
-                                "gimp:menu-label", label, NULL);
+                                "categories", categories[category], NULL);
+  if (!filter || !filter->repeats_gimp)
+    gegl_operation_class_set_keys(class, "gimp:menu-path", menu, "gimp:menu-label", label, NULL);
 }
 
 static void class_init(gpointer data, gpointer filter) {

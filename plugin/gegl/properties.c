@@ -157,7 +157,7 @@ GPtrArray *gc_properties_list(const GcFilter *filter) {
   GPtrArray *specs = g_ptr_array_new();
 
   for (int i = 0; filter && i < filter->n_params; i++)
-    if (filter->params[i].type != GC_PARAM_FILE)
+    if (!gc_param_is_file(&filter->params[i]))
       add_param(specs, defaults, i);
   if (!filter)
     g_ptr_array_add(specs,
@@ -195,7 +195,7 @@ static gboolean read_param(GObject *object, GcStep *step, int index, GError **er
 
   if (can_be_automatic(param))
     g_object_get(object, name, &automatic, NULL);
-  if (automatic || param->type == GC_PARAM_FILE)
+  if (automatic || gc_param_is_file(param))
     return TRUE;
   g_object_get_property(object, param->name, &value);
   switch (param->type) {
@@ -218,7 +218,10 @@ GcRecipe *gc_properties_read(GObject *object, const GcFilter *filter, GError **e
     g_autofree char *text = NULL;
 
     g_object_get(object, RECIPE, &text, NULL);
-    return gc_recipe_parse_without_files(text ? text : "", error);
+
+    g_autoptr(GcRecipe) recipe = gc_recipe_parse_without_files(text ? text : "", error);
+
+    return recipe && gc_recipe_check_in_gimp(recipe, error) ? g_steal_pointer(&recipe) : NULL;
   }
   g_autoptr(GcRecipe) recipe = gc_recipe_new();
   GcStep *step = gc_step_new(filter);

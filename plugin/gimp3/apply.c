@@ -30,7 +30,7 @@ static void set_property(GObject *config, const GcStep *step, int index) {
 
   if (gc_param_is_number(param) && !param->default_text)
     g_object_set(config, automatic, !value->set, NULL);
-  if (param->type == GC_PARAM_FILE || (gc_param_is_number(param) && !value->set))
+  if (gc_param_is_file(param) || (gc_param_is_number(param) && !value->set))
     return;
   if (param->type == GC_PARAM_NUMBER)
     g_object_set(config, param->name, value->number, NULL);
@@ -103,6 +103,9 @@ static gboolean operation_suits(GcObject item, GcEngine *engine, const GcRecipe 
 
 static gboolean apply_to(GcObject item, GcEngine *engine, const GcRecipe *recipe, const char *title,
                          gboolean live, GError **error) {
+  if (gc_recipe_has_file(recipe))
+    return gc_host_apply(item, recipe, title, error);
+
   GimpDrawableFilter *filter =
       live || operation_suits(item, engine, recipe) ? filter_for(item, recipe, title, live) : NULL;
 

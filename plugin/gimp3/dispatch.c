@@ -187,11 +187,11 @@ static GimpProcedure *new_procedure(GimpPlugIn *plug_in, const char *name,
   return made;
 }
 
-/* The operations are the filters' menu entries. Only the kernel editor offers more than they do. */
+/* A filter's operation is its menu entry. Only the kernel editor offers more than that does. */
 static const char *menu_label(const GcProcedure *procedure) {
-  if (procedure->filter)
+  if (procedure->filter && gc_filter_has_operation(procedure->filter))
     return g_str_equal(procedure->name, "convolve") ? _("_Kernel Editor...") : NULL;
-  return procedure->label ? _(procedure->label) : NULL;
+  return gc_has_menu_entry(procedure) ? _(procedure->label) : NULL;
 }
 
 static void add_to_menu(GimpProcedure *made, const GcProcedure *procedure) {

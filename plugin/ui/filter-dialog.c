@@ -2,6 +2,7 @@
 
 #include "engine/base/error.h"
 #include "plugin/common/apply.h"
+#include "plugin/common/kernel-values.h"
 #include "plugin/common/last-values.h"
 #include "plugin/common/window-state.h"
 #include "plugin/ui/preset-bar.h"
@@ -31,7 +32,9 @@ static void changed(gpointer data) {
 
   dialog->valid = (dialog->filter ? gc_step_editor_check(dialog->editor, &error)
                                   : gc_recipe_editor_check(dialog->editor, &error)) &&
-                  dialog->recipe->len > 0 && gc_check_values(dialog->recipe, &error);
+                  dialog->recipe->len > 0 && gc_check_values(dialog->recipe, &error) && gc_recipe_check_in_gimp(dialog->recipe, &error);
+  if (dialog->live)
+    gtk_widget_set_sensitive(dialog->live, !gc_recipe_has_file(dialog->recipe));
   gc_notice_set(dialog->notice, error ? error->message : NULL);
   gtk_dialog_set_response_sensitive(GTK_DIALOG(dialog->window), GTK_RESPONSE_OK, dialog->valid);
   gc_preset_bar_set_current(dialog->presets, dialog->valid ? dialog->recipe : NULL);
@@ -132,11 +135,12 @@ static void build(Dialog *dialog, const GcProcedure *procedure) {
   dialog->presets = gc_box_add(settings, gc_preset_bar_new(dialog->filter, take_recipe, dialog));
   dialog->holder = gc_box_fill(settings, gc_vbox_new(0));
   dialog->notice = gc_box_add(settings, gc_notice_new());
-  point_to_canvas(settings, dialog->filter);
-  if (gc_can_stay_live(dialog->drawables))
+  gboolean has_operation = !dialog->filter || gc_filter_has_operation(dialog->filter);
+  if (has_operation)
+    point_to_canvas(settings, dialog->filter);
+  if (has_operation && gc_can_stay_live(dialog->drawables))
     dialog->live = gc_box_add(settings, live_switch_new());
   gtk_widget_show_all(box);
-  gtk_widget_set_visible(dialog->presets, !dialog->filter || dialog->filter->n_params > 0);
   g_signal_connect_swapped(dialog->window, "notify::is-active", G_CALLBACK(activity_changed),
                            dialog);
 }

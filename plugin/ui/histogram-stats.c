@@ -14,6 +14,8 @@ enum {
   MEAN,
   DEVIATION,
   MEDIAN,
+  MINIMUM,
+  MAXIMUM,
   COUNT,
   PERCENTILE,
   PIXELS,
@@ -32,13 +34,15 @@ static const struct {
     [MEAN] = {N_("Mean:"), NULL},
     [DEVIATION] = {N_("Std dev:"), NULL},
     [MEDIAN] = {N_("Median:"), NULL},
+    [MINIMUM] = {N_("Minimum:"), NULL},
+    [MAXIMUM] = {N_("Maximum:"), NULL},
     [COUNT] = {N_("Count:"), N_("The pixels in the range")},
     [PERCENTILE] = {N_("Percentile:"), N_("The range's share of all pixels")},
     [PIXELS] = {N_("Pixels:"), N_("Partly selected or transparent pixels count in part")},
-    [BLACK] = {N_("Clipped low:"), N_("The pixels at 0 or below")},
-    [WHITE] = {N_("Clipped high:"), N_("The pixels at 1 or above")},
-    [BELOW] = {N_("Below 0:"), NULL},
-    [ABOVE] = {N_("Above 1:"), NULL},
+    [BLACK] = {N_("Clipped low:"), N_("The pixels at the start of the plot")},
+    [WHITE] = {N_("Clipped high:"), N_("The pixels at its end")},
+    [BELOW] = {N_("Below:"), NULL},
+    [ABOVE] = {N_("Above:"), NULL},
     [NOT_A_NUMBER] = {N_("Not a number:"), NULL},
 };
 
@@ -89,8 +93,8 @@ GtkWidget *gc_histogram_stats_new(void) {
   Cells *cells = g_new(Cells, 1);
 
   g_object_set_data_full(G_OBJECT(box), CELLS, cells, g_free);
-  gc_box_fill(box, table_new(cells, cells->heads[0], MEAN, BLACK));
-  gc_box_fill(box, table_new(cells, cells->heads[1], BLACK, N_ROWS));
+  gc_box_fill(box, table_new(cells, cells->heads[0], MEAN, PERCENTILE));
+  gc_box_fill(box, table_new(cells, cells->heads[1], PERCENTILE, N_ROWS));
   return box;
 }
 
@@ -108,6 +112,8 @@ static void compute(double *values, const GcChannelHistogram *channel, int bins,
   values[MEAN] = range.mean;
   values[DEVIATION] = range.deviation;
   values[MEDIAN] = range.median;
+  values[MINIMUM] = range.min;
+  values[MAXIMUM] = range.max;
   values[COUNT] = range.weight;
   values[PERCENTILE] = range.weight > 0 ? 100 * range.weight / channel->stats.weight : 0;
   values[PIXELS] = channel->stats.weight;
@@ -123,7 +129,7 @@ static void compute(double *values, const GcChannelHistogram *channel, int bins,
 }
 
 static char *format_value(int row, double value) {
-  return g_strdup_printf("%.*f", row <= MEDIAN ? 4 : row == PERCENTILE ? 1 : 0, value);
+  return g_strdup_printf("%.*f", row <= MAXIMUM ? (fabs(value) < 10 ? 4 : 2) : row == PERCENTILE ? 1 : 0, value);
 }
 
 void gc_histogram_stats_show(GtkWidget *stats, const GcHistogram *histogram, const GcPlot *plot,

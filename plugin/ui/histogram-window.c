@@ -1,6 +1,8 @@
 #include "plugin/ui/histogram-window.h"
 
+#include "engine/base/pixel.h"
 #include "plot/export.h"
+#include "plugin/common/drawable.h"
 #include "plugin/common/host.h"
 #include "plugin/ui/device.h"
 #include "plugin/ui/histogram-chooser.h"
@@ -19,8 +21,10 @@ typedef struct {
   GcHistogram *measured;
   GcHistogram shown; /* its counts lie in @merged, and the rest is borrowed from @measured */
   double *merged;
+  GcBinning binning;
   GtkAdjustment *first, *last;
   GtkWidget *dialog, *subject, *channel, *bins, *scale, *view, *stats;
+  GtkWidget *span, *zoom, *ends[2];
 } Window;
 
 static void merge_bins(Window *window) {
@@ -39,7 +43,20 @@ static void merge_bins(Window *window) {
   }
 }
 
+static void show_ends(Window *window) {
+  const GcChannelHistogram *channel = &window->shown.channels[gc_plot_channels(&window->state->plot, &(int){0})];
+  const double bins[] = {gtk_adjustment_get_value(window->first), gtk_adjustment_get_value(window->last) + 1};
+
+  for (int i = 0; i < 2; i++) {
+    g_autofree char *text = g_strdup_printf("(%.6g)", gc_histogram_value_at(channel, bins[i] / window->shown.bins));
+
+    gtk_label_set_text(GTK_LABEL(window->ends[i]), text);
+  }
+  gtk_widget_set_sensitive(window->zoom, bins[1] - bins[0] < window->shown.bins && window->state->plot.channel != GC_CHANNEL_ALPHA);
+}
+
 static void show(Window *window) {
+  show_ends(window);
   gc_histogram_stats_show(window->stats, &window->shown, &window->state->plot,
                           (int)gtk_adjustment_get_value(window->first),
                           (int)gtk_adjustment_get_value(window->last));
@@ -74,7 +91,7 @@ static void show_subject(Window *window) {
 
 static void refresh(Window *window) {
   g_autoptr(GError) error = NULL;
-  GcHistogram *histogram = gc_host_histogram(window->item, GC_HISTOGRAM_MAX_BINS, &error);
+  GcHistogram *histogram = gc_host_bin(window->item, &window->binning, &error);
 
   if (!histogram) {
     gc_ui_show_error(window->dialog, _("Could Not Refresh the Histogram"), error->message);
@@ -85,6 +102,49 @@ static void refresh(Window *window) {
   merge_bins(window);
   show_subject(window);
   show(window);
+}
+
+static void select_all(Window *window) {
+  gtk_adjustment_set_value(window->first, 0);
+  gtk_adjustment_set_value(window->last, window->shown.bins - 1);
+}
+
+static void span_changed(Window *window) {
+  int span = GC_SPAN_USUAL;
+
+  /* There is none while the plot is zoomed. */
+  if (!gimp_int_combo_box_get_active(GIMP_INT_COMBO_BOX(window->span), &span))
+    return;
+  window->binning.span = (GcBinSpan)span;
+  refresh(window);
+  select_all(window);
+}
+
+/* The stored number for a value of the plot. */
+static double in_own_units(const Window *window, double value, const GcFormat *format) {
+  if (window->binning.span != GC_SPAN_USUAL)
+    return value;
+  return (format->linear ? gc_decode(&format->space, (float)value) : value) * gc_type_white(format->type);
+}
+
+static void zoom(Window *window) {
+  const GcChannelHistogram *channel = &window->shown.channels[GC_CHANNEL_VALUE];
+  const double low = gc_histogram_value_at(channel, gtk_adjustment_get_value(window->first) / window->shown.bins);
+  const double high = gc_histogram_value_at(channel, (gtk_adjustment_get_value(window->last) + 1) / window->shown.bins);
+  g_autoptr(GError) error = NULL;
+  g_autoptr(GcDrawable) drawable = gc_drawable_open(window->item, FALSE, &error);
+
+  if (!drawable) {
+    gc_ui_show_error(window->dialog, _("Could Not Refresh the Histogram"), error->message);
+    return;
+  }
+  window->binning.low = in_own_units(window, low, &gc_drawable_source(drawable)->format);
+  window->binning.high = in_own_units(window, high, &gc_drawable_source(drawable)->format);
+  window->binning.span = GC_SPAN_GIVEN;
+  g_clear_pointer(&drawable, gc_drawable_close);
+  gtk_combo_box_set_active(GTK_COMBO_BOX(window->span), -1);
+  refresh(window);
+  select_all(window);
 }
 
 static void export(Window *window) {
@@ -103,8 +163,8 @@ static void reset(Window *window) {
   gimp_int_combo_box_set_active(GIMP_INT_COMBO_BOX(window->channel), GC_CHANNEL_VALUE);
   gimp_int_combo_box_set_active(GIMP_INT_COMBO_BOX(window->bins), GC_HISTOGRAM_DEFAULT_BINS);
   gimp_int_radio_group_set_active(GTK_RADIO_BUTTON(window->scale), FALSE);
-  gtk_adjustment_set_value(window->first, 0);
-  gtk_adjustment_set_value(window->last, window->shown.bins - 1);
+  gimp_int_combo_box_set_active(GIMP_INT_COMBO_BOX(window->span), GC_SPAN_USUAL);
+  select_all(window);
 }
 
 static void pack_labelled(GtkWidget *box, const char *text, GtkWidget *child) {
@@ -123,7 +183,10 @@ static GtkWidget *channel_combo_new(Window *window) {
   GimpIntComboBox *combo = g_object_new(GIMP_TYPE_INT_COMBO_BOX, NULL);
   int *channel = &window->state->plot.channel;
 
+  if (window->measured->grey && *channel != GC_CHANNEL_ALPHA)
+    *channel = GC_CHANNEL_VALUE;
   for (int i = 0; i < GC_N_PLOTS; i++)
+    if (!window->measured->grey || i == GC_CHANNEL_VALUE || i == GC_CHANNEL_ALPHA)
     gimp_int_combo_box_append(combo, GIMP_INT_STORE_VALUE, i, GIMP_INT_STORE_LABEL,
                               gc_histogram_channel_label(i), GIMP_INT_STORE_ICON_NAME, icons[i],
                               -1);
@@ -183,17 +246,32 @@ static GtkWidget *range_new(Window *window) {
 
   pack_labelled(box, _("_From:"),
                 spin_new(window, &window->first, 0, _("The first bin of the range")));
+  window->ends[0] = gc_box_add(box, gtk_label_new(NULL));
   gc_box_fill(box, gtk_label_new(NULL));
   pack_labelled(
       box, _("_To:"),
       spin_new(window, &window->last, window->shown.bins - 1, _("The last bin of the range")));
+  window->ends[1] = gc_box_add(box, gtk_label_new(NULL));
+  return box;
+}
+
+static GtkWidget *span_new(Window *window) {
+  GtkWidget *box = gc_hbox_new(6);
+
+  window->span = gimp_int_combo_box_new(_("From 0 to 1"), GC_SPAN_USUAL, _("Stored numbers: all levels"), GC_SPAN_TYPE,
+                                        _("Stored numbers: lowest to highest"), GC_SPAN_DATA, NULL);
+  gimp_int_combo_box_set_active(GIMP_INT_COMBO_BOX(window->span), GC_SPAN_USUAL);
+  g_signal_connect_swapped(window->span, "changed", G_CALLBACK(span_changed), window);
+  window->zoom = gc_text_button_new(_("_Zoom In"), _("Spread the chosen range over the whole plot, in stored numbers"), G_CALLBACK(zoom), window);
+  pack_labelled(box, _("_Values:"), window->span);
+  gtk_box_pack_end(GTK_BOX(box), window->zoom, FALSE, FALSE, 0);
   return box;
 }
 
 static void build(Window *window) {
   g_autofree char *help = g_markup_escape_text(
       _("The histogram shows how many pixels of the layer, or of its selected part, have each "
-        "value. The statistics are on a scale from 0 (black) to 1 (white).\n\n"
+        "value. The scale runs from 0 (black) to 1 (white), unless Values asks for the numbers as they are stored.\n\n"
         "Drag across the plot to get the statistics of a range. Double-click to return to all "
         "values.\n\n"
         "Refresh measures the layer again after you have changed it or the selection.\n\n"
@@ -206,7 +284,7 @@ static void build(Window *window) {
                          GTK_RESPONSE_CLOSE, NULL);
 
   GtkWidget *box = gc_pad(gc_vbox_new(6), 12);
-  GtkWidget *range = range_new(window);
+  GtkWidget *range = range_new(window), *span = span_new(window);
 
   window->subject = gc_subject_new();
   window->view =
@@ -217,6 +295,7 @@ static void build(Window *window) {
   gc_box_fill(
       box, g_object_new(GTK_TYPE_FRAME, "shadow-type", GTK_SHADOW_IN, "child", window->view, NULL));
   gc_box_add(box, range);
+  gc_box_add(box, span);
   gc_box_add(box, window->stats);
   gc_box_add(box, gc_ui_device_label_new());
   gc_box_fill(gtk_dialog_get_content_area(GTK_DIALOG(window->dialog)), box);
@@ -236,7 +315,7 @@ static GcHistogram *finish(Window *window) {
 }
 
 GcHistogram *gc_histogram_window_run(GcObject item, GcHistogramState *state, GError **error) {
-  Window window = {.item = item, .state = state};
+  Window window = {.item = item, .state = state, .binning.bins = GC_HISTOGRAM_MAX_BINS};
   int response;
 
   window.measured = gc_host_histogram(item, GC_HISTOGRAM_MAX_BINS, error);

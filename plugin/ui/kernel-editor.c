@@ -202,7 +202,7 @@ static void paste(Editor *editor) {
 }
 
 static void open_file(Editor *editor) {
-  g_autofree char *path = gc_kernel_file_choose(editor->body, file_in_use(editor));
+  g_autofree char *path = gc_file_choose(editor->body, _("Open Kernel"), file_in_use(editor));
   g_autoptr(GError) error = NULL;
 
   if (!path)

@@ -28,9 +28,9 @@ static char *run_chooser(GtkFileChooser *chooser) {
   return path;
 }
 
-char *gc_kernel_file_choose(GtkWidget *parent, const char *previous) {
+char *gc_file_choose(GtkWidget *parent, const char *title, const char *previous) {
   GtkFileChooser *chooser =
-      chooser_new(parent, _("Open Kernel"), GTK_FILE_CHOOSER_ACTION_OPEN, _("_Open"));
+      chooser_new(parent, title, GTK_FILE_CHOOSER_ACTION_OPEN, _("_Open"));
 
   if (previous && g_path_is_absolute(previous))
     gtk_file_chooser_set_filename(chooser, previous);

@@ -1,4 +1,4 @@
-/* The file choosers of the kernel editor. */
+/* The file choosers of the kernel editor, and of a step's other files. */
 #pragma once
 
 #include "engine/base/kernel.h"
@@ -8,7 +8,7 @@
 G_BEGIN_DECLS
 
 /* The path that the user chose, or NULL. It starts at @previous unless that is NULL. */
-char *gc_kernel_file_choose(GtkWidget *parent, const char *previous);
+char *gc_file_choose(GtkWidget *parent, const char *title, const char *previous);
 
 /* Asks where to save @kernel and does so, or says why not. */
 void gc_kernel_file_save(GtkWidget *parent, const GcKernel *kernel);

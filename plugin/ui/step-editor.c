@@ -2,6 +2,7 @@
 
 #include "engine/base/text.h"
 #include "plugin/ui/kernel-editor.h"
+#include "plugin/ui/kernel-files.h"
 #include "plugin/ui/number-grid.h"
 #include "plugin/ui/widgets.h"
 
@@ -23,6 +24,7 @@ typedef struct {
   GError *mistake;
   GtkWidget *label, *control;           /* either may be NULL */
   GtkWidget *slider, *spin, *automatic; /* of a number */
+  GtkWidget *entry; /* of a text */
   gboolean following;                   /* the slider is being moved to the box's value */
 } Row;
 
@@ -281,6 +283,35 @@ static void add_matrix(Row *row) {
   attach(row, frame, LABEL, N_COLUMNS);
 }
 
+static void text_changed(Row *row) {
+  set_text(row, gtk_entry_get_text(GTK_ENTRY(row->entry)));
+}
+
+static void add_text(Row *row) {
+  const char *text = value_of(row)->set ? value_of(row)->text : "";
+  GtkWidget *box = gc_hbox_new(6);
+
+  row->entry = gc_box_fill(box, g_object_new(GTK_TYPE_ENTRY, "text", text, "activates-default", TRUE, NULL));
+  row->control = box;
+  g_signal_connect_swapped(row->entry, "changed", G_CALLBACK(text_changed), row);
+  attach_label(row, row->entry);
+  attach(row, box, SLIDER, N_COLUMNS);
+}
+
+static void browse(Row *row) {
+  g_autofree char *path = gc_file_choose(row->entry, _(row->param->label), gtk_entry_get_text(GTK_ENTRY(row->entry)));
+
+  if (path && g_utf8_validate(path, -1, NULL))
+    gtk_entry_set_text(GTK_ENTRY(row->entry), path);
+  else if (path)
+    gc_ui_show_error(row->entry, _(row->param->label), _("The file's name is not UTF-8, so it cannot be stored. Rename it."));
+}
+
+static void add_table(Row *row) {
+  add_text(row);
+  gc_box_add(row->control, gc_icon_button_new(GIMP_ICON_DOCUMENT_OPEN, _("Choose a file"), G_CALLBACK(browse), row));
+}
+
 static void add_row(Row *row) {
   switch (row->param->type) {
   case GC_PARAM_INT:
@@ -302,6 +333,12 @@ static void add_row(Row *row) {
   case GC_PARAM_MATRIX:
     add_matrix(row);
     break;
+  case GC_PARAM_POINTS:
+    add_text(row);
+    break;
+  case GC_PARAM_TABLE:
+    add_table(row);
+    break;
   case GC_PARAM_FILE: /* a part of the kernel editor */
     break;
   }
@@ -322,9 +359,6 @@ GtkWidget *gc_step_editor_new(GcStep *step, GcListener listener) {
   }
   /* The slider's column takes the spare width even where there is no slider. */
   gc_table_attach(table, gc_vbox_new(0), SLIDER, 0, 1, GC_GROW_ACROSS);
-  if (n_rows == 0)
-    gc_table_attach(table, gtk_label_new(_("This filter has no settings.")), LABEL, 0, 1,
-                    GC_GROW_NOT);
   update_sensitivity(editor);
   g_object_set_data_full(G_OBJECT(table), STATE, editor, editor_free);
   return table;

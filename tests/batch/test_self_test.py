@@ -28,7 +28,11 @@ def test_the_doctor_says_which_memory_mode_runs_and_why(batch):
 def test_a_card_is_checked_on_every_filter_in_every_mode(batch, gimp):
     info = skip_without_gpu(gimp)
     trials = ["every CUDA kernel", "many bands", "a selection", "a kept layer", "a cancel"]
-    names = [*examples(), "histogram", *trials]
+    names = [
+        *(name for name, recipe in examples().items() if "file=" not in recipe),
+        "histogram",
+        *trials,
+    ]
     printed = batch.run("--self-test").stdout
     agreed = re.findall(r"(\w[\w -]+), (\w+): agrees with the CPU", printed)
     assert agreed == [(name, mode) for mode in info["modes"].split() for name in names]

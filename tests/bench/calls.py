@@ -16,7 +16,7 @@ from harness import Gimp
 from kernels import PROGRAM
 from operations import OperatingGimp, as_operation
 from pictures import kernel_text, random_kernel, to_unit
-from registry import examples
+from registry import operation_examples
 from rows import make_row, take_turns
 
 RUNS = 5
@@ -203,7 +203,7 @@ def list_recipes():
     recipes = {name: pair[0] for name, pair in PAIRS.items()} | ALONE
     return recipes | {
         name: recipe
-        for name, recipe in examples().items()
+        for name, recipe in operation_examples().items()
         if not any(known.startswith(name) for known in recipes)
     }
 

@@ -13,7 +13,7 @@ from calls import AS_GIMP, COPY, RUNS, assert_same_work, list_recipes
 from cases import COLUMNS, ROWS, margin_of, picture, reference
 from harness import NO_VARIABLES
 from operations import Graph, as_operation, install, stock_operations
-from registry import examples
+from registry import operation_examples
 from rows import make_row
 
 VIEW = 2000, 1500, 1920, 1080
@@ -98,7 +98,7 @@ def find_slider(graph, node, operation):
 def redraws(folder):
     """A view of the picture after a value has changed."""
     with Graph(folder / "view") as graph:
-        for name, recipe in {"copy": None, **examples()}.items():
+        for name, recipe in {"copy": None, **operation_examples()}.items():
             operation, values = as_operation(recipe) if recipe else COPY
             graph.load(picture())
             node, times = graph.append(operation, values), []

@@ -4,7 +4,7 @@ import subprocess
 
 from cases import HEIGHT, WIDTH, picture
 from harness import BUILD, WORKER
-from registry import examples
+from registry import layer_examples
 from rows import make_row
 
 LONG = [
@@ -33,13 +33,13 @@ def run(folder, on_gpu):
     picture().tofile(folder / "pixels.raw")
     for name in ("desaturate", "convolve", "equalize", "stretch"):
         yield make_row(
-            f"preview, {name}", time_calls("bench-preview", folder, examples()[name]), {}
+            f"preview, {name}", time_calls("bench-preview", folder, layer_examples()[name]), {}
         )
-    for name, recipe in examples().items():
+    for name, recipe in layer_examples().items():
         yield make_row(f"128x128, {name}", time_calls("bench-renderer", folder, recipe), {})
     for recipe in LONG if on_gpu else ():
         yield make_row(
             f"during {recipe}",
-            time_calls("bench-renderer", folder, examples()["gaussian-blur"], recipe),
+            time_calls("bench-renderer", folder, layer_examples()["gaussian-blur"], recipe),
             {},
         )

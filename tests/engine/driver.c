@@ -3,6 +3,7 @@
  *   driver WORKER OWNER-PID */
 #include "engine/base/error.h"
 #include "engine/render/engine.h"
+#include "engine/tables/picture.h"
 #include "tests/support/serve.h"
 
 #include <stdlib.h>
@@ -116,6 +117,13 @@ static void answer(const char *command, const int *n, GString *reply, GError **e
     set_recipe(n[0], error);
   } else if (g_str_equal(command, "render")) {
     render((GcRect){n[0], n[1], n[2], n[3]}, reply, error);
+  } else if (g_str_equal(command, "size")) {
+    g_string_printf(reply, "%d %d", gc_renderer_bounds(renderer).w, gc_renderer_bounds(renderer).h);
+  } else if (g_str_equal(command, "chosen")) {
+    g_autoptr(GcRecipe) chosen = gc_renderer_chosen(renderer);
+    g_autofree char *text = gc_recipe_to_text(chosen, GC_RECIPE_BRIEF);
+
+    g_string_assign(reply, text);
   } else if (g_str_equal(command, "histogram")) {
     count(n[0], reply, error);
   } else if (g_str_equal(command, "fail-after")) {
@@ -141,6 +149,10 @@ int main(int argc, char **argv) {
 
   if (argc != 3 || !gc_settings_read_environment(&settings, NULL))
     return EXIT_FAILURE;
+
+  g_autofree char *folder = g_path_get_dirname(argv[0]);
+
+  gc_picture_file_set_reader(g_build_filename(folder, "../..", GC_DIRECT_PROGRAM, NULL));
   engine = gc_engine_new(&settings, *argv[1] ? argv[1] : NULL, (GPid)strtol(argv[2], NULL, 10));
   gc_serve(answer);
   gc_renderer_free(renderer);

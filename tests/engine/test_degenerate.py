@@ -63,6 +63,9 @@ def test_counts_give_what_the_same_picture_gives_from_0_to_1(engine, recipe, cha
     """Stretch and equalize make a picture from 0 to 1. The others keep the units."""
     values = unit_picture(channels)
     result = engine.filter(scaled(values, low, high).astype("float32"), recipe)
+    if "denoise" in recipe:
+        engine.filter(values.astype("float32"), recipe)
+        recipe = engine.chosen()
     wanted = oracle.apply(values, recipe)
     if recipe.startswith(("clahe", "denoise")):
         wanted = scaled(wanted, low, high)

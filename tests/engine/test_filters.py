@@ -7,18 +7,19 @@ import oracle
 from accuracy import check
 from driver import Engine
 from pictures import DTYPES, from_unit, noise, random_kernel, scene, to_unit
-from recipes import BORDERS, FORMATS, LOCAL, RECIPES
-from registry import examples
+from recipes import BORDERED, BORDERS, FORMATS, RECIPES
+from registry import RESHAPING, examples
 
 
 def test_every_filter_has_an_oracle_and_a_case():
-    assert set(examples()) == set(oracle.FILTERS) <= set(RECIPES)
+    """Block matching has no oracle to the last bit, and the other two have a file of their own."""
+    assert set(examples()) - {"denoise-photo", *RESHAPING} == set(oracle.FILTERS) <= set(RECIPES)
 
 
 @pytest.mark.parametrize("dtype, channels, linear", FORMATS)
 @pytest.mark.parametrize("name", RECIPES)
 def test_formats(engine, name, dtype, channels, linear):
-    if name in ("equalize", "stretch") and dtype not in ("uint8", "uint16"):
+    if name in ("equalize", "stretch", "match-histogram") and dtype not in ("uint8", "uint16"):
         # Levels are steps, so keep clear of their edges, where float's rounding decides.
         values = oracle.decode if linear else np.asarray
         pixels = from_unit(values((scene(150, 141, channels) * 256.0 + 128.5) / 65536), dtype)
@@ -29,7 +30,7 @@ def test_formats(engine, name, dtype, channels, linear):
 
 @pytest.mark.parametrize("border", BORDERS[1:])
 @pytest.mark.parametrize("dtype, channels", [("uint8", 4), ("uint16", 3)])
-@pytest.mark.parametrize("name", LOCAL)
+@pytest.mark.parametrize("name", BORDERED)
 def test_borders(engine, name, border, dtype, channels):
     check(engine, scene(70, 133, channels, dtype), f"{RECIPES[name]} border={border}")
 
@@ -88,7 +89,6 @@ def test_borders(engine, name, border, dtype, channels):
         "motion-blur kind=spin angle=200 center-y=1.2 border=mirror",
         "lens-blur radius=18",
         "lens-blur radius=15 blades=5 rotation=20 highlights=1",
-        "denoise search=5",
         "denoise strength=0.1 patch=1 search=3",
         "denoise strength=0.1 patch=15 search=5",
         "clahe",
@@ -98,6 +98,23 @@ def test_borders(engine, name, border, dtype, channels):
         f"deconvolve kernel={random_kernel(3, 4)} iterations=5",
         f"deconvolve kernel={random_kernel(27, 27)} iterations=2",
         "color-matrix space=perceptual",
+        "levels in-low=0.3 in-high=0.6 out-low=0.9 out-high=0.2 clamp=true channels=rb",
+        "levels gamma=2.2 space=linear",
+        "invert channels=g space=linear",
+        "saturation scale=3",
+        "threshold level=0.2 space=linear",
+        *(
+            f"morphology operation={operation} radius=4 space={space}"
+            for operation in ("erode", "dilate", "close", "top-hat", "black-hat", "gradient")
+            for space in ("stored", "linear")
+        ),
+        "morphology operation=gradient radius=0",
+        "morphology radius=1",
+        "morphology radius=17 operation=dilate",
+        "morphology radius=23 shape=square",
+        "subtract-background radius=1",
+        "subtract-background radius=21",
+        "subtract-background radius=9 light=true height=0.1 space=linear",
     ],
     ids=lambda recipe: recipe if len(recipe) < 70 else f"{recipe[:9]}{len(recipe)}{recipe[-30:]}",
 )

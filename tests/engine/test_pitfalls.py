@@ -6,13 +6,16 @@ import pytest
 import oracle
 from accuracy import assert_close, check
 from pictures import from_unit, kernel_text, noise, random_kernel, scene, to_unit
-from recipes import BORDERS, LOCAL, REACH, RECIPES
+from recipes import BORDERED, BORDERS, LOCAL, REACH, RECIPES
 
-# Negative weights overshoot at any edge.
-NO_OVERSHOOT = [name for name in LOCAL if name != "convolve-direct"]
+# Negative weights overshoot at any edge, and a difference turns a flat white to black.
+NO_OVERSHOOT = [
+    name
+    for name in LOCAL
+    if name not in ("convolve-direct", "morphology-square", "subtract-background")
+]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("name", RECIPES)
 @pytest.mark.slow
 def test_no_seams(engine, engine_in, name):
@@ -74,7 +77,7 @@ def test_very_long_layers(engine, shape, recipe):
 
 
 @pytest.mark.parametrize("border", BORDERS)
-@pytest.mark.parametrize("name", LOCAL)
+@pytest.mark.parametrize("name", BORDERED)
 def test_one_pixel(engine, name, border):
     check(engine, noise(1, 1, 4), f"{RECIPES[name]} border={border}")
 
@@ -89,7 +92,7 @@ def test_one_pixel(engine, name, border):
         "stretch",
         "clahe",
         "color-matrix",
-        "denoise",
+        "denoise strength=0.1",
     ],
     ids=lambda text: text[:8],
 )

@@ -9,13 +9,24 @@ from pictures import scene, to_unit
 from registry import examples, list_filters, span_of
 
 
+# These do not go with the example's other values.
+ALONE = {
+    ("resize", "width"),
+    ("resize", "height"),
+    *(("crop", key) for key in ("x", "y", "width", "height")),
+}
+
+
 def ends_of_ranges():
     """Each filter's example, with one number at an end of its range."""
     filters = list_filters()
     for name, example in examples().items():
         for key, _, allowed in filters[name]:
             for end in span_of(allowed) or ():
-                yield re.sub(rf" {key}=\S+", "", example) + f" {key}={end:g}"
+                if (name, key) not in ALONE:
+                    yield re.sub(rf" {key}=\S+", "", example) + f" {key}={end:g}"
+    yield from ("resize width=1", "resize width=524288 height=1 fit=exact enlarge=true")
+    yield from ("crop x=6 y=4 width=524288", "crop aspect=0.001", "crop aspect=1000")
     for kind in ("zoom length=1000", "spin angle=-360"):
         yield f"motion-blur kind={kind} center-x=-10 center-y=10"
 

@@ -2,7 +2,7 @@
 CLANG = clang
 FUZZ_SECONDS = 600
 FUZZ_RUNS = 20000
-FUZZERS = recipe kernel preset request
+FUZZERS = recipe kernel table preset request
 if HAVE_GEGL
 FUZZERS += operation
 endif
@@ -25,7 +25,7 @@ sanitized/test-%: sanitized/tests/unit/test-%.o $(SANITIZED_ENGINE)
 	$(AM_V_CCLD)$(CLANG) $(SANITIZE) $^ $(SANITIZED_LIBS) -o $@
 
 sanitized/fuzz-%: sanitized/tests/fuzz/%.o $(SANITIZED_FUZZ)
-	$(AM_V_CCLD)$(CLANG) $(SANITIZE) -fsanitize=fuzzer -Wl,--wrap=gc_kernel_load $^ \
+	$(AM_V_CCLD)$(CLANG) $(SANITIZE) -fsanitize=fuzzer -Wl,--wrap=gc_kernel_load,--wrap=gc_text_load,--wrap=gc_picture_file_load $^ \
 		$(SANITIZED_LIBS) -o $@
 
 sanitized/fuzz-operation: $(patsubst %.c,sanitized/%.o,$(filter %.c,$(gimp_cuda_gegl_so_SOURCES)))

@@ -22,3 +22,18 @@ void gc_fuzz_check_recipe(const GcRecipe *recipe) {
   g_autofree char *text_again = gc_recipe_to_text(again, GC_RECIPE_COMPLETE);
   g_assert_cmpstr(text, ==, text_again);
 }
+
+/* Nor any other file that a recipe can name. */
+// NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
+void *__wrap_gc_text_load(const char *path, GError **error);
+void *__wrap_gc_picture_file_load(const char *path, int most_pixels, GError **error);
+
+void *__wrap_gc_text_load(G_GNUC_UNUSED const char *path, GError **error) {
+  gc_fail(error, GC_ERROR_INPUT, "a fuzzer opens no file");
+  return NULL;
+}
+
+void *__wrap_gc_picture_file_load(const char *path, G_GNUC_UNUSED int most_pixels, GError **error) {
+  return __wrap_gc_text_load(path, error);
+}
+// NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)

@@ -8,7 +8,7 @@ from accuracy import assert_agrees, assert_close
 from harness import BUILT_FOR, Layer
 from operations import OperatingGimp, as_operation
 from pictures import DTYPES, noise, scene, to_unit
-from recipes import RECIPES
+from recipes import ONE_EACH, RECIPES
 
 pytestmark = pytest.mark.skipif(2 not in BUILT_FOR, reason="built without GIMP 2.10")
 
@@ -27,7 +27,7 @@ def both(layer, recipe):
     return layer.gimp.operate(layer, *as_operation(recipe)).get(), theirs
 
 
-@pytest.mark.parametrize("name", oracle.FILTERS)
+@pytest.mark.parametrize("name", ONE_EACH)
 def test_each_filter(core, name):
     with core.new_layer(scene(150, 141, 4)) as layer:
         assert_agrees(*both(layer, RECIPES[name]))

@@ -12,7 +12,7 @@ from gimp3 import add_filter, load, save
 from operations import as_operation
 from pictures import scene, to_unit
 from profiles import SPACES, profile
-from recipes import RECIPES
+from recipes import ONE_EACH, RECIPES
 
 pytestmark = pytest.mark.skipif(not gimp3.AVAILABLE, reason="no GIMP 3: see .ci/make-gimp3")
 BLUR = "convolve kernel='1 2 1; 2 4 2'"
@@ -44,13 +44,13 @@ def read(three, name):
 def test_each_filter_merged_and_after_reopening(three):
     pixels, script, again = scene(150, 141, 3), [], []
     opening = write(three, "in.tif", pixels)
-    for name in oracle.FILTERS:
+    for name in ONE_EACH:
         step = as_operation(RECIPES[name])
         script += [opening, add_filter(*step), save(f"{name}.tif")]
         script += [opening, add_filter(*step, "append"), save(f"{name}.xcf")]
         again += [load(f"{name}.xcf"), save(f"{name}-again.tif")]
     assert "left the picture" not in three.run(*script) + three.run(*again)
-    for name in oracle.FILTERS:
+    for name in ONE_EACH:
         for suffix in ("", "-again"):
             wanted = oracle.apply(pixels, RECIPES[name])
             assert_close(read(three, f"{name}{suffix}.tif"), wanted, stated_bound(RECIPES[name]))

@@ -9,12 +9,12 @@ import oracle
 from accuracy import assert_close, check, expected, stated_bound
 from operations import as_operation
 from pictures import DTYPES, from_unit, noise, scene, to_unit
-from recipes import RECIPES
+from recipes import OPERATIONS, RECIPES
 
 FLOATS = np.zeros((1, 1, 4), "float32"), False
 
 
-@pytest.mark.parametrize("name", RECIPES)
+@pytest.mark.parametrize("name", OPERATIONS)
 def test_each_filter_in_chunks_on_a_negative_extent(graph, name):
     pixels, recipe, rng = scene(150, 210, 4), RECIPES[name], random.Random(name)
     graph.load(pixels, origin=(-170, -33))

@@ -16,7 +16,7 @@ from locales import locale_env
 from marks import needs_standin
 from operations import MODULE, Graph, install
 from pictures import scene
-from registry import examples
+from registry import operation_examples
 
 PIXELS = scene(40, 50, 4)
 NOTICE = "gimp-cuda is using the CPU: "
@@ -184,7 +184,7 @@ def test_two_installations_do_not_clash(tmp_path):
 def test_what_gimp_builds_its_menus_and_dialogs_from(tmp_path):
     with Graph(tmp_path, locale_env("de_DE")) as graph:
         assert {line.split()[1] for line in graph.signatures()} == {
-            f"cuda:{name}" for name in [*examples(), "recipe"]
+            f"cuda:{name}" for name in [*operation_examples(), "recipe"]
         }
         assert graph.key("cuda:median", "gimp:menu-path") == "<Image>/Filters/CUDA/Weichzeichnen"
         assert graph.key("cuda:recipe", "title") == "Rezept"

@@ -13,7 +13,7 @@ from accuracy import assert_close, stated_bound
 from harness import Gimp, PdbError
 from pictures import noise, photo
 from recipes import RECIPES
-from registry import examples
+from registry import layer_examples
 
 # The photograph's mirror images repeat with this period.
 PERIOD = 1024
@@ -87,7 +87,7 @@ def apply_in_400_megabytes(original, recipe, own_megabytes):
         return corner(layer, 64)
 
 
-each_example = pytest.mark.parametrize("recipe", examples().values(), ids=examples())
+each_example = pytest.mark.parametrize("recipe", layer_examples().values(), ids=layer_examples())
 
 
 @each_example

@@ -10,12 +10,12 @@ import oracle
 from accuracy import assert_close, stated_bound
 from harness import WORKER, PdbError
 from pictures import DTYPES, from_unit, random_kernel, scene, to_unit
-from registry import list_filters, span_of
+from registry import RESHAPING, examples, list_filters, span_of
 from rig import OVERLAPPED_ROWS, Rig
 
 pytestmark = pytest.mark.slow
 
-FILTERS = list_filters()
+FILTERS = {name: values for name, values in list_filters().items() if name not in RESHAPING}
 SEEDS = range(4)
 
 
@@ -31,6 +31,8 @@ def draw_value(rng, allowed, largest):
     if "weights" in allowed:
         shape = rng.randint(1, largest), rng.randint(1, largest)
         return random_kernel(*shape, 0.1, rng.randrange(99))
+    if "rising" in allowed:
+        return f"'0 {rng.random()}; {rng.uniform(0.2, 0.8)} {rng.random()}; 1 {rng.random()}'"
     if "rows" in allowed:
         return random_kernel(3, rng.randint(3, 4), -0.5, rng.randrange(99))
     return None if "path" in allowed else rng.choice(allowed.split(", "))
@@ -39,7 +41,7 @@ def draw_value(rng, allowed, largest):
 def draw_recipe(rng, name, largest):
     """Thresholds and ranks can flip on rounding, so the filter comes first, where its input is
     exact. A blur may follow, whose margin makes the filter work beyond each band."""
-    words = [name]
+    words = [examples()[name] if "file=" in examples()[name] else name]
     for key, default, allowed in FILTERS[name]:
         value = draw_value(rng, allowed, largest)
         if value is not None and (default or rng.random() < 0.6):

@@ -38,7 +38,7 @@ tests/standin/%.host.o: cuda/%.cu
 	$(AM_V_CXX)$(CXX) -I. $(WORKER_CPPFLAGS) $(AM_CXXFLAGS) $(CXXFLAGS) -fno-strict-aliasing -Wno-unknown-pragmas \
 		-include $(srcdir)/tests/standin/language.h -MMD -MP -c -x c++ $< -o $@
 
-tests/standin/filters/maps.host.o: generated/maps.h
+tests/standin/filters/maps.host.o tests/standin/filters/points.host.o: generated/maps.h
 
 -include $(STANDIN_OBJECTS:.o=.d)
 CLEANFILES += $(STANDIN_OBJECTS) $(STANDIN_OBJECTS:.o=.d)

@@ -100,9 +100,15 @@ class Engine(Driver):
         self.call("recipe", len(recipe.encode()), payload=recipe.encode())
 
     def render(self, x=0, y=0, width=None, height=None):
-        width, height = width or self.shape[1], height or self.shape[0]
+        if not (width and height):
+            whole = map(int, self.call("size").split())
+            width, height = (given or side for given, side in zip((width, height), whole))
         reply = self.call("render", x, y, width, height)
         return np.frombuffer(reply, self.dtype).reshape(height, width, -1)
+
+    def chosen(self):
+        """The last recipe, with the numbers that stood for "automatic"."""
+        return self.call("chosen").decode()
 
     def filter(self, pixels, recipe, linear=False):
         self.load(pixels, linear)

@@ -22,7 +22,7 @@ TYPES = {
     "float32": "float",
     "float64": "double",
 }
-AUTOMATIC = {"divisor", "offset", "sigma-y", "angle", "strength"}
+AUTOMATIC = {"divisor", "offset", "sigma-y", "angle", "strength", "chroma", "level", "height"}
 
 
 def install(home, operations, worker=WORKER):
@@ -63,7 +63,7 @@ def as_operation(recipe):
         key = key.replace("_", "-")
         value = {"true": 1, "false": 0}.get(value, value)
         values[key] = int(value) if isinstance(value, float) and value.is_integer() else value
-        if key in AUTOMATIC:
+        if key in AUTOMATIC and name != "denoise-photo":
             values[f"{key}-auto"] = 0
     return f"cuda:{name}", values
 

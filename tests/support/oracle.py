@@ -4,93 +4,16 @@ A filter's `@case` has it run in every format, under every border and through ev
 
 import math
 import shlex
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import numpy as np
 from scipy import ndimage, signal
 
-from pictures import kernel_text, random_kernel, to_unit
+import oracle_finishing  # noqa: F401
+from layer import FILTERS, LUMA, Layer, case, decode, encode, pad  # noqa: F401
+from pictures import kernel_text, random_kernel
 
-LUMA = np.array([0.22248840, 0.71690369, 0.06060791])
-PAD = {"extend": "edge", "mirror": "symmetric", "wrap": "wrap", "transparent": "constant"}
 NAMED = {"emboss": "-2 -1 0; -1 1 1; 0 1 2", "sharpen": "0 -1 0; -1 5 -1; 0 -1 0"}
-
-
-FILTERS = {}
-CASES = {}
-
-
-def case(values="", reach=0, variant=None):
-    """A filter needs one, and another for each further algorithm behind it. `reach` is how far from
-    a pixel it may look with those values."""
-
-    def register(function):
-        name = function.__name__.replace("_", "-")
-        FILTERS[name] = function
-        CASES[f"{name}-{variant}" if variant else name] = f"{name} {values}".strip(), reach
-        return function
-
-    return register
-
-
-def decode(v):
-    return np.where(v > 0.04045, ((np.maximum(v, 0.04) + 0.055) / 1.055) ** 2.4, v / 12.92)
-
-
-def encode(v):
-    return np.where(
-        v > 0.04045 / 12.92, 1.055 * np.maximum(v, 0.003) ** (1 / 2.4) - 0.055, v * 12.92
-    )
-
-
-@dataclass
-class Layer:
-    rgb: np.ndarray
-    alpha: np.ndarray  # height x width x 1; all 1 on a layer that has none
-    has_alpha: bool
-    grey: bool
-    linear: bool
-    levels: int  # 256 or 65536 while the values are a layer's own integers, else 0
-    selection: np.ndarray
-
-    @classmethod
-    def of(cls, pixels, linear=False, selection=None):
-        values, channels = to_unit(pixels), pixels.shape[2]
-        ones = np.ones_like(values[..., :1])
-        return cls(
-            values[..., [0, 0, 0] if channels < 3 else [0, 1, 2]],
-            ones if channels % 2 else values[..., -1:],
-            channels % 2 == 0,
-            channels < 3,
-            linear,
-            {"uint8": 256, "uint16": 65536}.get(pixels.dtype.name, 0),
-            ones if selection is None else selection.reshape(ones.shape),
-        )
-
-    def values(self):
-        colours = self.rgb[..., :1] if self.grey else self.rgb
-        return np.dstack([colours, self.alpha]) if self.has_alpha else colours
-
-    def in_space(self, space):
-        linear = space == "linear"
-        rgb = self.rgb if linear == self.linear else (decode if linear else encode)(self.rgb)
-        return replace(self, rgb=rgb, linear=linear)
-
-    def premultiplied(self):
-        return np.dstack([np.where(self.alpha == 0, 0, self.rgb * self.alpha), self.alpha])
-
-    def from_sums(self, sums, gain=1, offset=0):
-        """The layer that a weighted mean of premultiplied() stands for."""
-        if not self.has_alpha:
-            return replace(self, rgb=sums[..., :3] * gain + offset)
-        empty = np.abs(sums[..., 3:]) < 1e-13
-        rgb = sums[..., :3] / np.where(empty, 1, sums[..., 3:]) * gain + offset
-        return replace(self, rgb=np.where(empty, self.rgb, rgb), alpha=sums[..., 3:] * ~empty)
-
-
-def pad(values, border, top, bottom=None, left=None, right=None):
-    bottom, left, right = (top if n is None else n for n in (bottom, left, right))
-    return np.pad(values, [(top, bottom), (left, right), (0, 0)], mode=PAD[border])
 
 
 def correlate(values, weights, border, origin=None):
@@ -193,7 +116,7 @@ def equalize(layer):
 
 
 @case("clip=20")
-def stretch(layer, clip=0.6):
+def stretch(layer, clip=0.6, space="perceptual"):
     def clipped(counts):
         distances = np.abs(np.concatenate([[0], np.cumsum(counts)]) / counts.sum() - clip / 100)
         rises = np.flatnonzero(np.diff(distances)[int(clip > 0) :] > 0)
@@ -207,7 +130,8 @@ def stretch(layer, clip=0.6):
         return (low, high) if low < high else (used[0], used[-1])
 
     ends = np.array([ends_of(c) for c in levels_of(layer)[1]]) / ((layer.levels or 65536) - 1)
-    layer = layer.in_space("perceptual")
+    layer = layer.in_space(space)
+    ends = decode(ends) if layer.linear else ends
     return replace(layer, rgb=(layer.rgb - ends[:, 0]) / (ends[:, 1] - ends[:, 0]))
 
 
@@ -352,25 +276,14 @@ def lens_blur(
     return layer.from_sums(correlate(layer.premultiplied() * weight, aperture, border) / total)
 
 
-def estimate_noise(layer):
-    sizes = np.abs(correlate(layer.rgb, np.outer([1, -2, 1], [1, -2, 1]) / 6, "extend"))
-    usable = (ndimage.minimum_filter(layer.alpha, (3, 3, 1)) > 0) & (
-        np.abs(layer.rgb - 0.5) < 0.49999
-    )
-    counts = np.bincount(
-        np.minimum(np.floor(sizes[usable] * 6120 + 0.5), 3071).astype(int), minlength=1
-    )
-    if not counts.any():
-        return 0
-    running = np.cumsum(counts)
-    middle = np.argmax(running >= running[-1] / 2)
-    return (middle + 0.5 - (running[middle] - running[-1] / 2) / counts[middle]) / 6120 / 0.6745
-
-
 @case("strength=0.06 patch=5 search=7", reach=5)
-def denoise(layer, strength=None, patch=7, search=21, border="extend", space="perceptual"):
+@case("strength=0.03 chroma=0.1 patch=3 search=5", reach=3, variant="chroma")
+def denoise(layer, strength, patch=7, search=21, border="extend", space="perceptual", chroma=None):
+    if chroma is not None and not layer.grey:
+        luma, colour = (denoise(layer, s, patch, search, border, space) for s in (strength, chroma))
+        return replace(luma, rgb=colour.rgb + ((luma.rgb - colour.rgb) @ LUMA)[..., None])
     layer, p, s = layer.in_space(space), int(patch) // 2, int(search) // 2
-    sigma, sums = max(estimate_noise(layer) if strength is None else strength, 1e-4), 0
+    sigma, sums = max(strength, 1e-4), 0
     padded = pad(layer.premultiplied(), border, p + s)
     if not layer.has_alpha:
         padded[..., 3] = 1
@@ -426,7 +339,7 @@ def clahe(layer, tiles=8, clip=2):
 
 @case("sigma=1 iterations=4", reach=32)
 def deconvolve(layer, sigma=1.5, kernel=None, iterations=20, border="extend", space="linear"):
-    layer = layer.in_space(space)
+    layer, lift = layer.in_space(space), 0 if space == "stored" else 0.001
 
     def blur(values, turned):
         if kernel is None:
@@ -435,14 +348,14 @@ def deconvolve(layer, sigma=1.5, kernel=None, iterations=20, border="extend", sp
         origin = (m.shape[0] // 2, m.shape[1] // 2) if turned else None
         return correlate(values, m[::-1, ::-1] if turned else m, border, origin)
 
-    seen = estimate = replace(layer, rgb=np.maximum(layer.rgb, 0) + 0.001).premultiplied()
+    seen = estimate = replace(layer, rgb=np.maximum(layer.rgb, 0) + lift).premultiplied()
     for _ in range(int(iterations)):
         blurred = blur(estimate, False)
         estimate = estimate * blur(
             np.where(blurred > 1e-20, seen / np.maximum(blurred, 1e-20), 0), True
         )
     weight = estimate[..., 3:]
-    rgb = np.where(weight > 1e-20, estimate[..., :3] / np.maximum(weight, 1e-20) - 0.001, layer.rgb)
+    rgb = np.where(weight > 1e-20, estimate[..., :3] / np.maximum(weight, 1e-20) - lift, layer.rgb)
     return replace(layer, rgb=np.maximum(rgb, 0))
 
 
@@ -468,13 +381,28 @@ def parse(recipe):
     return steps
 
 
+def mix(before, after, opacity, stored):
+    before, after = (
+        each.in_space("stored" if stored else "perceptual") for each in (before, after)
+    )
+    mixed = before.from_sums(
+        before.premultiplied() * (1 - opacity) + after.premultiplied() * opacity
+    )
+    hidden = before.rgb * (1 - opacity) + after.rgb * opacity
+    return replace(mixed, rgb=np.where(mixed.alpha == 0, hidden, mixed.rgb))
+
+
 def apply(pixels, recipe, linear=False, selection=None):
     """The result where 1 is white, not rounded, clamped or blended through the selection."""
     layer = Layer.of(pixels, linear, selection)
     with np.errstate(invalid="ignore"):
         for name, arguments in parse(recipe):
             if not (name == "desaturate" and layer.grey):
-                layer = replace(FILTERS[name](layer, **arguments), levels=0)
+                opacity = arguments.pop("opacity", 1)
+                result = FILTERS[name](layer, **arguments)
+                if opacity < 1:
+                    result = mix(layer, result, opacity, arguments.get("space") == "stored")
+                layer = replace(result, levels=0)
     return layer.in_space("linear" if linear else "perceptual").values()
 
 

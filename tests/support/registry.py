@@ -6,6 +6,10 @@ import re
 import subprocess
 
 from harness import BUILD
+from samples import sample
+
+# These change the size, and are for batches alone.
+RESHAPING = ("resize", "crop")
 
 
 def ask_command(flag):
@@ -30,7 +34,16 @@ def list_filters():
 def examples():
     """Each filter's example recipe, by its name."""
     lines = subprocess.check_output([BUILD / "docs/make-reference", "--examples"], text=True)
+    lines = re.sub(r"(?<=file=)\S+", lambda name: str(sample(name[0])), lines)
     return {line.split()[0]: line for line in lines.splitlines()}
+
+
+def layer_examples():
+    return {name: recipe for name, recipe in examples().items() if name not in RESHAPING}
+
+
+def operation_examples():
+    return {name: recipe for name, recipe in layer_examples().items() if "file=" not in recipe}
 
 
 def span_of(allowed):

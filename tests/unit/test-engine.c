@@ -200,7 +200,10 @@ int main(int argc, char **argv) {
     g_autofree char *areas = g_strconcat("/areas/", gc_filters[i]->name, NULL);
     g_autofree char *text = g_strconcat("/text/", gc_filters[i]->name, NULL);
 
-    g_test_add_data_func(areas, gc_filters[i], test_areas);
+    if (gc_filter_needs_file(gc_filters[i]))
+      continue;
+    if (!gc_filters[i]->needs)
+      g_test_add_data_func(areas, gc_filters[i], test_areas);
     g_test_add_data_func(text, gc_filters[i], test_text);
   }
   return g_test_run();

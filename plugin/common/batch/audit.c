@@ -13,10 +13,10 @@
 /* A lossy encoder moves the average by less than this. */
 #define WRITE_TOLERANCE (4.0 / 255)
 
-static GVariant *ask(const char *command, const char *input, const char *result, const char *mode,
+static GVariant *ask(const char *command, const char *input, const char *result, const char *mode, const char *steps,
                      GError **error) {
   g_autofree char *program = gc_host_program_file(GC_DIRECT_PROGRAM), *printed = NULL;
-  const char *argv[] = {program, command, input, result, mode, NULL};
+  const char *argv[] = {program, command, input, result, mode, steps, NULL};
 
   if (!g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_STDERR_TO_DEV_NULL, NULL, NULL, &printed,
                     NULL, NULL, error))
@@ -34,7 +34,7 @@ static GVariant *ask(const char *command, const char *input, const char *result,
 }
 
 gboolean gc_audit_input(const char *path, GcAudit *audit, GError **error) {
-  g_autoptr(GVariant) answer = ask("inspect", path, NULL, NULL, error);
+  g_autoptr(GVariant) answer = ask("inspect", path, NULL, NULL, NULL, error);
 
   if (!answer)
     return FALSE;
@@ -85,10 +85,12 @@ gboolean gc_audit_loaded(const GcAudit *audit, int pages, const GcHistogram *his
   return TRUE;
 }
 
-gboolean gc_audit_result(const char *input, const char *result, const GcDelivery *delivery,
+gboolean gc_audit_result(const char *input, const char *result, const GcRecipe *recipe, const GcDelivery *delivery,
                          GcNotes *notes, gboolean *compared, GError **error) {
   g_autofree char *wishes = gc_delivery_to_text(delivery);
-  g_autoptr(GVariant) answer = ask("compare", input, result, wishes, error);
+  g_autoptr(GcRecipe) geometry = gc_recipe_geometry(recipe);
+  g_autofree char *steps = gc_recipe_to_text(geometry, GC_RECIPE_BRIEF);
+  g_autoptr(GVariant) answer = ask("compare", input, result, wishes, steps, error);
   g_autofree const char **texts = NULL;
 
   if (!answer)

@@ -5,6 +5,7 @@
 #include "batch/jobs/formats.h"
 #include "batch/jobs/notes.h"
 #include "engine/base/histogram.h"
+#include "engine/job/recipe.h"
 
 G_BEGIN_DECLS
 
@@ -28,7 +29,7 @@ gboolean gc_audit_saved(const char *result, const GcHistogram *histogram, GcNote
                         GError **error);
 
 /* Notes how @result differs from @input. *@compared is whether both have a census. */
-gboolean gc_audit_result(const char *input, const char *result, const GcDelivery *delivery,
+gboolean gc_audit_result(const char *input, const char *result, const GcRecipe *recipe, const GcDelivery *delivery,
                          GcNotes *notes, gboolean *compared, GError **error);
 
 G_END_DECLS

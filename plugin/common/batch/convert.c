@@ -131,7 +131,7 @@ static gboolean draft_image(Draft *draft, GcPicture *picture, const GcFileFormat
 }
 
 static gboolean draft_histogram(GcPicture *picture, const GcFileRequest *request, GError **error) {
-  g_autoptr(GcHistogram) histogram = gc_picture_histogram(picture, request->bins, error);
+  g_autoptr(GcHistogram) histogram = gc_picture_bin(picture, &request->delivery.binning, error);
   g_autofree char *path = gc_file_request_histogram_draft(request);
 
   if (!histogram)
@@ -141,11 +141,11 @@ static gboolean draft_histogram(GcPicture *picture, const GcFileRequest *request
 
 /* Without a census nothing shows that a result lacks nothing, except that XCF is GIMP's own. */
 static gboolean check_result(const GcPicture *picture, const GcFileFormat *target,
-                             const Draft *draft, const GcFileRequest *request, GError **error) {
+                             const Draft *draft, const GcFileRequest *request, const GcRecipe *recipe, GError **error) {
   gboolean compared = FALSE;
 
   if (picture->audit.format && target->traits & GC_DIRECT &&
-      !gc_audit_result(request->input, draft->path, &request->delivery, request->notes, &compared,
+      !gc_audit_result(request->input, draft->path, recipe, &request->delivery, request->notes, &compared,
                        error))
     return FALSE;
   if (!compared && !request->notes->loss &&
@@ -154,12 +154,12 @@ static gboolean check_result(const GcPicture *picture, const GcFileFormat *targe
   return TRUE;
 }
 
-static gboolean save(GcPicture *picture, const GcFileFormat *target, GcFileRequest *request,
+static gboolean save(GcPicture *picture, const GcFileFormat *target, GcFileRequest *request, const GcRecipe *recipe,
                      GError **error) {
   g_auto(Draft) draft = {.fd = -1};
 
   if (!draft_image(&draft, picture, target, request, error) || !check_undamaged(picture, error) ||
-      !check_result(picture, target, &draft, request, error))
+      !check_result(picture, target, &draft, request, recipe, error))
     return FALSE;
 
   g_auto(GcDraft) copy = gc_output_copy(draft.path, request->image, error);
@@ -193,14 +193,14 @@ gboolean gc_convert_file(GcFileRequest *request, const GcRecipe *recipe, GError 
     if (!target || !gc_picture_arrange(&picture, target, error))
       return FALSE;
   }
-  if (!gc_picture_work(&picture, recipe, &request->delivery, error))
+  if (!gc_picture_check_reshaping(&picture, target, recipe, error) || !gc_picture_work(&picture, recipe, &request->delivery, error))
     return FALSE;
   if (request->histogram && !draft_histogram(&picture, request, error))
     return FALSE;
 
   gc_file_request_stage(_("saving"), 0, pixels);
   if (target)
-    return save(&picture, target, request, error);
+    return save(&picture, target, request, recipe, error);
   if (!check_undamaged(&picture, error))
     return FALSE;
   return gc_file_request_deliver(request, -1, error);

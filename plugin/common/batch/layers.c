@@ -1,7 +1,10 @@
 #include "plugin/common/batch/layers.h"
 
 #include "batch/jobs/histogram-sum.h"
+#include "batch/jobs/stack.h"
 #include "engine/base/error.h"
+#include "engine/job/chain.h"
+#include "plugin/common/drawable.h"
 #include "plugin/common/host.h"
 
 #include <glib/gi18n-lib.h>
@@ -102,18 +105,77 @@ static gboolean filter_layers(GArray *taken, const GcRecipe *recipe, GError **er
   return done;
 }
 
+/* A copy of the layer, which has its type and its mode, takes the result and then its place. */
+static gboolean reshape_layer(GcObject image, GcObject layer, const GcRecipe *recipe, GError **error) {
+  g_autoptr(GcDrawable) drawable = gc_drawable_open(layer, FALSE, error);
+  int width = drawable ? gc_drawable_source(drawable)->width : 0;
+  int height = drawable ? gc_drawable_source(drawable)->height : 0;
+
+  if (!drawable || !gc_recipe_result_size(recipe, &width, &height, error))
+    return FALSE;
+
+  g_autofree char *name = gimp_item_get_name(layer);
+  GcObject copy = gimp_layer_copy(layer);
+
+  if (!gimp_image_insert_layer(image, copy, GC_NO_OBJECT, gimp_image_get_item_position(image, layer)) ||
+      !gimp_layer_resize(copy, width, height, 0, 0))
+    return gc_fail_in_pdb(error, _("GIMP cannot convert it"));
+  if (!gc_host_apply_into(layer, copy, recipe, "", error))
+    return FALSE;
+  g_clear_pointer(&drawable, gc_drawable_close);
+  gimp_image_remove_layer(image, layer);
+  gimp_item_set_name(copy, name);
+  return gimp_layer_set_offsets(copy, 0, 0);
+}
+
+static gboolean reshape(GcObject image, const GcRecipe *recipe, GError **error) {
+  g_autoptr(GArray) layers = gc_image_get_layers(image);
+
+  gimp_selection_none(image);
+  for (guint i = 0; i < layers->len; i++)
+    if (!reshape_layer(image, g_array_index(layers, GcObject, i), recipe, error))
+      return FALSE;
+  return gimp_image_resize_to_layers(image);
+}
+
 gboolean gc_picture_filter(GcPicture *picture, const GcRecipe *recipe, GError **error) {
+  if (!gc_recipe_check_in_gimp(recipe, NULL))
+    return reshape(picture->image, recipe, error);
+
   g_auto(SelectionAside) aside = set_selection_aside(picture->image);
 
   return filter_layers(gc_image_get_layers(aside.image), recipe, error);
 }
 
-static GcHistogram *measure_pages(const GcPicture *picture, int bins, GError **error) {
+gboolean gc_picture_check_reshaping(const GcPicture *picture, const GcFileFormat *target, const GcRecipe *recipe, GError **error) {
+  if (!recipe || gc_recipe_check_in_gimp(recipe, NULL) || !is_layered(picture) || (target && !(target->traits & GC_HOLDS_LAYERS)))
+    return TRUE;
+  return gc_fail(error, GC_ERROR_FAILED, _("Its layers must be merged to change their size. Use --format tif."));
+}
+
+static GcHistogram *count_for_stack(gpointer layers, int index, const GcRecipe *before, GcFormat *stored, GError **error) {
+  g_autoptr(GcDrawable) drawable = gc_drawable_open(g_array_index((GArray *)layers, GcObject, index), FALSE, error);
+  g_autoptr(GcEngine) engine = drawable ? gc_host_engine(error) : NULL;
+
+  if (!engine)
+    return NULL;
+  *stored = gc_drawable_source(drawable)->format;
+  return gc_engine_count(engine, before, gc_drawable_source(drawable), GC_HISTOGRAM_MIN_BINS, TRUE, NULL, error);
+}
+
+GcRecipe *gc_picture_settle(GcPicture *picture, const GcRecipe *recipe, GError **error) {
+  g_auto(SelectionAside) aside = set_selection_aside(picture->image);
+  g_autoptr(GArray) layers = gc_image_get_layers(aside.image);
+
+  return gc_stack_settle(&(GcStack){(int)layers->len, count_for_stack, layers}, recipe, error);
+}
+
+static GcHistogram *measure_pages(const GcPicture *picture, const GcBinning *binning, GError **error) {
   g_autoptr(GArray) layers = gc_image_get_layers(picture->image);
   g_autoptr(GcHistogram) sum = NULL;
 
   for (guint i = 0; i < layers->len; i++) {
-    GcHistogram *page = gc_host_histogram(g_array_index(layers, GcObject, i), bins, error);
+    GcHistogram *page = gc_host_bin(g_array_index(layers, GcObject, i), binning, error);
 
     if (!page)
       return NULL;
@@ -123,17 +185,21 @@ static GcHistogram *measure_pages(const GcPicture *picture, int bins, GError **e
 }
 
 GcHistogram *gc_picture_histogram(GcPicture *picture, int bins, GError **error) {
+  return gc_picture_bin(picture, &(GcBinning){.bins = bins}, error);
+}
+
+GcHistogram *gc_picture_bin(GcPicture *picture, const GcBinning *binning, GError **error) {
   g_auto(SelectionAside) aside = set_selection_aside(picture->image);
 
   if (!is_layered(picture))
-    return measure_pages(picture, bins, error);
+    return measure_pages(picture, binning, error);
 
   GcObject visible = add_visible(picture, error);
 
   if (visible == GC_NO_OBJECT)
     return NULL;
 
-  GcHistogram *histogram = gc_host_histogram(visible, bins, error);
+  GcHistogram *histogram = gc_host_bin(visible, binning, error);
 
   gimp_image_remove_layer(aside.image, visible);
   return histogram;

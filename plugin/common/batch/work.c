@@ -1,5 +1,6 @@
 #include "plugin/common/batch/work.h"
 
+#include "batch/jobs/request.h"
 #include "engine/base/error.h"
 #include "plugin/common/batch/fit.h"
 #include "plugin/common/batch/layers.h"
@@ -80,13 +81,18 @@ static gboolean filter_in_own_space(GcPicture *picture, GObject *own, const GcRe
          convert_colours(image, own, error);
 }
 
-static gboolean filter(GcPicture *picture, const GcRecipe *recipe, gboolean use_profile,
+static gboolean filter(GcPicture *picture, const GcRecipe *recipe, const GcDelivery *delivery,
                        GError **error) {
-  g_autoptr(GObject) own =
-      use_profile ? (GObject *)gimp_image_get_color_profile(picture->image) : NULL;
+  g_autoptr(GObject) own = (GObject *)gimp_image_get_color_profile(picture->image);
+  GimpPrecision precision = gimp_image_get_precision(picture->image);
+  g_autoptr(GcRecipe) settled = delivery->stack ? gc_picture_settle(picture, recipe, error) : gc_recipe_copy(recipe);
 
-  return own ? filter_in_own_space(picture, own, recipe, error)
-             : gc_picture_filter(picture, recipe, error);
+  if (!settled)
+    return FALSE;
+  if (!own && precision >= GIMP_PRECISION_U16_LINEAR && gimp_image_get_base_type(picture->image) == GIMP_GRAY)
+    gc_file_request_warn_of_curve(recipe, gc_precision_is_linear(precision));
+  return own && delivery->use_profile ? filter_in_own_space(picture, own, settled, error)
+             : gc_picture_filter(picture, settled, error);
 }
 
 static gboolean note_clipping(GcPicture *picture, GError **error) {
@@ -106,7 +112,7 @@ gboolean gc_picture_work(GcPicture *picture, const GcRecipe *recipe, const GcDel
 
   if (deep > own && !set_precision(image, deep, error))
     return FALSE;
-  if (recipe && !filter(picture, recipe, delivery->use_profile, error))
+  if (recipe && !filter(picture, recipe, delivery, error))
     return FALSE;
   if (is_floating(own) && !is_floating(wanted) && !note_clipping(picture, error))
     return FALSE;

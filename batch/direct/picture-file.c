@@ -1,0 +1,49 @@
+#include "batch/direct/picture-file.h"
+
+#include "batch/direct/filter.h"
+#include "batch/direct/fit.h"
+#include "batch/direct/metadata.h"
+#include "batch/direct/vips.h"
+#include "batch/jobs/files.h"
+#include "engine/tables/picture.h"
+
+#include <glib/gi18n-lib.h>
+#include <stdio.h>
+
+static GcPage *decode(GcDocument *document, gint64 most_pixels, GError **error) {
+  const GcPage *first = gc_document_page(document, 0);
+
+  if ((gint64)first->width * first->height > most_pixels) {
+    gc_fail(error, GC_ERROR_INPUT, _("it is %d x %d, which is too large for this"), first->width, first->height);
+    return NULL;
+  }
+
+  g_autoptr(GcPage) page = gc_document_decode(document, 0, error);
+
+  if (!page)
+    return NULL;
+  gc_metadata_make_upright(page);
+  if (!gc_vips_turn(page, first->orientation, error) || !gc_page_fit_filters(page, error))
+    return NULL;
+  return g_steal_pointer(&page);
+}
+
+int gc_picture_file_print(const char *path, gint64 most_pixels) {
+  g_autoptr(GError) error = NULL;
+  g_autoptr(GcDocument) document = gc_document_open(path, &error);
+  g_autoptr(GcPage) page = document ? decode(document, most_pixels, &error) : NULL;
+  g_auto(GcPageSource) source = {0};
+
+  if (!page || !gc_page_source_init(&source, page, &GC_SRGB, &error)) {
+    g_autofree char *cause = gc_printable(error->message);
+
+    fputs(cause, stdout);
+    return error->code == GC_ERROR_UNAVAILABLE ? GC_EXIT_NO_PICTURE : GC_EXIT_BAD_PICTURE;
+  }
+
+  const GcPictureHeader header = {source.memory.source.format, page->width, page->height, (int)document->pages->len};
+
+  fwrite(&header, sizeof header, 1, stdout);
+  fwrite(source.memory.pixels, gc_pixel_bytes(&header.format) * (size_t)page->width, (size_t)page->height, stdout);
+  return EXIT_SUCCESS;
+}

@@ -1,0 +1,11 @@
+/* Our end of engine/tables/picture.h: the pixels of a picture that a step names. */
+#pragma once
+
+#include <glib.h>
+
+G_BEGIN_DECLS
+
+/* Returns the exit status. */
+int gc_picture_file_print(const char *path, gint64 most_pixels);
+
+G_END_DECLS

@@ -1,0 +1,66 @@
+/* Resize and crop: the maths. Each output column is a weighted sum of input columns, and each row of
+ * rows. */
+#pragma once
+
+#include "engine/api/run.h"
+
+G_BEGIN_DECLS
+
+/* The input pixels that one output pixel is made of. */
+typedef struct {
+  int first, count;
+} GcReach;
+
+typedef struct {
+  int size;    /* of the output */
+  int taps;    /* no count is larger */
+  double step; /* from one output pixel to the next, in input pixels */
+  const GcReach *reaches;
+  const float *weights; /* `taps` for each; NULL where a pixel is only copied */
+} GcAxis;
+
+typedef struct {
+  GcAxis across, down;
+} GcResize;
+
+typedef enum { GC_LANCZOS3, GC_MITCHELL, GC_BOX, GC_NEAREST } GcResizeMethod;
+
+/* The part of the input that is kept, along one axis. */
+typedef struct {
+  double start, length;
+} GcWindow;
+
+/* Makes a stage of two windows and the size that they are to have. */
+void gc_resize_prepare(GcStage *stage, GcResizeMethod method, GcWindow across, GcWindow down,
+                       int width, int height);
+
+/* The `needs` of such a stage. */
+GcRect gc_resize_needs(const GcStage *stage, GcRect rect);
+
+/* The most input pixels that @n output pixels in a row can need. */
+static inline int gc_axis_span(const GcAxis *axis, int n) {
+  return (int)ceil((n - 1) * axis->step) + axis->taps + 1;
+}
+
+/* From a sum of premultiplied pixels. */
+GC_INLINE GcVec gc_resize_finish(GcVec sum, bool has_alpha) {
+  GcVec p = !has_alpha ? sum : sum[3] <= 1e-12f ? gc_splat(0) : sum * (1 / sum[3]);
+
+  p[3] = has_alpha ? gc_saturate(sum[3]) : 1;
+  return p;
+}
+
+/* Copies a pixel, with all its bits where the formats allow that. */
+GC_INLINE void gc_copy_pixel(const GcFormat *in, const char *from, const GcFormat *out, char *to) {
+  if (in->type != out->type || in->channels != out->channels || in->linear != out->linear) {
+    gc_store(out, to, gc_to_space(&in->space, gc_load(in, from), in->linear, out->linear));
+    return;
+  }
+  for (size_t c = 0; c < (size_t)in->channels; c++)
+    gc_store_bits(in->type, to, c, gc_load_bits(in->type, from, c));
+}
+
+void gc_cpu_resize(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out,
+                   GcRect rect);
+
+G_END_DECLS

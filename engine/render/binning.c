@@ -1,0 +1,176 @@
+#include "engine/render/binning.h"
+
+#include "engine/base/error.h"
+#include "engine/render/range.h"
+
+#include <glib/gi18n-lib.h>
+
+/* Of a range. It keeps a float that lies on the lower edge of a bin from being rounded out of it. */
+#define NUDGE 3e-7
+
+#define FOR_EACH_COLOR_CHANNEL(c)                                                                  \
+  for (int c = 0; (c) < GC_N_CHANNELS; (c) += (c) + 1 == GC_CHANNEL_ALPHA ? 2 : 1)
+
+typedef struct {
+  GcEngine *engine;
+  GcSource *source;
+  GcBinning binning;
+  const GcProgress *progress;
+  GError **error;
+} Job;
+
+static gboolean counts_by_level(const Job *job) {
+  return job->source->format.type == GC_U8 || job->source->format.type == GC_U16;
+}
+
+/* A recipe that takes @range, which is on the engine's scale, to 0..1. */
+static GcRecipe *scaling(const Job *job, GcRange range) {
+  GcStep *step = gc_range_step_new(range, GC_USUAL_RANGE, false);
+  GcRecipe *recipe = step ? gc_recipe_new() : NULL;
+
+  if (step)
+    g_ptr_array_add(recipe, step);
+  else
+    gc_fail(job->error, GC_ERROR_INPUT, _("The range is too narrow to count in"));
+  return recipe;
+}
+
+static GcHistogram *count_in(const Job *job, GcRange range) {
+  g_autoptr(GcRecipe) recipe = scaling(job, range);
+
+  return recipe ? gc_engine_count(job->engine, recipe, job->source, job->binning.bins, FALSE, job->progress, job->error) : NULL;
+}
+
+static gboolean find_extremes(const Job *job, GcRange *extremes) {
+  g_autoptr(GcRecipe) recipe = scaling(job, GC_USUAL_RANGE);
+  GcRangeFinder finder;
+
+  gc_range_finder_init(&finder, &job->source->format, false);
+  if (!gc_engine_apply(job->engine, recipe, job->source, job->source->selection, &finder.sink, job->progress, job->error))
+    return FALSE;
+  *extremes = finder.extremes.low <= finder.extremes.high ? finder.extremes : GC_USUAL_RANGE;
+  if (extremes->low == extremes->high)
+    extremes->high += MAX(fabs(extremes->high), 1);
+  return TRUE;
+}
+
+/* Gives the levels of a histogram of @range the file's units. */
+static void convert_levels(const Job *job, GcHistogram *histogram, GcRange range) {
+  const double black = job->binning.black, span = job->binning.white - black;
+  const GcRange own = {black + range.low * span, black + range.high * span};
+
+  FOR_EACH_COLOR_CHANNEL(c) {
+    GcChannelHistogram *channel = &histogram->channels[c];
+    const gboolean whole = span > 1 && (c != GC_CHANNEL_LUMA || histogram->grey);
+
+    for (GcLevel *level = channel->levels; level < channel->levels + channel->n_levels; level++) {
+      level->value = own.low + level->value * (own.high - own.low);
+      level->value = whole ? round(level->value) : counts_by_level(job) ? level->value : (float)level->value;
+    }
+    channel->stats = gc_histogram_range_stats(channel, -INFINITY, INFINITY);
+  }
+}
+
+/* With the levels and the statistics of every pixel. */
+static GcHistogram *count_all(const Job *job) {
+  GcRange range = GC_USUAL_RANGE;
+  GcHistogram *histogram = NULL;
+
+  if (counts_by_level(job))
+    histogram = gc_engine_histogram(job->engine, job->source, job->binning.bins, job->progress, job->error);
+  else if (find_extremes(job, &range))
+    histogram = count_in(job, range);
+  if (histogram)
+    convert_levels(job, histogram, range);
+  return histogram;
+}
+
+static GcRange choose_range(const Job *job, const GcHistogram *all) {
+  GcRange range = {INFINITY, -INFINITY};
+
+  if (job->binning.span == GC_SPAN_GIVEN)
+    return (GcRange){job->binning.low, job->binning.high};
+  /* So each bin has as many levels as the next. */
+  if (job->binning.span == GC_SPAN_TYPE && counts_by_level(job))
+    return (GcRange){job->binning.black, job->binning.white + 1};
+  for (int c = GC_CHANNEL_RED; c <= GC_CHANNEL_BLUE; c++) {
+    range.low = MIN(range.low, all->channels[c].stats.min);
+    range.high = MAX(range.high, all->channels[c].stats.max);
+  }
+  range.high += range.low == range.high ? MAX(1, fabs(range.high) * 1e-3) : 0;
+  return range;
+}
+
+static void bin_levels(GcHistogram *histogram, GcRange range) {
+  FOR_EACH_COLOR_CHANNEL(c) {
+    GcChannelHistogram *channel = &histogram->channels[c];
+    const GcStats *stats = &channel->stats;
+
+    /* Luma is rounded, and a grey pixel's must lie in the range if its colours do. */
+    for (int i = 0; c == GC_CHANNEL_LUMA && i < channel->n_levels; i++) {
+      double *value = &channel->levels[i].value, slack = 2e-5 * MAX(fabs(stats->min), fabs(stats->max));
+
+      if (*value >= range.low - slack && *value <= range.high + slack)
+        *value = CLAMP(*value, range.low, range.high);
+    }
+    gc_histogram_rebin(channel, histogram->bins, range.low, range.high);
+    channel->below = (guint64)llround(gc_histogram_range_stats(channel, -INFINITY, nextafter(range.low, -INFINITY)).weight);
+    channel->above = (guint64)llround(gc_histogram_range_stats(channel, nextafter(range.high, INFINITY), INFINITY).weight);
+  }
+}
+
+/* The levels of other samples are too coarse for that, so those are counted again. */
+static gboolean bin_pixels(const Job *job, GcHistogram *histogram, GcRange range) {
+  const double black = job->binning.black, span = job->binning.white - black;
+  const double low = (range.low - black) / span, high = (range.high - black) / span;
+  const double nudge = NUDGE * MAX(high - low, MAX(fabs(low), fabs(high)));
+  g_autoptr(GcHistogram) inside = count_in(job, (GcRange){low - nudge, high - nudge});
+  /* That one takes the highest value for one above the range. */
+  g_autoptr(GcHistogram) wider = inside ? count_in(job, (GcRange){low - nudge, high + nudge}) : NULL;
+
+  if (!wider)
+    return FALSE;
+  FOR_EACH_COLOR_CHANNEL(c) {
+    GcChannelHistogram *channel = &histogram->channels[c];
+    double *counts = channel->counts, *last = counts + histogram->bins - 1;
+
+    memcpy(counts, inside->channels[c].counts, (size_t)histogram->bins * sizeof *counts);
+    channel->low = range.low;
+    channel->high = range.high;
+    channel->below = wider->channels[c].below;
+    channel->above = wider->channels[c].above;
+    *counts = MAX(*counts - (double)channel->below, 0);
+    *last = MAX(*last - (double)channel->above, 0);
+  }
+  return TRUE;
+}
+
+static GcHistogram *bin_stored(const Job *job) {
+  g_autoptr(GcHistogram) histogram = count_all(job);
+
+  if (!histogram)
+    return NULL;
+  if (counts_by_level(job))
+    bin_levels(histogram, choose_range(job, histogram));
+  else if (!bin_pixels(job, histogram, choose_range(job, histogram)))
+    return NULL;
+  return g_steal_pointer(&histogram);
+}
+
+GcHistogram *gc_engine_bin(GcEngine *engine, GcSource *source, const GcBinning *binning,
+                           const GcProgress *progress, GError **error) {
+  Job job = {engine, source, *binning, progress, error};
+  const bool linear = source->format.linear;
+
+  if (binning->span == GC_SPAN_USUAL)
+    return gc_engine_histogram(engine, source, binning->bins, progress, error);
+  if (binning->black == binning->white)
+    job.binning.white = gc_type_white(source->format.type);
+  /* Numbers that are taken for perceptual ones get no curve. */
+  source->format.linear = false;
+
+  GcHistogram *histogram = bin_stored(&job);
+
+  source->format.linear = linear;
+  return histogram;
+}

@@ -1,0 +1,99 @@
+#include "engine/tables/lut.h"
+
+#include "engine/base/error.h"
+#include "engine/tables/picture.h"
+
+#include <gio/gio.h>
+#include <glib/gi18n-lib.h>
+
+/* A Hald image of level n is n^3 pixels a side, and holds a cube of n^2. */
+enum { MOST_LEVEL = 16, MOST_SIDE = 144, MOST_CUBE_MB = 32 };
+
+/* A cube that would take too much of a card's memory is thinned out. */
+static void thin_out(const float *from, int side, float *to) {
+  for (int i = 0; i < MOST_SIDE * MOST_SIDE * MOST_SIDE; i++, to += 3) {
+    int g = i / MOST_SIDE % MOST_SIDE, b = i / MOST_SIDE / MOST_SIDE;
+    GcVec at = gc_vec((float)(i % MOST_SIDE), (float)g, (float)b, 0);
+    GcVec p = gc_cube_sample(from, side, at * (float)(side - 1) / (MOST_SIDE - 1));
+
+    memcpy(to, &p, 3 * sizeof(float));
+  }
+}
+
+static GBytes *from_hald(const GcPictureFile *picture, GError **error) {
+  const int level = (int)lround(cbrt(picture->header.width)), side = level * level;
+  const size_t n = (size_t)side * (size_t)side * (size_t)side;
+  const GcLutHeader header = {.curves.high = {1, 1, 1},
+                              .cube = {.size = MIN(side, MOST_SIDE), .high = {1, 1, 1}}};
+  const size_t bytes = sizeof header + gc_lut_count(&header) * 3 * sizeof(float);
+
+  if (level < 2 || picture->header.width != side * level || picture->header.height != side * level) {
+    gc_fail(error, GC_ERROR_INPUT,
+            _("it is %d x %d, and a Hald image is a square whose side is a number cubed, such as 512"),
+            picture->header.width, picture->header.height);
+    return NULL;
+  }
+
+  GcLutHeader *result = g_malloc(bytes);
+  g_autofree float *whole = side > MOST_SIDE ? g_new(float, 3 * n) : NULL;
+  float *points = whole ? whole : (float *)(result + 1);
+
+  *result = header;
+  for (size_t i = 0; i < n; i++) {
+    GcVec p = gc_picture_file_pixel(picture, i);
+
+    memcpy(points + 3 * i, &p, 3 * sizeof(float));
+  }
+  if (whole)
+    thin_out(whole, side, (float *)(result + 1));
+  return g_bytes_new_take(result, bytes);
+}
+
+static GBytes *load_cube(const char *path, GError **error) {
+  g_autoptr(GFile) file = g_file_new_for_path(path);
+  g_autoptr(GFileInfo) info = g_file_query_info(file, "standard::type,standard::size", 0, NULL, NULL);
+  g_autoptr(GError) cause = NULL;
+  g_autofree char *bytes = NULL;
+  gsize length = 0;
+
+  if (info && g_file_info_get_file_type(info) != G_FILE_TYPE_REGULAR)
+    gc_fail(error, GC_ERROR_INPUT, _("this is not an ordinary file"));
+  else if (info && g_file_info_get_size(info) > MOST_CUBE_MB << 20)
+    gc_fail(error, GC_ERROR_INPUT, _("the text is longer than the limit of %d MB"), MOST_CUBE_MB);
+  else if (!g_file_get_contents(path, &bytes, &length, &cause))
+    gc_fail(error, GC_ERROR_INPUT, "%s", cause->message);
+  return bytes ? gc_cube_parse(bytes, length, error) : NULL;
+}
+
+static GBytes *load_hald(const char *path, GError **error) {
+  g_autoptr(GError) cause = NULL;
+  g_autoptr(GcPictureFile) picture = gc_picture_file_load(path, (int)pow(MOST_LEVEL, 6), &cause);
+
+  if (!picture)
+    gc_fail(error, GC_ERROR_INPUT, "%s",
+            cause->code == GC_ERROR_UNAVAILABLE ? _("it is no picture, and its name does not end in .cube")
+                                                : cause->message);
+  return picture ? from_hald(picture, error) : NULL;
+}
+
+static GcAsset *load(const char *path, GError **error) {
+  g_autofree char *lower = g_ascii_strdown(path, -1);
+  GBytes *bytes = (g_str_has_suffix(lower, ".cube") ? load_cube : load_hald)(path, error);
+
+  return bytes ? gc_asset_new((GcShape){0}, bytes) : NULL;
+}
+
+static gboolean has_size(const GcLutAxes *axes, int most) {
+  return axes->size == 0 || (axes->size >= 2 && axes->size <= most);
+}
+
+static gboolean accepts(const GcAsset *asset) {
+  gsize size = 0;
+  const GcLutHeader *header = g_bytes_get_data(asset->bytes, &size);
+
+  return size > sizeof *header && has_size(&header->curves, GC_CUBE_MAX_LENGTH) &&
+         has_size(&header->cube, MOST_SIDE) &&
+         size == sizeof *header + gc_lut_count(header) * 3 * sizeof(float);
+}
+
+const GcReader gc_lut_reader = {N_("the path of a .cube file or a Hald image"), load, accepts};

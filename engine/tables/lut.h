@@ -1,0 +1,12 @@
+/* A look-up table's file: a .cube, or a Hald image. */
+#pragma once
+
+#include "engine/api/filter.h"
+#include "engine/tables/cube.h"
+
+G_BEGIN_DECLS
+
+/* Its assets hold a GcLutHeader and that one's floats. */
+extern const GcReader gc_lut_reader;
+
+G_END_DECLS

@@ -1,0 +1,86 @@
+#include "engine/tables/reference.h"
+
+#include "engine/base/error.h"
+#include "engine/tables/picture.h"
+
+#include <glib/gi18n-lib.h>
+
+enum { MOST_PIXELS = 200 * 1000 * 1000 };
+
+static size_t count_pixels(const GcPictureFile *picture) {
+  return (size_t)picture->header.width * (size_t)picture->header.height;
+}
+
+/* Red, green, blue and luma, and in @weight its alpha. That is 0 if it is not a number. */
+static GcVec read_tones(const GcPictureFile *picture, size_t index, float *weight) {
+  const GcFormat *format = &picture->header.format;
+  GcVec p = gc_to_space(&format->space, gc_picture_file_pixel(picture, index), format->linear, false);
+  float luma = gc_luma(&format->space, p);
+
+  *weight = gc_is_finite(luma) ? gc_saturate(p[3]) : 0;
+  return gc_vec(p[0], p[1], p[2], luma);
+}
+
+/* As for a layer, floats that lie mostly outside 0..1 keep a scale of their own. */
+static void find_range(const GcPictureFile *picture, GcReference *reference) {
+  float low = INFINITY, high = -INFINITY, weight = 0;
+  gint64 outside = 0;
+
+  for (size_t i = 0; picture->header.format.type >= GC_HALF && i < count_pixels(picture); i++) {
+    GcVec p = read_tones(picture, i, &weight);
+
+    for (int c = 0; c < 3 && weight > 0; c++) {
+      low = MIN(low, p[c]);
+      high = MAX(high, p[c]);
+      outside += p[c] < 0 || p[c] > 1 ? 1 : -1;
+    }
+  }
+  reference->low = outside > 0 && low < high ? low : 0;
+  reference->high = outside > 0 && low < high ? high : 1;
+}
+
+static gboolean count(const GcPictureFile *picture, GcReference *reference) {
+  g_autofree double *sums = g_malloc0_n(GC_REFERENCE_ROWS, GC_REFERENCE_LEVELS * sizeof(double));
+  float weight = 0;
+
+  for (size_t i = 0; i < count_pixels(picture); i++) {
+    GcVec p = (read_tones(picture, i, &weight) - reference->low) / (reference->high - reference->low);
+
+    for (int c = 0; c < GC_REFERENCE_ROWS; c++)
+      sums[c * GC_REFERENCE_LEVELS + (int)(gc_saturate(p[c]) * (GC_REFERENCE_LEVELS - 1) + 0.5f)] += weight;
+  }
+  for (size_t c = 0; c < GC_REFERENCE_ROWS; c++) {
+    double *row = sums + c * GC_REFERENCE_LEVELS;
+
+    for (int i = 1; i < GC_REFERENCE_LEVELS; i++)
+      row[i] += row[i - 1];
+    if (row[GC_REFERENCE_LEVELS - 1] == 0)
+      return FALSE;
+    for (int i = 0; i < GC_REFERENCE_LEVELS; i++)
+      reference->shares[c][i] = (float)(row[i] / row[GC_REFERENCE_LEVELS - 1]);
+  }
+  return TRUE;
+}
+
+static GcAsset *load(const char *path, GError **error) {
+  g_autoptr(GError) cause = NULL;
+  g_autoptr(GcPictureFile) picture = gc_picture_file_load(path, MOST_PIXELS, &cause);
+  g_autofree GcReference *reference = g_new(GcReference, 1);
+
+  if (!picture) {
+    gc_fail(error, GC_ERROR_INPUT, "%s", cause->message);
+    return NULL;
+  }
+  find_range(picture, reference);
+  if (count(picture, reference))
+    return gc_asset_new((GcShape){GC_REFERENCE_LEVELS, GC_REFERENCE_ROWS, 1},
+                        g_bytes_new_take(g_steal_pointer(&reference), sizeof(GcReference)));
+  gc_fail(error, GC_ERROR_INPUT, _("it has no pixel that can be seen"));
+  return NULL;
+}
+
+static gboolean accepts(const GcAsset *asset) {
+  return g_bytes_get_size(asset->bytes) == sizeof(GcReference);
+}
+
+const GcReader gc_reference_reader = {N_("the path of a picture"), load, accepts};

@@ -1,0 +1,87 @@
+"""Batches that resize or crop."""
+
+import numpy as np
+import pytest
+import tifffile
+from astropy.io import fits
+from PIL import Image, ImageSequence
+
+from pictures import noise, scene
+
+
+@pytest.mark.parametrize("via", ["direct", "gimp"])
+def test_names_pixels_and_metadata_follow_the_result(batch, via):
+    exif = Image.Exif()
+    exif.update({0x0112: 6, 0x010F: "A maker", 0x8769: {0xA002: 90, 0xA003: 60}})
+    Image.fromarray(scene(60, 90)).save(batch / "a.jpg", exif=exif, quality=95)
+    recipe = "crop y=10 resize width=30"
+    notes = batch.notes(
+        "-r", recipe, "--via", via, "--name", "{stem}-{width}x{height}", "-o", "out", "a.jpg"
+    )
+    result = Image.open(batch / "out/a-30x40.jpg")
+    wanted = Image.fromarray(np.rot90(scene(60, 90), -1)[10:]).resize((30, 40), Image.LANCZOS)
+    assert np.abs(np.array(result, float) - np.array(wanted)).mean() < 8
+    assert result.getexif()[0x010F] == "A maker"
+    if via == "direct":
+        assert notes == {"a.jpg": ""}
+        assert [result.getexif().get_ifd(0x8769)[tag] for tag in (0xA002, 0xA003)] == [30, 40]
+
+
+@pytest.mark.parametrize("name", ["a.png", "a.tif", "a.webp", "a.ppm", "a.bmp", "a.tga"])
+def test_crop_in_each_format(batch, name):
+    pixels = noise(50, 70)
+    Image.fromarray(pixels).save(batch / name, lossless=True)
+    batch.run("-r", "crop x=5 y=7 width=33 height=21 invert", "-o", "out", name)
+    assert np.array_equal(Image.open(batch / f"out/{name}"), 255 - pixels[7:28, 5:38])
+
+
+@pytest.mark.parametrize("via", ["direct", "gimp"])
+@pytest.mark.parametrize("name", ["a.gif", "a.tif", "a.webp"])
+def test_every_frame_is_resized(batch, name, via):
+    first, *rest = (Image.new("RGB", (40, 30), (level, 0, 0)) for level in (0, 100, 200))
+    first.save(batch / name, save_all=True, append_images=rest, duration=70, lossless=True)
+    batch.run("-r", "resize scale=0.5", "--via", via, "-o", "out", name)
+    frames = [
+        np.array(frame.convert("RGB"))
+        for frame in ImageSequence.Iterator(Image.open(batch / f"out/{name}"))
+    ]
+    assert np.array_equal(
+        [frame[..., 0] for frame in frames], np.multiply.outer([0, 100, 200], np.ones((15, 20)))
+    )
+
+
+def test_a_tiled_signed_tiff_with_an_extra_band(direct):
+    pixels = noise(70, 90, 4, "uint16").view("int16")
+    tifffile.imwrite(direct / "a.tif", pixels, tile=(32, 32), photometric="rgb", extrasamples=[0])
+    assert (
+        "left out its extra channels"
+        in direct.notes("-r", "crop x=50", "-o", "out", "a.tif")["a.tif"]
+    )
+    assert np.array_equal(tifffile.imread(direct / "out/a.tif"), pixels[:, 50:, :3])
+
+
+def test_fits_keeps_its_header_and_tables_and_tells_of_its_coordinates(direct):
+    cube = noise(4, 40, 50, "uint16")
+    table = fits.BinTableHDU.from_columns([fits.Column("flux", "E", array=[1, 2])])
+    fits.HDUList(
+        [fits.PrimaryHDU(cube, fits.Header({"OBJECT": "M31", "CRPIX1": 25})), table]
+    ).writeto(direct / "a.fits", checksum=True)
+    assert "sky coordinates" in direct.notes("-r", "crop x=10 y=5", "-o", "out", "a.fits")["a.fits"]
+    with fits.open(direct / "out/a.fits", checksum=True) as result:
+        assert (
+            np.array_equal(result[0].data, cube[:, :-5, 10:]) and result[0].verify_checksum() == 1
+        )
+        assert result[0].header["OBJECT"] == "M31" and list(result[1].data["flux"]) == [1, 2]
+
+
+def test_a_file_that_cannot_be_cut_fails_alone(direct):
+    for name, side in (("large.png", 50), ("small.png", 5)):
+        Image.fromarray(noise(side, side)).save(direct / name)
+    errors = direct.errors("-r", "crop x=20", "-o", "out", "large.png", "small.png")
+    assert "outside the picture" in errors["small.png"] and direct.files("out") == ["large.png"]
+    assert (
+        "MB of memory"
+        in direct.errors("-r", "resize scale=100 resize scale=100", "-o", "big", "large.png")[
+            "large.png"
+        ]
+    )

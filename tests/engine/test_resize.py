@@ -1,0 +1,141 @@
+"""Resize and crop, against Pillow."""
+
+import numpy as np
+import pytest
+from PIL import Image
+
+from accuracy import assert_close
+from driver import EngineError
+from layer import Layer
+from pictures import DTYPES, noise, scene
+from recipes import FORMATS
+
+PILLOW = {"lanczos3": Image.LANCZOS, "box": Image.BOX, "nearest": Image.NEAREST}
+
+
+def mitchell_matrix(inputs, outputs):
+    """Pillow has no such filter. Mitchell and Netravali's cubic, with B = C = 1/3."""
+    step = inputs / outputs
+    d = np.abs(np.arange(inputs) + 0.5 - (np.arange(outputs)[:, None] + 0.5) * step) / max(step, 1)
+    near, far = np.polyval([7, -12, 0, 16 / 3], d), np.polyval([-7 / 3, 12, -20, 32 / 3], d)
+    weights = np.where(d < 1, near, np.where(d < 2, far, 0))
+    return weights / weights.sum(1, keepdims=True)
+
+
+def resized(pixels, size, method="lanczos3", space="linear", linear=False, box=None):
+    layer = Layer.of(pixels, linear).in_space(space)
+
+    def plane(values):
+        if method == "mitchell":
+            return (
+                mitchell_matrix(len(values), size[1])
+                @ values
+                @ mitchell_matrix(values.shape[1], size[0]).T
+            )
+        return np.array(
+            Image.fromarray(values.astype("float32")).resize(size, PILLOW[method], box), float
+        )
+
+    sums = np.dstack([plane(values) for values in np.moveaxis(layer.premultiplied(), -1, 0)])
+    layer.alpha = np.clip(sums[..., 3:], 0, 1)
+    layer.rgb = sums[..., :3] / np.maximum(sums[..., 3:], 1e-9)
+    return layer.in_space("stored").values()
+
+
+def assert_resized(result, wanted):
+    """Where lobes of the kernel cancel, a faint pixel's colour is a quotient of roundings."""
+    if result.shape[2] % 2 == 0:
+        wanted[..., -1:] *= wanted[..., -1:] > 0.05
+        result = np.where(wanted[..., -1:] > 0, result, 0).astype(result.dtype)
+    assert_close(result, wanted)
+
+
+@pytest.mark.parametrize("dtype, channels, linear", FORMATS)
+def test_formats(engine, dtype, channels, linear):
+    pixels = scene(150, 141, channels, dtype)
+    assert_resized(
+        engine.filter(pixels, "resize width=52", linear), resized(pixels, (52, 55), linear=linear)
+    )
+
+
+@pytest.mark.parametrize("size", [(31, 23), (1, 1), (131, 40), (301, 207), (50, 200)])
+@pytest.mark.parametrize("method", [*PILLOW, "mitchell"])
+def test_methods(engine, method, size):
+    pixels = scene(90, 131, 3, "uint16")
+    recipe = f"resize width={size[0]} height={size[1]} fit=exact enlarge=true method={method} space=stored"
+    assert_resized(engine.filter(pixels, recipe), resized(pixels, size, method, "stored"))
+
+
+@pytest.mark.parametrize(
+    "values, size",
+    [
+        ("width=150", (150, 100)),
+        ("height=50", (75, 50)),
+        ("width=100 height=100", (100, 67)),
+        ("width=100 height=100 fit=cover", (100, 100)),
+        ("width=100 height=100 fit=exact", (100, 100)),
+        ("width=600", (300, 200)),
+        ("width=600 enlarge=true", (600, 400)),
+        ("width=250 height=250 fit=cover", (250, 200)),
+        ("width=400 height=100 fit=exact", (300, 100)),
+        ("scale=1.5", (450, 300)),
+        ("scale=0.0001", (1, 1)),
+    ],
+)
+def test_sizes(engine, values, size):
+    assert engine.filter(noise(200, 300), f"resize {values}").shape[1::-1] == size
+
+
+def test_cover_keeps_the_middle(engine):
+    pixels = scene(200, 301)
+    wanted = resized(pixels, (50, 50), box=(50.5, 0, 250.5, 200))
+    assert_resized(engine.filter(pixels, "resize width=50 height=50 fit=cover"), wanted)
+
+
+def test_no_halo_and_no_spreading_nan(engine):
+    pixels = np.zeros((90, 90, 4), "float32")
+    pixels[..., 0] = np.nan
+    pixels[30:60, 30:60] = 1
+    result = engine.filter(pixels, "resize scale=0.4")
+    assert np.abs(result[result[..., 3] > 0][:, :3] - 1).max() < 1e-5
+    pixels = np.full((200, 200, 1), 0.5, "float32")
+    pixels[100, 100] = np.nan
+    assert np.isnan(engine.filter(pixels, "resize scale=0.5")).sum() == 36
+
+
+@pytest.mark.parametrize("scale", [0.37, 1.7])
+def test_in_bands_between_other_steps(engine, engine_in, scale):
+    pixels = scene(900, 330)
+    recipe = (
+        f"median radius=1 crop y=7 resize scale={scale} stretch unsharp-mask sigma=1 border=wrap"
+    )
+    assert_close(engine_in(6).filter(pixels, recipe), engine.filter(pixels, recipe) / 255)
+
+
+@pytest.mark.parametrize("dtype", DTYPES)
+def test_crop_is_exact(engine, dtype):
+    pixels = noise(60, 90, 4, dtype)
+    for values, part in (
+        ("x=3 y=5 width=20 height=30", np.s_[5:35, 3:23]),
+        ("x=80 width=500", np.s_[:, 80:]),
+        ("aspect=1:1", np.s_[:, 15:75]),
+        ("aspect=3", np.s_[15:45]),
+        ("aspect=3:2", np.s_[:]),
+    ):
+        assert np.array_equal(engine.filter(pixels, f"crop {values}"), pixels[part])
+
+
+@pytest.mark.parametrize(
+    "recipe, cause",
+    [
+        ("resize", "give width, height or both, or else scale"),
+        ("resize width=5 scale=2", "or else scale"),
+        ("resize scale=100", "would be 600000 x 200"),
+        ("crop y=2", "lies outside the picture, which is 6000 x 2"),
+        ("crop aspect=3:0", "such as 3:2"),
+        ("crop aspect=1 x=4", "not both"),
+    ],
+)
+def test_refusals(engine, recipe, cause):
+    with pytest.raises(EngineError, match=cause):
+        engine.filter(noise(2, 6000), recipe)
