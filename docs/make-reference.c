@@ -6,11 +6,12 @@
 static const char introduction[] =
     "<!-- Made from the filters' descriptors by `make update-docs`. Change those, not this. -->\n"
     "# Filter reference\n\n"
-    "Each filter is a step for [recipes](scripting.md#recipes), an entry under Filters > CUDA,\n"
+    "Each filter is a step for [recipes](scripting.md#recipes). Most are also an entry under "
+    "Filters > CUDA,\n"
     "and a procedure whose arguments are `run-mode image drawable` and then the parameters in the\n"
     "order shown. The [rules for every filter](scripting.md#rules-for-every-filter) cover\n"
     "precisions, borders, selections and accuracy. The histogram has\n"
-    "[its own page](histogram.md).\n\n"
+    "[its own page](histogram.md), and [Worked jobs](jobs.md) puts filters together.\n\n"
     "*Linear* values are proportional to light, and *perceptual* ones are encoded by the sRGB\n"
     "curve. GEGL is the library behind GIMP's own filters. The column Argument gives a\n"
     "parameter's type in the procedure.\n\n"
@@ -24,10 +25,13 @@ static const char *type_in_procedure(const GcFilter *filter, int index) {
 }
 
 static void print_filter(const GcFilter *filter) {
-  g_print("\n## %s\n\n%s\n\nThe procedure is `plug-in-cuda-%s`.\n\n", filter->name, filter->help,
-          filter->name);
-  if (filter->n_params)
-    g_print("| Parameter | Values | Default | Argument | Meaning |\n|---|---|---|---|---|\n");
+  g_print("\n## %s\n\n%s\n\n", filter->name, filter->help);
+  if (filter->needs)
+    g_print("It is for [batches](batch.md). Inside GIMP, use %s.\n\n", filter->gimp_command);
+  else
+    g_print("The procedure is `plug-in-cuda-%s`.%s\n\n", filter->name,
+            filter->repeats_gimp ? " It has no menu entry, as GIMP has the same tool." : "");
+  g_print("| Parameter | Values | Default | Argument | Meaning |\n|---|---|---|---|---|\n");
   for (int i = 0; i < filter->n_params; i++) {
     const GcParam *param = &filter->params[i];
     g_autofree char *allowed = gc_param_describe(param);
@@ -37,8 +41,8 @@ static void print_filter(const GcFilter *filter) {
             param->default_text ? param->default_text : unset, type_in_procedure(filter, i),
             param->help);
   }
-  g_print("%s    %s\n\n![Before and after %s](images/%s.jpg)\n", filter->n_params ? "\n" : "",
-          filter->example, filter->name, filter->name);
+  g_print("\n    %s\n\n![Before and after %s](images/%s.jpg)\n", filter->example, filter->name,
+          filter->name);
 }
 
 static void print_contents(GcCategory category) {

@@ -22,7 +22,8 @@ static GcHistogram *measure(GcDocument *document, GError **error) {
       gc_engine_new(&(GcSettings){.backend = GC_BACKEND_CPU}, NULL, getpid());
   g_autoptr(GcHistogram) sum = NULL;
 
-  if (!gc_document_check_memory(document, NULL, NULL, &(GcDelivery){0}, gc_machine_free_mb(), error))
+  if (!gc_document_check_memory(document, NULL, NULL, &(GcDelivery){0}, gc_machine_free_mb(),
+                                error))
     return NULL;
   for (int i = 0; i < (int)document->pages->len; i++) {
     g_autoptr(GcPage) page = gc_document_decode(document, i, error);
@@ -30,8 +31,8 @@ static GcHistogram *measure(GcDocument *document, GError **error) {
     if (!page || !gc_page_fit_filters(page, error))
       return NULL;
 
-    GcHistogram *histogram =
-        gc_page_histogram(page, &GC_SRGB, engine, (GcBinning){.bins = GC_HISTOGRAM_MIN_BINS}, NULL, error);
+    GcHistogram *histogram = gc_page_histogram(
+        page, &GC_SRGB, engine, (GcBinning){.bins = GC_HISTOGRAM_MIN_BINS}, NULL, error);
 
     if (!histogram)
       return NULL;
@@ -66,7 +67,8 @@ GVariant *gc_audit_inspect(const char *path) {
       g_variant_new_fixed_array(G_VARIANT_TYPE_DOUBLE, means, GC_N_CHANNELS, sizeof *means));
 }
 
-GVariant *gc_audit_compare(const char *input, const char *result, const GcRecipe *recipe, const GcDelivery *delivery) {
+GVariant *gc_audit_compare(const char *input, const char *result, const GcRecipe *recipe,
+                           const GcDelivery *delivery) {
   g_autoptr(GError) error = NULL;
   g_autoptr(GcNotes) notes = gc_notes_new();
   g_autoptr(GcDocument) source = gc_document_open(input, &error);

@@ -13,6 +13,7 @@ G_BEGIN_DECLS
 GVariant *gc_audit_inspect(const char *path);
 
 /* The answer has "notes", and the one of them that tells of a "loss". */
-GVariant *gc_audit_compare(const char *input, const char *result, const GcRecipe *recipe, const GcDelivery *delivery);
+GVariant *gc_audit_compare(const char *input, const char *result, const GcRecipe *recipe,
+                           const GcDelivery *delivery);
 
 G_END_DECLS

@@ -291,13 +291,16 @@ static gboolean has_coordinates(const GcDocument *source, const GcPage *page) {
 
     if (source->format->codec == &gc_tiff_codec
             ? block->kind == GC_BLOCK_PLACE
-            : source->format->codec == &gc_fits_codec && memmem(g_bytes_get_data(block->data, NULL), g_bytes_get_size(block->data), "CRPIX", 5))
+            : source->format->codec == &gc_fits_codec &&
+                  memmem(g_bytes_get_data(block->data, NULL), g_bytes_get_size(block->data),
+                         "CRPIX", 5))
       return TRUE;
   }
   return FALSE;
 }
 
-static void expect_size(const GcDocument *source, GcPage *page, const GcRecipe *recipe, GcNotes *notes) {
+static void expect_size(const GcDocument *source, GcPage *page, const GcRecipe *recipe,
+                        GcNotes *notes) {
   int width = page->width, height = page->height;
 
   gc_recipe_result_size(recipe, &width, &height, NULL);
@@ -308,8 +311,8 @@ static void expect_size(const GcDocument *source, GcPage *page, const GcRecipe *
     gc_note(notes, GC_NOTE_LOSS, _("its map or sky coordinates are still those of its old size"));
 }
 
-gboolean gc_census_check(const GcDocument *source, const char *path, const GcRecipe *recipe, const GcDelivery *delivery,
-                         GcNotes *notes, GError **error) {
+gboolean gc_census_check(const GcDocument *source, const char *path, const GcRecipe *recipe,
+                         const GcDelivery *delivery, GcNotes *notes, GError **error) {
   g_autoptr(GPtrArray) expected = g_ptr_array_new_with_free_func((GDestroyNotify)gc_page_free);
   g_autoptr(GcDocument) result = gc_document_open(path, error);
 

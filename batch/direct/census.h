@@ -2,8 +2,8 @@
 #pragma once
 
 #include "batch/direct/codec.h"
-#include "engine/job/recipe.h"
 #include "batch/jobs/notes.h"
+#include "engine/job/recipe.h"
 
 G_BEGIN_DECLS
 
@@ -15,7 +15,7 @@ gboolean gc_census_prepare(GcPage *page, const GcDelivery *delivery, gboolean sa
 
 /* Takes the census of the file @result, and notes each way in which it differs from @source after
  * those changes. A lost picture is an error. */
-gboolean gc_census_check(const GcDocument *source, const char *result, const GcRecipe *recipe, const GcDelivery *delivery,
-                         GcNotes *notes, GError **error);
+gboolean gc_census_check(const GcDocument *source, const char *result, const GcRecipe *recipe,
+                         const GcDelivery *delivery, GcNotes *notes, GError **error);
 
 G_END_DECLS

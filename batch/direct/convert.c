@@ -36,8 +36,9 @@ const GcDirectFormat *gc_direct_target(const GcFileRequest *request, const GcDoc
                           : source->format;
 }
 
-gboolean gc_document_check_memory(const GcDocument *document, const GcDirectFormat *target, const GcRecipe *recipe,
-                                  const GcDelivery *delivery, int limit_mb, GError **error) {
+gboolean gc_document_check_memory(const GcDocument *document, const GcDirectFormat *target,
+                                  const GcRecipe *recipe, const GcDelivery *delivery, int limit_mb,
+                                  GError **error) {
   for (int i = 0; i < (int)document->pages->len; i++) {
     g_autoptr(GcPage) page = gc_page_describe_work(gc_document_page(document, i), delivery);
     GcPage result = *page;
@@ -45,12 +46,14 @@ gboolean gc_document_check_memory(const GcDocument *document, const GcDirectForm
     gc_recipe_result_size(recipe, &result.width, &result.height, NULL);
 
     double encoder = target ? (double)target->encoder_bytes * result.width * result.height : 0;
-    double mb = ceil((MAX(gc_page_peak_bytes(page), gc_page_peak_bytes(&result)) + encoder) / (1 << 20));
+    double mb =
+        ceil((MAX(gc_page_peak_bytes(page), gc_page_peak_bytes(&result)) + encoder) / (1 << 20));
 
     if (mb > limit_mb)
       return gc_fail(error, GC_ERROR_MEMORY,
                      _("Its %d x %d pixels need %.0f MB of memory, but only %d MB are free"),
-                     MAX(page->width, result.width), MAX(page->height, result.height), mb, limit_mb);
+                     MAX(page->width, result.width), MAX(page->height, result.height), mb,
+                     limit_mb);
   }
   return TRUE;
 }
@@ -128,8 +131,8 @@ static gboolean count_page(Conversion *conversion, const GcPage *page, const GcP
 
   gc_page_find_space(page, &conversion->request->delivery, &space);
 
-  GcHistogram *histogram = gc_page_histogram(page, &space, gc_server_engine(),
-                                             conversion->request->delivery.binning, progress, error);
+  GcHistogram *histogram = gc_page_histogram(
+      page, &space, gc_server_engine(), conversion->request->delivery.binning, progress, error);
 
   if (histogram)
     gc_histogram_accumulate(&conversion->histogram, histogram);
@@ -194,11 +197,12 @@ static gboolean finish_image(const Conversion *conversion, GError **error) {
     gc_writer_put_bytes(writer, conversion->trailer);
   if (!check_written(conversion, finished, error))
     return FALSE;
-  return gc_census_check(conversion->source, path, conversion->recipe, &conversion->request->delivery,
-                         conversion->request->notes, error);
+  return gc_census_check(conversion->source, path, conversion->recipe,
+                         &conversion->request->delivery, conversion->request->notes, error);
 }
 
-static GcHistogram *count_for_stack(gpointer data, int index, const GcRecipe *before, GcFormat *stored, GError **error) {
+static GcHistogram *count_for_stack(gpointer data, int index, const GcRecipe *before,
+                                    GcFormat *stored, GError **error) {
   const Conversion *conversion = data;
   const GcDelivery *delivery = &conversion->request->delivery;
   const GcPage *listed = gc_document_page(conversion->source, index);
@@ -216,18 +220,22 @@ static GcHistogram *count_for_stack(gpointer data, int index, const GcRecipe *be
   if (!gc_page_source_init(&source, page, &space, error))
     return NULL;
   *stored = source.memory.source.format;
-  return gc_engine_count(gc_server_engine(), before, &source.memory.source, GC_HISTOGRAM_MIN_BINS, TRUE, &(GcProgress){keep_alive, &last}, error);
+  return gc_engine_count(gc_server_engine(), before, &source.memory.source, GC_HISTOGRAM_MIN_BINS,
+                         TRUE, &(GcProgress){keep_alive, &last}, error);
 }
 
 /* A decoder goes through its pages only once, so each pass has a document of its own. */
-static GcHistogram *count_in_order(gpointer data, int index, const GcRecipe *before, GcFormat *stored, GError **error) {
+static GcHistogram *count_in_order(gpointer data, int index, const GcRecipe *before,
+                                   GcFormat *stored, GError **error) {
   Conversion *survey = data;
 
   if (index == 0) {
     g_clear_pointer(&survey->source, gc_document_free);
     survey->source = gc_document_open(survey->request->input, error);
   }
-  return survey->source && index < (int)survey->source->pages->len ? count_for_stack(survey, index, before, stored, error) : NULL;
+  return survey->source && index < (int)survey->source->pages->len
+             ? count_for_stack(survey, index, before, stored, error)
+             : NULL;
 }
 
 static GcRecipe *settle_stack(const Conversion *conversion, GError **error) {
@@ -244,7 +252,8 @@ static GcRecipe *settle_stack(const Conversion *conversion, GError **error) {
 static gboolean write_drafts(Conversion *conversion, GError **error) {
   g_autoptr(GcRecipe) settled = NULL;
 
-  if (conversion->recipe && conversion->request->delivery.stack && conversion->source->pages->len > 1) {
+  if (conversion->recipe && conversion->request->delivery.stack &&
+      conversion->source->pages->len > 1) {
     conversion->recipe = settled = settle_stack(conversion, error);
     if (!settled)
       return FALSE;

@@ -11,8 +11,9 @@ G_BEGIN_DECLS
 const GcDirectFormat *gc_direct_target(const GcFileRequest *request, const GcDocument *source);
 
 /* Whether its largest page can go through in @limit_mb. @target may be NULL. */
-gboolean gc_document_check_memory(const GcDocument *document, const GcDirectFormat *target, const GcRecipe *recipe,
-                                  const GcDelivery *delivery, int limit_mb, GError **error);
+gboolean gc_document_check_memory(const GcDocument *document, const GcDirectFormat *target,
+                                  const GcRecipe *recipe, const GcDelivery *delivery, int limit_mb,
+                                  GError **error);
 
 /* @recipe is NULL if there is none. */
 gboolean gc_direct_convert(GcFileRequest *request, GcDocument *source, const GcRecipe *recipe,

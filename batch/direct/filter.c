@@ -43,7 +43,8 @@ static void copy_bands(const GcPage *from, const GcPage *to) {
   }
 }
 
-gboolean gc_page_source_init(GcPageSource *source, const GcPage *page, const GcColorSpace *space, GError **error) {
+gboolean gc_page_source_init(GcPageSource *source, const GcPage *page, const GcColorSpace *space,
+                             GError **error) {
   GcPage plain = describe_plain(page);
   const GcFormat format = {.type = gc_page_type(&plain),
                            .channels = gc_page_bands(&plain),

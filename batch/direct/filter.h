@@ -11,7 +11,8 @@ typedef struct {
   guint8 *copy; /* its pixels, if they are not the page's own */
 } GcPageSource;
 
-gboolean gc_page_source_init(GcPageSource *source, const GcPage *page, const GcColorSpace *space, GError **error);
+gboolean gc_page_source_init(GcPageSource *source, const GcPage *page, const GcColorSpace *space,
+                             GError **error);
 void gc_page_source_clear(GcPageSource *source);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GcPageSource, gc_page_source_clear)
 

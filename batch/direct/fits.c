@@ -318,10 +318,12 @@ static void update_checksum(fitsfile *fits, int *status) {
     fits_write_chksum(fits, status);
 }
 
-/* Moves to a plane of the source's copy, and gives its image the page's size. Returns the element at
- * which the plane then starts. */
-static LONGLONG seek_plane(fitsfile *fits, const Plane *plane, const GcPage *old, const GcPage *page, int *status) {
-  LONGLONG sides[MAX_AXES] = {0}, before = (plane->first - 1) / ((LONGLONG)old->width * old->height);
+/* Moves to a plane of the source's copy, and gives its image the page's size. Returns the element
+ * at which the plane then starts. */
+static LONGLONG seek_plane(fitsfile *fits, const Plane *plane, const GcPage *old,
+                           const GcPage *page, int *status) {
+  LONGLONG sides[MAX_AXES] = {0},
+           before = (plane->first - 1) / ((LONGLONG)old->width * old->height);
   int bits = 0, axes = 0;
 
   fits_movabs_hdu(fits, plane->hdu, NULL, status);
@@ -361,8 +363,7 @@ static gboolean encode(GcWriter *writer, const GcPage *page, GError **error) {
     move_plane(page, colour, data, FALSE);
     if (source && !resized)
       restore_blanks(source, page, colour, data, &status);
-    fits_write_img(fits, data_type(page), first + colour * count, count, data,
-                   &status);
+    fits_write_img(fits, data_type(page), first + colour * count, count, data, &status);
     /* Scaled integers are clipped to their range, as any others are. */
     status = status == NUM_OVERFLOW ? 0 : status;
   }

@@ -69,7 +69,8 @@ static void serve_file(GVariant *message, const GcRecipe *recipe) {
     tell_size(&request, source);
   } else if (source && gc_document_check_memory(source, target, recipe, &request.delivery,
                                                 request.all_memory_mb, &error)) {
-    if (!gc_document_check_memory(source, target, recipe, &request.delivery, request.memory_mb, NULL)) {
+    if (!gc_document_check_memory(source, target, recipe, &request.delivery, request.memory_mb,
+                                  NULL)) {
       hand_back(TRUE, NULL);
       return;
     }

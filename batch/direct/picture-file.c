@@ -14,7 +14,8 @@ static GcPage *decode(GcDocument *document, gint64 most_pixels, GError **error) 
   const GcPage *first = gc_document_page(document, 0);
 
   if ((gint64)first->width * first->height > most_pixels) {
-    gc_fail(error, GC_ERROR_INPUT, _("it is %d x %d, which is too large for this"), first->width, first->height);
+    gc_fail(error, GC_ERROR_INPUT, _("it is %d x %d, which is too large for this"), first->width,
+            first->height);
     return NULL;
   }
 
@@ -41,9 +42,11 @@ int gc_picture_file_print(const char *path, gint64 most_pixels) {
     return error->code == GC_ERROR_UNAVAILABLE ? GC_EXIT_NO_PICTURE : GC_EXIT_BAD_PICTURE;
   }
 
-  const GcPictureHeader header = {source.memory.source.format, page->width, page->height, (int)document->pages->len};
+  const GcPictureHeader header = {source.memory.source.format, page->width, page->height,
+                                  (int)document->pages->len};
 
   fwrite(&header, sizeof header, 1, stdout);
-  fwrite(source.memory.pixels, gc_pixel_bytes(&header.format) * (size_t)page->width, (size_t)page->height, stdout);
+  fwrite(source.memory.pixels, gc_pixel_bytes(&header.format) * (size_t)page->width,
+         (size_t)page->height, stdout);
   return EXIT_SUCCESS;
 }

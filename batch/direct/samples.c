@@ -25,7 +25,9 @@ void gc_samples_find_units(const GcPage *page, double *black, double *white) {
   const Scale scale = scale_of(page);
 
   *black = page->kind == GC_SIGNED ? scale.zero - (double)scale.sign : 0;
-  *white = page->kind == GC_FLOATING ? 1 : page->kind == GC_SIGNED ? *black + scale.span : ldexp(1, page->bits) - 1;
+  *white = page->kind == GC_FLOATING ? 1
+           : page->kind == GC_SIGNED ? *black + scale.span
+                                     : ldexp(1, page->bits) - 1;
 }
 
 static size_t row_length(const GcPage *page) {

@@ -7,9 +7,11 @@
 #define FIELDS "(bbbbbiibiidd)"
 
 char *gc_delivery_to_text(const GcDelivery *delivery) {
-  g_autoptr(GVariant) fields = g_variant_ref_sink(g_variant_new(
-      FIELDS, delivery->strip, delivery->strip_gps, delivery->srgb, delivery->use_profile,
-      delivery->keep_dates, (int)delivery->depth, delivery->quality, delivery->stack, delivery->binning.bins, (int)delivery->binning.span, delivery->binning.low, delivery->binning.high));
+  g_autoptr(GVariant) fields = g_variant_ref_sink(
+      g_variant_new(FIELDS, delivery->strip, delivery->strip_gps, delivery->srgb,
+                    delivery->use_profile, delivery->keep_dates, (int)delivery->depth,
+                    delivery->quality, delivery->stack, delivery->binning.bins,
+                    (int)delivery->binning.span, delivery->binning.low, delivery->binning.high));
 
   return g_variant_print(fields, FALSE);
 }
@@ -21,7 +23,9 @@ GcDelivery gc_delivery_from_text(const char *text) {
 
   if (fields)
     g_variant_get(fields, FIELDS, &delivery.strip, &delivery.strip_gps, &delivery.srgb,
-                  &delivery.use_profile, &delivery.keep_dates, &depth, &delivery.quality, &delivery.stack, &delivery.binning.bins, &span, &delivery.binning.low, &delivery.binning.high);
+                  &delivery.use_profile, &delivery.keep_dates, &depth, &delivery.quality,
+                  &delivery.stack, &delivery.binning.bins, &span, &delivery.binning.low,
+                  &delivery.binning.high);
   delivery.depth = (GcDepth)depth;
   delivery.binning.span = (GcBinSpan)span;
   return delivery;

@@ -31,8 +31,8 @@ static gboolean set_number(const char *option, const char *text, gpointer data, 
   if (g_str_equal(option, "--timeout"))
     return read_number(option, text, 1, MAX_TIMEOUT, &options->timeout, error);
   if (g_str_equal(option, "--bins"))
-    return read_number(option, text, GC_HISTOGRAM_MIN_BINS, GC_HISTOGRAM_MAX_BINS, &options->delivery.binning.bins,
-                       error);
+    return read_number(option, text, GC_HISTOGRAM_MIN_BINS, GC_HISTOGRAM_MAX_BINS,
+                       &options->delivery.binning.bins, error);
   return read_number(option, text, 1, MAX_JOBS, &options->jobs, error);
 }
 
@@ -93,15 +93,20 @@ static gboolean set_range(const char *option, const char *text, gpointer data, G
   char *colon = NULL, *end = NULL;
 
   options->histogram = TRUE;
-  binning->span = g_str_equal(text, "auto") ? GC_SPAN_DATA : g_str_equal(text, "full") ? GC_SPAN_TYPE : GC_SPAN_GIVEN;
+  binning->span = g_str_equal(text, "auto")   ? GC_SPAN_DATA
+                  : g_str_equal(text, "full") ? GC_SPAN_TYPE
+                                              : GC_SPAN_GIVEN;
   if (binning->span != GC_SPAN_GIVEN)
     return TRUE;
   binning->low = g_ascii_strtod(text, &colon);
   if (colon > text && *colon == ':')
     binning->high = g_ascii_strtod(colon + 1, &end);
-  if (end && end > colon + 1 && !*end && binning->low < binning->high && binning->high - binning->low < 1e30)
+  if (end && end > colon + 1 && !*end && binning->low < binning->high &&
+      binning->high - binning->low < 1e30)
     return TRUE;
-  return gc_fail(error, GC_ERROR_INPUT, _("%s is \"%s\", but must be auto, full, or two rising numbers as in 0:4096"), option, text);
+  return gc_fail(error, GC_ERROR_INPUT,
+                 _("%s is \"%s\", but must be auto, full, or two rising numbers as in 0:4096"),
+                 option, text);
 }
 
 GOptionContext *gc_batch_options_context(GcBatchOptions *options, const char *parameters) {
@@ -150,8 +155,9 @@ GOptionContext *gc_batch_options_context(GcBatchOptions *options, const char *pa
   GOptionContext *context = g_option_context_new(parameters);
   GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, options, NULL);
 
-  *options = (GcBatchOptions){
-      .histogram_format = g_strdup("csv"), .delivery.binning.bins = GC_HISTOGRAM_DEFAULT_BINS, .timeout = 120};
+  *options = (GcBatchOptions){.histogram_format = g_strdup("csv"),
+                              .delivery.binning.bins = GC_HISTOGRAM_DEFAULT_BINS,
+                              .timeout = 120};
   g_option_group_add_entries(group, entries);
   g_option_group_set_translation_domain(group, GETTEXT_PACKAGE);
   g_option_context_set_main_group(context, group);

@@ -271,7 +271,10 @@ static void take_back(Pool *pool, Slot *slot, GVariant *message) {
 
 static void warn_of_curve(const Pool *pool, const char *step) {
   if (!pool->told->of_curve)
-    notify(pool, _("%s puts a photograph's tone curve on deep grey data that have no profile. If they are measurements, give each such step space=stored."), step);
+    notify(pool,
+           _("%s puts a photograph's tone curve on deep grey data that have no profile. If they "
+             "are measurements, give each such step space=stored."),
+           step);
   pool->told->of_curve = TRUE;
 }
 

@@ -64,8 +64,10 @@ void gc_file_request_warn_of_curve(const GcRecipe *recipe, gboolean stored_linea
   for (guint i = 0; recipe && i < recipe->len; i++) {
     const GcStep *step = recipe->pdata[i];
 
-    if (gc_filter_find_param(step->filter, "space") >= 0 && gc_step_works_in_linear(step, stored_linear) != stored_linear) {
-      gc_protocol_send(gc_protocol_parent(), "{'kind': <'curve'>, 'step': <%s>}", step->filter->name);
+    if (gc_filter_find_param(step->filter, "space") >= 0 &&
+        gc_step_works_in_linear(step, stored_linear) != stored_linear) {
+      gc_protocol_send(gc_protocol_parent(), "{'kind': <'curve'>, 'step': <%s>}",
+                       step->filter->name);
       return;
     }
   }

@@ -8,7 +8,8 @@ G_BEGIN_DECLS
 typedef struct {
   int n_pages;
   /* The histogram of what the steps @before make of a page, and the format that the page has. */
-  GcHistogram *(*count)(gpointer data, int page, const GcRecipe *before, GcFormat *stored, GError **error);
+  GcHistogram *(*count)(gpointer data, int page, const GcRecipe *before, GcFormat *stored,
+                        GError **error);
   gpointer data;
 } GcStack;
 

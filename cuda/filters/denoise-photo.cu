@@ -30,7 +30,7 @@ __global__ void match(const Slice s) {
 
   if (gc_find_pixel(all, x, y))
     s.groups[size_t(y - all.y) * all.w + (x - all.x)] =
-        gc_group_match(&s.pass.guide, x * GC_GROUP_STEP, y * GC_GROUP_STEP, s.pass.t);
+        gc_group_match(&s.pass.guide, x * GC_GROUP_STEP, y * GC_GROUP_STEP, s.pass.aloofness);
 }
 
 /* The columns of a group's patches, whose reference lies at (@x, @y). */
@@ -62,7 +62,7 @@ __device__ __forceinline__ void add_noise(const GcGroupPass &pass, int c, int x,
 
   GC_UNROLL
   for (int j = 0; j < GC_PATCH; j++)
-    weights[j] = gc_group_weight(stacks.left, i, j, pass.t);
+    weights[j] = gc_group_weight(stacks.left, i, j);
   GC_UNROLL
   for (int p = int(threadIdx.x) / GC_PATCH; p < GC_GROUP; p += THREADS / GC_PATCH) {
     float *top = gc_group_patch(&pass.sums, x, y, group.places[p]) + i;
@@ -105,7 +105,7 @@ template <bool WIENER> __global__ void __launch_bounds__(THREADS) filter_group(c
     __syncthreads();
     int left = gc_group_shrink(
         WIENER, stacks.noisy + coefficient, stacks.guide + coefficient, PATCH,
-        gc_mul(s.noise->spectrum[c][t], gc_group_gain(s.noise->gain[c], group.brightness)), pass.t);
+        gc_mul(s.noise->spectrum[c][t], gc_group_gain(s.noise->gain[c], group.brightness)));
     if (c == 0)
       atomicAdd(&stacks.left, left);
     __syncthreads();
@@ -133,8 +133,9 @@ __global__ void for_pixels(const Pixels<State> a) {
 
 void filter(GcRun *run, const GcGroupPass *pass, GcRect rect) {
   const size_t used = run->used;
-  Slice s = {*pass, static_cast<GcGroup *>(gc_run_scratch(run, pass->room * sizeof(GcGroup))),
-             static_cast<const GcScaleNoise *>(gc_cuda_table(run, pass->noise, sizeof *pass->noise))};
+  Slice s = {
+      *pass, static_cast<GcGroup *>(gc_run_scratch(run, pass->room * sizeof(GcGroup))),
+      static_cast<const GcScaleNoise *>(gc_cuda_table(run, pass->noise, sizeof *pass->noise))};
 
   GC_RUN_CUDA(run, cudaMemsetAsync, pass->sums.data, 0,
               sizeof(float) * pass->sums.step * (pass->sums.n + 1), gc_cuda(run)->stream);

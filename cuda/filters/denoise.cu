@@ -162,8 +162,7 @@ void means(GcRun *run, const GcDenoise *denoise, const GcView *in, const GcView 
   /* The default patch without alpha leaves registers for longer runs. */
   bool usual = d.patch == 3 && !in->format.alpha;
 
-  (usual ? launch<3, false, 256, 12>
-         : launches[d.patch])(run, {d, *in, padded, *out, rect, rect});
+  (usual ? launch<3, false, 256, 12> : launches[d.patch])(run, {d, *in, padded, *out, rect, rect});
 }
 
 void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out, GcRect rect) {

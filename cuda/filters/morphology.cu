@@ -1,5 +1,5 @@
-/* Erosion. A thread keeps the minima of one column for a run of rows, and makes them taller with two
- * loads a step. Whenever they have the height of one of the window's chords, they pass through
+/* Erosion. A thread keeps the minima of one column for a run of rows, and makes them taller with
+ * two loads a step. Whenever they have the height of one of the window's chords, they pass through
  * shared memory to the threads whose windows have that chord there. */
 #include "cuda/parts/access.cuh"
 #include "engine/filters/morphology.h"
@@ -22,7 +22,8 @@ template <typename Key> __global__ void read_keys(const Args<Key> a) {
 
   if (!gc_find_pixel({0, 0, a.pitch, e.rect.h + 2 * e.radius}, x, y))
     return;
-  const char *pixel = gc_view_find(&e.in, e.border, e.rect.x - e.radius + x, e.rect.y - e.radius + y);
+  const char *pixel =
+      gc_view_find(&e.in, e.border, e.rect.x - e.radius + x, e.rect.y - e.radius + y);
   Key *to = a.keys + size_t(y) * a.pitch + x;
   for (int c = 0; c < a.colours; c++) {
 #define READ(type) to[c * a.step] = Key(gc_erosion_key(type, &format, e.dilate, pixel, c))
@@ -90,25 +91,37 @@ template <typename Key> __global__ void write_pixels(const Args<Key> a) {
   GC_SWITCH_TYPE(e.in.format.type, WRITE);
 }
 
-template <typename Key, int RUN = 32 / sizeof(Key)> void launch(GcRun *run, const GcErosion *erosion) {
+template <typename Key, int RUN = 32 / sizeof(Key)>
+void launch(GcRun *run, const GcErosion *erosion) {
   const int r = erosion->radius, span = r <= 16 ? 256 : r <= 64 ? 512 : 1024;
   const GcRect padded = gc_rect_pad(erosion->rect, r);
-  Args<Key> a = {*erosion, nullptr, nullptr, padded.w, gc_is_grey(&erosion->in.format) ? 1 : 3,
-                 size_t(padded.w) * (padded.h + RUN), {}};
+  Args<Key> a = {*erosion,
+                 nullptr,
+                 nullptr,
+                 padded.w,
+                 gc_is_grey(&erosion->in.format) ? 1 : 3,
+                 size_t(padded.w) * (padded.h + RUN),
+                 {}};
 
-  a.erosion.extent = static_cast<const int *>(gc_cuda_table(run, erosion->extent, (r + 1) * sizeof(int)));
+  a.erosion.extent =
+      static_cast<const int *>(gc_cuda_table(run, erosion->extent, (r + 1) * sizeof(int)));
   a.keys = static_cast<Key *>(gc_run_scratch(run, sizeof(Key) * a.step * a.colours));
   a.least = static_cast<Key *>(gc_run_scratch(run, sizeof(Key) * a.step * a.colours));
   gc_launch_pixels(run, read_keys<Key>, padded, a);
-  gc_for_slices_if_costly(run, {0, 0, erosion->rect.w, erosion->rect.h}, 30.0 * (r + 1) * span / (span - 2 * r), [&](GcRect slice) {
-    a.slice = slice;
-    gc_launch(run, erode<Key>, gc_grid(gc_div_up(slice.w, span - 2 * r), gc_div_up(slice.h, RUN) * a.colours), span, sizeof(Key) * RUN * span, a);
-  });
+  gc_for_slices_if_costly(
+      run, {0, 0, erosion->rect.w, erosion->rect.h}, 30.0 * (r + 1) * span / (span - 2 * r),
+      [&](GcRect slice) {
+        a.slice = slice;
+        gc_launch(run, erode<Key>,
+                  gc_grid(gc_div_up(slice.w, span - 2 * r), gc_div_up(slice.h, RUN) * a.colours),
+                  span, sizeof(Key) * RUN * span, a);
+      });
   gc_launch_pixels(run, write_pixels<Key>, erosion->rect, a);
 }
 
 void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out, GcRect rect) {
-  gc_morphology_apply(run, in->format.type == GC_DOUBLE ? launch<uint64_t> : launch<uint32_t>, stage, in, out, rect);
+  gc_morphology_apply(run, in->format.type == GC_DOUBLE ? launch<uint64_t> : launch<uint32_t>,
+                      stage, in, out, rect);
 }
 
 } // namespace

@@ -29,7 +29,8 @@ struct Args {
 };
 
 /* From stored values to stored values. */
-template <int N> __device__ __forceinline__ void run_points(const Args &a, int x, int y, GcVec (&pixels)[N]) {
+template <int N>
+__device__ __forceinline__ void run_points(const Args &a, int x, int y, GcVec (&pixels)[N]) {
   const GcColorSpace &space = a.in.format.space;
   bool linear = a.in.format.linear;
 
@@ -47,8 +48,8 @@ template <int N> __device__ __forceinline__ void run_points(const Args &a, int x
   case KIND_##pixel:                                                                               \
     GC_UNROLL                                                                                      \
     for (int i = 0; i < N; i++)                                                                    \
-      pixels[i] =                                                                                  \
-          pixel(&point.state.of_##pixel, {before[i], before[i], before[i], x + i, y, point.table}); \
+      pixels[i] = pixel(&point.state.of_##pixel,                                                   \
+                        {before[i], before[i], before[i], x + i, y, point.table});                 \
     break;
     switch (point.kind) { GC_EACH_POINT(CASE) }
     if (point.blend.opacity < 1 || point.blend.kept) {

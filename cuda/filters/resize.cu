@@ -1,5 +1,5 @@
-/* Resize and crop. A thread first sums one input column for a run of output rows, so that a pixel is
- * converted less than twice. Another then sums along a row. */
+/* Resize and crop. A thread first sums one input column for a run of output rows, so that a pixel
+ * is converted less than twice. Another then sums along a row. */
 #include "cuda/parts/access.cuh"
 #include "engine/filters/resize.h"
 
@@ -18,8 +18,10 @@ __global__ void copy(const Args a) {
   int x, y;
 
   if (gc_find_pixel(a.rect, x, y))
-    gc_copy_pixel(&a.in.format, gc_view_at(&a.in, a.resize.across.reaches[x].first, a.resize.down.reaches[y].first),
-                  &a.out.format, gc_view_at(&a.out, x, y));
+    gc_copy_pixel(
+        &a.in.format,
+        gc_view_at(&a.in, a.resize.across.reaches[x].first, a.resize.down.reaches[y].first),
+        &a.out.format, gc_view_at(&a.out, x, y));
 }
 
 __global__ void __launch_bounds__(THREADS) sum_columns(const Args a) {
@@ -40,7 +42,8 @@ __global__ void __launch_bounds__(THREADS) sum_columns(const Args a) {
   const int end = reaches[RUN - 1].first + reaches[RUN - 1].count;
 #pragma unroll 2
   for (int line = reaches[0].first; line < end; line++) {
-    GcVec p = gc_prepare(&a.in.format, reading, gc_load(&a.in.format, gc_view_at(&a.in, a.needed.x + x, line)));
+    GcVec p = gc_prepare(&a.in.format, reading,
+                         gc_load(&a.in.format, gc_view_at(&a.in, a.needed.x + x, line)));
 
     GC_UNROLL
     for (int i = 0; i < RUN; i++)
@@ -69,9 +72,11 @@ __global__ void sum_rows(const Args a) {
 }
 
 void upload(GcRun *run, GcAxis *axis) {
-  axis->reaches = static_cast<const GcReach *>(gc_cuda_table(run, axis->reaches, sizeof(GcReach) * axis->size));
+  axis->reaches =
+      static_cast<const GcReach *>(gc_cuda_table(run, axis->reaches, sizeof(GcReach) * axis->size));
   if (axis->weights)
-    axis->weights = static_cast<const float *>(gc_cuda_table(run, axis->weights, sizeof(float) * axis->size * axis->taps));
+    axis->weights = static_cast<const float *>(
+        gc_cuda_table(run, axis->weights, sizeof(float) * axis->size * axis->taps));
 }
 
 void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out, GcRect rect) {
@@ -82,8 +87,10 @@ void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out
   upload(run, &args.resize.down);
   if (!resize.across.weights)
     return gc_launch_pixels(run, copy, rect, args);
-  args.between = gc_run_own_plane(run, in, MIN(gc_axis_span(&resize.across, rect.w), stage->width), rect.h, stage->linear);
-  gc_launch(run, sum_columns, gc_grid({0, 0, args.needed.w, rect.h}, THREADS, RUN), THREADS, 0, args);
+  args.between = gc_run_own_plane(run, in, MIN(gc_axis_span(&resize.across, rect.w), stage->width),
+                                  rect.h, stage->linear);
+  gc_launch(run, sum_columns, gc_grid({0, 0, args.needed.w, rect.h}, THREADS, RUN), THREADS, 0,
+            args);
   gc_launch_pixels(run, sum_rows, rect, args);
 }
 

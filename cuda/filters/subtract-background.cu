@@ -24,7 +24,8 @@ __global__ void read_heights(const Args a) {
 
   if (!gc_find_pixel({0, 0, a.pitch, rect.h + 2 * r}, x, y))
     return;
-  GcVec p = gc_sample<GC_ANY>(a.in, gc_plain_reading(a.ball.linear), rect.x - r + x, rect.y - r + y);
+  GcVec p =
+      gc_sample<GC_ANY>(a.in, gc_plain_reading(a.ball.linear), rect.x - r + x, rect.y - r + y);
   GC_UNROLL
   for (int c = 0; c < 3; c++)
     if (c < a.colours)
@@ -32,7 +33,9 @@ __global__ void read_heights(const Args a) {
 }
 
 /* Takes in tap @J of a round of RUN. The window is a ring, whose oldest place is J. */
-template <int J> __device__ __forceinline__ void take_tap(float (&least)[RUN], const float (&window)[RUN], float drop) {
+template <int J>
+__device__ __forceinline__ void take_tap(float (&least)[RUN], const float (&window)[RUN],
+                                         float drop) {
   GC_UNROLL
   for (int i = 0; i < RUN; i++)
     least[i] = fminf(least[i], window[(J + i) % RUN] + drop);
@@ -40,7 +43,8 @@ template <int J> __device__ __forceinline__ void take_tap(float (&least)[RUN], c
 
 /* Up to RUN of the @n taps that are left. */
 template <int J = 0, typename Next>
-__device__ __forceinline__ void take_taps(float (&least)[RUN], float (&window)[RUN], const float *drops, int n, Next next) {
+__device__ __forceinline__ void take_taps(float (&least)[RUN], float (&window)[RUN],
+                                          const float *drops, int n, Next next) {
   if constexpr (J < RUN) {
     /* Four at a time, so that their loads are in flight together. */
     const float fresh[] = {next(), next(), next(), next()};
@@ -106,16 +110,28 @@ void roll_ball(GcRun *run, const GcBall *ball, const GcView *in, const GcView *t
   const int r = ball->radius;
   const GcRect padded = gc_rect_pad(tops->region, r);
   /* The last run reads rows that nobody wrote, with drops that are infinite or for nobody. */
-  Args a = {*ball, *in, *tops, nullptr, padded.w, gc_is_grey(&in->format) ? 1 : 3, size_t(padded.w) * (padded.h + RUN + 4), {}};
+  Args a = {*ball,
+            *in,
+            *tops,
+            nullptr,
+            padded.w,
+            gc_is_grey(&in->format) ? 1 : 3,
+            size_t(padded.w) * (padded.h + RUN + 4),
+            {}};
 
   a.ball.extent = static_cast<const int *>(gc_cuda_table(run, ball->extent, sizeof(int) * (r + 1)));
-  a.ball.drops = static_cast<const float *>(gc_cuda_table(run, ball->drops, sizeof(float) * (r + 1) * (2 * r + 1)));
+  a.ball.drops = static_cast<const float *>(
+      gc_cuda_table(run, ball->drops, sizeof(float) * (r + 1) * (2 * r + 1)));
   a.heights = static_cast<float *>(gc_run_scratch(run, sizeof(float) * a.step * a.colours));
   gc_launch_pixels(run, read_heights, padded, a);
-  gc_for_slices_if_costly(run, {0, 0, tops->region.w, tops->region.h}, 5.0 * a.colours * (r + 4) * r, [&](GcRect slice) {
-    a.slice = slice;
-    gc_launch(run, roll, gc_grid(gc_div_up(slice.w, 32), gc_div_up(slice.h, RUN * WARPS) * a.colours), dim3(32, WARPS), 0, a);
-  });
+  gc_for_slices_if_costly(
+      run, {0, 0, tops->region.w, tops->region.h}, 5.0 * a.colours * (r + 4) * r,
+      [&](GcRect slice) {
+        a.slice = slice;
+        gc_launch(run, roll,
+                  gc_grid(gc_div_up(slice.w, 32), gc_div_up(slice.h, RUN * WARPS) * a.colours),
+                  dim3(32, WARPS), 0, a);
+      });
 }
 
 void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out, GcRect rect) {

@@ -60,8 +60,13 @@ template <int CHANNELS> __global__ void look_up(const Args a) {
 void gc_cuda_look_up(GcRun *run, const GcByteTables *tables, const GcView *in, const GcView *out,
                      GcRect rect) {
   static void (*const kernels[])(Args) = {look_up<1>, look_up<2>, look_up<3>, look_up<4>};
-  Args args = {{},         gc_view_at(in, rect.x, rect.y), gc_view_at(out, rect.x, rect.y), in->pitch,
-               out->pitch, rect.w * in->format.channels,   rect.h};
+  Args args = {{},
+               gc_view_at(in, rect.x, rect.y),
+               gc_view_at(out, rect.x, rect.y),
+               in->pitch,
+               out->pitch,
+               rect.w * in->format.channels,
+               rect.h};
 
   static_assert(sizeof args.tables == 4 * THREADS, "a thread copies one word");
   memcpy(args.tables, tables, sizeof args.tables);

@@ -112,9 +112,9 @@ typedef struct {
   const char *label; /* the menu entry, with its mnemonic and its ellipsis */
   GcCategory category;
   gboolean repeats_gimp; /* one of GIMP's own tools does the same, so it has no menu entry */
-  const char *blurb;   /* one line */
-  const char *help;    /* a paragraph for the reference page, in English */
-  const char *example; /* a recipe that shows the filter off, for pictures and benchmarks */
+  const char *blurb;     /* one line */
+  const char *help;      /* a paragraph for the reference page, in English */
+  const char *example;   /* a recipe that shows the filter off, for pictures and benchmarks */
   const GcParam *params;
   int n_params;
   int n_positional; /* how many of them its procedure takes. This never changes once released. */

@@ -28,7 +28,7 @@ struct GcStage {
   bool exact;      /* it copies samples at their own depth, with no rounding through float */
   int band_pixels; /* on the card, smaller bands would cost it time */
 
-  char *refusal;   /* why it cannot work on a picture of this size; the chain frees it */
+  char *refusal; /* why it cannot work on a picture of this size; the chain frees it */
 
   /* For a point step. */
   const float *table; /* what its function gets with each pixel; it may be NULL */

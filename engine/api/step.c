@@ -207,7 +207,8 @@ static gboolean load_table(GcStep *step, int index, const char *path, GError **e
     g_prefix_error(error, "%s: %s: ", param->name, shown);
     return FALSE;
   }
-  replace_value(&step->values[index], (GcValue){.set = TRUE, .text = g_strdup(path), .asset = asset});
+  replace_value(&step->values[index],
+                (GcValue){.set = TRUE, .text = g_strdup(path), .asset = asset});
   return TRUE;
 }
 

@@ -69,5 +69,6 @@ void gc_histogram_rebin(GcChannelHistogram *channel, int bins, double low, doubl
     channel->counts[bin] = 0;
   for (const GcLevel *level = channel->levels; level < channel->levels + channel->n_levels; level++)
     if (level->value >= low && level->value <= high)
-      channel->counts[MIN((int)((level->value - low) * bins / (high - low)), bins - 1)] += level->weight;
+      channel->counts[MIN((int)((level->value - low) * bins / (high - low)), bins - 1)] +=
+          level->weight;
 }

@@ -35,11 +35,11 @@ typedef struct {
 typedef struct {
   double *counts; /* one for each bin */
   GcStats stats;
-  guint64 below, above, nan; /* selected pixels under 0 or a chosen range, over 1 or that, and not a number */
-  GcLevel *levels;           /* in rising order, whatever the number of bins */
+  guint64 below, above,
+      nan;         /* selected pixels under 0 or a chosen range, over 1 or that, and not a number */
+  GcLevel *levels; /* in rising order, whatever the number of bins */
   int n_levels;
-  double low,
-      high; /* what the bins span: see GcBinSpan. For the usual one, see render/range.h. */
+  double low, high; /* what the bins span: see GcBinSpan. For the usual one, see render/range.h. */
 } GcChannelHistogram;
 
 typedef struct {
@@ -48,7 +48,8 @@ typedef struct {
   GcChannelHistogram channels[GC_N_CHANNELS];
 } GcHistogram;
 
-/* What the bins span. All but the first count the numbers as they are stored, in their own units. */
+/* What the bins span. All but the first count the numbers as they are stored, in their own units.
+ */
 typedef enum {
   GC_SPAN_USUAL, /* perceptual values from 0 to 1 */
   GC_SPAN_TYPE,  /* all that the samples can hold; for floats, as the next */
@@ -60,7 +61,8 @@ typedef struct {
   int bins;
   GcBinSpan span;
   double low, high; /* of GC_SPAN_GIVEN */
-  /* The file's numbers for the engine's 0 and 1. While they are equal, those of the samples' type. */
+  /* The file's numbers for the engine's 0 and 1. While they are equal, those of the samples' type.
+   */
   double black, white;
 } GcBinning;
 

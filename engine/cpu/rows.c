@@ -40,7 +40,8 @@ GC_INLINE GcVec with_alpha(GcVec p, float alpha) {
   return p;
 }
 
-/* Whether such pixels are GcVecs as they lie, as those of a plane are. */
+/* Whether such pixels are GcVecs as they lie, as those of a plane are. Without alpha, the last lane
+ * may hold anything. */
 static bool holds_vectors(const GcFormat *format, bool linear) {
   return format->type == GC_FLOAT && format->channels == 4 && format->linear == linear;
 }
@@ -53,6 +54,8 @@ GC_VECTORISED static void read_chunk(const GcFormat *format, GcReading reading, 
 
   if (holds_vectors(format, reading.linear) && !reading.premultiply) {
     memcpy(row, pixels, n * sizeof *row);
+    for (size_t i = 0; !format->alpha && i < n; i++)
+      row[i][3] = 1;
     return;
   }
 #define LOAD(type) load_samples(type, pixels, stored, (n) * (channels))
@@ -95,8 +98,8 @@ void gc_cpu_read_row(const GcView *view, GcReading reading, int x, int y, int n,
 
 const GcVec *gc_cpu_see_row(const GcView *view, GcReading reading, int x, int y, int n,
                             GcVec *row) {
-  if (holds_vectors(&view->format, reading.linear) && !reading.premultiply && x >= 0 &&
-      x + n <= view->width && y >= 0 && y < view->height) {
+  if (holds_vectors(&view->format, reading.linear) && view->format.alpha && !reading.premultiply &&
+      x >= 0 && x + n <= view->width && y >= 0 && y < view->height) {
     const void *pixels = gc_view_at(view, x, y);
 
     if ((uintptr_t)pixels % _Alignof(GcVec) == 0)
@@ -165,7 +168,8 @@ static void map_tile(const void *data, GcRect tile, G_GNUC_UNUSED void *scratch)
       gc_cpu_read_row(&map->in[0], reading, x, y, n, rows[0]);
       for (int i = 1; i < map->n_in; i++)
         seen[i] = gc_cpu_see_row(&map->in[i], reading, x, y, n, rows[i]);
-      mapping->row(mapping->state, x, y, n, rows[0], seen[map->n_in > 1], seen[map->n_in - 1], NULL);
+      mapping->row(mapping->state, x, y, n, rows[0], seen[map->n_in > 1], seen[map->n_in - 1],
+                   NULL);
       gc_cpu_write_row(&map->out, map->linear, x, y, n, rows[0]);
     }
   }

@@ -6,10 +6,13 @@ const GcChoice gc_border_choices[] = {{"extend", N_("Extend")},
                                       {"transparent", N_("Transparent")},
                                       {NULL, NULL}};
 
-const GcChoice gc_space_choices[] = {
-    {"linear", N_("Linear light")}, {"perceptual", N_("Perceptual")}, {"stored", N_("As stored")}, {NULL, NULL}};
+const GcChoice gc_space_choices[] = {{"linear", N_("Linear light")},
+                                     {"perceptual", N_("Perceptual")},
+                                     {"stored", N_("As stored")},
+                                     {NULL, NULL}};
 
-const GcChoice gc_shape_choices[] = {{"circle", N_("Circle")}, {"square", N_("Square")}, {NULL, NULL}};
+const GcChoice gc_shape_choices[] = {
+    {"circle", N_("Circle")}, {"square", N_("Square")}, {NULL, NULL}};
 
 void gc_stage_use_common_params(GcStage *stage) {
   int border = gc_filter_find_param(stage->step->filter, "border");

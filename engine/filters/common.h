@@ -24,7 +24,7 @@ extern const GcChoice gc_shape_choices[];
   {                                                                                                \
     .name = "space", .label = N_("Space"),                                                         \
     .help = N_("Whether to work in linear light, on perceptual values, or on the numbers as they " \
-               "are stored, which suits measured data"),                         \
+               "are stored, which suits measured data"),                                           \
     .type = GC_PARAM_CHOICE, .default_text = (start), .choices = gc_space_choices                  \
   }
 

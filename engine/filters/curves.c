@@ -5,11 +5,20 @@
 enum { POINTS, FILE_NAME };
 
 static const GcParam params[] = {
-    [POINTS] = {.name = "points", .label = N_("Points"), .help = N_("The points that the curve passes through, each an old value and its new one"), .type = GC_PARAM_POINTS, .suggested_text = "0 0; 0.5 0.5; 1 1"},
-[FILE_NAME] = {.name = "file", .label = N_("File"), .help = N_("Curves that were exported from GIMP's own tool"), .type = GC_PARAM_TABLE, .reader = &gc_curves_reader},
-GC_CHANNELS_PARAM,
-GC_SPACE_PARAM("perceptual"),
-GC_OPACITY_PARAM,
+    [POINTS] = {.name = "points",
+                .label = N_("Points"),
+                .help = N_(
+                    "The points that the curve passes through, each an old value and its new one"),
+                .type = GC_PARAM_POINTS,
+                .suggested_text = "0 0; 0.5 0.5; 1 1"},
+    [FILE_NAME] = {.name = "file",
+                   .label = N_("File"),
+                   .help = N_("Curves that were exported from GIMP's own tool"),
+                   .type = GC_PARAM_TABLE,
+                   .reader = &gc_curves_reader},
+    GC_CHANNELS_PARAM,
+    GC_SPACE_PARAM("perceptual"),
+    GC_OPACITY_PARAM,
 };
 
 static const GcCurves *from_file(const GcStep *step) {
@@ -50,16 +59,21 @@ const GcFilter gc_curves_filter = {
     .label = N_("Curves..."),
     .category = GC_CATEGORY_COLORS,
     .blurb = N_("Change the tones along a curve"),
-    .help = "Use it to give many pictures the contrast or the tint that you made once in Curves.\n\n"
+    .help =
+        "Use it to give many pictures the contrast or the tint that you made once in Curves.\n\n"
 
-    "GIMP's Curves. `points` gives one smooth curve for all the colours, which is level beyond its first point and its last. [A `file`](files.md#curves) has a curve for each colour and for alpha as well, and works in linear light if it says so. A grey layer takes no colour's curve. Like GIMP's, a curve has 256 samples with straight lines between them, and its result lies from 0 to 1.",
+        "GIMP's Curves. `points` gives one smooth curve for all the colours, which is level beyond "
+        "its first point and its last. [A `file`](files.md#curves) has a curve for each colour and "
+        "for alpha as well, and works in linear light if it says so. A grey layer takes no "
+        "colour's curve. Like GIMP's, a curve has 256 samples with straight lines between them, "
+        "and its result lies from 0 to 1.",
     .example = "curves points='0 0; 0.25 0.18; 0.75 0.85; 1 1'",
     GC_PARAMS(params),
     .n_positional = 5,
     .repeats_gimp = TRUE,
-.check = check,
-.works_in_linear = works_in_linear,
-.prepare = prepare,
-.apply = gc_point_apply,
-.point = &gc_curves_map,
+    .check = check,
+    .works_in_linear = works_in_linear,
+    .prepare = prepare,
+    .apply = gc_point_apply,
+    .point = &gc_curves_map,
 };

@@ -20,7 +20,8 @@ GC_INLINE GcVec gc_curves(const uint32_t *bent, GcMapInput in) {
   GcVec p = in.a;
 
   for (int c = 0; c < 3; c++)
-    p[c] = gc_curve(in.table, *bent, GC_CURVE_VALUE, gc_curve(in.table, *bent, GC_CURVE_RED + c, p[c]));
+    p[c] = gc_curve(in.table, *bent, GC_CURVE_VALUE,
+                    gc_curve(in.table, *bent, GC_CURVE_RED + c, p[c]));
   p[3] = gc_curve(in.table, *bent, GC_CURVE_ALPHA, p[3]);
   return p;
 }

@@ -19,7 +19,7 @@ GcDeconvolvePlanes gc_deconvolve_planes(GcRun *run, const GcStage *stage, GcRect
   GcDeconvolvePlanes planes = {
       gc_rect_pad(rect, stage->margin_x), gc_is_grey(&stage->input) ? 1 : 3,
       .with_alpha = stage->input.alpha || stage->border == GC_BORDER_TRANSPARENT,
-.pedestal = ((const GcDeconvolve *)stage->state)->pedestal};
+      .pedestal = ((const GcDeconvolve *)stage->state)->pedestal};
 
   if (stage->border == GC_BORDER_EXTEND)
     planes.area = gc_rect_intersect(planes.area, (GcRect){0, 0, stage->width, stage->height});

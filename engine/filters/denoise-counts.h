@@ -1,10 +1,10 @@
 /* The noise estimate's pass over the picture. It transforms a sample of patches at each scale, and
  * adds up the sizes of their coefficients, apart for each brightness and for how busy the patch is.
  *
- * Were a patch judged by the coefficients that are then measured, the calmest patches would be those
- * whose noise is small by chance. So the coefficients of odd u + v are filed by the energy of those
- * of even u + v, and the other way round. In noise the two halves are uncorrelated, while an edge
- * or a texture raises both. */
+ * Were a patch judged by the coefficients that are then measured, the calmest patches would be
+ * those whose noise is small by chance. So the coefficients of odd u + v are filed by the energy of
+ * those of even u + v, and the other way round. In noise the two halves are uncorrelated, while an
+ * edge or a texture raises both. */
 #pragma once
 
 #include "engine/filters/denoise-planes.h"

@@ -23,6 +23,3 @@ void gc_noise_estimate(const GcNoiseCounts *counts, GcNoise *noise);
 double gc_noise_strength(const GcNoiseCounts *counts);
 
 G_END_DECLS
-extern double gc_tune[64];
-#define T(i, d) (gc_tune[i] != -99 ? gc_tune[i] : (d))
-void gc_tune_read(void);

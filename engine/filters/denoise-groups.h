@@ -28,12 +28,13 @@ typedef struct {
    * which then also steers a Wiener filter. Its region is that of @sums, a column wider. */
   GcPlanes guide;
   bool wiener;
-  const GcScaleNoise *noise; /* in the first pass, the thresholds. It lasts as the stage does. */
-  float unit[3];      /* about the largest noise in each plane */
-  GcRect references;  /* in steps */
-  size_t room;        /* the most references that a band of this size can have */
-  GcPlanes sums;      /* of integers: the weighted noise, and in one more plane the weights */
-  float t[8];
+  /* In the first pass, the thresholds. It lasts as long as the stage. */
+  const GcScaleNoise *noise;
+  float aloofness;   /* what is added to the distance of the patch next to a reference */
+  float unit[3];     /* about the largest noise in each plane */
+  GcRect references; /* in steps */
+  size_t room;       /* the most references that a band of this size can have */
+  GcPlanes sums;     /* of integers: the weighted noise, and in one more plane the weights */
 } GcGroupPass;
 
 typedef struct {
@@ -68,7 +69,8 @@ GC_INLINE void gc_group_insert(uint32_t best[GC_GROUP], uint32_t key) {
     best[i] = MIN(best[i], MAX(best[i - 1], key));
 }
 
-GC_INLINE GcGroup gc_group_match(const GcPlanes *guide, int x, int y, const float *t) {
+/* Patches that overlap share their noise, and would match for that reason alone. */
+GC_INLINE GcGroup gc_group_match(const GcPlanes *guide, int x, int y, float aloofness) {
   const uint32_t place_bits = 1023, middle = GC_GROUP_SEARCH * (GC_GROUP_LANES + 1);
   const int pitch = guide->region.w;
   const float *own = gc_planes_at(guide, x, y);
@@ -86,8 +88,10 @@ GC_INLINE GcGroup gc_group_match(const GcPlanes *guide, int x, int y, const floa
     for (int i = 0; i <= 2 * GC_GROUP_SEARCH; i++) {
       /* The place stands in for a distance's last bits, so no two keys are equal. */
       uint32_t place = (uint32_t)(row * GC_GROUP_LANES + i);
-      int r2 = (row - GC_GROUP_SEARCH) * (row - GC_GROUP_SEARCH) + (i - GC_GROUP_SEARCH) * (i - GC_GROUP_SEARCH);
-      uint32_t key = (gc_float_bits(distances[i] + t[0] / (float)MAX(r2, 1)) & ~place_bits) | place;
+      int dx = i - GC_GROUP_SEARCH, dy = row - GC_GROUP_SEARCH;
+      uint32_t key = (gc_float_bits(distances[i] + aloofness / (float)MAX(dx * dx + dy * dy, 1)) &
+                      ~place_bits) |
+                     place;
 
       if (key < best[GC_GROUP - 1] && place != middle)
         gc_group_insert(best, key);
@@ -145,7 +149,7 @@ GC_INLINE void gc_inverse_haar(float values[GC_GROUP], float *to, int step) {
 /* Replaces one coefficient of every patch, @step apart, by the noise in it. Returns in 256ths how
  * many coefficients' worth of noise are left in the picture. */
 GC_INLINE int gc_group_shrink(bool wiener, float *noisy, const float *guide, int step,
-                              float sigma, const float *t) {
+                              float sigma) {
   float values[GC_GROUP], steering[GC_GROUP], left = 0;
 
   gc_haar(noisy, step, values);
@@ -153,7 +157,8 @@ GC_INLINE int gc_group_shrink(bool wiener, float *noisy, const float *guide, int
     gc_haar(guide, step, steering);
   GC_UNROLLED
   for (int i = 0; i < GC_GROUP; i++) {
-    float s = i ? sigma : gc_mul(sigma, t[1]), variance = gc_mul(s, s);
+    /* Shared noise gathers in the mean of the patches. */
+    float s = i || wiener ? sigma : gc_mul(sigma, 1.2f), variance = gc_mul(s, s);
     float share = wiener ? variance / (variance + gc_mul(steering[i], steering[i]) + 1e-30f)
                   : fabsf(values[i]) < s ? 1.f
                                          : 0.f;
@@ -166,17 +171,17 @@ GC_INLINE int gc_group_shrink(bool wiener, float *noisy, const float *guide, int
 }
 
 /* A patch counts for less towards its edges. */
-GC_INLINE float gc_group_window(int i, const float *t) {
+GC_INLINE float gc_group_window(int i) {
   int inset = MIN(i, GC_PATCH - 1 - i);
 
-  return inset == 0 ? t[3] : inset == 1 ? t[4] : inset == 2 ? t[5] : 1;
+  return inset == 0 ? 0.44f : inset == 1 ? 0.68f : inset == 2 ? 0.88f : 1;
 }
 
 /* The weight of pixel (@i, @j) of a group's patches. It is higher the less noise is @left in the
  * group's luma. */
-GC_INLINE float gc_group_weight(int left, int i, int j, const float *t) {
-  return gc_mul(t[2] * GC_GROUP_UNIT / (t[2] + (float)left),
-                gc_mul(gc_group_window(i, t), gc_group_window(j, t)));
+GC_INLINE float gc_group_weight(int left, int i, int j) {
+  return gc_mul(256 * GC_GROUP_UNIT / (256 + (float)left),
+                gc_mul(gc_group_window(i), gc_group_window(j)));
 }
 
 /* Rounds to the nearest integer, for a sum that may wrap on its way. */

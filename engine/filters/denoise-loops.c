@@ -35,12 +35,12 @@ GC_INLINE void transform_back(const float *restrict coefficients, float *restric
 
 /* A spectrum is the same at (u, v) and at (v, u). */
 GC_INLINE int shrink(bool wiener, float *restrict noisy, const float *restrict guide,
-                     const float *restrict spectrum, float gain, const float *restrict t) {
+                     const float *restrict spectrum, float gain) {
   int left = 0;
 
   for (int u = 0; u < GC_PATCH; u++, noisy += LINES, guide += LINES, spectrum += GC_PATCH)
     for (int v = 0; v < GC_PATCH; v++)
-      left += gc_group_shrink(wiener, noisy + v, guide + v, GC_PATCH, gc_mul(spectrum[v], gain), t);
+      left += gc_group_shrink(wiener, noisy + v, guide + v, GC_PATCH, gc_mul(spectrum[v], gain));
   return left;
 }
 
@@ -59,12 +59,12 @@ GC_INLINE void add_patch(const GcPlanes *sums, int c, int x, int y, int place,
   }
 }
 
-GC_VECTORISED static GcGroup match(const GcPlanes *guide, int x, int y, const float *t) {
-  return gc_group_match(guide, x, y, t);
+GC_VECTORISED static GcGroup match(const GcPlanes *guide, int x, int y, float aloofness) {
+  return gc_group_match(guide, x, y, aloofness);
 }
 
 GC_VECTORISED static void filter_group(const GcGroupPass *pass, int x, int y) {
-  const GcGroup group = match(&pass->guide, x, y, pass->t);
+  const GcGroup group = match(&pass->guide, x, y, pass->aloofness);
   float weights[GC_PATCH_AREA];
   uint32_t amounts[GC_PATCH_AREA];
   Stack noisy, guide, pixels;
@@ -75,12 +75,12 @@ GC_VECTORISED static void filter_group(const GcGroupPass *pass, int x, int y) {
     transform(&pass->noisy, c, x, y, &group, noisy);
     if (pass->wiener)
       transform(&pass->guide, c, x, y, &group, guide);
-    int left = pass->wiener ? shrink(true, noisy, guide, pass->noise->spectrum[c], gain, pass->t)
-                            : shrink(false, noisy, guide, pass->noise->spectrum[c], gain, pass->t);
+    int left = pass->wiener ? shrink(true, noisy, guide, pass->noise->spectrum[c], gain)
+                            : shrink(false, noisy, guide, pass->noise->spectrum[c], gain);
     transform_back(noisy, pixels);
     if (c == 0) {
       for (int i = 0; i < GC_PATCH_AREA; i++) {
-        weights[i] = gc_group_weight(left, i % GC_PATCH, i / GC_PATCH, pass->t);
+        weights[i] = gc_group_weight(left, i % GC_PATCH, i / GC_PATCH);
         amounts[i] = gc_group_fixed(weights[i]);
       }
       for (int p = 0; p < GC_GROUP; p++)

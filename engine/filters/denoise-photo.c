@@ -2,7 +2,6 @@
 
 #include "engine/filters/common.h"
 
-#include <stdio.h> //TUNE
 enum { LUMA, CHROMA, DETAIL };
 
 static const GcParam params[] = {
@@ -30,7 +29,8 @@ static const GcParam params[] = {
                 .digits = 2},
     [DETAIL] = {.name = "detail",
                 .label = N_("Detail"),
-                .help = N_("How much of the finest grain to keep, with the texture that lies in it"),
+                .help =
+                    N_("How much of the finest grain to keep, with the texture that lies in it"),
                 .type = GC_PARAM_NUMBER,
                 .default_text = "0",
                 .min = 0,
@@ -51,7 +51,6 @@ static const GcParam params[] = {
 static void prepare(GcStage *stage) {
   GcDenoisePhoto *photo = gc_stage_new_state(stage, GcDenoisePhoto);
 
-  gc_tune_read();
   gc_stage_use_common_params(stage);
   photo->luma = (float)gc_stage_number(stage, LUMA);
   photo->chroma = (float)gc_stage_number(stage, CHROMA);
@@ -81,7 +80,14 @@ const GcFilter gc_denoise_photo_filter = {
     .label = N_("Denoise Pho_to..."),
     .category = GC_CATEGORY_ENHANCE,
     .blurb = N_("Measure a photograph's noise and remove it"),
-    .help = "Use it to clean a noisy photograph, with nothing to set.\n\n",
+    .help = "Use it to clean a noisy photograph, with nothing to set.\n\n"
+
+            "It [measures the noise](denoising.md) over the whole layer, by frequency, colour and "
+            "brightness. Then it stacks each 8x8 patch with the 15 near it that are most like it, "
+            "and removes from each stack what that noise can explain: first by a threshold, and "
+            "then by a Wiener filter, as BM3D does. It does so on perceptual values in an opponent "
+            "colour space, at full, half and quarter size. `luma` and `chroma` multiply the "
+            "measured noise. Alpha stays as it is.",
     .example = "denoise-photo",
     GC_PARAMS(params),
     .n_positional = 5,

@@ -62,7 +62,8 @@ GC_INLINE float *gc_planes_at(const GcPlanes *planes, int x, int y) {
 
 /* The three opponent colours, given the place of the first. */
 GC_INLINE GcVec gc_planes_get(const GcPlanes *planes, const float *at) {
-  return planes->n > 1 ? gc_vec(at[0], at[planes->step], at[2 * planes->step], 0) : gc_vec(at[0], 0, 0, 0);
+  return planes->n > 1 ? gc_vec(at[0], at[planes->step], at[2 * planes->step], 0)
+                       : gc_vec(at[0], 0, 0, 0);
 }
 
 /* Luma is the mean of the colours times this. The three axes are orthonormal. */

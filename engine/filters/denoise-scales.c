@@ -3,8 +3,12 @@
 #include "engine/parts/map.h"
 
 /* In standard deviations: the first pass's threshold, and the noise that the second one assumes. */
-#define THRESHOLD T(20, 2.9)
-#define WIENER T(21, 1.0)
+#define THRESHOLD 3.7f
+#define WIENER 1.5f
+/* Of the measured noise, for luma and chroma at each scale. Tuned as the estimate is. */
+static const float strengths[GC_SCALES][2] = {{0.87f, 1.2f}, {0.74f, 1.2f}, {0.63f, 1.2f}};
+/* Of the energy of the noise in a patch, were it all as strong as at a low frequency. */
+#define ALOOFNESS 0.35f
 
 /* A rectangle, and the largest that it can be for a band of this size, wherever that lies. */
 typedef struct {
@@ -66,24 +70,20 @@ static void set_pass(GcDenoisePhoto *photo, const GcScaleNoise *measured, int sc
   *noise = *measured;
   *pass = (GcGroupPass){.wiener = wiener, .noise = noise};
   for (int c = 0; c < 3; c++) {
-    float strength = c ? photo->chroma : photo->luma, most = 1e-6f, most_gain = 1;
-    strength *= (float)(c ? T(22, 1) * pow(T(24, 1), scale) : T(23, 1) * pow(T(25, 1), scale));
+    float strength = (c ? photo->chroma : photo->luma) * strengths[scale][c > 0], most = 1e-6f,
+          most_gain = 1;
 
     for (int i = 0; i < GC_PATCH_AREA; i++) {
       float *sigma = &noise->spectrum[c][i];
 
       most = MAX(most, *sigma * strength);
-      *sigma *= strength * (float)(wiener ? WIENER : THRESHOLD);
+      *sigma *= strength * (wiener ? WIENER : THRESHOLD);
     }
     for (int b = 0; b < GC_BRIGHTNESSES; b++)
       most_gain = MAX(most_gain, noise->gain[c][b]);
     pass->unit[c] = most * most_gain;
   }
-  const float *s = measured->spectrum[0];
-  pass->t[0] = (float)(wiener ? T(27, 0) : T(26, 0)) * 64 * s[2] * s[2];
-  pass->t[1] = (float)(wiener ? T(29, 1) : T(28, 1));
-  pass->t[2] = 256 * (float)T(30, 4);
-  pass->t[3] = (float)T(31, 0.44); pass->t[4] = (float)T(32, 0.68); pass->t[5] = (float)T(33, 0.88);
+  pass->aloofness = ALOOFNESS * GC_PATCH_AREA * powf(measured->spectrum[0][2], 2);
 }
 
 void gc_scales_set_noise(GcDenoisePhoto *photo, const GcNoise *noise) {

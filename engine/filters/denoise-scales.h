@@ -48,11 +48,11 @@ GC_INLINE void gc_scales_subtract(const GcScalePair *pair, int x, int y) {
 GC_INLINE float gc_scales_tap(int x, int i) {
   int towards = x & 1 ? i : -i;
 
-#ifndef TAPS
-#define TAPS 0.f, 0.125f, 0.5f, 0.34375f, 0.03125f
-#endif
-  const float taps[] = {TAPS};
-  return taps[towards + 2];
+  return towards == -1  ? 0.125f
+         : towards == 0 ? 0.5f
+         : towards == 1 ? 0.34375f
+         : towards == 2 ? 0.03125f
+                        : 0;
 }
 
 /* Adds that to a fine pixel, without its highest frequencies, which the finer scale knows better.

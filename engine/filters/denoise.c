@@ -93,9 +93,9 @@ static void set_strength(GcStage *stage, double strength) {
 static void prepare(GcStage *stage) {
   State *state = gc_stage_new_state(stage, State);
   GcDenoise *d = &state->luma;
-  const GcValue *strength = gc_stage_value(stage, STRENGTH), *chroma = gc_stage_value(stage, CHROMA);
+  const GcValue *strength = gc_stage_value(stage, STRENGTH),
+                *chroma = gc_stage_value(stage, CHROMA);
 
-  gc_tune_read();
   gc_stage_use_common_params(stage);
   *d = (GcDenoise){{stage->border, stage->linear, true},
                    gc_stage_int(stage, PATCH) / 2,
@@ -149,7 +149,8 @@ const GcFilter gc_denoise_filter = {
     .category = GC_CATEGORY_ENHANCE,
     .blurb = N_("Remove noise by averaging patches that look alike"),
     .help =
-        "Use it to remove grain quickly, or with a strength of your own; `denoise-photo` is slower, "
+        "Use it to remove grain quickly, or with a strength of your own; `denoise-photo` is "
+        "slower, "
         "and gives a photograph a better result.\n\n"
 
         "Non-local means in colour. Each pixel becomes the mean of those in the search area, each "

@@ -74,8 +74,8 @@ static void prepare(GcStage *stage) {
 /* In planes, not as its GC_POINT, so that the tone curve is vectorised across pixels. */
 GC_VECTORISED static void desaturate_row(const void *state, G_GNUC_UNUSED int x,
                                          G_GNUC_UNUSED int y, int n, GcVec *row,
-                                         G_GNUC_UNUSED const GcVec *b,
-                                         G_GNUC_UNUSED const GcVec *c, G_GNUC_UNUSED const float *table) {
+                                         G_GNUC_UNUSED const GcVec *b, G_GNUC_UNUSED const GcVec *c,
+                                         G_GNUC_UNUSED const float *table) {
   const GcDesaturate d = *(const GcDesaturate *)state;
   const size_t count = (size_t)n;
   const float *samples = (const float *)row;

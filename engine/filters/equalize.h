@@ -7,7 +7,7 @@
 typedef struct {
   GcCounts counts;
   int size;
-  unsigned flat;       /* a mask of the colours that have one level only, and stay as they are */
+  unsigned flat; /* a mask of the colours that have one level only, and stay as they are */
 } GcEqualize;
 
 /* The table has a row for each colour, by the index of the counts' fine tables. */

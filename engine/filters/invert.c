@@ -17,12 +17,12 @@ const GcFilter gc_invert_filter = {
     .blurb = N_("Turn a picture into its negative"),
     .help = "Use it to turn a negative into a positive, or bright objects into dark ones.\n\n"
 
-    "Each colour becomes 1 minus its value. Alpha stays as it is.",
+            "Each colour becomes 1 minus its value. Alpha stays as it is.",
     .example = "invert",
     GC_PARAMS(params),
     .n_positional = 3,
     .repeats_gimp = TRUE,
-.prepare = prepare,
-.apply = gc_point_apply,
-.point = &gc_invert_map,
+    .prepare = prepare,
+    .apply = gc_point_apply,
+    .point = &gc_invert_map,
 };

@@ -18,7 +18,8 @@ typedef struct {
 /* A colour's place, counted in points. */
 GC_INLINE GcVec gc_lut_place(const GcLutPart *part, GcVec p) {
   p = (p - part->low) * part->gain;
-  return gc_vec(gc_saturate(p[0]), gc_saturate(p[1]), gc_saturate(p[2]), 0) * (float)(part->size - 1);
+  return gc_vec(gc_saturate(p[0]), gc_saturate(p[1]), gc_saturate(p[2]), 0) *
+         (float)(part->size - 1);
 }
 
 GC_INLINE GcVec gc_lut(const GcLut *lut, GcMapInput in) {

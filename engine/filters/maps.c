@@ -5,9 +5,9 @@
 
 #define DEFINE(pixel, State)                                                                       \
   GC_VECTORISED static void pixel##_row(const void *state, int x, int y, int n, GcVec *a,          \
-                                        const GcVec *b, const GcVec *c, const float *table) {                          \
+                                        const GcVec *b, const GcVec *c, const float *table) {      \
     for (int i = 0; i < n; i++)                                                                    \
-      a[i] = pixel(state, (GcMapInput){a[i], b[i], c[i], x + i, y, table});                               \
+      a[i] = pixel(state, (GcMapInput){a[i], b[i], c[i], x + i, y, table});                        \
   }                                                                                                \
   const GcMapper pixel##_map = {pixel##_row};
 

@@ -41,7 +41,8 @@ GC_INLINE void read_keys(GcType type, const GcErosion *e, GcRect padded, const K
   for (int y = 0; y < padded.h; y++) {
     char *to = keys->data + (size_t)y * keys->pitch;
 
-    for (int x = padded.x, run = 1; x < padded.x + padded.w; x += run, to += (size_t)run * keys->pixel) {
+    for (int x = padded.x, run = 1; x < padded.x + padded.w;
+         x += run, to += (size_t)run * keys->pixel) {
       const char *pixel = gc_view_find(&in, e->border, x, padded.y + y);
 
       run = pixel && x >= 0 && x < in.width ? MIN(padded.x + padded.w, in.width) - x : 1;
@@ -52,13 +53,16 @@ GC_INLINE void read_keys(GcType type, const GcErosion *e, GcRect padded, const K
       for (size_t i = 0; i < (size_t)run; i++)
         for (int c = 0; c < keys->colours; c++)
           gc_store_bits(type, to + i * keys->pixel, (size_t)c,
-                        gc_erosion_key(type, &in.format, e->dilate, pixel ? pixel + i * gc_pixel_bytes(&in.format) : NULL, c));
+                        gc_erosion_key(type, &in.format, e->dilate,
+                                       pixel ? pixel + i * gc_pixel_bytes(&in.format) : NULL, c));
     }
   }
 }
 
-GC_INLINE void write_row(GcType type, const GcErosion *e, int x, int y, int n, const Keys *keys, const char *least) {
-  if (has_plain_keys(&e->in.format) && !e->difference && gc_format_equal(&e->in.format, &e->out.format)) {
+GC_INLINE void write_row(GcType type, const GcErosion *e, int x, int y, int n, const Keys *keys,
+                         const char *least) {
+  if (has_plain_keys(&e->in.format) && !e->difference &&
+      gc_format_equal(&e->in.format, &e->out.format)) {
     copy_keys(gc_view_at(&e->out, x, y), least, e->dilate, (size_t)n * keys->pixel);
     return;
   }
@@ -83,7 +87,8 @@ GC_INLINE void erode_line(const Keys *keys, char *first, size_t bytes, size_t st
 }
 
 /* From the circle's edge to its middle, the columns' minima grow to each chord in turn. */
-GC_INLINE void erode_by_circle(const GcErosion *e, const Keys *keys, const char *middle, size_t bytes, char *columns, char *least) {
+GC_INLINE void erode_by_circle(const GcErosion *e, const Keys *keys, const char *middle,
+                               size_t bytes, char *columns, char *least) {
   const char *centre = columns + (size_t)e->radius * keys->pixel;
   size_t height = 0;
 
@@ -95,7 +100,8 @@ GC_INLINE void erode_by_circle(const GcErosion *e, const Keys *keys, const char 
 
     while (height < (size_t)e->extent[dx]) {
       height++;
-      lower(keys->key_bytes, columns + skip, middle + skip - height * keys->pitch, middle + skip + height * keys->pitch, bytes + 2 * shift);
+      lower(keys->key_bytes, columns + skip, middle + skip - height * keys->pitch,
+            middle + skip + height * keys->pitch, bytes + 2 * shift);
     }
     lower(keys->key_bytes, least, centre - shift, centre + shift, bytes);
   }
@@ -125,7 +131,8 @@ GC_VECTORISED static void erode_tile(const void *data, GcRect tile, void *scratc
     if (e.square)
       erode_line(&keys, row, keys.pitch, keys.pixel, 2 * e.radius + 1);
     else
-      erode_by_circle(&e, &keys, row + (size_t)e.radius * keys.pitch, (size_t)tile.w * keys.pixel, columns, least);
+      erode_by_circle(&e, &keys, row + (size_t)e.radius * keys.pitch, (size_t)tile.w * keys.pixel,
+                      columns, least);
 #define WRITE(type) write_row(type, &e, tile.x, tile.y + y, tile.w, &keys, least)
     GC_SWITCH_TYPE(e.in.format.type, WRITE);
   }
@@ -134,5 +141,6 @@ GC_VECTORISED static void erode_tile(const void *data, GcRect tile, void *scratc
 void gc_cpu_erode(GcRun *run, const GcErosion *e) {
   const int w = MIN(e->rect.w, 1024), h = MIN(e->rect.h, 128);
 
-  gc_cpu_for_tiles(run, e->rect, w, h, lay_out(e, w, NULL).pitch * (size_t)(h + 2 * e->radius + 2), erode_tile, e);
+  gc_cpu_for_tiles(run, e->rect, w, h, lay_out(e, w, NULL).pitch * (size_t)(h + 2 * e->radius + 2),
+                   erode_tile, e);
 }

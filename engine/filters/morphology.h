@@ -12,7 +12,8 @@ typedef enum { GC_PLAIN, GC_FROM_OTHER, GC_LESS_OTHER } GcDifference;
 typedef struct {
   int radius;
   bool square;
-  const int *extent; /* how far up and down the window reaches, 0 to `radius` columns from its middle */
+  const int
+      *extent; /* how far up and down the window reaches, 0 to `radius` columns from its middle */
   GcBorder border;
   bool dilate;
   GcView in, out;
@@ -34,7 +35,8 @@ GC_INLINE bool gc_erosion_skips(GcType type, const GcFormat *format, const char 
 }
 
 /* @pixel is NULL beyond a transparent border. */
-GC_INLINE uint64_t gc_erosion_key(GcType type, const GcFormat *format, bool dilate, const char *pixel, int c) {
+GC_INLINE uint64_t gc_erosion_key(GcType type, const GcFormat *format, bool dilate,
+                                  const char *pixel, int c) {
   if (pixel ? gc_erosion_skips(type, format, pixel, c) : format->alpha)
     return gc_erosion_top(type);
   return gc_median_key(type, format, pixel, c) ^ (dilate ? gc_erosion_top(type) : 0);
@@ -57,16 +59,19 @@ GC_INLINE uint64_t gc_erosion_subtract(GcType type, uint64_t a, uint64_t b) {
   return a;
 }
 
-GC_INLINE float gc_erosion_convert(const GcColorSpace *space, float v, bool from_linear, bool to_linear) {
+GC_INLINE float gc_erosion_convert(const GcColorSpace *space, float v, bool from_linear,
+                                   bool to_linear) {
   return from_linear == to_linear ? v : to_linear ? gc_decode(space, v) : gc_encode(space, v);
 }
 
 /* Writes the pixel whose window has these least @keys, one for each colour. */
-GC_INLINE void gc_erosion_put(const GcErosion *e, GcType type, int x, int y, const uint64_t keys[3]) {
+GC_INLINE void gc_erosion_put(const GcErosion *e, GcType type, int x, int y,
+                              const uint64_t keys[3]) {
   const GcFormat *from = &e->in.format, *to = &e->out.format;
   const bool linear = e->difference ? e->linear : from->linear;
   const bool same = type == to->type && from->linear == to->linear && linear == from->linear;
-  const char *own = gc_view_at(&e->in, x, y), *other = e->difference ? gc_view_at(&e->other, x, y) : own;
+  const char *own = gc_view_at(&e->in, x, y),
+             *other = e->difference ? gc_view_at(&e->other, x, y) : own;
   const size_t last = (size_t)from->channels - 1;
   char *result = gc_view_at(&e->out, x, y);
 
@@ -79,7 +84,9 @@ GC_INLINE void gc_erosion_put(const GcErosion *e, GcType type, int x, int y, con
     a = gc_erosion_skips(type, from, own, (int)c) ? gc_load_bits(type, own, c) : a;
     if (same) {
       gc_store_bits(type, result, c,
-                    !e->difference ? a : e->difference == GC_FROM_OTHER ? gc_erosion_subtract(type, b, a) : gc_erosion_subtract(type, a, b));
+                    !e->difference                   ? a
+                    : e->difference == GC_FROM_OTHER ? gc_erosion_subtract(type, b, a)
+                                                     : gc_erosion_subtract(type, a, b));
       continue;
     }
     float v = gc_erosion_convert(&from->space, gc_bits_value(type, a), from->linear, linear);
@@ -91,7 +98,8 @@ GC_INLINE void gc_erosion_put(const GcErosion *e, GcType type, int x, int y, con
   if (from->alpha && type == to->type)
     gc_store_bits(type, result, last, gc_load_bits(type, own, last));
   else if (to->channels % 2 == 0)
-    gc_store_sample(to->type, result, (size_t)to->channels - 1, from->alpha ? gc_load_sample(type, own, last) : 1);
+    gc_store_sample(to->type, result, (size_t)to->channels - 1,
+                    from->alpha ? gc_load_sample(type, own, last) : 1);
 }
 
 /* A back end's loop. */

@@ -11,19 +11,26 @@ static double weigh(GcResizeMethod method, double x) {
   if (method == GC_LANCZOS3)
     return d < 3 ? sinc(d) * sinc(d / 3) : 0;
   if (method == GC_MITCHELL)
-    return d < 1 ? ((21 * d - 36) * d * d + 16) / 18 : d < 2 ? (((36 - 7 * d) * d - 60) * d + 32) / 18 : 0;
+    return d < 1   ? ((21 * d - 36) * d * d + 16) / 18
+           : d < 2 ? (((36 - 7 * d) * d - 60) * d + 32) / 18
+                   : 0;
   return 1;
 }
 
-static GcAxis make_axis(GcStage *stage, GcResizeMethod method, GcWindow window, int inputs, int size) {
-  static const double radii[] = {[GC_LANCZOS3] = 3, [GC_MITCHELL] = 2, [GC_BOX] = 0.5, [GC_NEAREST] = 0};
-  const double step = window.length / size, widening = MAX(step, 1), radius = radii[method] * widening;
+static GcAxis make_axis(GcStage *stage, GcResizeMethod method, GcWindow window, int inputs,
+                        int size) {
+  static const double radii[] = {
+      [GC_LANCZOS3] = 3, [GC_MITCHELL] = 2, [GC_BOX] = 0.5, [GC_NEAREST] = 0};
+  const double step = window.length / size, widening = MAX(step, 1),
+               radius = radii[method] * widening;
   const int taps = MIN((int)ceil(2 * radius) + 1, inputs);
   GcReach *reaches = gc_stage_alloc(stage, (size_t)size * sizeof *reaches);
-  float *weights = method == GC_NEAREST ? NULL : gc_stage_alloc(stage, (size_t)size * (size_t)taps * sizeof(float));
+  float *weights = method == GC_NEAREST
+                       ? NULL
+                       : gc_stage_alloc(stage, (size_t)size * (size_t)taps * sizeof(float));
 
   for (int i = 0; i < size; i++) {
-    const double centre = window.start + (i + 0.5) * step;
+    const double centre = window.start + (i + 0.5) * window.length / size;
     const int first = CLAMP((int)(weights ? centre - radius + 0.5 : centre), 0, inputs - 1);
     const int count = CLAMP((int)(centre + radius + 0.5) - first, 1, MIN(taps, inputs - first));
     double sum = 0;
@@ -32,7 +39,8 @@ static GcAxis make_axis(GcStage *stage, GcResizeMethod method, GcWindow window, 
     for (int k = 0; weights && k < count; k++)
       sum += weigh(method, (first + k + 0.5 - centre) / widening);
     for (int k = 0; weights && k < count; k++)
-      weights[(size_t)i * (size_t)taps + (size_t)k] = (float)(weigh(method, (first + k + 0.5 - centre) / widening) / sum);
+      weights[(size_t)i * (size_t)taps + (size_t)k] =
+          (float)(weigh(method, (first + k + 0.5 - centre) / widening) / sum);
   }
   return (GcAxis){size, taps, step, reaches, weights};
 }
@@ -43,8 +51,9 @@ void gc_resize_prepare(GcStage *stage, GcResizeMethod method, GcWindow across, G
                         across.start == floor(across.start) && down.start == floor(down.start);
 
   method = only_moves ? GC_NEAREST : method;
-  *gc_stage_new_state(stage, GcResize) = (GcResize){make_axis(stage, method, across, stage->width, width),
-                                                    make_axis(stage, method, down, stage->height, height)};
+  *gc_stage_new_state(stage, GcResize) =
+      (GcResize){make_axis(stage, method, across, stage->width, width),
+                 make_axis(stage, method, down, stage->height, height)};
   stage->out_width = width;
   stage->out_height = height;
   stage->idle = only_moves && width == stage->width && height == stage->height;

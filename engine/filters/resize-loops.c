@@ -23,7 +23,8 @@ static void copy_tile(const void *data, GcRect tile, G_GNUC_UNUSED void *scratch
       memcpy(to, gc_view_at(task->in, columns->first, line), (size_t)tile.w * bytes);
     else
       for (int x = 0; x < tile.w; x++, to += bytes)
-        gc_copy_pixel(&task->in->format, gc_view_at(task->in, columns[x].first, line), &task->out->format, to);
+        gc_copy_pixel(&task->in->format, gc_view_at(task->in, columns[x].first, line),
+                      &task->out->format, to);
   }
 }
 
@@ -42,7 +43,8 @@ GC_VECTORISED static void resize_tile(const void *data, GcRect tile, void *scrat
 
   memset(sums, 0, width * (size_t)tile.h * sizeof *sums);
   for (int line = needed.y; line < gc_rect_bottom(needed); line++) {
-    gc_cpu_read_row(task->in, (GcReading){GC_BORDER_EXTEND, stage->linear, true}, needed.x, line, needed.w, row);
+    gc_cpu_read_row(task->in, (GcReading){GC_BORDER_EXTEND, stage->linear, true}, needed.x, line,
+                    needed.w, row);
     for (int y = tile.y; y < gc_rect_bottom(tile); y++) {
       int tap = line - r->down.reaches[y].first;
 
@@ -65,14 +67,16 @@ GC_VECTORISED static void resize_tile(const void *data, GcRect tile, void *scrat
   }
 }
 
-void gc_cpu_resize(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out, GcRect rect) {
+void gc_cpu_resize(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out,
+                   GcRect rect) {
   const GcAxis *across = &((const GcResize *)stage->state)->across;
   const Task task = {stage, in, out};
   const int w = (int)CLAMP(TILE_INPUTS / across->step, 16, TILE_INPUTS);
   const size_t span = (size_t)MAX(MIN(gc_axis_span(across, w), stage->width), w);
 
   if (across->weights)
-    gc_cpu_for_tiles(run, rect, w, TILE_H, span * (size_t)(MIN(TILE_H, rect.h) + 1) * sizeof(GcVec), resize_tile, &task);
+    gc_cpu_for_tiles(run, rect, w, TILE_H, span * (size_t)(MIN(TILE_H, rect.h) + 1) * sizeof(GcVec),
+                     resize_tile, &task);
   else
     gc_cpu_for_tiles(run, rect, 8192, 16, 0, copy_tile, &task);
 }

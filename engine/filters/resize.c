@@ -5,18 +5,72 @@
 enum { WIDTH, HEIGHT, SCALE, FIT, ENLARGE, METHOD };
 enum { INSIDE, COVER, EXACT };
 
-static const GcChoice fits[] = {{"inside", N_("Inside")}, {"cover", N_("Cover, and crop")}, {"exact", N_("Exact")}, {NULL, NULL}};
+static const GcChoice fits[] = {{"inside", N_("Inside")},
+                                {"cover", N_("Cover, and crop")},
+                                {"exact", N_("Exact")},
+                                {NULL, NULL}};
 /* In the order of GcResizeMethod. */
-static const GcChoice methods[] = {{"lanczos3", N_("Lanczos")}, {"mitchell", N_("Mitchell")}, {"box", N_("Box")}, {"nearest", N_("Nearest pixel")}, {NULL, NULL}};
+static const GcChoice methods[] = {{"lanczos3", N_("Lanczos")},
+                                   {"mitchell", N_("Mitchell")},
+                                   {"box", N_("Box")},
+                                   {"nearest", N_("Nearest pixel")},
+                                   {NULL, NULL}};
 
 static const GcParam params[] = {
-[WIDTH] = {.name = "width", .label = N_("Width"), .help = N_("The width to reach. Automatic: it follows from the height."), .type = GC_PARAM_INT, .unit = GC_UNIT_PIXELS,  .min = 1, .max = GC_MAX_SIDE, .slider_min = 1, .slider_max = 8000, .suggestion = 2048, .only_if = "scale="},
-[HEIGHT] = {.name = "height", .label = N_("Height"), .help = N_("The height to reach. Automatic: it follows from the width."), .type = GC_PARAM_INT, .unit = GC_UNIT_PIXELS,  .min = 1, .max = GC_MAX_SIDE, .slider_min = 1, .slider_max = 8000, .suggestion = 2048, .only_if = "scale="},
-[SCALE] = {.name = "scale", .label = N_("Scale"), .help = N_("What to multiply both sides by, in place of a width and a height"), .type = GC_PARAM_NUMBER,  .min = 0.0001, .max = 100, .slider_min = 0.01, .slider_max = 4, .digits = 3, .suggestion = 0.5},
-[FIT] = {.name = "fit", .label = N_("Fit"), .help = N_("With a width and a height: lie inside them, cover them and lose the rest, or take both and change the shape"), .type = GC_PARAM_CHOICE, .default_text = "inside", .choices = fits, .only_if = "width!= height!="},
-[ENLARGE] = {.name = "enlarge", .label = N_("Enlarge small pictures"), .help = N_("Whether a width or a height may make a picture larger"), .type = GC_PARAM_BOOL, .default_text = "false", .only_if = "scale="},
-[METHOD] = {.name = "method", .label = N_("Method"), .help = N_("Lanczos is the sharpest, Mitchell rings less, Box averages, and Nearest copies pixels"), .type = GC_PARAM_CHOICE, .default_text = "lanczos3", .choices = methods},
-GC_SPACE_PARAM("linear"),
+    [WIDTH] = {.name = "width",
+               .label = N_("Width"),
+               .help = N_("The width to reach. Automatic: it follows from the height."),
+               .type = GC_PARAM_INT,
+               .unit = GC_UNIT_PIXELS,
+               .min = 1,
+               .max = GC_MAX_SIDE,
+               .slider_min = 1,
+               .slider_max = 8000,
+               .suggestion = 2048,
+               .only_if = "scale="},
+    [HEIGHT] = {.name = "height",
+                .label = N_("Height"),
+                .help = N_("The height to reach. Automatic: it follows from the width."),
+                .type = GC_PARAM_INT,
+                .unit = GC_UNIT_PIXELS,
+                .min = 1,
+                .max = GC_MAX_SIDE,
+                .slider_min = 1,
+                .slider_max = 8000,
+                .suggestion = 2048,
+                .only_if = "scale="},
+    [SCALE] = {.name = "scale",
+               .label = N_("Scale"),
+               .help = N_("What to multiply both sides by, in place of a width and a height"),
+               .type = GC_PARAM_NUMBER,
+               .min = 0.0001,
+               .max = 100,
+               .slider_min = 0.01,
+               .slider_max = 4,
+               .digits = 3,
+               .suggestion = 0.5},
+    [FIT] = {.name = "fit",
+             .label = N_("Fit"),
+             .help = N_("With a width and a height: lie inside them, cover them and lose the rest, "
+                        "or take both and change the shape"),
+             .type = GC_PARAM_CHOICE,
+             .default_text = "inside",
+             .choices = fits,
+             .only_if = "width!= height!="},
+    [ENLARGE] = {.name = "enlarge",
+                 .label = N_("Enlarge small pictures"),
+                 .help = N_("Whether a width or a height may make a picture larger"),
+                 .type = GC_PARAM_BOOL,
+                 .default_text = "false",
+                 .only_if = "scale="},
+    [METHOD] = {.name = "method",
+                .label = N_("Method"),
+                .help = N_("Lanczos is the sharpest, Mitchell rings less, Box averages, and "
+                           "Nearest copies pixels"),
+                .type = GC_PARAM_CHOICE,
+                .default_text = "lanczos3",
+                .choices = methods},
+    GC_SPACE_PARAM("linear"),
 };
 
 static gboolean check(const GcStep *step, GError **error) {
@@ -61,9 +115,12 @@ static void prepare(GcStage *stage) {
     }
   }
   if (MAX(sizes[0], sizes[1]) > GC_MAX_SIDE)
-    stage->refusal = g_strdup_printf(_("the result would be %.0f x %.0f, and a side may be %d at most"), sizes[0], sizes[1], GC_MAX_SIDE);
+    stage->refusal =
+        g_strdup_printf(_("the result would be %.0f x %.0f, and a side may be %d at most"),
+                        sizes[0], sizes[1], GC_MAX_SIDE);
   else
-    gc_resize_prepare(stage, gc_stage_int(stage, METHOD), windows[0], windows[1], (int)sizes[0], (int)sizes[1]);
+    gc_resize_prepare(stage, gc_stage_int(stage, METHOD), windows[0], windows[1], (int)sizes[0],
+                      (int)sizes[1]);
 }
 
 const GcFilter gc_resize_filter = {
@@ -73,13 +130,17 @@ const GcFilter gc_resize_filter = {
     .blurb = N_("Make a picture smaller or larger"),
     .help = "Use it to bring the pictures of a batch to one size, as for the web.\n\n"
 
-    "One side alone keeps the shape. `cover` keeps the middle of the picture. Without `enlarge`, a side that is already short enough stays as it is; `scale` may always enlarge. Pixel centres line up, as in Pillow. The kernel widens when it shrinks, is cut off at the picture's edge, and weighs colour by alpha. A file's resolution in pixels per inch stays as it is.",
+            "One side alone keeps the shape. `cover` keeps the middle of the picture. Without "
+            "`enlarge`, a side that is already short enough stays as it is; `scale` may always "
+            "enlarge. Pixel centres line up, as in Pillow. The kernel widens when it shrinks, is "
+            "cut off at the picture's edge, and weighs colour by alpha. A file's resolution in "
+            "pixels per inch stays as it is.",
     .example = "resize scale=0.34",
     GC_PARAMS(params),
-    
+
     .check = check,
-.prepare = prepare,
-.needs = gc_resize_needs,
-.gimp_command = N_("Image > Scale Image"),
-.apply = gc_cpu_resize,
+    .prepare = prepare,
+    .needs = gc_resize_needs,
+    .gimp_command = N_("Image > Scale Image"),
+    .apply = gc_cpu_resize,
 };

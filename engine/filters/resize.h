@@ -1,5 +1,5 @@
-/* Resize and crop: the maths. Each output column is a weighted sum of input columns, and each row of
- * rows. */
+/* Resize and crop: the maths. Each output column is a weighted sum of input columns, and each row
+ * of rows. */
 #pragma once
 
 #include "engine/api/run.h"

@@ -46,7 +46,8 @@ static int count_clipped(const double *parts, int n, double clip, gboolean from_
 /* Where black and white are to lie, from 0 to 1. FALSE if the colour has only one level. */
 static gboolean find_ends(const GcStep *step, const double *parts, int n, double ends[2]) {
   double clip = step->values[CLIP].number / 100;
-  int low = count_clipped(parts, n, clip, FALSE), high = n - 1 - count_clipped(parts, n, clip, TRUE);
+  int low = count_clipped(parts, n, clip, FALSE),
+      high = n - 1 - count_clipped(parts, n, clip, TRUE);
 
   /* On a page with a little ink, the two ends clip it all. */
   if (high <= low) {
@@ -80,7 +81,9 @@ static double *accumulate(const GcChannelHistogram *channel, int n) {
   double *parts = g_new0(double, n);
 
   for (const GcLevel *level = channel->levels; level < channel->levels + channel->n_levels; level++)
-    parts[lround(gc_saturate((float)((level->value - channel->low) / (channel->high - channel->low))) * (n - 1.0))] += level->weight;
+    parts[lround(
+        gc_saturate((float)((level->value - channel->low) / (channel->high - channel->low))) *
+        (n - 1.0))] += level->weight;
   for (int i = 1; i < n; i++)
     parts[i] += parts[i - 1];
   for (int i = 0; i < n && parts[n - 1] > 0; i++)
@@ -112,7 +115,8 @@ static GcStep *settle(const GcStep *step, const GcHistogram *histogram, const Gc
   }
   gc_step_set_kernel(settled, gc_filter_find_param(filter, "matrix"), matrix, NULL);
   for (int i = SPACE; i <= OPACITY; i++)
-    gc_step_set_number(settled, gc_filter_find_param(filter, params[i].name), step->values[i].number, NULL);
+    gc_step_set_number(settled, gc_filter_find_param(filter, params[i].name),
+                       step->values[i].number, NULL);
   return settled;
 }
 
@@ -124,7 +128,8 @@ const GcFilter gc_stretch_filter = {
     .help =
         "Use it to give a faded or hazy picture its full contrast, and to remove a colour cast.\n\n"
         "Finds the perceptual levels that leave `clip` percent of the selection below and "
-        "above them, for each colour, and maps them to black and white along a line in `space`. The default is within "
+        "above them, for each colour, and maps them to black and white along a line in `space`. "
+        "The default is within "
         "1 level of GIMP 2.10's automatic levels at 8 bits. Deeper layers, and the result of "
         "another step, use 65536 levels. Alpha stays as it is. "
         "A colour that clipping would leave empty is stretched without it, and one that has only "

@@ -9,7 +9,8 @@ typedef struct {
   const GcView *in, *tops;
 } Task;
 
-GC_INLINE void lower_run(float *restrict tops, const float *restrict line, const float *restrict drops, int n) {
+GC_INLINE void lower_run(float *restrict tops, const float *restrict line,
+                         const float *restrict drops, int n) {
   float least[RUN];
 
   memcpy(least, tops, sizeof least);
@@ -20,7 +21,8 @@ GC_INLINE void lower_run(float *restrict tops, const float *restrict line, const
 }
 
 /* @middle is where the row of results lies in a plane, from the start of its margin. */
-GC_VECTORISED static void roll_row(const GcBall *ball, const float *middle, ptrdiff_t pitch, int w, float *restrict line, float *restrict tops) {
+GC_VECTORISED static void roll_row(const GcBall *ball, const float *middle, ptrdiff_t pitch, int w,
+                                   float *restrict line, float *restrict tops) {
   const int r = ball->radius;
 
   for (int x = 0; x < TILE_W; x++)
@@ -31,7 +33,8 @@ GC_VECTORISED static void roll_row(const GcBall *ball, const float *middle, ptrd
     for (ptrdiff_t x = 0; x < pitch; x++)
       line[x] = MIN(middle[x - dy * pitch], middle[x + dy * pitch]);
     for (int x = 0; x < w; x += RUN)
-      lower_run(tops + x, line + x + skip, ball->drops + dy * (2 * r + 1) + skip, 2 * ball->extent[dy] + 1);
+      lower_run(tops + x, line + x + skip, ball->drops + dy * (2 * r + 1) + skip,
+                2 * ball->extent[dy] + 1);
   }
 }
 
@@ -48,7 +51,8 @@ static void roll_tile(const void *data, GcRect tile, void *scratch) {
   memset(line + pitch, 0, RUN * sizeof *line);
   for (int c = 0; c < (grey ? 1 : 3); c++) {
     for (int y = 0; y < padded.h; y++) {
-      gc_cpu_read_row(task->in, gc_plain_reading(ball->linear), padded.x, padded.y + y, padded.w, row);
+      gc_cpu_read_row(task->in, gc_plain_reading(ball->linear), padded.x, padded.y + y, padded.w,
+                      row);
       for (size_t x = 0; x < pitch; x++)
         plane[(size_t)y * pitch + x] = gc_ball_height(ball, row[x], c);
     }
@@ -67,5 +71,7 @@ static void roll_tile(const void *data, GcRect tile, void *scratch) {
 void gc_cpu_roll(GcRun *run, const GcBall *ball, const GcView *in, const GcView *tops) {
   const GcRect padded = gc_rect_pad((GcRect){0, 0, TILE_W, TILE_H}, ball->radius);
 
-  gc_cpu_for_tiles(run, tops->region, TILE_W, TILE_H, ((size_t)padded.w * (size_t)(padded.h + 5) + RUN) * sizeof(float), roll_tile, &(Task){ball, in, tops});
+  gc_cpu_for_tiles(run, tops->region, TILE_W, TILE_H,
+                   ((size_t)padded.w * (size_t)(padded.h + 5) + RUN) * sizeof(float), roll_tile,
+                   &(Task){ball, in, tops});
 }

@@ -1,6 +1,6 @@
-/* The rolling ball: the maths. The background is the least, over a disc, of a value plus how far the
- * ball's surface lies below its top there. Two pixels that mirror each other share that drop, so
- * their lesser one stands for both. */
+/* The rolling ball: the maths. The background is the least, over a disc, of a value plus how far
+ * the ball's surface lies below its top there. Two pixels that mirror each other share that drop,
+ * so their lesser one stands for both. */
 #pragma once
 
 #include "engine/parts/map.h"
@@ -37,6 +37,7 @@ typedef void (*GcRoll)(GcRun *run, const GcBall *ball, const GcView *in, const G
 void gc_cpu_roll(GcRun *run, const GcBall *ball, const GcView *in, const GcView *tops);
 
 /* A GcApply, through one of those. */
-void gc_ball_apply(GcRun *run, GcRoll roll, const GcStage *stage, const GcView *in, const GcView *out, GcRect rect);
+void gc_ball_apply(GcRun *run, GcRoll roll, const GcStage *stage, const GcView *in,
+                   const GcView *out, GcRect rect);
 
 G_END_DECLS

@@ -1,8 +1,8 @@
 /* Threshold: the maths. */
 #pragma once
 
-#include "engine/parts/points.h"
 #include "engine/parts/counts.h"
+#include "engine/parts/points.h"
 
 typedef struct {
   GcCounts counts; /* whose format is the input's */

@@ -42,7 +42,7 @@ GcChain *gc_chain_new(const GcRecipe *recipe, const GcFormat *format, int width,
 
     *stage = (GcStage){.step = chain->recipe->pdata[i],
                        .input = input,
-.stored = *format,
+                       .stored = *format,
                        .width = width,
                        .height = height,
                        .out_width = width,
@@ -259,7 +259,7 @@ static void reserve_buffers(const GcJob *job, GcRun *run, GcRect rect, char *buf
   size_t bytes[2] = {0, 0};
   int turn = 0;
 
-  FOR_EACH_GROUP(group, job) {
+  FOR_EACH_GROUP (group, job) {
     GcView view = view_after(job, &group, rect, NULL);
 
     if (!makes_result(job, &group))
@@ -286,7 +286,8 @@ static void apply_group(GcRun *run, const GcPoints *group, const GcView *in, con
 
     result.data = gc_run_scratch(run, gc_view_bytes(&result));
     run->ops->entry(filter).apply(run, stage, in, &result, rect);
-    gc_map_run(run, &gc_opacity_map, gc_map(in, &result, NULL, out, rect, blend.mix_linear), &blend);
+    gc_map_run(run, &gc_opacity_map, gc_map(in, &result, NULL, out, rect, blend.mix_linear),
+               &blend);
   }
 }
 
@@ -303,7 +304,7 @@ void gc_job_run(const GcJob *job, GcRun *run, const GcBand *band, uint64_t *coun
   reserve_buffers(job, run, band->rect, buffers);
 
   size_t base = run->used;
-  FOR_EACH_GROUP(group, job) {
+  FOR_EACH_GROUP (group, job) {
     GcView between = view_after(job, &group, band->rect, buffers[turn]);
     GcView out = makes_result(job, &group) ? band->out : between;
     GcRect piece;

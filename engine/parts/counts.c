@@ -60,14 +60,16 @@ static int bin_of_level(const GcCounts *counts, GcChannel c, int level) {
   return (int)MIN(scaled / (counts->levels - 1), counts->bins - 1);
 }
 
-GcLevel *gc_counts_list_levels(const GcCounts *counts, GcChannel c, const guint64 *counters, int *n) {
+GcLevel *gc_counts_list_levels(const GcCounts *counts, GcChannel c, const guint64 *counters,
+                               int *n) {
   const guint64 *fine = counters + counts->fine[c];
   GcLevel *levels = g_new(GcLevel, gc_counts_size(counts, c));
 
   *n = 0;
   for (int i = 0; i < gc_counts_size(counts, c); i++)
     if (fine[i])
-      levels[(*n)++] = (GcLevel){gc_counts_by_level(counts, c) ? gc_counts_level_value(counts, c, i) : (i + 0.5) / GC_FINE_BINS,
+      levels[(*n)++] = (GcLevel){gc_counts_by_level(counts, c) ? gc_counts_level_value(counts, c, i)
+                                                               : (i + 0.5) / GC_FINE_BINS,
                                  (double)fine[i] / counts->unit};
   return levels;
 }

@@ -45,7 +45,8 @@ GcChannel gc_counts_channel(const GcCounts *counts, GcChannel channel);
 double gc_counts_level_value(const GcCounts *counts, GcChannel channel, int level);
 
 /* The @n perceptual values that occur in a table, in rising order. */
-GcLevel *gc_counts_list_levels(const GcCounts *counts, GcChannel channel, const guint64 *counters, int *n);
+GcLevel *gc_counts_list_levels(const GcCounts *counts, GcChannel channel, const guint64 *counters,
+                               int *n);
 
 GcHistogram *gc_histogram_new(const GcCounts *counts, const guint64 *counters);
 

@@ -5,7 +5,8 @@
 
 #include <glib/gi18n-lib.h>
 
-/* Of a range. It keeps a float that lies on the lower edge of a bin from being rounded out of it. */
+/* Of a range. It keeps a float that lies on the lower edge of a bin from being rounded out of it.
+ */
 #define NUDGE 3e-7
 
 #define FOR_EACH_COLOR_CHANNEL(c)                                                                  \
@@ -38,7 +39,9 @@ static GcRecipe *scaling(const Job *job, GcRange range) {
 static GcHistogram *count_in(const Job *job, GcRange range) {
   g_autoptr(GcRecipe) recipe = scaling(job, range);
 
-  return recipe ? gc_engine_count(job->engine, recipe, job->source, job->binning.bins, FALSE, job->progress, job->error) : NULL;
+  return recipe ? gc_engine_count(job->engine, recipe, job->source, job->binning.bins, FALSE,
+                                  job->progress, job->error)
+                : NULL;
 }
 
 static gboolean find_extremes(const Job *job, GcRange *extremes) {
@@ -46,7 +49,8 @@ static gboolean find_extremes(const Job *job, GcRange *extremes) {
   GcRangeFinder finder;
 
   gc_range_finder_init(&finder, &job->source->format, false);
-  if (!gc_engine_apply(job->engine, recipe, job->source, job->source->selection, &finder.sink, job->progress, job->error))
+  if (!gc_engine_apply(job->engine, recipe, job->source, job->source->selection, &finder.sink,
+                       job->progress, job->error))
     return FALSE;
   *extremes = finder.extremes.low <= finder.extremes.high ? finder.extremes : GC_USUAL_RANGE;
   if (extremes->low == extremes->high)
@@ -59,13 +63,15 @@ static void convert_levels(const Job *job, GcHistogram *histogram, GcRange range
   const double black = job->binning.black, span = job->binning.white - black;
   const GcRange own = {black + range.low * span, black + range.high * span};
 
-  FOR_EACH_COLOR_CHANNEL(c) {
+  FOR_EACH_COLOR_CHANNEL (c) {
     GcChannelHistogram *channel = &histogram->channels[c];
     const gboolean whole = span > 1 && (c != GC_CHANNEL_LUMA || histogram->grey);
 
     for (GcLevel *level = channel->levels; level < channel->levels + channel->n_levels; level++) {
       level->value = own.low + level->value * (own.high - own.low);
-      level->value = whole ? round(level->value) : counts_by_level(job) ? level->value : (float)level->value;
+      level->value = whole                  ? round(level->value)
+                     : counts_by_level(job) ? level->value
+                                            : (float)level->value;
     }
     channel->stats = gc_histogram_range_stats(channel, -INFINITY, INFINITY);
   }
@@ -77,7 +83,8 @@ static GcHistogram *count_all(const Job *job) {
   GcHistogram *histogram = NULL;
 
   if (counts_by_level(job))
-    histogram = gc_engine_histogram(job->engine, job->source, job->binning.bins, job->progress, job->error);
+    histogram =
+        gc_engine_histogram(job->engine, job->source, job->binning.bins, job->progress, job->error);
   else if (find_extremes(job, &range))
     histogram = count_in(job, range);
   if (histogram)
@@ -102,20 +109,23 @@ static GcRange choose_range(const Job *job, const GcHistogram *all) {
 }
 
 static void bin_levels(GcHistogram *histogram, GcRange range) {
-  FOR_EACH_COLOR_CHANNEL(c) {
+  FOR_EACH_COLOR_CHANNEL (c) {
     GcChannelHistogram *channel = &histogram->channels[c];
     const GcStats *stats = &channel->stats;
 
     /* Luma is rounded, and a grey pixel's must lie in the range if its colours do. */
     for (int i = 0; c == GC_CHANNEL_LUMA && i < channel->n_levels; i++) {
-      double *value = &channel->levels[i].value, slack = 2e-5 * MAX(fabs(stats->min), fabs(stats->max));
+      double *value = &channel->levels[i].value,
+             slack = 2e-5 * MAX(fabs(stats->min), fabs(stats->max));
 
       if (*value >= range.low - slack && *value <= range.high + slack)
         *value = CLAMP(*value, range.low, range.high);
     }
     gc_histogram_rebin(channel, histogram->bins, range.low, range.high);
-    channel->below = (guint64)llround(gc_histogram_range_stats(channel, -INFINITY, nextafter(range.low, -INFINITY)).weight);
-    channel->above = (guint64)llround(gc_histogram_range_stats(channel, nextafter(range.high, INFINITY), INFINITY).weight);
+    channel->below = (guint64)llround(
+        gc_histogram_range_stats(channel, -INFINITY, nextafter(range.low, -INFINITY)).weight);
+    channel->above = (guint64)llround(
+        gc_histogram_range_stats(channel, nextafter(range.high, INFINITY), INFINITY).weight);
   }
 }
 
@@ -126,11 +136,12 @@ static gboolean bin_pixels(const Job *job, GcHistogram *histogram, GcRange range
   const double nudge = NUDGE * MAX(high - low, MAX(fabs(low), fabs(high)));
   g_autoptr(GcHistogram) inside = count_in(job, (GcRange){low - nudge, high - nudge});
   /* That one takes the highest value for one above the range. */
-  g_autoptr(GcHistogram) wider = inside ? count_in(job, (GcRange){low - nudge, high + nudge}) : NULL;
+  g_autoptr(GcHistogram) wider =
+      inside ? count_in(job, (GcRange){low - nudge, high + nudge}) : NULL;
 
   if (!wider)
     return FALSE;
-  FOR_EACH_COLOR_CHANNEL(c) {
+  FOR_EACH_COLOR_CHANNEL (c) {
     GcChannelHistogram *channel = &histogram->channels[c];
     double *counts = channel->counts, *last = counts + histogram->bins - 1;
 

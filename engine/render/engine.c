@@ -171,8 +171,10 @@ static GcPass start_pass(GcSource *source, const GcProgress *progress, int n_pas
   return pass;
 }
 
-/* Makes a pass for each stage that awaits one, except the last @spared. @pass is left for one more. */
-static gboolean measure_stages(GcRenderer *self, int spared, const GcProgress *progress, GcPass *pass, GError **error) {
+/* Makes a pass for each stage that awaits one, except the last @spared. @pass is left for one more.
+ */
+static gboolean measure_stages(GcRenderer *self, int spared, const GcProgress *progress,
+                               GcPass *pass, GError **error) {
   int n_passes = 1;
 
   for (int i = 0; i < self->measurer.chain->n_stages - spared; i++)

@@ -70,8 +70,8 @@ gboolean gc_engine_apply(GcEngine *engine, const GcRecipe *recipe, GcSource *sou
 GcHistogram *gc_engine_histogram(GcEngine *engine, GcSource *source, int bins,
                                  const GcProgress *progress, GError **error);
 
-/* The same for what the steps @before, which may be NULL, make of the source. Without @may_scale the
- * bins span 0..1 whatever the picture holds. */
+/* The same for what the steps @before, which may be NULL, make of the source. Without @may_scale
+ * the bins span 0..1 whatever the picture holds. */
 GcHistogram *gc_engine_count(GcEngine *engine, const GcRecipe *before, GcSource *source, int bins,
                              gboolean may_scale, const GcProgress *progress, GError **error);
 

@@ -188,10 +188,12 @@ gboolean gc_measure_recall(GcMeasurer *self, int index) {
 }
 
 static GcHistogram *make_histogram(const GcChain *chain, GBytes *counters) {
-  return gc_histogram_new(chain->stages[chain->n_stages - 1].state, g_bytes_get_data(counters, NULL));
+  return gc_histogram_new(chain->stages[chain->n_stages - 1].state,
+                          g_bytes_get_data(counters, NULL));
 }
 
-GcHistogram *gc_measure_histogram(GcMeasurer *self, gboolean may_scale, GcPass pass, GError **error) {
+GcHistogram *gc_measure_histogram(GcMeasurer *self, gboolean may_scale, GcPass pass,
+                                  GError **error) {
   const int last = self->chain->n_stages - 1;
   g_autoptr(GBytes) counters = count(self, last, 0, pass, error);
   GcRange range = GC_USUAL_RANGE;

@@ -26,6 +26,7 @@ gboolean gc_measure_stage(GcMeasurer *measurer, int index, GcPass pass, GError *
 gboolean gc_measure_recall(GcMeasurer *measurer, int index);
 
 /* For a chain that ends in gc_histogram_filter. @may_scale is as for gc_engine_count(). */
-GcHistogram *gc_measure_histogram(GcMeasurer *measurer, gboolean may_scale, GcPass pass, GError **error);
+GcHistogram *gc_measure_histogram(GcMeasurer *measurer, gboolean may_scale, GcPass pass,
+                                  GError **error);
 
 G_END_DECLS

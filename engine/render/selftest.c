@@ -2,8 +2,8 @@
 
 #include "engine/base/error.h"
 #include "engine/base/pixel.h"
-#include "engine/job/memory-mode.h"
 #include "engine/job/chain.h"
+#include "engine/job/memory-mode.h"
 #include "engine/job/trials.h"
 
 #include <glib/gi18n-lib.h>
@@ -46,9 +46,9 @@ static GArray *list_checks(gboolean with_examples) {
   if (with_examples) {
     for (const GcFilter *const *filter = gc_filters; *filter; filter++)
       if (!gc_filter_needs_file(*filter))
-      gc_trials_add_each_format(
-          add_check(checks, (*filter)->name),
-          (GcTrial){.recipe = (*filter)->example, .width = WIDTH, .height = HEIGHT});
+        gc_trials_add_each_format(
+            add_check(checks, (*filter)->name),
+            (GcTrial){.recipe = (*filter)->example, .width = WIDTH, .height = HEIGHT});
     gc_trials_add_each_format(add_check(checks, gc_histogram_filter.name),
                               (GcTrial){.bins = 1000, .width = WIDTH, .height = HEIGHT});
   }

@@ -106,7 +106,8 @@ static gboolean check_header(const Reader *r) {
   if (gc_lut_count(h) == 0)
     return fail(r, _("LUT_1D_SIZE or LUT_3D_SIZE must come before the points"));
   for (int c = 0; c < 3; c++)
-    if (!(h->curves.high[c] - h->curves.low[c] > 1e-20f && h->cube.high[c] - h->cube.low[c] > 1e-20f))
+    if (!(h->curves.high[c] - h->curves.low[c] > 1e-20f &&
+          h->cube.high[c] - h->cube.low[c] > 1e-20f))
       return fail(r, _("the domain above this line ends before it starts"));
   return TRUE;
 }

@@ -27,13 +27,15 @@ GC_INLINE size_t gc_lut_count(const GcLutHeader *header) {
   return (size_t)header->curves.size + side * side * side;
 }
 
-/* Interpolates at @at, which is counted in points. Of the six tetrahedra in a cell, it takes the one
- * whose edges follow the colours from the largest fraction to the smallest. */
+/* Interpolates at @at, which is counted in points. Of the six tetrahedra in a cell, it takes the
+ * one whose edges follow the colours from the largest fraction to the smallest. */
 GC_INLINE GcVec gc_cube_sample(const float *cube, int side, GcVec at) {
-  const int r = MIN((int)at[0], side - 2), g = MIN((int)at[1], side - 2), b = MIN((int)at[2], side - 2);
+  const int r = MIN((int)at[0], side - 2), g = MIN((int)at[1], side - 2),
+            b = MIN((int)at[2], side - 2);
   const float x = at[0] - (float)r, y = at[1] - (float)g, z = at[2] - (float)b;
   const int dx = 3, dy = 3 * side, dz = 3 * side * side, far = dx + dy + dz;
-  const float most = MAX(x, MAX(y, z)), least = MIN(x, MIN(y, z)), middle = x + y + z - most - least;
+  const float most = MAX(x, MAX(y, z)), least = MIN(x, MIN(y, z)),
+              middle = x + y + z - most - least;
   const int second = x == most ? dx : y == most ? dy : dz;
   const int third = far - (z == least ? dz : y == least ? dy : dx);
   const float *corner = cube + (r * dx + g * dy + b * dz);

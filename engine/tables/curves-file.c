@@ -84,8 +84,8 @@ static gboolean parse_old(Reader *r) {
 static gboolean read_points(Reader *r, int curve) {
   double count = 0, numbers[MOST_NUMBERS];
 
-  return read_numbers(r, &count, 1, 0, MOST_NUMBERS) && read_numbers(r, numbers, (int)count, -1, 1) &&
-         plot(r, curve, numbers, (int)count, 1);
+  return read_numbers(r, &count, 1, 0, MOST_NUMBERS) &&
+         read_numbers(r, numbers, (int)count, -1, 1) && plot(r, curve, numbers, (int)count, 1);
 }
 
 /* They follow the points, and alone describe a curve that was drawn freehand. */
@@ -159,11 +159,13 @@ static GcAsset *load(const char *path, GError **error) {
 
   if (!text || !gc_curves_parse(text, &curves, error))
     return NULL;
-  return gc_asset_new((GcShape){GC_CURVE_LENGTH, GC_N_CURVES, 1}, g_bytes_new(&curves, sizeof curves));
+  return gc_asset_new((GcShape){GC_CURVE_LENGTH, GC_N_CURVES, 1},
+                      g_bytes_new(&curves, sizeof curves));
 }
 
 static gboolean accepts(const GcAsset *asset) {
   return g_bytes_get_size(asset->bytes) == sizeof(GcCurves);
 }
 
-const GcReader gc_curves_reader = {N_("the path of a file that GIMP's Curves exported"), load, accepts};
+const GcReader gc_curves_reader = {N_("the path of a file that GIMP's Curves exported"), load,
+                                   accepts};

@@ -27,10 +27,12 @@ static GBytes *from_hald(const GcPictureFile *picture, GError **error) {
                               .cube = {.size = MIN(side, MOST_SIDE), .high = {1, 1, 1}}};
   const size_t bytes = sizeof header + gc_lut_count(&header) * 3 * sizeof(float);
 
-  if (level < 2 || picture->header.width != side * level || picture->header.height != side * level) {
-    gc_fail(error, GC_ERROR_INPUT,
-            _("it is %d x %d, and a Hald image is a square whose side is a number cubed, such as 512"),
-            picture->header.width, picture->header.height);
+  if (level < 2 || picture->header.width != side * level ||
+      picture->header.height != side * level) {
+    gc_fail(
+        error, GC_ERROR_INPUT,
+        _("it is %d x %d, and a Hald image is a square whose side is a number cubed, such as 512"),
+        picture->header.width, picture->header.height);
     return NULL;
   }
 
@@ -51,7 +53,8 @@ static GBytes *from_hald(const GcPictureFile *picture, GError **error) {
 
 static GBytes *load_cube(const char *path, GError **error) {
   g_autoptr(GFile) file = g_file_new_for_path(path);
-  g_autoptr(GFileInfo) info = g_file_query_info(file, "standard::type,standard::size", 0, NULL, NULL);
+  g_autoptr(GFileInfo) info =
+      g_file_query_info(file, "standard::type,standard::size", 0, NULL, NULL);
   g_autoptr(GError) cause = NULL;
   g_autofree char *bytes = NULL;
   gsize length = 0;
@@ -71,8 +74,9 @@ static GBytes *load_hald(const char *path, GError **error) {
 
   if (!picture)
     gc_fail(error, GC_ERROR_INPUT, "%s",
-            cause->code == GC_ERROR_UNAVAILABLE ? _("it is no picture, and its name does not end in .cube")
-                                                : cause->message);
+            cause->code == GC_ERROR_UNAVAILABLE
+                ? _("it is no picture, and its name does not end in .cube")
+                : cause->message);
   return picture ? from_hald(picture, error) : NULL;
 }
 

@@ -38,6 +38,13 @@ GcPictureFile *gc_picture_file_load(const char *path, int most_pixels, GError **
   g_autofree char *program = find_reader(), *most = g_strdup_printf("%d", most_pixels);
   g_autoptr(GError) cause = NULL;
   g_autoptr(GBytes) printed = NULL;
+
+  /* A pipe would be waited on for ever. */
+  if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+    gc_fail(error, GC_ERROR_INPUT, _("this is not an ordinary file"));
+    return NULL;
+  }
+
   g_autoptr(GSubprocess) process =
       g_subprocess_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_SILENCE, &cause,
                        program, "samples", path, most, NULL);

@@ -16,7 +16,8 @@ enum { LEAST_SIDE_WITH_BACKGROUND = 7 };
 /* The middle of a picture that is larger than a kernel may be. */
 static GcKernel *from_picture(const GcPictureFile *picture, GError **error) {
   const GcPictureHeader *header = &picture->header;
-  int width = MIN(header->width, GC_KERNEL_MAX_SIDE), height = MIN(header->height, GC_KERNEL_MAX_SIDE);
+  int width = MIN(header->width, GC_KERNEL_MAX_SIDE),
+      height = MIN(header->height, GC_KERNEL_MAX_SIDE);
   int left = header->width / 2 - width / 2, top = header->height / 2 - height / 2;
 
   if (header->pages > 1) {
@@ -80,7 +81,8 @@ static void remove_background(GcKernel *point) {
     noise = NOISE_LIMIT * median(edge, n);
   }
   for (int i = 0; i < w * h; i++)
-    point->weights[i] = point->weights[i] - level > noise ? (point->weights[i] - level) / (peak - level) : 0;
+    point->weights[i] =
+        point->weights[i] - level > noise ? (point->weights[i] - level) / (peak - level) : 0;
 }
 
 /* Without the empty rows and columns round it, which would only cost time. */
@@ -135,4 +137,5 @@ static GcAsset *load(const char *path, GError **error) {
   return NULL;
 }
 
-const GcReader gc_psf_reader = {N_("the path of a picture, or of its numbers as text"), load, accepts};
+const GcReader gc_psf_reader = {N_("the path of a picture, or of its numbers as text"), load,
+                                accepts};

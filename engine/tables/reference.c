@@ -11,14 +11,14 @@ static size_t count_pixels(const GcPictureFile *picture) {
   return (size_t)picture->header.width * (size_t)picture->header.height;
 }
 
-/* Red, green, blue and luma, and in @weight its alpha. That is 0 if it is not a number. */
+/* A pixel's perceptual colours, and in @weight its alpha. That is 0 if it is not a number. */
 static GcVec read_tones(const GcPictureFile *picture, size_t index, float *weight) {
   const GcFormat *format = &picture->header.format;
-  GcVec p = gc_to_space(&format->space, gc_picture_file_pixel(picture, index), format->linear, false);
-  float luma = gc_luma(&format->space, p);
+  GcVec p =
+      gc_to_space(&format->space, gc_picture_file_pixel(picture, index), format->linear, false);
 
-  *weight = gc_is_finite(luma) ? gc_saturate(p[3]) : 0;
-  return gc_vec(p[0], p[1], p[2], luma);
+  *weight = gc_is_finite(p[0] + p[1] + p[2]) ? gc_saturate(p[3]) : 0;
+  return p;
 }
 
 /* As for a layer, floats that lie mostly outside 0..1 keep a scale of their own. */
@@ -44,10 +44,17 @@ static gboolean count(const GcPictureFile *picture, GcReference *reference) {
   float weight = 0;
 
   for (size_t i = 0; i < count_pixels(picture); i++) {
-    GcVec p = (read_tones(picture, i, &weight) - reference->low) / (reference->high - reference->low);
+    GcVec p =
+        (read_tones(picture, i, &weight) - reference->low) / (reference->high - reference->low);
+    guint64 luma = GC_LUMA_UNIT / 2;
 
-    for (int c = 0; c < GC_REFERENCE_ROWS; c++)
-      sums[c * GC_REFERENCE_LEVELS + (int)(gc_saturate(p[c]) * (GC_REFERENCE_LEVELS - 1) + 0.5f)] += weight;
+    for (size_t c = 0; c < 3; c++) {
+      size_t level = (size_t)(gc_saturate(p[c]) * (GC_REFERENCE_LEVELS - 1) + 0.5f);
+
+      sums[c * GC_REFERENCE_LEVELS + level] += weight;
+      luma += level * picture->header.format.space.luma[c];
+    }
+    sums[(size_t)GC_REFERENCE_LUMA * GC_REFERENCE_LEVELS + luma / GC_LUMA_UNIT] += weight;
   }
   for (size_t c = 0; c < GC_REFERENCE_ROWS; c++) {
     double *row = sums + c * GC_REFERENCE_LEVELS;

@@ -102,9 +102,11 @@ gboolean gc_host_apply(GcObject item, const GcRecipe *recipe, const char *title,
   return gc_host_apply_into(item, item, recipe, title, error);
 }
 
-gboolean gc_host_apply_into(GcObject item, GcObject target, const GcRecipe *recipe, const char *title, GError **error) {
+gboolean gc_host_apply_into(GcObject item, GcObject target, const GcRecipe *recipe,
+                            const char *title, GError **error) {
   g_autoptr(GcDrawable) drawable = gc_drawable_open(target, TRUE, error);
-  g_autoptr(GcDrawable) other = drawable && item != target ? gc_drawable_open(item, FALSE, error) : NULL;
+  g_autoptr(GcDrawable) other =
+      drawable && item != target ? gc_drawable_open(item, FALSE, error) : NULL;
   g_autoptr(GcEngine) engine = (item == target ? drawable : other) ? gc_host_engine(error) : NULL;
   gint64 since = g_get_monotonic_time();
 
@@ -115,8 +117,9 @@ gboolean gc_host_apply_into(GcObject item, GcObject target, const GcRecipe *reci
     return TRUE;
 
   gimp_progress_init(title);
-  gboolean done = gc_engine_apply(engine, recipe, gc_drawable_source(other ? other : drawable), area, gc_drawable_sink(drawable),
-                      &(GcProgress){report_progress, &since}, error);
+  gboolean done =
+      gc_engine_apply(engine, recipe, gc_drawable_source(other ? other : drawable), area,
+                      gc_drawable_sink(drawable), &(GcProgress){report_progress, &since}, error);
   since = g_get_monotonic_time();
   done = done && gc_drawable_merge(drawable, error);
   gc_timing_add(GC_PHASE_MERGE, since);
@@ -138,7 +141,7 @@ GcHistogram *gc_host_bin(GcObject item, const GcBinning *binning, GError **error
     return NULL;
   gimp_progress_init(_("Histogram"));
   GcHistogram *histogram = gc_engine_bin(engine, gc_drawable_source(drawable), binning,
-                                               &(GcProgress){report_progress, &since}, error);
+                                         &(GcProgress){report_progress, &since}, error);
   gimp_progress_end();
   give_notice(engine);
   return histogram;

@@ -36,7 +36,8 @@ gboolean gc_host_apply(GcObject item, const GcRecipe *recipe, const char *title,
 GcHistogram *gc_host_histogram(GcObject item, int bins, GError **error);
 
 /* gc_host_apply(), with the result in a @target of that result's size. */
-gboolean gc_host_apply_into(GcObject item, GcObject target, const GcRecipe *recipe, const char *title, GError **error);
+gboolean gc_host_apply_into(GcObject item, GcObject target, const GcRecipe *recipe,
+                            const char *title, GError **error);
 
 /* gc_host_histogram(), over any span. */
 GcHistogram *gc_host_bin(GcObject item, const GcBinning *binning, GError **error);

@@ -106,7 +106,8 @@ static gboolean add_parts(GcFlow *flow, const GcRecipe *recipe, const Babl *inpu
   for (guint start = 0, end = 0; start < recipe->len; start = end) {
     gboolean linear = gc_step_works_in_linear(recipe->pdata[start], gc_babl_is_linear(format));
 
-    while (end < recipe->len && gc_step_works_in_linear(recipe->pdata[end], gc_babl_is_linear(format)) == linear)
+    while (end < recipe->len &&
+           gc_step_works_in_linear(recipe->pdata[end], gc_babl_is_linear(format)) == linear)
       end++;
     gboolean as_it_is = end - start == recipe->len && gc_babl_is_linear(format) == linear;
     if (!add_part(flow, recipe, start, end,

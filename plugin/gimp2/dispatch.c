@@ -47,8 +47,9 @@ static void install(const GcProcedure *procedure) {
   g_array_prepend_vals(args, leading_args, (guint)count_leading_args(procedure));
   gimp_install_procedure(
       name, procedure->blurb, procedure->help, "The gimp-cuda authors", "MIT License", "2026",
-      gc_has_menu_entry(procedure) ? procedure->label : NULL, procedure->target != GC_ON_NOTHING ? "RGB*, GRAY*" : NULL, GIMP_PLUGIN,
-      (int)args->len, (int)results->len, (GimpParamDef *)args->data, (GimpParamDef *)results->data);
+      gc_has_menu_entry(procedure) ? procedure->label : NULL,
+      procedure->target != GC_ON_NOTHING ? "RGB*, GRAY*" : NULL, GIMP_PLUGIN, (int)args->len,
+      (int)results->len, (GimpParamDef *)args->data, (GimpParamDef *)results->data);
   if (gc_has_menu_entry(procedure)) {
     gimp_plugin_menu_register(name, GC_MENU);
     gc_icon_register(name, procedure->name);

@@ -32,7 +32,8 @@ static void changed(gpointer data) {
 
   dialog->valid = (dialog->filter ? gc_step_editor_check(dialog->editor, &error)
                                   : gc_recipe_editor_check(dialog->editor, &error)) &&
-                  dialog->recipe->len > 0 && gc_check_values(dialog->recipe, &error) && gc_recipe_check_in_gimp(dialog->recipe, &error);
+                  dialog->recipe->len > 0 && gc_check_values(dialog->recipe, &error) &&
+                  gc_recipe_check_in_gimp(dialog->recipe, &error);
   if (dialog->live)
     gtk_widget_set_sensitive(dialog->live, !gc_recipe_has_file(dialog->recipe));
   gc_notice_set(dialog->notice, error ? error->message : NULL);

@@ -129,7 +129,11 @@ static void compute(double *values, const GcChannelHistogram *channel, int bins,
 }
 
 static char *format_value(int row, double value) {
-  return g_strdup_printf("%.*f", row <= MAXIMUM ? (fabs(value) < 10 ? 4 : 2) : row == PERCENTILE ? 1 : 0, value);
+  return g_strdup_printf("%.*f",
+                         row <= MAXIMUM      ? (fabs(value) < 10 ? 4 : 2)
+                         : row == PERCENTILE ? 1
+                                             : 0,
+                         value);
 }
 
 void gc_histogram_stats_show(GtkWidget *stats, const GcHistogram *histogram, const GcPlot *plot,

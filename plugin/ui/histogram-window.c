@@ -44,15 +44,19 @@ static void merge_bins(Window *window) {
 }
 
 static void show_ends(Window *window) {
-  const GcChannelHistogram *channel = &window->shown.channels[gc_plot_channels(&window->state->plot, &(int){0})];
-  const double bins[] = {gtk_adjustment_get_value(window->first), gtk_adjustment_get_value(window->last) + 1};
+  const GcChannelHistogram *channel =
+      &window->shown.channels[gc_plot_channels(&window->state->plot, &(int){0})];
+  const double bins[] = {gtk_adjustment_get_value(window->first),
+                         gtk_adjustment_get_value(window->last) + 1};
 
   for (int i = 0; i < 2; i++) {
-    g_autofree char *text = g_strdup_printf("(%.6g)", gc_histogram_value_at(channel, bins[i] / window->shown.bins));
+    g_autofree char *text =
+        g_strdup_printf("(%.6g)", gc_histogram_value_at(channel, bins[i] / window->shown.bins));
 
     gtk_label_set_text(GTK_LABEL(window->ends[i]), text);
   }
-  gtk_widget_set_sensitive(window->zoom, bins[1] - bins[0] < window->shown.bins && window->state->plot.channel != GC_CHANNEL_ALPHA);
+  gtk_widget_set_sensitive(window->zoom, bins[1] - bins[0] < window->shown.bins &&
+                                             window->state->plot.channel != GC_CHANNEL_ALPHA);
 }
 
 static void show(Window *window) {
@@ -124,13 +128,16 @@ static void span_changed(Window *window) {
 static double in_own_units(const Window *window, double value, const GcFormat *format) {
   if (window->binning.span != GC_SPAN_USUAL)
     return value;
-  return (format->linear ? gc_decode(&format->space, (float)value) : value) * gc_type_white(format->type);
+  return (format->linear ? gc_decode(&format->space, (float)value) : value) *
+         gc_type_white(format->type);
 }
 
 static void zoom(Window *window) {
   const GcChannelHistogram *channel = &window->shown.channels[GC_CHANNEL_VALUE];
-  const double low = gc_histogram_value_at(channel, gtk_adjustment_get_value(window->first) / window->shown.bins);
-  const double high = gc_histogram_value_at(channel, (gtk_adjustment_get_value(window->last) + 1) / window->shown.bins);
+  const double low =
+      gc_histogram_value_at(channel, gtk_adjustment_get_value(window->first) / window->shown.bins);
+  const double high = gc_histogram_value_at(channel, (gtk_adjustment_get_value(window->last) + 1) /
+                                                         window->shown.bins);
   g_autoptr(GError) error = NULL;
   g_autoptr(GcDrawable) drawable = gc_drawable_open(window->item, FALSE, &error);
 
@@ -187,9 +194,9 @@ static GtkWidget *channel_combo_new(Window *window) {
     *channel = GC_CHANNEL_VALUE;
   for (int i = 0; i < GC_N_PLOTS; i++)
     if (!window->measured->grey || i == GC_CHANNEL_VALUE || i == GC_CHANNEL_ALPHA)
-    gimp_int_combo_box_append(combo, GIMP_INT_STORE_VALUE, i, GIMP_INT_STORE_LABEL,
-                              gc_histogram_channel_label(i), GIMP_INT_STORE_ICON_NAME, icons[i],
-                              -1);
+      gimp_int_combo_box_append(combo, GIMP_INT_STORE_VALUE, i, GIMP_INT_STORE_LABEL,
+                                gc_histogram_channel_label(i), GIMP_INT_STORE_ICON_NAME, icons[i],
+                                -1);
   gc_int_combo_bind(GTK_WIDGET(combo), channel);
   g_signal_connect_swapped(combo, "changed", G_CALLBACK(show), window);
   return GTK_WIDGET(combo);
@@ -258,11 +265,14 @@ static GtkWidget *range_new(Window *window) {
 static GtkWidget *span_new(Window *window) {
   GtkWidget *box = gc_hbox_new(6);
 
-  window->span = gimp_int_combo_box_new(_("From 0 to 1"), GC_SPAN_USUAL, _("Stored numbers: all levels"), GC_SPAN_TYPE,
+  window->span = gimp_int_combo_box_new(_("From 0 to 1"), GC_SPAN_USUAL,
+                                        _("Stored numbers: all levels"), GC_SPAN_TYPE,
                                         _("Stored numbers: lowest to highest"), GC_SPAN_DATA, NULL);
   gimp_int_combo_box_set_active(GIMP_INT_COMBO_BOX(window->span), GC_SPAN_USUAL);
   g_signal_connect_swapped(window->span, "changed", G_CALLBACK(span_changed), window);
-  window->zoom = gc_text_button_new(_("_Zoom In"), _("Spread the chosen range over the whole plot, in stored numbers"), G_CALLBACK(zoom), window);
+  window->zoom = gc_text_button_new(
+      _("_Zoom In"), _("Spread the chosen range over the whole plot, in stored numbers"),
+      G_CALLBACK(zoom), window);
   pack_labelled(box, _("_Values:"), window->span);
   gtk_box_pack_end(GTK_BOX(box), window->zoom, FALSE, FALSE, 0);
   return box;
@@ -271,7 +281,8 @@ static GtkWidget *span_new(Window *window) {
 static void build(Window *window) {
   g_autofree char *help = g_markup_escape_text(
       _("The histogram shows how many pixels of the layer, or of its selected part, have each "
-        "value. The scale runs from 0 (black) to 1 (white), unless Values asks for the numbers as they are stored.\n\n"
+        "value. The scale runs from 0 (black) to 1 (white), unless Values asks for the numbers as "
+        "they are stored.\n\n"
         "Drag across the plot to get the statistics of a range. Double-click to return to all "
         "values.\n\n"
         "Refresh measures the layer again after you have changed it or the selection.\n\n"

@@ -29,8 +29,7 @@ static char *run_chooser(GtkFileChooser *chooser) {
 }
 
 char *gc_file_choose(GtkWidget *parent, const char *title, const char *previous) {
-  GtkFileChooser *chooser =
-      chooser_new(parent, title, GTK_FILE_CHOOSER_ACTION_OPEN, _("_Open"));
+  GtkFileChooser *chooser = chooser_new(parent, title, GTK_FILE_CHOOSER_ACTION_OPEN, _("_Open"));
 
   if (previous && g_path_is_absolute(previous))
     gtk_file_chooser_set_filename(chooser, previous);

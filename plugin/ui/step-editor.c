@@ -24,7 +24,7 @@ typedef struct {
   GError *mistake;
   GtkWidget *label, *control;           /* either may be NULL */
   GtkWidget *slider, *spin, *automatic; /* of a number */
-  GtkWidget *entry; /* of a text */
+  GtkWidget *entry;                     /* of a text */
   gboolean following;                   /* the slider is being moved to the box's value */
 } Row;
 
@@ -291,7 +291,8 @@ static void add_text(Row *row) {
   const char *text = value_of(row)->set ? value_of(row)->text : "";
   GtkWidget *box = gc_hbox_new(6);
 
-  row->entry = gc_box_fill(box, g_object_new(GTK_TYPE_ENTRY, "text", text, "activates-default", TRUE, NULL));
+  row->entry =
+      gc_box_fill(box, g_object_new(GTK_TYPE_ENTRY, "text", text, "activates-default", TRUE, NULL));
   row->control = box;
   g_signal_connect_swapped(row->entry, "changed", G_CALLBACK(text_changed), row);
   attach_label(row, row->entry);
@@ -299,17 +300,20 @@ static void add_text(Row *row) {
 }
 
 static void browse(Row *row) {
-  g_autofree char *path = gc_file_choose(row->entry, _(row->param->label), gtk_entry_get_text(GTK_ENTRY(row->entry)));
+  g_autofree char *path =
+      gc_file_choose(row->entry, _(row->param->label), gtk_entry_get_text(GTK_ENTRY(row->entry)));
 
   if (path && g_utf8_validate(path, -1, NULL))
     gtk_entry_set_text(GTK_ENTRY(row->entry), path);
   else if (path)
-    gc_ui_show_error(row->entry, _(row->param->label), _("The file's name is not UTF-8, so it cannot be stored. Rename it."));
+    gc_ui_show_error(row->entry, _(row->param->label),
+                     _("The file's name is not UTF-8, so it cannot be stored. Rename it."));
 }
 
 static void add_table(Row *row) {
   add_text(row);
-  gc_box_add(row->control, gc_icon_button_new(GIMP_ICON_DOCUMENT_OPEN, _("Choose a file"), G_CALLBACK(browse), row));
+  gc_box_add(row->control, gc_icon_button_new(GIMP_ICON_DOCUMENT_OPEN, _("Choose a file"),
+                                              G_CALLBACK(browse), row));
 }
 
 static void add_row(Row *row) {

@@ -10,7 +10,7 @@ tests_bench_bench_renderer_LDADD = $(ENGINE_LIBS)
 BENCH_TOOLS = tests/plug-ins/test-floor tests/bench/bench-preview tests/bench/bench-renderer
 
 if HAVE_CUDA
-NPP_FLAGS = $(if $(wildcard $(dir $(NVCC))../include/nppi.h),-DHAVE_NPP -lnppif -lnppc)
+NPP_FLAGS = $(if $(wildcard $(dir $(NVCC))../include/nppi.h),-DHAVE_NPP -lnppif -lnppig -lnppim -lnppc)
 BENCH_OBJECTS = tests/bench/kernels.o tests/bench/peers.o
 BENCH_TOOLS += tests/bench/bench-kernels
 

@@ -60,6 +60,7 @@ ALONE = {
     "convolve 63x63": f"convolve kernel={random_kernel(63, 63)}",
     "five steps": FIVE_STEPS,
     "denoise": "denoise",
+    "denoise-photo": "denoise-photo",
 }
 
 

@@ -33,5 +33,5 @@ def reference(cpu, pixels, recipe, margin):
 
 
 def margin_of(recipe):
-    whole = ("equalize", "stretch", "clahe", "kind=zoom")
+    whole = ("equalize", "stretch", "clahe", "kind=zoom", "denoise-photo", "threshold", "match-")
     return None if any(word in recipe for word in whole) else 512 if "=1000" in recipe else 256

@@ -56,13 +56,14 @@ void save_result(const void *data, size_t bytes) {
   std::ofstream(result_path).write(copy.data(), std::streamsize(bytes));
 }
 
-void save_window(const Bench &bench) {
-  save_result(gc_view_row(&bench.out, bench.out.height / 2), 64 * bench.out.pitch);
+void save_window(const Bench &bench, int height) {
+  save_result(gc_view_row(&bench.out, (height ? height : bench.out.height) / 2),
+              64 * bench.out.pitch);
 }
 
 /* With @timed, runs the job again and again. Returns its counters, if it has any. */
 static GBytes *run_job(const Bench &bench, const GcChain *chain, int end, bool timed) {
-  GcJob job = {chain, end, bench.in.region, FALSE, 0, 0, FALSE};
+  GcJob job = {chain, end, gc_chain_bounds(chain, end), FALSE, 0, 0, FALSE};
   GcPlan plan;
   size_t bytes = gc_job_measures(&job) ? gc_job_measures(&job)->n_counters * sizeof(uint64_t) : 0;
   size_t start = gc_align(bytes, GC_ARENA_ALIGN);
@@ -109,7 +110,7 @@ static void run_recipe(const Bench &bench, const std::string &text) {
     if (i < chain->n_stages)
       gc_chain_conclude(chain, i, counters);
   }
-  save_window(bench);
+  save_window(bench, gc_chain_bounds(chain, chain->n_stages).h);
 }
 
 static void run_histogram(const Bench &bench, int bins) {

@@ -10,9 +10,10 @@ import numpy as np
 
 from accuracy import assert_agrees, stated_bound
 from cases import COLUMNS, HEIGHT, ROWS, WIDTH, margin_of, picture, reference
+from driver import Engine
 from harness import BUILD
 from pictures import DTYPES, kernel_text, to_unit
-from registry import examples
+from registry import layer_examples
 from rows import make_row, take_turns
 
 PROGRAM = BUILD / "tests/bench/bench-kernels"
@@ -20,7 +21,9 @@ ROUNDS = 3
 # A block's shared memory on desktop cards, in KB.
 CAPS = 99, 64
 MATRIX = "color-matrix matrix='1.1 0 0; 0 1 0; 0 0 0.9'"
+TONES = "levels in-low=0.05 gamma=1.2 curves points='0 0; 0.4 0.5; 1 1'"
 ALONE = [
+    "subtract-background radius=50",
     "median radius=2",
     "median radius=3",
     "median radius=20",
@@ -66,9 +69,9 @@ class Card:
             check(self)
         return [float(word) for word in line.split()]
 
-    def window(self):
+    def window(self, columns=COLUMNS):
         rows = np.fromfile(self.result, self.pixels.dtype).reshape(ROWS.stop - ROWS.start, -1)
-        return rows[:, : self.pixels[0].size].reshape(len(rows), WIDTH, -1)[:, COLUMNS]
+        return rows[:, : self.pixels[0].size].reshape(len(rows), WIDTH, -1)[:, columns]
 
 
 def agrees(wanted, extra=0):
@@ -91,7 +94,14 @@ def bilateral(pixels, radius, delta):
 def filters(pixels):
     """Each row's name and recipe, and its peers: a command, and what to hold the result to if that
     is not ours. NPP knows no linear light."""
-    yield "desaturate", "desaturate", {"copy": (["copy"], lambda: to_unit(pixels[ROWS, COLUMNS]))}
+    copy = {"copy": (["copy"], lambda: to_unit(pixels[ROWS, COLUMNS]))}
+    yield "desaturate", "desaturate", copy
+    yield "levels, curves and invert", f"{TONES} invert", copy
+    yield "levels, curves and saturation", f"{TONES} saturation scale=1.2", copy
+    for radius in (1, 5, 50):
+        y, x = np.mgrid[-radius : radius + 1, -radius : radius + 1]
+        npp = ["npp-erode", len(x), *(np.hypot(x, y) <= radius + 0.5).astype(int).ravel()]
+        yield f"erode radius={radius}", f"morphology radius={radius}", {"NPP": (npp, None)}
     for side in (3, 5, 9, 19, 21, 63):
         weights = np.random.default_rng(side).uniform(0, 1, (side, side)).round(3)
         recipe = f"convolve kernel={kernel_text(weights)} space=perceptual"
@@ -104,10 +114,10 @@ def filters(pixels):
     peers = {"NPP": (["npp-bilateral", 10], lambda: bilateral(pixels, 10, 0.2))}
     yield "surface-blur radius=10", "surface-blur radius=10", peers
     others = [
-        recipe for name, recipe in examples().items() if name not in ("desaturate", "surface-blur")
+        recipe for name, recipe in layer_examples().items() if name not in ("desaturate", "surface-blur")
     ]
     for recipe in dict.fromkeys([*ALONE, *others]):
-        yield re.sub(" matrix='.*'", "", recipe), recipe, {}
+        yield re.sub(r" (matrix|points)='.*'| file=\S+", "", recipe), recipe, {}
 
 
 def filter_row(cards, cpu, recipe, peers):
@@ -118,7 +128,25 @@ def filter_row(cards, cpu, recipe, peers):
     runs = {name: partial(each.time, right, "recipe", recipe) for name, each in cards.items()}
     for name, (command, its_own) in peers.items():
         runs[name] = partial(card.time, agrees(its_own() if its_own else wanted, 1e-3), *command)
-    return take_turns(runs, ROUNDS)
+    return take_turns(runs, ROUNDS, 300)
+
+
+def resize_row(cards, method):
+    """NPP knows no linear light, and does not widen its Lanczos kernel, so it is held only to showing
+    the same picture."""
+    card, recipe = cards["ours"], f"resize width=2048 method={method}"
+    with Engine({"GIMP_CUDA_BACKEND": "cpu"}) as cpu:
+        wanted = to_unit(cpu.filter(card.pixels, recipe)[682 : 682 + 64])
+
+    def right(card):
+        assert_agrees(card.window(np.s_[:2048]), wanted)
+
+    def alike(card):
+        assert np.abs(to_unit(card.window(np.s_[:2048])) - wanted).mean() < 0.03
+
+    runs = {name: partial(each.time, right, "recipe", recipe) for name, each in cards.items()}
+    peer = partial(card.time, alike, f"npp-{method.rstrip('3')}", 2048)
+    return take_turns(runs | {"NPP": peer}, ROUNDS)
 
 
 def histogram_row(cards, cpu, bins):
@@ -156,6 +184,8 @@ def run(folder, cpu, only):
                 for cap in (None, *CAPS)
             }
             rows = {"histogram": partial(histogram_row, cards, cpu, bins)}
+            for method in ("lanczos3", "box"):
+                rows[f"resize to 2048, {method}"] = partial(resize_row, cards, method)
             for name, recipe, peers in filters(pixels):
                 rows[name] = partial(filter_row, cards, cpu, recipe, peers)
             for name, measure in rows.items():

@@ -43,7 +43,7 @@ static NppStreamContext npp_context(const Bench &bench) {
   return context;
 }
 
-/* The argument is a side, and then any weights in reading order. */
+/* The argument is a side or a result's width, and then any weights in reading order. */
 static void run_npp(const Bench &bench, const std::string &name, const std::string &argument) {
   std::istringstream numbers(argument);
   std::vector<float> turned;
@@ -67,9 +67,27 @@ static void run_npp(const Bench &bench, const std::string &name, const std::stri
   const float delta = 0.2f * (deep ? 65535 : 255);
   constexpr NppiBorderType EXTEND = NPP_BORDER_REPLICATE;
 
+  const NppiRect all = {0, 0, size.width, size.height};
+  const NppiRect shrunk = {0, 0, n, int(lround(double(n) * size.height / size.width))};
+  const NppiSize small = {shrunk.width, shrunk.height};
+  const std::vector<Npp8u> mask(turned.begin(), turned.end());
+
   MUST(cudaMemcpy(weights, turned.data(), turned.size() * sizeof(float), cudaMemcpyDefault));
+  MUST(cudaMemcpy(buffer, mask.data(), mask.size(), cudaMemcpyDefault));
   time_it(bench, [&] {
-    if (name == "npp-filter")
+    if (name == "npp-lanczos" || name == "npp-box") {
+      int method = name == "npp-box" ? NPPI_INTER_SUPER : NPPI_INTER_LANCZOS;
+
+      MUST(deep ? nppiResize_16u_C3R_Ctx(in16, pitch, size, all, out16, pitch, small, shrunk,
+                                         method, npp)
+                : nppiResize_8u_C3R_Ctx(in8, pitch, size, all, out8, pitch, small, shrunk, method,
+                                        npp));
+    } else if (name == "npp-erode")
+      MUST(deep ? nppiErodeBorder_16u_C3R_Ctx(in16, pitch, size, zero, out16, pitch, size, buffer,
+                                              side, anchor, EXTEND, npp)
+                : nppiErodeBorder_8u_C3R_Ctx(in8, pitch, size, zero, out8, pitch, size, buffer,
+                                             side, anchor, EXTEND, npp));
+    else if (name == "npp-filter")
       MUST(deep ? nppiFilterBorder32f_16u_C3R_Ctx(in16, pitch, size, zero, out16, pitch, size,
                                                   weights, side, anchor, EXTEND, npp)
                 : nppiFilterBorder32f_8u_C3R_Ctx(in8, pitch, size, zero, out8, pitch, size, weights,
@@ -87,7 +105,7 @@ static void run_npp(const Bench &bench, const std::string &name, const std::stri
                                                             size, n, 1, delta * delta, float(n),
                                                             EXTEND, npp));
   });
-  save_window(bench);
+  save_window(bench, name == "npp-lanczos" || name == "npp-box" ? small.height : 0);
 }
 #else
 static void run_npp(const Bench &, const std::string &, const std::string &) {

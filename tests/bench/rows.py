@@ -25,11 +25,11 @@ def show(times):
 
 def take_turns(contestants, rounds, patience=3000):
     """Calls each in turn, so that all meet the same state of the machine, and returns their
-    milliseconds. After three rounds, one that has had `patience` milliseconds drops out."""
+    milliseconds. One that has had `patience` milliseconds drops out."""
     times = {name: [] for name in contestants}
-    for turn in range(rounds):
+    for _ in range(rounds):
         for name, run in contestants.items():
-            if turn < 3 or sum(times[name]) < patience:
+            if sum(times[name]) < patience:
                 times[name] += np.atleast_1d(run()).tolist()
     return times
 

@@ -13,14 +13,16 @@ sys.path.insert(1, str(Path(__file__).resolve().parents[1] / "support"))
 import batch  # noqa: E402
 import calls  # noqa: E402
 import cancel  # noqa: E402
+import denoising  # noqa: E402
 import forwarding  # noqa: E402
 import in_core  # noqa: E402
 import kernels  # noqa: E402
 import latency  # noqa: E402
+import steps  # noqa: E402
 from cases import picture  # noqa: E402
 from harness import BUILD, GIMP3, Gimp, make_profile  # noqa: E402
 
-PARTS = ["cold", "kernels", "calls", "operations", "latency", "cancel", "batch"]
+PARTS = ["cold", "kernels", "calls", "operations", "latency", "cancel", "batch", "steps", "denoising"]
 if GIMP3:  # the others drive GIMP 2.10
     PARTS = ["forwarding", "kernels", "latency", "batch"]
 
@@ -30,7 +32,7 @@ def main():
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)} (default: all)")
     parser.add_argument("--json", type=Path, default="bench.json", help="where the figures go")
     parser.add_argument("--no-stock", action="store_true", help="leave out GIMP's own filters")
-    parser.add_argument("--only", default="", help="a pattern for the rows of calls and kernels")
+    parser.add_argument("--only", default="", help="a pattern for the rows of calls, kernels and steps")
     parser.add_argument("--files", type=int, default=256, help="how many files the batch has")
     options = parser.parse_args()
     if set(options.parts) - set(PARTS):
@@ -66,6 +68,8 @@ def main():
             "latency": lambda: list(latency.run(folder, on_gpu)),
             "cancel": cancelled,
             "batch": many_files,
+            "steps": lambda: list(steps.run(options.only)),
+            "denoising": denoising.run,
         }
         for part in options.parts or PARTS:
             print(f"\n{part}", flush=True)

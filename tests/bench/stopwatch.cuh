@@ -24,7 +24,7 @@ void time_it(const Bench &bench, const std::function<void()> &work);
 
 /* Saves bytes of the card's for the caller to check. */
 void save_result(const void *data, size_t bytes);
-void save_window(const Bench &bench);
+void save_window(const Bench &bench, int height = 0);
 
 /* Prints no times if this build has no such peer. */
 void run_peer(const Bench &bench, const std::string &name, const std::string &argument);

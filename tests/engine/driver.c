@@ -18,6 +18,7 @@ typedef struct {
 
 static GcEngine *engine;
 static GcRenderer *renderer;
+static gint64 render_time;
 static Source source = {.reads_left = -1, .writes_left = -1};
 
 static void copy_out(const void *whole, size_t bytes, GcRect rect, void *pixels, size_t pitch) {
@@ -95,7 +96,9 @@ static void render(GcRect rect, GString *reply, GError **error) {
   g_string_set_size(reply, (size_t)rect.w * (size_t)rect.h * gc_pixel_bytes(&source.source.format));
   memset(reply->str, 0xff, reply->len);
   gc_memory_sink_init(&sink.memory, &source.source.format, rect, reply->str);
+  render_time = g_get_monotonic_time();
   gc_renderer_render(renderer, rect, &sink.sink, NULL, error);
+  render_time = g_get_monotonic_time() - render_time;
 }
 
 /* For each channel, its counts and then its statistics. */
@@ -117,6 +120,8 @@ static void answer(const char *command, const int *n, GString *reply, GError **e
     set_recipe(n[0], error);
   } else if (g_str_equal(command, "render")) {
     render((GcRect){n[0], n[1], n[2], n[3]}, reply, error);
+  } else if (g_str_equal(command, "microseconds")) {
+    g_string_printf(reply, "%" G_GINT64_FORMAT, render_time);
   } else if (g_str_equal(command, "size")) {
     g_string_printf(reply, "%d %d", gc_renderer_bounds(renderer).w, gc_renderer_bounds(renderer).h);
   } else if (g_str_equal(command, "chosen")) {

@@ -207,6 +207,7 @@ def test_floats_are_not_clamped(engine):
         "deconvolve iterations=2 border=wrap motion-blur length=6 angle=45 "
         "median radius=1 border=wrap",
         "gaussian-blur sigma=11 denoise strength=0.02 patch=3 search=3 border=wrap clahe tiles=2",
+        "median radius=1 denoise strength=0.05 patch=3 search=3",
         "stretch gaussian-blur sigma=0 color-matrix desaturate",
     ],
 )

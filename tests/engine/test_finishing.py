@@ -46,7 +46,7 @@ def test_stored_values_get_no_curve(engine, name):
 
 def beads(dtype):
     rng, values = np.random.default_rng(0), np.zeros((200, 220))
-    values[rng.integers(60, 140, 12), rng.integers(60, 160, 12)] = rng.uniform(1, 3, 12)
+    values[rng.integers(60, 140, 12), rng.integers(60, 160, 12)] = rng.uniform(0.2, 0.8, 12)
     return from_unit(ndimage.gaussian_filter(values, 1.5)[..., None], dtype)
 
 

@@ -58,9 +58,10 @@ def test_formats(engine, dtype, channels, linear):
     )
 
 
-@pytest.mark.parametrize("size", [(31, 23), (1, 1), (131, 40), (301, 207), (50, 200)])
+@pytest.mark.parametrize("size", [(31, 23), (1, 1), (131, 40), (301, 211), (51, 199)])
 @pytest.mark.parametrize("method", [*PILLOW, "mitchell"])
 def test_methods(engine, method, size):
+    """At these sizes no pixel's centre lies on another's edge, where rounding would decide."""
     pixels = scene(90, 131, 3, "uint16")
     recipe = f"resize width={size[0]} height={size[1]} fit=exact enlarge=true method={method} space=stored"
     assert_resized(engine.filter(pixels, recipe), resized(pixels, size, method, "stored"))
@@ -109,7 +110,7 @@ def test_in_bands_between_other_steps(engine, engine_in, scale):
     recipe = (
         f"median radius=1 crop y=7 resize scale={scale} stretch unsharp-mask sigma=1 border=wrap"
     )
-    assert_close(engine_in(6).filter(pixels, recipe), engine.filter(pixels, recipe) / 255)
+    assert_close(engine_in(12).filter(pixels, recipe), engine.filter(pixels, recipe) / 255)
 
 
 @pytest.mark.parametrize("dtype", DTYPES)

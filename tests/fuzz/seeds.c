@@ -34,7 +34,8 @@ static void save_kernel(const char *folder, const char *text) {
 
 static void save_tables(const char *folder) {
   g_autoptr(GString) old = g_string_new("# GIMP Curves File\n");
-  g_autoptr(GString) new = g_string_new("(linear no)\n(channel red)\n(curve (points 6 0 0 0.5 0.7 1 1))\n(channel value)\n(curve (samples 256");
+  g_autoptr(GString) new = g_string_new("(linear no)\n(channel red)\n(curve (points 6 0 0 0.5 0.7 "
+                                        "1 1))\n(channel value)\n(curve (samples 256");
 
   for (int i = 0; i < 5 * 17; i++)
     g_string_append_printf(old, i % 17 % 4 ? "-1 -1 " : "%d %d\n", i % 17 * 15, i);
@@ -43,7 +44,8 @@ static void save_tables(const char *folder) {
   save_kernel(folder, old->str);
   save_kernel(folder, g_string_append(new, "))")->str);
   save_kernel(folder, "TITLE \"a\"\nLUT_1D_SIZE 2\nLUT_1D_INPUT_RANGE 0 2\n0 0 0\n1 1 1 # b\n");
-  save_kernel(folder, "LUT_3D_SIZE 2\r\nDOMAIN_MIN 0 0 0\r\nDOMAIN_MAX 1 1 1\r\n0 0 0\n1 0 0\n0 1 0\n1 1 0\n0 0 1\n1 0 1\n0 1 1\n1 1 1\n");
+  save_kernel(folder, "LUT_3D_SIZE 2\r\nDOMAIN_MIN 0 0 0\r\nDOMAIN_MAX 1 1 1\r\n0 0 0\n1 0 0\n0 1 "
+                      "0\n1 1 0\n0 0 1\n1 0 1\n0 1 1\n1 1 1\n");
 }
 
 /* A measuring filter has a request for each of its passes. */

@@ -45,7 +45,7 @@ def test_the_filter_that_is_shown_whole_is_the_real_one():
     header, source, line, case = re.findall(r"^```\w+\n(.*?)^```", page, re.S | re.M)
     assert header == (SOURCE / "engine/filters/color-matrix.h").read_text()
     assert source == (SOURCE / "engine/filters/color-matrix.c").read_text()
-    assert line.strip() in (SOURCE / "engine/filters/list.h").read_text().split()
+    assert line in (SOURCE / "engine/filters/list.h").read_text()
     assert case == inspect.getsource(oracle.color_matrix)
 
 

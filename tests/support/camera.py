@@ -90,3 +90,24 @@ def blur(values, sigma):
 def interpolate(mosaic, sites):
     sums = ndimage.correlate(mosaic, BILINEAR[..., None], mode="mirror")
     return np.where(sites, mosaic, sums / [4, 8, 4])
+
+
+# From mild noise to severe, with and without JPEG. None of them was used in tuning.
+CAMERAS = {
+    "mild, no JPEG": Camera(3000, contrast=0.2, sharpen=0.3, chroma_reduction=(0.5, 1)),
+    "moderate": Camera(
+        500, 2, contrast=0.3, luma_reduction=(0.6, 1), chroma_reduction=(0.95, 2), quality=95
+    ),
+    "blotchy": Camera(
+        120,
+        1,
+        demosaic="bilinear",
+        luma_reduction=(0.7, 2),
+        chroma_reduction=(1, 3),
+        quality=90,
+        subsampling="4:2:0",
+    ),
+    "severe, no JPEG": Camera(
+        250, 2, (1.6, 1, 2.1), 0.2, lens=0.8, luma_reduction=(0.4, 0.8), chroma_reduction=(0.8, 1.5)
+    ),
+}

@@ -106,6 +106,10 @@ class Engine(Driver):
         reply = self.call("render", x, y, width, height)
         return np.frombuffer(reply, self.dtype).reshape(height, width, -1)
 
+    def milliseconds(self):
+        """That the last render took, from memory to memory."""
+        return int(self.call("microseconds")) / 1000
+
     def chosen(self):
         """The last recipe, with the numbers that stood for "automatic"."""
         return self.call("chosen").decode()

@@ -2,6 +2,7 @@
 
 A filter's `@case` has it run in every format, under every border and through every pitfall."""
 
+import inspect
 import math
 import shlex
 from dataclasses import replace
@@ -401,7 +402,9 @@ def apply(pixels, recipe, linear=False, selection=None):
                 opacity = arguments.pop("opacity", 1)
                 result = FILTERS[name](layer, **arguments)
                 if opacity < 1:
-                    result = mix(layer, result, opacity, arguments.get("space") == "stored")
+                    usual = inspect.signature(FILTERS[name]).parameters.get("space")
+                    space = arguments.get("space", usual and usual.default)
+                    result = mix(layer, result, opacity, space == "stored")
                 layer = replace(result, levels=0)
     return layer.in_space("linear" if linear else "perceptual").values()
 

@@ -80,10 +80,12 @@ static void randomize(GcStep *step, GRand *random) {
     double number = param->type == GC_PARAM_NUMBER
                         ? g_rand_double_range(random, param->min, param->max)
                         : g_rand_int_range(random, 0, 8);
+    g_autofree char *before = gc_step_get_text(step, i);
 
-    /* One that is refused leaves the value as it was. */
-    if (gc_param_is_number(param))
-      gc_step_set_number(step, i, number, NULL);
+    /* One that is refused, alone or beside the others, leaves the value as it was. */
+    if (gc_param_is_number(param) && gc_step_set_number(step, i, number, NULL) &&
+        !gc_step_check(step, NULL))
+      gc_step_set_text(step, i, before, NULL);
   }
 }
 
@@ -101,8 +103,6 @@ static void test_text(gconstpointer data) {
   g_autoptr(GRand) random = g_rand_new_with_seed(2);
 
   for (int tried = 0; tried < 100; randomize(recipe->pdata[0], random)) {
-    if (!gc_step_check(recipe->pdata[0], NULL))
-      continue;
     g_autoptr(GError) error = NULL;
     g_autofree char *text =
         gc_recipe_to_text(recipe, tried++ % 2 ? GC_RECIPE_BRIEF : GC_RECIPE_COMPLETE);

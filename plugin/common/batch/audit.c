@@ -13,8 +13,8 @@
 /* A lossy encoder moves the average by less than this. */
 #define WRITE_TOLERANCE (4.0 / 255)
 
-static GVariant *ask(const char *command, const char *input, const char *result, const char *mode, const char *steps,
-                     GError **error) {
+static GVariant *ask(const char *command, const char *input, const char *result, const char *mode,
+                     const char *steps, GError **error) {
   g_autofree char *program = gc_host_program_file(GC_DIRECT_PROGRAM), *printed = NULL;
   const char *argv[] = {program, command, input, result, mode, steps, NULL};
 
@@ -85,8 +85,9 @@ gboolean gc_audit_loaded(const GcAudit *audit, int pages, const GcHistogram *his
   return TRUE;
 }
 
-gboolean gc_audit_result(const char *input, const char *result, const GcRecipe *recipe, const GcDelivery *delivery,
-                         GcNotes *notes, gboolean *compared, GError **error) {
+gboolean gc_audit_result(const char *input, const char *result, const GcRecipe *recipe,
+                         const GcDelivery *delivery, GcNotes *notes, gboolean *compared,
+                         GError **error) {
   g_autofree char *wishes = gc_delivery_to_text(delivery);
   g_autoptr(GcRecipe) geometry = gc_recipe_geometry(recipe);
   g_autofree char *steps = gc_recipe_to_text(geometry, GC_RECIPE_BRIEF);

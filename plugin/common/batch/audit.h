@@ -29,7 +29,8 @@ gboolean gc_audit_saved(const char *result, const GcHistogram *histogram, GcNote
                         GError **error);
 
 /* Notes how @result differs from @input. *@compared is whether both have a census. */
-gboolean gc_audit_result(const char *input, const char *result, const GcRecipe *recipe, const GcDelivery *delivery,
-                         GcNotes *notes, gboolean *compared, GError **error);
+gboolean gc_audit_result(const char *input, const char *result, const GcRecipe *recipe,
+                         const GcDelivery *delivery, GcNotes *notes, gboolean *compared,
+                         GError **error);
 
 G_END_DECLS

@@ -141,12 +141,13 @@ static gboolean draft_histogram(GcPicture *picture, const GcFileRequest *request
 
 /* Without a census nothing shows that a result lacks nothing, except that XCF is GIMP's own. */
 static gboolean check_result(const GcPicture *picture, const GcFileFormat *target,
-                             const Draft *draft, const GcFileRequest *request, const GcRecipe *recipe, GError **error) {
+                             const Draft *draft, const GcFileRequest *request,
+                             const GcRecipe *recipe, GError **error) {
   gboolean compared = FALSE;
 
   if (picture->audit.format && target->traits & GC_DIRECT &&
-      !gc_audit_result(request->input, draft->path, recipe, &request->delivery, request->notes, &compared,
-                       error))
+      !gc_audit_result(request->input, draft->path, recipe, &request->delivery, request->notes,
+                       &compared, error))
     return FALSE;
   if (!compared && !request->notes->loss &&
       (picture->format != &gc_file_xcf || target != &gc_file_xcf))
@@ -154,8 +155,8 @@ static gboolean check_result(const GcPicture *picture, const GcFileFormat *targe
   return TRUE;
 }
 
-static gboolean save(GcPicture *picture, const GcFileFormat *target, GcFileRequest *request, const GcRecipe *recipe,
-                     GError **error) {
+static gboolean save(GcPicture *picture, const GcFileFormat *target, GcFileRequest *request,
+                     const GcRecipe *recipe, GError **error) {
   g_auto(Draft) draft = {.fd = -1};
 
   if (!draft_image(&draft, picture, target, request, error) || !check_undamaged(picture, error) ||
@@ -193,7 +194,8 @@ gboolean gc_convert_file(GcFileRequest *request, const GcRecipe *recipe, GError 
     if (!target || !gc_picture_arrange(&picture, target, error))
       return FALSE;
   }
-  if (!gc_picture_check_reshaping(&picture, target, recipe, error) || !gc_picture_work(&picture, recipe, &request->delivery, error))
+  if (!gc_picture_check_reshaping(&picture, target, recipe, error) ||
+      !gc_picture_work(&picture, recipe, &request->delivery, error))
     return FALSE;
   if (request->histogram && !draft_histogram(&picture, request, error))
     return FALSE;

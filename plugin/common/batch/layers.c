@@ -106,7 +106,8 @@ static gboolean filter_layers(GArray *taken, const GcRecipe *recipe, GError **er
 }
 
 /* A copy of the layer, which has its type and its mode, takes the result and then its place. */
-static gboolean reshape_layer(GcObject image, GcObject layer, const GcRecipe *recipe, GError **error) {
+static gboolean reshape_layer(GcObject image, GcObject layer, const GcRecipe *recipe,
+                              GError **error) {
   g_autoptr(GcDrawable) drawable = gc_drawable_open(layer, FALSE, error);
   int width = drawable ? gc_drawable_source(drawable)->width : 0;
   int height = drawable ? gc_drawable_source(drawable)->height : 0;
@@ -117,7 +118,8 @@ static gboolean reshape_layer(GcObject image, GcObject layer, const GcRecipe *re
   g_autofree char *name = gimp_item_get_name(layer);
   GcObject copy = gimp_layer_copy(layer);
 
-  if (!gimp_image_insert_layer(image, copy, GC_NO_OBJECT, gimp_image_get_item_position(image, layer)) ||
+  if (!gimp_image_insert_layer(image, copy, GC_NO_OBJECT,
+                               gimp_image_get_item_position(image, layer)) ||
       !gimp_layer_resize(copy, width, height, 0, 0))
     return gc_fail_in_pdb(error, _("GIMP cannot convert it"));
   if (!gc_host_apply_into(layer, copy, recipe, "", error))
@@ -147,20 +149,26 @@ gboolean gc_picture_filter(GcPicture *picture, const GcRecipe *recipe, GError **
   return filter_layers(gc_image_get_layers(aside.image), recipe, error);
 }
 
-gboolean gc_picture_check_reshaping(const GcPicture *picture, const GcFileFormat *target, const GcRecipe *recipe, GError **error) {
-  if (!recipe || gc_recipe_check_in_gimp(recipe, NULL) || !is_layered(picture) || (target && !(target->traits & GC_HOLDS_LAYERS)))
+gboolean gc_picture_check_reshaping(const GcPicture *picture, const GcFileFormat *target,
+                                    const GcRecipe *recipe, GError **error) {
+  if (!recipe || gc_recipe_check_in_gimp(recipe, NULL) || !is_layered(picture) ||
+      (target && !(target->traits & GC_HOLDS_LAYERS)))
     return TRUE;
-  return gc_fail(error, GC_ERROR_FAILED, _("Its layers must be merged to change their size. Use --format tif."));
+  return gc_fail(error, GC_ERROR_FAILED,
+                 _("Its layers must be merged to change their size. Use --format tif."));
 }
 
-static GcHistogram *count_for_stack(gpointer layers, int index, const GcRecipe *before, GcFormat *stored, GError **error) {
-  g_autoptr(GcDrawable) drawable = gc_drawable_open(g_array_index((GArray *)layers, GcObject, index), FALSE, error);
+static GcHistogram *count_for_stack(gpointer layers, int index, const GcRecipe *before,
+                                    GcFormat *stored, GError **error) {
+  g_autoptr(GcDrawable) drawable =
+      gc_drawable_open(g_array_index((GArray *)layers, GcObject, index), FALSE, error);
   g_autoptr(GcEngine) engine = drawable ? gc_host_engine(error) : NULL;
 
   if (!engine)
     return NULL;
   *stored = gc_drawable_source(drawable)->format;
-  return gc_engine_count(engine, before, gc_drawable_source(drawable), GC_HISTOGRAM_MIN_BINS, TRUE, NULL, error);
+  return gc_engine_count(engine, before, gc_drawable_source(drawable), GC_HISTOGRAM_MIN_BINS, TRUE,
+                         NULL, error);
 }
 
 GcRecipe *gc_picture_settle(GcPicture *picture, const GcRecipe *recipe, GError **error) {
@@ -170,7 +178,8 @@ GcRecipe *gc_picture_settle(GcPicture *picture, const GcRecipe *recipe, GError *
   return gc_stack_settle(&(GcStack){(int)layers->len, count_for_stack, layers}, recipe, error);
 }
 
-static GcHistogram *measure_pages(const GcPicture *picture, const GcBinning *binning, GError **error) {
+static GcHistogram *measure_pages(const GcPicture *picture, const GcBinning *binning,
+                                  GError **error) {
   g_autoptr(GArray) layers = gc_image_get_layers(picture->image);
   g_autoptr(GcHistogram) sum = NULL;
 

@@ -14,7 +14,8 @@ gboolean gc_picture_arrange(GcPicture *picture, const GcFileFormat *target, GErr
 gboolean gc_picture_filter(GcPicture *picture, const GcRecipe *recipe, GError **error);
 
 /* Fails if @recipe would change the size of layers that stay apart. It and @target may be NULL. */
-gboolean gc_picture_check_reshaping(const GcPicture *picture, const GcFileFormat *target, const GcRecipe *recipe, GError **error);
+gboolean gc_picture_check_reshaping(const GcPicture *picture, const GcFileFormat *target,
+                                    const GcRecipe *recipe, GError **error);
 
 /* gc_stack_settle() over its layers or pages. */
 GcRecipe *gc_picture_settle(GcPicture *picture, const GcRecipe *recipe, GError **error);

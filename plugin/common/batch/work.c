@@ -85,14 +85,16 @@ static gboolean filter(GcPicture *picture, const GcRecipe *recipe, const GcDeliv
                        GError **error) {
   g_autoptr(GObject) own = (GObject *)gimp_image_get_color_profile(picture->image);
   GimpPrecision precision = gimp_image_get_precision(picture->image);
-  g_autoptr(GcRecipe) settled = delivery->stack ? gc_picture_settle(picture, recipe, error) : gc_recipe_copy(recipe);
+  g_autoptr(GcRecipe) settled =
+      delivery->stack ? gc_picture_settle(picture, recipe, error) : gc_recipe_copy(recipe);
 
   if (!settled)
     return FALSE;
-  if (!own && precision >= GIMP_PRECISION_U16_LINEAR && gimp_image_get_base_type(picture->image) == GIMP_GRAY)
+  if (!own && precision >= GIMP_PRECISION_U16_LINEAR &&
+      gimp_image_get_base_type(picture->image) == GIMP_GRAY)
     gc_file_request_warn_of_curve(recipe, gc_precision_is_linear(precision));
   return own && delivery->use_profile ? filter_in_own_space(picture, own, settled, error)
-             : gc_picture_filter(picture, settled, error);
+                                      : gc_picture_filter(picture, settled, error);
 }
 
 static gboolean note_clipping(GcPicture *picture, GError **error) {
