@@ -41,7 +41,7 @@ static void prepare(GcStage *stage) {
 
 const GcFilter gc_lut_filter = {
     .name = "lut",
-    .label = N_("Look-_up Table..."),
+    .label = N_("Look-up Table..."),
     .category = GC_CATEGORY_COLORS,
     .blurb = N_("Change the colours through a LUT"),
     .help =

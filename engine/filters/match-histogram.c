@@ -72,7 +72,7 @@ static void conclude(GcStage *stage, const guint64 *counters) {
 
 const GcFilter gc_match_histogram_filter = {
     .name = "match-histogram",
-    .label = N_("Match Histogram..."),
+    .label = N_("Match H_istogram..."),
     .category = GC_CATEGORY_COLORS,
     .blurb = N_("Give each colour the tones that it has in another picture"),
     .help =

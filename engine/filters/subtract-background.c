@@ -78,7 +78,7 @@ static void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcVi
 
 const GcFilter gc_subtract_background_filter = {
     .name = "subtract-background",
-    .label = N_("Subtract _Background..."),
+    .label = N_("Subtract Bac_kground..."),
     .category = GC_CATEGORY_ENHANCE,
     .blurb = N_("Remove an uneven background"),
     .help =

@@ -78,7 +78,7 @@ static gboolean parse_old(Reader *r) {
     if (!read_numbers(r, numbers, 2 * OLD_POINTS, -1, 255) ||
         !plot(r, curve, numbers, 2 * OLD_POINTS, 255))
       return FALSE;
-  return !advance(r) || FAIL(r, _("there is more than five curves"));
+  return !advance(r) || FAIL(r, _("there are more than five curves"));
 }
 
 static gboolean read_points(Reader *r, int curve) {

@@ -37,9 +37,15 @@ def noisy_photograph(place, run):
     noisy, truth = CAMERAS["severe, no JPEG"].shoot(photo(300, 400))
     Image.fromarray(noisy).save(place / "night.jpg", quality=95)
     run()
-    wanted, untreated = (np.clip(oracle.apply(each, "levels gamma=1.2 saturation scale=1.1"), 0, 1) for each in (truth, read(place / "night.jpg")))
+    wanted, untreated = (
+        np.clip(oracle.apply(each, "levels gamma=1.2 saturation scale=1.1"), 0, 1)
+        for each in (truth, read(place / "night.jpg"))
+    )
     result = tifffile.imread(place / "clean/night.tif")
-    assert result.dtype == "uint16" and (to_unit(result) - wanted).std() < 0.65 * (untreated - wanted).std()
+    assert (
+        result.dtype == "uint16"
+        and (to_unit(result) - wanted).std() < 0.65 * (untreated - wanted).std()
+    )
 
 
 def scanned_page(place, run):
@@ -56,17 +62,27 @@ def fluorescence_stack(place, run):
     rng = np.random.default_rng(0)
     cells = rng.poisson(ndimage.gaussian_filter(points, (0, 2, 2)) + 100).astype("uint16")
     tifffile.imwrite(place / "cells.tif", cells, photometric="minisblack")
-    tifffile.imwrite(place / "bead.tif", rng.poisson(ndimage.gaussian_filter(bead, 2) + 100).astype("uint16"))
+    tifffile.imwrite(
+        place / "bead.tif", rng.poisson(ndimage.gaussian_filter(bead, 2) + 100).astype("uint16")
+    )
     assert "tone curve" not in run()
     restored = tifffile.imread(place / "restored/cells.tif") * 65535
     assert restored[0][SPOTS].min() > 2 * cells.max() and np.median(restored) < 40
-    assert [ndimage.label(page)[1] for page in tifffile.imread(place / "masks/cells.tif")] == [12, 12, 0]
+    assert [ndimage.label(page)[1] for page in tifffile.imread(place / "masks/cells.tif")] == [
+        12,
+        12,
+        0,
+    ]
 
 
 def fits_frame(place, run):
     stars = np.zeros((120, 130))
     stars[SPOTS] = 40000
-    frame = ndimage.gaussian_filter(stars, 2) + np.linspace(900, 930, 130) + np.random.default_rng(0).normal(0, 3, stars.shape)
+    frame = (
+        ndimage.gaussian_filter(stars, 2)
+        + np.linspace(900, 930, 130)
+        + np.random.default_rng(0).normal(0, 3, stars.shape)
+    )
     frame[10, 10] = 60000
     fits.writeto(place / "frame.fits", frame.astype("float32"), fits.Header({"OBJECT": "M13"}))
     run()

@@ -36,17 +36,34 @@ def psnr(result, truth):
 def opencv(noisy, strength):
     import cv2
 
-    return cv2.fastNlMeansDenoisingColored(noisy[..., ::-1].copy(), None, strength * 200, strength * 300)[..., ::-1]
+    return cv2.fastNlMeansDenoisingColored(
+        noisy[..., ::-1].copy(), None, strength * 200, strength * 300
+    )[..., ::-1]
 
 
 def scikit_image(noisy, strength):
-    return from_unit(denoise_nl_means(to_unit(noisy), 7, 10, 0.7 * strength, sigma=strength, channel_axis=-1), "uint8")
+    return from_unit(
+        denoise_nl_means(to_unit(noisy), 7, 10, 0.7 * strength, sigma=strength, channel_axis=-1),
+        "uint8",
+    )
 
 
 def gmic(noisy, strength):
     with tempfile.TemporaryDirectory() as folder:
         Image.fromarray(noisy).save(f"{folder}/in.png")
-        command = ["gmic", "v", "0", "in.png", "denoise", f"10,{strength * 255},5,9,1", "round", "cut", "0,255", "o", "out.png"]
+        command = [
+            "gmic",
+            "v",
+            "0",
+            "in.png",
+            "denoise",
+            f"10,{strength * 255},5,9,1",
+            "round",
+            "cut",
+            "0,255",
+            "o",
+            "out.png",
+        ]
         subprocess.run(command, cwd=folder, check=True)
         return np.array(Image.open(f"{folder}/out.png"))
 
@@ -71,7 +88,9 @@ def results(cpu, noisy, truth):
         "untouched": noisy,
         "denoise-photo": cpu.filter(noisy, "denoise-photo"),
         "denoise": cpu.filter(noisy, "denoise"),
-        "denoise, best strength": best(lambda pixels, s: cpu.filter(pixels, f"denoise strength={s}"), noisy, truth),
+        "denoise, best strength": best(
+            lambda pixels, s: cpu.filter(pixels, f"denoise strength={s}"), noisy, truth
+        ),
         "OpenCV": best(opencv, noisy, truth),
         "scikit-image": best(scikit_image, noisy, truth),
         "G'MIC": best(gmic, noisy, truth),
@@ -80,13 +99,19 @@ def results(cpu, noisy, truth):
 
 def run():
     with Engine({"GIMP_CUDA_BACKEND": "cpu"}) as cpu:
-        clean = [psnr(cpu.filter(pixels, "denoise-photo"), to_unit(pixels)) for pixels in photographs()]
+        clean = [
+            psnr(cpu.filter(pixels, "denoise-photo"), to_unit(pixels)) for pixels in photographs()
+        ]
         rows = {"clean photographs": {"lowest": round(min(clean), 2)}}
         for name, camera in CAMERAS.items():
             scores = []
             for seed, pixels in enumerate(photographs()):
                 noisy, truth = camera.shoot(pixels, seed)
-                scores.append({key: psnr(each, truth) for key, each in results(cpu, noisy, truth).items()})
-            rows[name] = {key: round(np.mean([each[key] for each in scores]), 2) for key in scores[0]}
+                scores.append(
+                    {key: psnr(each, truth) for key, each in results(cpu, noisy, truth).items()}
+                )
+            rows[name] = {
+                key: round(np.mean([each[key] for each in scores]), 2) for key in scores[0]
+            }
             print(name, rows[name], flush=True)
     return rows

@@ -114,7 +114,9 @@ def filters(pixels):
     peers = {"NPP": (["npp-bilateral", 10], lambda: bilateral(pixels, 10, 0.2))}
     yield "surface-blur radius=10", "surface-blur radius=10", peers
     others = [
-        recipe for name, recipe in layer_examples().items() if name not in ("desaturate", "surface-blur")
+        recipe
+        for name, recipe in layer_examples().items()
+        if name not in ("desaturate", "surface-blur")
     ]
     for recipe in dict.fromkeys([*ALONE, *others]):
         yield re.sub(r" (matrix|points)='.*'| file=\S+", "", recipe), recipe, {}
@@ -132,8 +134,8 @@ def filter_row(cards, cpu, recipe, peers):
 
 
 def resize_row(cards, method):
-    """NPP knows no linear light, and does not widen its Lanczos kernel, so it is held only to showing
-    the same picture."""
+    """NPP knows no linear light, and does not widen its Lanczos kernel, so it is held only to
+    showing the same picture."""
     card, recipe = cards["ours"], f"resize width=2048 method={method}"
     with Engine({"GIMP_CUDA_BACKEND": "cpu"}) as cpu:
         wanted = to_unit(cpu.filter(card.pixels, recipe)[682 : 682 + 64])

@@ -22,7 +22,17 @@ import steps  # noqa: E402
 from cases import picture  # noqa: E402
 from harness import BUILD, GIMP3, Gimp, make_profile  # noqa: E402
 
-PARTS = ["cold", "kernels", "calls", "operations", "latency", "cancel", "batch", "steps", "denoising"]
+PARTS = [
+    "cold",
+    "kernels",
+    "calls",
+    "operations",
+    "latency",
+    "cancel",
+    "batch",
+    "steps",
+    "denoising",
+]
 if GIMP3:  # the others drive GIMP 2.10
     PARTS = ["forwarding", "kernels", "latency", "batch"]
 
@@ -32,7 +42,9 @@ def main():
     parser.add_argument("parts", nargs="*", help=f"any of {', '.join(PARTS)} (default: all)")
     parser.add_argument("--json", type=Path, default="bench.json", help="where the figures go")
     parser.add_argument("--no-stock", action="store_true", help="leave out GIMP's own filters")
-    parser.add_argument("--only", default="", help="a pattern for the rows of calls, kernels and steps")
+    parser.add_argument(
+        "--only", default="", help="a pattern for the rows of calls, kernels and steps"
+    )
     parser.add_argument("--files", type=int, default=256, help="how many files the batch has")
     options = parser.parse_args()
     if set(options.parts) - set(PARTS):

@@ -30,14 +30,23 @@ class Vips:
     def image(self, pixels):
         size = ctypes.c_size_t(pixels.nbytes)
         height, width, bands = pixels.shape
-        return POINTER(self.library.vips_image_new_from_memory(POINTER(pixels.ctypes.data), size, width, height, bands, 0))
+        return POINTER(
+            self.library.vips_image_new_from_memory(
+                POINTER(pixels.ctypes.data), size, width, height, bands, 0
+            )
+        )
 
     def run(self, pixels, result, *operations):
         """Each operation is a name and the arguments after its output."""
         images = [self.image(pixels)]
         for name, *arguments in operations:
             images.append(POINTER())
-            assert getattr(self.library, f"vips_{name}")(images[-2], ctypes.byref(images[-1]), *arguments, None) == 0
+            assert (
+                getattr(self.library, f"vips_{name}")(
+                    images[-2], ctypes.byref(images[-1]), *arguments, None
+                )
+                == 0
+            )
         images.append(self.image(result))
         assert self.library.vips_image_write(*images[-2:]) == 0
         for image in images:
@@ -56,7 +65,11 @@ def contests(vips):
         return {"libvips": lambda pixels, result: vips.run(pixels, result, *operations)}
 
     def by_colour(function):
-        return {"scikit-image": lambda pixels, _: np.dstack([function(pixels[..., c]) for c in range(3)])}
+        return {
+            "scikit-image": lambda pixels, _: np.dstack(
+                [function(pixels[..., c]) for c in range(3)]
+            )
+        }
 
     yield "invert", whole, by_vips(("invert",))
     yield "levels gamma=1.3", whole, by_vips(("maplut", vips.image(table)))
@@ -67,11 +80,19 @@ def contests(vips):
         "scikit-image": lambda pixels, _: (pixels > filters.threshold_otsu(pixels)) * np.uint8(255)
     }
     yield f"match-histogram file={sample('reference.png')}", whole, {
-        "scikit-image": lambda pixels, _: exposure.match_histograms(pixels, reference, channel_axis=-1)
+        "scikit-image": lambda pixels, _: exposure.match_histograms(
+            pixels, reference, channel_axis=-1
+        )
     }
-    yield "morphology radius=50 shape=square", whole, by_colour(partial(morphology.erosion, footprint=np.ones((101, 101), bool)))
-    yield "morphology radius=10", part, by_colour(partial(morphology.erosion, footprint=np.hypot(*np.mgrid[-10:11, -10:11]) <= 10.5))
-    yield "subtract-background radius=50", part, by_colour(lambda plane: plane - restoration.rolling_ball(plane, radius=50))
+    yield "morphology radius=50 shape=square", whole, by_colour(
+        partial(morphology.erosion, footprint=np.ones((101, 101), bool))
+    )
+    yield "morphology radius=10", part, by_colour(
+        partial(morphology.erosion, footprint=np.hypot(*np.mgrid[-10:11, -10:11]) <= 10.5)
+    )
+    yield "subtract-background radius=50", part, by_colour(
+        lambda plane: plane - restoration.rolling_ball(plane, radius=50)
+    )
     for recipe in ("denoise", "denoise-photo", "deconvolve"):
         yield recipe, whole, {}
 
@@ -96,5 +117,7 @@ def run(only):
                 assert np.abs(result[::7, ::7] - wanted[::7, ::7].astype(float)).mean() < 1
                 return ms
 
-            times = take_turns({"ours": ours} | {key: partial(theirs, peer) for key, peer in peers.items()}, 5)
+            times = take_turns(
+                {"ours": ours} | {key: partial(theirs, peer) for key, peer in peers.items()}, 5
+            )
             yield make_row(name, times.pop("ours"), times)

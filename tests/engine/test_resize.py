@@ -61,7 +61,7 @@ def test_formats(engine, dtype, channels, linear):
 @pytest.mark.parametrize("size", [(31, 23), (1, 1), (131, 40), (301, 211), (51, 199)])
 @pytest.mark.parametrize("method", [*PILLOW, "mitchell"])
 def test_methods(engine, method, size):
-    """At these sizes no pixel's centre lies on another's edge, where rounding would decide."""
+    """At these sizes no pixel's centre lies on another's edge, where rounding decides."""
     pixels = scene(90, 131, 3, "uint16")
     recipe = f"resize width={size[0]} height={size[1]} fit=exact enlarge=true method={method} space=stored"
     assert_resized(engine.filter(pixels, recipe), resized(pixels, size, method, "stored"))

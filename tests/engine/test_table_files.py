@@ -120,7 +120,8 @@ def test_gimps_two_formats(engine, tmp_path, text, space, newline):
     (tmp_path / "curve").write_text(text, newline=newline)
     wanted = oracle.apply(
         PIXELS,
-        f"levels out-low=0.2 channels=r space={space} curves points='0 0; {128 / 255} {160 / 255}; 1 1' space={space}",
+        f"levels out-low=0.2 channels=r space={space} "
+        f"curves points='0 0; {128 / 255} {160 / 255}; 1 1' space={space}",
     )
     assert_close(engine.filter(PIXELS, f"curves file={tmp_path}/curve"), wanted)
 

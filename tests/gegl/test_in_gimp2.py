@@ -7,7 +7,8 @@ import oracle
 from accuracy import assert_agrees, assert_close
 from harness import BUILT_FOR, Layer
 from operations import OperatingGimp, as_operation
-from pictures import DTYPES, noise, scene, to_unit
+from camera import CAMERAS
+from pictures import photo, DTYPES, noise, scene, to_unit
 from recipes import ONE_EACH, RECIPES
 
 pytestmark = pytest.mark.skipif(2 not in BUILT_FOR, reason="built without GIMP 2.10")
@@ -25,6 +26,13 @@ def both(layer, recipe):
     with layer.duplicate() as copy:
         theirs = to_unit(copy.apply(recipe).get())
     return layer.gimp.operate(layer, *as_operation(recipe)).get(), theirs
+
+
+def test_denoise_photo(core):
+    noisy = CAMERAS["moderate"].shoot(photo(300, 400))[0]
+    with core.new_layer(noisy) as layer:
+        ours, theirs = both(layer, "denoise-photo")
+    assert np.array_equal(to_unit(ours), theirs) and not np.array_equal(ours, noisy)
 
 
 @pytest.mark.parametrize("name", ONE_EACH)

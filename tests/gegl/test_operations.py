@@ -151,3 +151,12 @@ def test_a_wide_margin_is_read_once_and_not_for_each_chunk(graphs):
     for x in range(0, 512, 128):
         assert_close(graph.render((x, 128, 128, 128)), wanted[128:256, x : x + 128], 1e-3)
     assert int(graph.get(counter, "pixels")) == 500 * 600
+
+
+def test_saturation_is_gegls_own(graph):
+    pixels, results = scene(40, 50, 4, "float32"), []
+    for operation in ("cuda:saturation", "gegl:saturation"):
+        graph.load(pixels, linear=True)
+        graph.append(operation, {"scale": 1.7})
+        results.append(graph.render())
+    assert_close(results[0], results[1].astype(float))

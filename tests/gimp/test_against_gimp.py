@@ -155,3 +155,35 @@ def test_histogram(each, channel):
         dark = each.call("gimp-drawable-histogram", layer.id, channel, 0, 100 / 255)[4]
     assert np.allclose(stats[channel, :4], [total, mean / 255, deviation / 255, median / 255], 1e-5)
     assert counts[channel, :101].sum() == pytest.approx(dark, 1e-5)
+
+
+@gimp2_only("these work in linear light, or take other arguments")
+@pytest.mark.parametrize("dtype", ["uint8", "float32"])
+@pytest.mark.parametrize(
+    "recipe, procedure, args",
+    [
+        ("invert", "invert", (0,)),
+        ("invert space=linear", "invert", (1,)),
+        (
+            "levels in-low=0.2 in-high=0.7 gamma=0.8 out-low=0.1",
+            "levels",
+            (0, 0.2, 0.7, 0, 0.8, 0.1, 1, 0),
+        ),
+        (
+            "levels in-low=0.3 out-low=0.4 clamp=true channels=g",
+            "levels",
+            (2, 0.3, 1, 1, 1, 0.4, 1, 0),
+        ),
+        ("curves points='0.1 0.2; 0.9 0.7'", "curves-spline", (0, 4, [0.1, 0.2, 0.9, 0.7])),
+        (
+            "curves points='0 0.1; 0.123 0.9; 0.31 0.97; 0.55 0.2; 0.83 0.6' channels=b",
+            "curves-spline",
+            (3, 10, [0, 0.1, 0.123, 0.9, 0.31, 0.97, 0.55, 0.2, 0.83, 0.6]),
+        ),
+    ],
+)
+def test_the_tone_steps(exact_gimp, recipe, procedure, args, dtype):
+    def stock(layer):
+        exact_gimp.call(f"gimp-drawable-{procedure}", layer.id, *args)
+
+    assert_agrees(*both(exact_gimp, scene(100, 120, 4, dtype), recipe, stock))

@@ -222,3 +222,14 @@ def test_timing_says_where_the_time_went(tmp_path):
         "other",
         "total",
     ]
+
+
+@pytest.mark.parametrize(
+    "recipe, command", [("resize scale=2", "Scale Image"), ("invert crop x=1", "Crop tool")]
+)
+def test_a_step_for_batches_names_gimps_own_command(gimp, recipe, command):
+    pixels = scene(9, 9)
+    with gimp.new_layer(pixels) as layer:
+        with pytest.raises(PdbError, match=command):
+            layer.apply(recipe)
+        assert np.array_equal(layer.get(), pixels)

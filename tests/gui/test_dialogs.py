@@ -18,6 +18,7 @@ from dialogs import (
 from gui import wait_to_see
 from harness import CANCEL, GIMP3, INTERACTIVE, Layer, PdbError, wait_until
 from marks import gimp3_only, needs_display
+from samples import sample
 
 pytestmark = needs_display
 
@@ -171,3 +172,10 @@ def test_the_selected_layers_are_one_undo_step_and_repeat(gui, layer):
             gui.image_window(layer).keys(key)
         wait_for_pixels(layer, expected)
         wait_for_pixels(other, expected)
+
+
+def test_a_look_up_table_is_chosen_by_its_path(gui, layer):
+    dialog = gui.open_from_menu(layer, "Look-up Table")
+    wait_until(lambda: any("it needs file=" in text for text in gui.texts()))
+    accept(gui, dialog.type(str(sample("warm.cube"))))
+    assert np.array_equal(layer.get(), gui.filter(PIXELS, f"lut file={sample('warm.cube')}"))

@@ -200,3 +200,16 @@ def test_the_export_procedure_asks_for_a_file_and_remembers_it(gui, tmp_path):
     path.unlink()
     gui.call(call[0], WITH_LAST_VALS, *call[1:])
     assert path.read_text() == first
+
+
+def test_twelve_bit_data_in_its_own_numbers_and_zoomed(gui):
+    counts = np.tile(np.array([[[200], [1000], [1100], [4000]]], np.uint16), (10, 5, 1))
+    window = open_histogram(gui, gui.new_layer(counts))
+    window.keys("alt+v", "End")
+    expect_rows(gui, {"Minimum": "200.00", "Maximum": "4000.00", "Mean": "1575.00"})
+    width = window.geometry()[2]
+    window.drag((width // 8, 150), (width // 2, 150))
+    expect_rows(gui, {"Count": "100", "Minimum": "1000.00"})
+    window.keys("alt+z")
+    expect_rows(gui, {"Below": "50", "Above": "50"})
+    assert gui.finish(window)[1][:256] != [0] * 256
