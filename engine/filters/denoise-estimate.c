@@ -12,7 +12,13 @@
 /* The most that the noise may grow by, from one range of brightness to the next darker or brighter.
  */
 #define DARKER_STEP 1.12
-#define BRIGHTER_STEP 1.6
+#define BRIGHTER_STEP 1.2
+/* The middle frequencies' variance over the highest ones', up to which noise is white, and from
+ * which it is a camera's. */
+#define WHITE_TILT 1.4
+#define COLOURED_TILT 2.0
+/* The best strength for white noise, over its standard deviation. */
+#define WHITE_STRENGTH 1.08
 
 typedef GcNoiseCell Cells[GC_BRIGHTNESSES][GC_ACTIVITIES];
 typedef double Gains[3][GC_BRIGHTNESSES];
@@ -108,7 +114,7 @@ static double mean_of_band(const double *spectrum, int low, int high) {
  * with brightness, so each is held close to the others. The two ends say less about those, as a
  * camera's curve flattens there. */
 static double limit_gain(const double *measured, const double *patches, int b) {
-  static const double slack[GC_BRIGHTNESSES] = {1.3, 1, 1, 1, 1, 1, 1, 3};
+  static const double slack[GC_BRIGHTNESSES] = {2, 1.3, 1, 1, 1, 1, 1, 3};
   double least = measured[b];
 
   for (int other = 0; other < GC_BRIGHTNESSES; other++)
@@ -248,20 +254,38 @@ void gc_noise_estimate(const GcNoiseCounts *counts, GcNoise *noise) {
   }
 }
 
-/* Noise in the lower half of the frequencies is harder to tell from the picture. */
+/* The mean variance of the three channels' frequencies with u + v from @low to @high. */
+static double band_variance(const GcScaleNoise *noise, int low, int high) {
+  double sum = 0, n = 0;
+
+  for (int i = 0; i < GC_PATCH_AREA; i++) {
+    int band = i % GC_PATCH + i / GC_PATCH;
+
+    for (int c = 0; c < 3 && band >= low && band <= high; c++, n++)
+      sum += pow(noise->spectrum[c][i], 2);
+  }
+  return sum / n;
+}
+
+/* Noise in the lower half of the frequencies is harder to tell from the picture, and takes more
+ * strength. But where the upper ones are level, the noise is white, and whatever the lower ones
+ * have beyond it is the picture's. */
 double gc_noise_strength(const GcNoiseCounts *counts) {
   GcNoise noise;
-  double variance = 0, low = 0;
+  const GcScaleNoise *finest = &noise.scales[0];
+  double low = 0;
 
   gc_noise_estimate(counts, &noise);
-  for (int c = 0; c < 3; c++) {
-    const float *spectrum = noise.scales[0].spectrum[c];
+  double all = band_variance(finest, 0, 2 * GC_PATCH),
+         top = band_variance(finest, 10, 2 * GC_PATCH);
+  if (all == 0)
+    return 0;
+  for (int i = 0; i < GC_PATCH_AREA; i++)
+    for (int c = 0; c < 3 && i % GC_PATCH < GC_PATCH / 2 && i / GC_PATCH < GC_PATCH / 2; c++)
+      low += pow(finest->spectrum[c][i], 2) * 4 / (3 * GC_PATCH_AREA);
+  double coloured = sqrt(all) * pow(low / all, 0.35);
+  double tilt = band_variance(finest, 5, 8) / MAX(top, 1e-20);
+  double whiteness = CLAMP((COLOURED_TILT - tilt) / (COLOURED_TILT - WHITE_TILT), 0, 1);
 
-    for (int i = 0; i < GC_PATCH_AREA; i++) {
-      variance += pow(spectrum[i], 2) / (3 * GC_PATCH_AREA);
-      if (i % GC_PATCH < GC_PATCH / 2 && i / GC_PATCH < GC_PATCH / 2)
-        low += pow(spectrum[i], 2) * 4 / (3 * GC_PATCH_AREA);
-    }
-  }
-  return variance > 0 ? sqrt(variance) * pow(low / variance, 0.35) : 0;
+  return coloured + whiteness * (WHITE_STRENGTH * sqrt(top) - coloured);
 }

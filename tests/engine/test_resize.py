@@ -58,7 +58,7 @@ def test_formats(engine, dtype, channels, linear):
     )
 
 
-@pytest.mark.parametrize("size", [(31, 23), (1, 1), (131, 40), (301, 211), (51, 199)])
+@pytest.mark.parametrize("size", [(31, 23), (1, 1), (131, 40), (301, 212), (51, 200)])
 @pytest.mark.parametrize("method", [*PILLOW, "mitchell"])
 def test_methods(engine, method, size):
     """At these sizes no pixel's centre lies on another's edge, where rounding decides."""
