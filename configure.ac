@@ -118,6 +118,7 @@ AC_SUBST([VECTOR_CFLAGS])
 
 GC_CHECK_CUDA
 AS_IF([test $have_cuda = yes], [AC_DEFINE([HAVE_CUDA], [1], [Whether the worker is built.])])
+GC_CHECK_NVJPEG
 
 AC_ARG_ENABLE([unified-memory],
   [AS_HELP_STRING([--disable-unified-memory], [leave out all use of cudaMallocManaged])],
@@ -142,7 +143,8 @@ AC_OUTPUT
 AS_IF([test $have_cuda = yes],
   [cuda_summary="$cuda_version ($NVCC)
   Architectures: $cuda_archs, and PTX for later cards
-  Memory modes:   $memory_modes"],
+  Memory modes:   $memory_modes
+  nvJPEG:         $have_nvjpeg"],
   [cuda_summary="no: every filter will run on the CPU"])
 eval "gc_libdir=\"$libdir\""
 eval "gc_libdir=\"$gc_libdir\""

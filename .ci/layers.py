@@ -26,7 +26,8 @@ USES: dict[str, list[str]] = {
     "cuda/runtime": ["engine/job"],
     "cuda/parts": ["cuda/runtime"],
     "cuda/filters": ["cuda/parts"],
-    "cuda/worker": ["cuda/filters"],
+    "cuda/jpeg": ["cuda/parts"],
+    "cuda/worker": ["cuda/filters", "cuda/jpeg"],
     "plot": ["engine/base"],
     "batch/jobs": ["engine/render"],
     "batch/console": ["batch/jobs"],
@@ -43,7 +44,7 @@ USES: dict[str, list[str]] = {
 LIBRARIES = {
     r"libgimp|gtk/|gdk/": ("plugin/common", "plugin/ui", "plugin/gimp"),
     r"gegl|babl": ("plugin/",),
-    r"cuda": ("cuda/", "engine/base"),
+    r"cuda|nvjpeg": ("cuda/", "engine/base"),
 }
 SUFFIXES = {".c", ".h", ".cu", ".cuh"}
 

@@ -57,12 +57,16 @@ gimp_cuda_direct_LDADD = libbatch.a libplot.a $(ENGINE_LIBS) $(CAIRO_LIBS) $(COD
 gimp_cuda_direct_SOURCES = \
 	batch/direct/audit.c \
 	batch/direct/audit.h \
+	batch/direct/card-codec.c \
+	batch/direct/card-codec.h \
 	batch/direct/census.c \
 	batch/direct/census.h \
 	batch/direct/codec.c \
 	batch/direct/codec.h \
 	batch/direct/colour.c \
 	batch/direct/colour.h \
+	batch/direct/conversion.c \
+	batch/direct/conversion.h \
 	batch/direct/convert.c \
 	batch/direct/convert.h \
 	batch/direct/exr.cc \
@@ -75,9 +79,13 @@ gimp_cuda_direct_SOURCES = \
 	batch/direct/heif.c \
 	batch/direct/ifd.c \
 	batch/direct/ifd.h \
+	batch/direct/jpeg-decode.c \
+	batch/direct/jpeg-encode.c \
+	batch/direct/jpeg-library.c \
+	batch/direct/jpeg-library.h \
 	batch/direct/jpeg-segments.c \
 	batch/direct/jpeg-segments.h \
-	batch/direct/jpeg.c \
+	batch/direct/jpeg.h \
 	batch/direct/main.c \
 	batch/direct/metadata.c \
 	batch/direct/metadata.h \
@@ -94,6 +102,8 @@ gimp_cuda_direct_SOURCES = \
 	batch/direct/profiles.c \
 	batch/direct/profiles.h \
 	batch/direct/radiance.c \
+	batch/direct/reduction.c \
+	batch/direct/reduction.h \
 	batch/direct/resources.c \
 	batch/direct/resources.h \
 	batch/direct/samples.c \

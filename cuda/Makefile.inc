@@ -13,6 +13,8 @@ libworker_a_SOURCES = \
 	cuda/filters/maps.h \
 	cuda/filters/registry.c \
 	cuda/filters/registry.h \
+	cuda/jpeg/codec.h \
+	cuda/jpeg/kernels.h \
 	cuda/parts/parts.h \
 	cuda/runtime/cuda-run.c \
 	cuda/runtime/cuda-run.h \
@@ -28,6 +30,8 @@ libworker_a_SOURCES = \
 	cuda/worker/checker.h \
 	cuda/worker/client.c \
 	cuda/worker/client.h \
+	cuda/worker/files.c \
+	cuda/worker/files.h \
 	cuda/worker/local.c \
 	cuda/worker/local.h \
 	cuda/worker/pipeline.c \
@@ -40,6 +44,18 @@ libworker_a_SOURCES = \
 	cuda/worker/turns.h
 if HAVE_UNIFIED_MEMORY
 libworker_a_SOURCES += cuda/runtime/memory-unified.c
+endif
+if HAVE_NVJPEG
+libworker_a_SOURCES += \
+	cuda/jpeg/codec.c \
+	cuda/jpeg/coder.c \
+	cuda/jpeg/coder.h \
+	cuda/jpeg/decoder.c \
+	cuda/jpeg/encoder.c \
+	cuda/jpeg/library.c \
+	cuda/jpeg/library.h
+else
+libworker_a_SOURCES += cuda/jpeg/absent.c
 endif
 
 CU_OBJECTS = $(CU_FILES:.cu=.o)

@@ -55,6 +55,8 @@ libengine_a_SOURCES = \
 	engine/job/chain.h \
 	engine/job/hints.c \
 	engine/job/hints.h \
+	engine/job/jpeg.c \
+	engine/job/jpeg.h \
 	engine/job/memory-mode.c \
 	engine/job/memory-mode.h \
 	engine/job/plan.c \
@@ -101,6 +103,8 @@ libengine_a_SOURCES = \
 	engine/render/backend.h \
 	engine/render/binning.c \
 	engine/render/binning.h \
+	engine/render/card-jpeg.c \
+	engine/render/card-jpeg.h \
 	engine/render/cpu-backend.c \
 	engine/render/cpu-backend.h \
 	engine/render/dispatcher.c \

@@ -74,6 +74,8 @@ static void print_json(const GcTask *task) {
   append_json_field(line, "status", states[task->state]);
   append_json_field(line, "error", task->error);
   append_json_field(line, "via", task->via == GC_VIA_AUTO ? NULL : gc_via_names[task->via]);
+  append_json_field(line, "decoder", task->decoder ? gc_codec_names[task->decoder] : NULL);
+  append_json_field(line, "encoder", task->encoder ? gc_codec_names[task->encoder] : NULL);
   g_string_append(line, "\"notes\": [");
   for (char **note = task->notes; note && *note; note++)
     append_json_string(g_string_append(line, note == task->notes ? "" : ", "), *note);

@@ -162,8 +162,14 @@ GcPage *gc_document_page(const GcDocument *document, int index) {
 }
 
 GcPage *gc_document_decode(GcDocument *document, int index, GError **error) {
+  return gc_document_decode_reduced(document, index, 1, error);
+}
+
+GcPage *gc_document_decode_reduced(GcDocument *document, int index, int divisor, GError **error) {
   g_autoptr(GcPage) page = gc_page_copy(gc_document_page(document, index));
 
+  page->width /= divisor;
+  page->height /= divisor;
   if (!gc_page_allocate(page, error) || !document->format->codec->decode(document, page, error))
     return NULL;
   /* Or a long stack would come to be resident as a whole. */
@@ -232,6 +238,7 @@ int gc_writer_quality(const GcWriter *writer) {
 }
 
 void gc_writer_clear(GcWriter *writer) {
+  g_clear_pointer(&writer->encoded, g_bytes_unref);
   if (writer->state)
     writer->free_state(g_steal_pointer(&writer->state));
 }

@@ -45,6 +45,7 @@ typedef struct {
   GcNotes *notes; /* for what a census cannot see */
   int fd;         /* of an empty file */
   guint64 size;
+  GBytes *encoded; /* the page as the card has encoded it; else NULL */
   int write_errno; /* of the first gc_writer_put() that failed */
   gpointer state;  /* the codec's */
   GDestroyNotify free_state;
@@ -78,6 +79,9 @@ GcPage *gc_document_add_page(GcDocument *document);
 GcPage *gc_document_page(const GcDocument *document, int index);
 /* A copy of a page, with its pixels. */
 GcPage *gc_document_decode(GcDocument *document, int index, GError **error);
+
+/* The same with each side divided by @divisor, which only JPEG can do: see reduction.h. */
+GcPage *gc_document_decode_reduced(GcDocument *document, int index, int divisor, GError **error);
 
 /* Whether the file has those bytes, and those bytes. */
 gboolean gc_document_holds(const GcDocument *document, guint64 offset, guint64 length);

@@ -77,23 +77,22 @@ static gboolean reshape(GcPage *page, const GcPage *like, GError **error) {
   return gc_page_allocate(page, error);
 }
 
-gboolean gc_page_filter(GcPage *page, const GcColorSpace *space, GcEngine *engine,
-                        const GcRecipe *recipe, const GcProgress *progress, GError **error) {
+gboolean gc_page_filter(GcPage *page, GcSource *source, GcEngine *engine, const GcRecipe *recipe,
+                        const GcProgress *progress, GError **error) {
   GcPage result = describe_plain(page);
-  g_auto(GcPageSource) source = {0};
   GcMemorySink sink;
 
   if (!gc_recipe_result_size(recipe, &result.width, &result.height, error) ||
-      !gc_page_source_init(&source, page, space, error) || !gc_page_allocate(&result, error))
+      !gc_page_allocate(&result, error))
     return FALSE;
 
   const GcRect all = {0, 0, result.width, result.height};
   g_autofree guint8 *filtered = result.pixels;
 
-  gc_memory_sink_init(&sink, &source.memory.source.format, all, filtered);
-  if (!gc_engine_apply(engine, recipe, &source.memory.source, all, &sink.sink, progress, error))
+  gc_memory_sink_init(&sink, &source->format, all, filtered);
+  if (!gc_engine_apply(engine, recipe, source, all, &sink.sink, progress, error))
     return FALSE;
-  if (source.copy) {
+  if (!is_plain(page)) {
     if (!reshape(page, &result, error))
       return FALSE;
     copy_bands(&result, page);

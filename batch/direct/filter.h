@@ -16,9 +16,10 @@ gboolean gc_page_source_init(GcPageSource *source, const GcPage *page, const GcC
 void gc_page_source_clear(GcPageSource *source);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GcPageSource, gc_page_source_clear)
 
-/* Extra bands stay as they are, unless the page gets another size, which they do not survive. */
-gboolean gc_page_filter(GcPage *page, const GcColorSpace *space, GcEngine *engine,
-                        const GcRecipe *recipe, const GcProgress *progress, GError **error);
+/* @source has its pixels. Extra bands stay as they are, unless the page gets another size, which
+ * they do not survive. */
+gboolean gc_page_filter(GcPage *page, GcSource *source, GcEngine *engine, const GcRecipe *recipe,
+                        const GcProgress *progress, GError **error);
 
 GcHistogram *gc_page_histogram(const GcPage *page, const GcColorSpace *space, GcEngine *engine,
                                GcBinning binning, const GcProgress *progress, GError **error);

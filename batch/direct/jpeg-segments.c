@@ -149,7 +149,7 @@ static gboolean read_further_pictures(GcDocument *document, GBytes *segment, gsi
   return TRUE;
 }
 
-gboolean gc_jpeg_read_segments(GcDocument *document, GError **error) {
+gboolean gc_jpeg_read_segments(GcDocument *document, size_t *end, GError **error) {
   const guint8 *data = document->data;
   g_autoptr(GBytes) index = NULL;
   gsize at = 2, index_base = 0;
@@ -179,6 +179,7 @@ gboolean gc_jpeg_read_segments(GcDocument *document, GError **error) {
     }
     at += length;
   }
+  *end = at;
   if (index)
     return read_further_pictures(document, index, index_base, at, error);
   gc_document_add_trailer(document, at);
@@ -289,6 +290,15 @@ gboolean gc_jpeg_write_segments(GcWriter *writer, const GcPage *page, guint64 *i
   }
   put_profile(writer, gc_page_data(page, GC_BLOCK_PROFILE));
   return TRUE;
+}
+
+void gc_jpeg_write_picture(GcWriter *writer, GBytes *file) {
+  gsize size = 0, at = 2;
+  const guint8 *data = g_bytes_get_data(file, &size);
+
+  while (at + 4 <= size && data[at + 1] >= APP0)
+    at = MIN(at + 2 + gc_unpack(data + at + 2, 2, TRUE), size);
+  gc_writer_put(writer, data + at, size - at);
 }
 
 static void correct_index(GcWriter *writer, GBytes *segment, guint64 index_at) {

@@ -58,6 +58,11 @@ GcType gc_page_type(const GcPage *page) {
   return page->bits <= 8 ? GC_U8 : page->bits <= 16 ? GC_U16 : GC_U32;
 }
 
+gboolean gc_page_is_plain_bytes(const GcPage *page) {
+  return page->kind == GC_UNSIGNED && page->bits == 8 && !page->alpha && page->extra_bands == 0 &&
+         (page->model == GC_GREY || page->model == GC_RGB);
+}
+
 size_t gc_page_row_bytes(const GcPage *page) {
   return (size_t)page->width * (size_t)gc_page_bands(page) *
          (size_t)gc_type_bytes(gc_page_type(page));

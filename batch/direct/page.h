@@ -80,6 +80,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcPage, gc_page_free)
 int gc_page_colours(const GcPage *page);
 int gc_page_bands(const GcPage *page);
 GcType gc_page_type(const GcPage *page); /* never GC_HALF; a signed type has its unsigned twin's */
+/* Unsigned grey or RGB of 8 bits, and nothing more. */
+gboolean gc_page_is_plain_bytes(const GcPage *page);
 size_t gc_page_row_bytes(const GcPage *page);
 guint8 *gc_page_row(const GcPage *page, int y);
 gboolean gc_page_allocate(GcPage *page, GError **error);

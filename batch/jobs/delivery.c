@@ -4,14 +4,16 @@
 
 #include <glib/gi18n-lib.h>
 
-#define FIELDS "(bbbbbiibiidd)"
+#define FIELDS "(bbbbbiibiiddi)"
+
+const char *const gc_codec_names[] = {"auto", "cpu", "gpu", NULL};
 
 char *gc_delivery_to_text(const GcDelivery *delivery) {
-  g_autoptr(GVariant) fields = g_variant_ref_sink(
-      g_variant_new(FIELDS, delivery->strip, delivery->strip_gps, delivery->srgb,
-                    delivery->use_profile, delivery->keep_dates, (int)delivery->depth,
-                    delivery->quality, delivery->stack, delivery->binning.bins,
-                    (int)delivery->binning.span, delivery->binning.low, delivery->binning.high));
+  g_autoptr(GVariant) fields = g_variant_ref_sink(g_variant_new(
+      FIELDS, delivery->strip, delivery->strip_gps, delivery->srgb, delivery->use_profile,
+      delivery->keep_dates, (int)delivery->depth, delivery->quality, delivery->stack,
+      delivery->binning.bins, (int)delivery->binning.span, delivery->binning.low,
+      delivery->binning.high, (int)delivery->codec));
 
   return g_variant_print(fields, FALSE);
 }
@@ -19,13 +21,14 @@ char *gc_delivery_to_text(const GcDelivery *delivery) {
 GcDelivery gc_delivery_from_text(const char *text) {
   g_autoptr(GVariant) fields = g_variant_parse(G_VARIANT_TYPE(FIELDS), text, NULL, NULL, NULL);
   GcDelivery delivery = {0};
-  int depth = GC_DEPTH_OWN, span = GC_SPAN_USUAL;
+  int depth = GC_DEPTH_OWN, span = GC_SPAN_USUAL, codec = GC_CODEC_AUTO;
 
   if (fields)
     g_variant_get(fields, FIELDS, &delivery.strip, &delivery.strip_gps, &delivery.srgb,
                   &delivery.use_profile, &delivery.keep_dates, &depth, &delivery.quality,
                   &delivery.stack, &delivery.binning.bins, &span, &delivery.binning.low,
-                  &delivery.binning.high);
+                  &delivery.binning.high, &codec);
+  delivery.codec = (GcCodecChoice)codec;
   delivery.depth = (GcDepth)depth;
   delivery.binning.span = (GcBinSpan)span;
   return delivery;

@@ -8,12 +8,19 @@ G_BEGIN_DECLS
 /* Each is its number of bits. */
 typedef enum { GC_DEPTH_OWN = 0, GC_DEPTH_8 = 8, GC_DEPTH_16 = 16, GC_DEPTH_FLOAT = 32 } GcDepth;
 
+/* What decodes and encodes JPEG. In a file's report, GC_CODEC_AUTO is for any other format. */
+typedef enum { GC_CODEC_AUTO, GC_CODEC_CPU, GC_CODEC_GPU } GcCodecChoice;
+
+/* The names of those values. The list ends in NULL. */
+extern const char *const gc_codec_names[];
+
 typedef struct {
   gboolean strip, strip_gps, srgb, use_profile, keep_dates;
   GcDepth depth;
   int quality;    /* 0: chosen from the input */
   gboolean stack; /* its pages share what the steps measure */
   GcBinning binning;
+  GcCodecChoice codec;
 } GcDelivery;
 
 /* As a word, for a message or a command line. Reading anything else gives the defaults. */

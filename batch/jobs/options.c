@@ -75,6 +75,16 @@ static gboolean set_via(const char *option, const char *text, gpointer data, GEr
                  "auto, direct, gimp");
 }
 
+static gboolean set_codec(const char *option, const char *text, gpointer data, GError **error) {
+  for (GcCodecChoice codec = GC_CODEC_AUTO; gc_codec_names[codec]; codec++)
+    if (g_str_equal(text, gc_codec_names[codec])) {
+      ((GcBatchOptions *)data)->delivery.codec = codec;
+      return TRUE;
+    }
+  return gc_fail(error, GC_ERROR_INPUT, _("%s is \"%s\", but must be one of: %s"), option, text,
+                 "auto, cpu, gpu");
+}
+
 static gboolean set_depth(const char *option, const char *text, gpointer data, GError **error) {
   static const GcDepth depths[] = {GC_DEPTH_8, GC_DEPTH_16, GC_DEPTH_FLOAT};
 
@@ -148,6 +158,8 @@ GOptionContext *gc_batch_options_context(GcBatchOptions *options, const char *pa
        N_("Do N files at once (default: by cores and memory)"), "N"},
       {"via", 0, 0, G_OPTION_ARG_CALLBACK, set_via,
        N_("The route: auto (the default), direct or gimp"), N_("ROUTE")},
+      {"codec", 0, 0, G_OPTION_ARG_CALLBACK, set_codec,
+       N_("What decodes and encodes JPEG: auto (the default), cpu or gpu"), N_("CODEC")},
       {"timeout", 0, 0, G_OPTION_ARG_CALLBACK, set_number,
        N_("Give up on a file that stalls this long (120)"), N_("SECONDS")},
       {NULL, 0, 0, 0, NULL, NULL, NULL},
@@ -184,6 +196,8 @@ static GStrv split_jobs(char *const *argv) {
 static gboolean check_route(const GcBatchOptions *options, GError **error) {
   const GcFileFormat *format = options->format ? gc_file_format_find(options->format) : NULL;
 
+  if (options->via == GC_VIA_GIMP && options->delivery.codec == GC_CODEC_GPU)
+    return gc_fail(error, GC_ERROR_INPUT, _("--codec gpu needs the direct route"));
   if (!format || options->via == GC_VIA_AUTO)
     return TRUE;
   if (options->via == GC_VIA_GIMP ? !format->saver : !(format->traits & GC_DIRECT))

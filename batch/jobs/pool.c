@@ -15,6 +15,7 @@ enum {
   CONTEXT_MB = 550, /* of the card, for each GIMP's worker... */
   BANDS_MB = 300,   /* ...and for its work */
   TICK_MS = 200,
+  FILES_WORTH_A_START = 4,
 };
 
 typedef struct {
@@ -239,12 +240,28 @@ static void answer(GcServer *server) {
   g_clear_pointer(&server->doubt, g_free);
 }
 
+/* A server whose files the card decodes and encodes spends most of its time waiting. */
+static void add_servers(Pool *pool) {
+  int jobs = pool->setup.most_jobs;
+
+  if (jobs <= pool->n_slots || pool->tasks->len - pool->next < (guint)jobs * FILES_WORTH_A_START)
+    return;
+  for (int card = 0; card < pool->cards.count; card++)
+    if (pool->cards.each[card].proven)
+      gc_cards_prove(&pool->cards, card, jobs);
+  share_machine(pool, jobs);
+}
+
 static void take_result(Pool *pool, Slot *slot, GVariant *result) {
   GcTask *task = slot->task;
 
   task->state = gc_protocol_number(result, "skipped") ? GC_TASK_SKIPPED : GC_TASK_DONE;
   task->width = gc_protocol_number(result, "width");
   task->height = gc_protocol_number(result, "height");
+  task->decoder = (GcCodecChoice)gc_protocol_number(result, "decoder");
+  task->encoder = (GcCodecChoice)gc_protocol_number(result, "encoder");
+  if (task->decoder == GC_CODEC_GPU && task->encoder == GC_CODEC_GPU)
+    add_servers(pool);
   if (*gc_protocol_text(result, "error"))
     gc_task_fail(task, "%s", gc_protocol_text(result, "error"));
   else if (task->state == GC_TASK_DONE)
@@ -392,7 +409,7 @@ static gboolean run(Pool *pool, GError **error) {
 
 gboolean gc_pool_run(const GcBatch *batch, GcServerSetup setup, GPtrArray *tasks, int jobs,
                      GcTold *told, GError **error) {
-  g_autofree Slot *slots = g_new0(Slot, jobs);
+  g_autofree Slot *slots = g_new0(Slot, MAX(jobs, setup.most_jobs));
   g_autofree char *recipe =
       batch->recipe ? gc_recipe_to_text(batch->recipe, GC_RECIPE_BRIEF) : g_strdup("");
   Pool pool = {.batch = batch,
@@ -412,10 +429,10 @@ gboolean gc_pool_run(const GcBatch *batch, GcServerSetup setup, GPtrArray *tasks
   gboolean ran = run(&pool, error);
 
   /* All are killed before any is waited for, so that none goes on working after a Ctrl-C. */
-  for (int i = 0; i < jobs; i++)
+  for (int i = 0; i < MAX(jobs, setup.most_jobs); i++)
     if (slots[i].server)
       gc_server_kill(slots[i].server);
-  for (int i = 0; i < jobs; i++)
+  for (int i = 0; i < MAX(jobs, setup.most_jobs); i++)
     if (slots[i].server)
       stop(&pool, &slots[i]);
   gc_route_end_workers(setup.route);

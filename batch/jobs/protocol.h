@@ -8,7 +8,7 @@
  *   from any      stage     what it starts now, and how many more seconds than the timeout it needs
  *   from any      alive     the filter is still working
  *   from any      curve     that "step" puts a tone curve on what may be measured data
- *   from any      result    "notes", that size, whether it was "skipped", or an "error"
+ *   from any      result    "notes", the codecs, that size, whether it was "skipped", or an "error"
  *   from direct   backend   the back end, which starts while the first file is decoded
  *   from direct   return    in place of a result: the file needs GIMP, or to be done "alone"
  *   from GIMP     ask       has GIMP printed anything that means a damaged picture?
@@ -24,7 +24,7 @@ G_BEGIN_DECLS
 #define GC_PROTOCOL_FD 3
 
 /* Changes with the messages, so that a command and a plug-in of different builds notice. */
-#define GC_PROTOCOL_VERSION PACKAGE_VERSION " (6)"
+#define GC_PROTOCOL_VERSION PACKAGE_VERSION " (7)"
 
 /* The folder of the server's temporary files, and for GIMP the user's LANGUAGE. */
 #define GC_PROTOCOL_ENV_SCRATCH "GIMP_CUDA_BATCH_SCRATCH"

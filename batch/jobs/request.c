@@ -158,7 +158,7 @@ void gc_file_request_answer(const GcFileRequest *request, const GError *error) {
 
   gc_protocol_send(gc_protocol_parent(),
                    "{'kind': <'result'>, 'error': <%s>, 'skipped': <%b>, 'notes': <%@as>,"
-                   " 'width': <%i>, 'height': <%i>}",
+                   " 'width': <%i>, 'height': <%i>, 'decoder': <%i>, 'encoder': <%i>}",
                    message, request->skipped, gc_notes_to_variant(request->notes), request->width,
-                   request->height);
+                   request->height, (int)request->decoder, (int)request->encoder);
 }

@@ -20,8 +20,9 @@ typedef struct {
   const char *scratch;
   struct stat original; /* the input, before it was read */
   GcNotes *notes;
-  gboolean skipped;  /* another command wrote the outputs meanwhile */
-  int width, height; /* the answer, if only the size is asked for */
+  gboolean skipped;               /* another command wrote the outputs meanwhile */
+  GcCodecChoice decoder, encoder; /* that did the work */
+  int width, height;              /* the answer, if only the size is asked for */
 } GcFileRequest;
 
 /* Reads a "file" message, which must outlive @request, and makes the output's folder. */

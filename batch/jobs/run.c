@@ -10,6 +10,8 @@
 
 #include <glib/gi18n-lib.h>
 
+enum { JOBS_TO_FILL_A_CARD = 12 };
+
 static gboolean is_plain(const char *path) {
   const GcFileFormat *format = gc_file_format_find(gc_file_extension(path));
 
@@ -83,11 +85,13 @@ static gboolean run_route(const GcBatch *batch, GcTaskList *list, const GcRoute 
     return FALSE;
   }
 
-  int fit = MAX(MIN(gc_machine_cores(), gc_machine_free_mb() / route->job_mb), 1);
+  int cores = gc_machine_cores(), room = gc_machine_free_mb() / route->job_mb;
+  int fit = MAX(MIN(cores, room), 1), waiting = MIN(MIN(3 * cores, JOBS_TO_FILL_A_CARD), room);
   guint jobs = alone ? 1 : (guint)(batch->options->jobs ? batch->options->jobs : fit);
   const GcServerSetup setup = {.route = route,
                                .program = program,
                                .gimprc = batch->gimprc,
+                               .most_jobs = alone || batch->options->jobs ? 0 : waiting,
                                .plain = all_are_plain(tasks),
                                .chatter = batch->chatter,
                                .data = batch->data};

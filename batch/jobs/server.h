@@ -34,6 +34,7 @@ typedef struct {
   const char *program;
   const char *gimprc; /* lines to add to the user's own; may be NULL */
   int threads, memory_mb;
+  int most_jobs;  /* to which the pool may grow if the card does the codec's work; or 0 */
   gboolean plain; /* no loader or saver of GIMP's will need GEGL's operations */
   void (*chatter)(GcVia via, const char *line, gpointer data); /* all that it prints; may be NULL */
   gpointer data;

@@ -20,11 +20,12 @@ typedef struct {
   int width, height; /* of its first picture, upright, if --name asks for them */
   GcOutput outputs[GC_N_OUTPUTS];
   GcTaskState state;
-  GcVia via;      /* GC_VIA_AUTO until it is sent down a route */
-  gboolean alone; /* it needs more than its share of the memory */
-  char *error;    /* why it failed */
-  GStrv notes;    /* what had to change on the way; may be NULL */
-  double seconds; /* in its server */
+  GcVia via;                      /* GC_VIA_AUTO until it is sent down a route */
+  gboolean alone;                 /* it needs more than its share of the memory */
+  char *error;                    /* why it failed */
+  GStrv notes;                    /* what had to change on the way; may be NULL */
+  GcCodecChoice decoder, encoder; /* that did the work */
+  double seconds;                 /* in its server */
 } GcTask;
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "cuda/worker/client.h"
 
+#include "cuda/worker/files.h"
 #include "cuda/worker/pipeline.h"
 #include "engine/base/error.h"
 
@@ -139,6 +140,23 @@ static gboolean answer_finish(Session *session, GError **error) {
   return TRUE;
 }
 
+static gboolean answer_for_file(Session *session, const GcMessage *message, GError **error) {
+  g_autoptr(GError) cause = NULL;
+  GcReply reply = {.fd = -1};
+
+  if (gc_files_answer(session->card, session->pipeline, message, &reply, &cause)) {
+    gc_client_send(session->client, reply.kind, reply.body, reply.fd);
+    return TRUE;
+  }
+  if (cause->code != GC_ERROR_DECLINED && cause->code != GC_ERROR_MEMORY) {
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return FALSE;
+  }
+  g_autofree char *why = g_utf8_make_valid(cause->message, -1);
+  gc_client_send(session->client, GC_WIRE_DECLINED, g_variant_new_string(why), -1);
+  return TRUE;
+}
+
 static gboolean answer(Session *session, GError **error) {
   g_auto(GcMessage) message = GC_MESSAGE_INIT;
   g_autoptr(GError) cause = NULL;
@@ -158,6 +176,10 @@ static gboolean answer(Session *session, GError **error) {
     return answer_band(session, message.body, error);
   case GC_WIRE_FINISH:
     return answer_finish(session, error);
+  case GC_WIRE_ASK_JPEG:
+  case GC_WIRE_DECODE:
+  case GC_WIRE_ENCODE:
+    return answer_for_file(session, &message, error);
   default:
     return gc_fail(error, GC_ERROR_INPUT, "malformed request: unexpected message");
   }

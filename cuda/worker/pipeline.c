@@ -158,16 +158,30 @@ static gboolean malformed(const char *what, GError **error) {
   return gc_fail(error, GC_ERROR_INPUT, "malformed request: %s", what);
 }
 
-gboolean gc_pipeline_begin(GcPipeline *self, GcRequest *request, GcPlan *plan, int *ring_fd,
-                           GError **error) {
+GcStore *gc_pipeline_end_job(GcPipeline *self, GcView *result, GError **error) {
+  const GcJob *job = self->request ? &self->request->job : NULL;
+
   if (self->rendering) {
-    gc_request_free(request);
-    return malformed("the last job is not done", error);
+    malformed("the last job is not done", error);
+    return NULL;
   }
+  if (result && job && job->keeps_result && self->n_bands > 0 &&
+      gc_rect_equal(self->area, gc_chain_bounds(job->chain, job->end)))
+    *result = gc_store_result(&self->store, job);
   gc_run_clear(&self->run.run);
   g_clear_pointer(&self->request, gc_request_free);
-  self->request = request;
   self->n_bands = self->n_submitted = self->n_done = 0;
+  self->plan = (GcPlan){0};
+  return &self->store;
+}
+
+gboolean gc_pipeline_begin(GcPipeline *self, GcRequest *request, GcPlan *plan, int *ring_fd,
+                           GError **error) {
+  if (!gc_pipeline_end_job(self, NULL, error)) {
+    gc_request_free(request);
+    return FALSE;
+  }
+  self->request = request;
   for (int i = 0; i < N_EVENTS; i++)
     if (!self->events[i] &&
         !GC_CUDA(error, cudaEventCreateWithFlags, &self->events[i], cudaEventDisableTiming))
@@ -233,23 +247,24 @@ static gboolean hand_on(GcPipeline *self, int slot, int part, GError **error) {
 
 /* Between a part of a slot on the card and the same part of the ring. */
 static gboolean transfer(GcPipeline *self, int part, char *card, size_t bytes, GError **error) {
+  if (bytes == 0 || self->plan.in_place)
+    return TRUE;
+
   char *host = gc_pipeline_ring(self) + (card - slots_of(self));
   cudaStream_t stream = stream_for(self, part);
 
-  if (bytes == 0 || self->plan.in_place)
-    return TRUE;
   if (part == UPLOAD)
     return GC_CUDA(error, cudaMemcpyAsync, card, host, bytes, cudaMemcpyHostToDevice, stream);
   return GC_CUDA(error, cudaMemcpyAsync, host, card, bytes, cudaMemcpyDeviceToHost, stream);
 }
 
-static gboolean copy_on_card(GcPipeline *self, const GcView *to, const GcView *from, GcRect rect,
-                             GError **error) {
+static gboolean copy_on_card(GcPipeline *self, int part, const GcView *to, const GcView *from,
+                             GcRect rect, GError **error) {
   return GC_CUDA(error, cudaMemcpy2DAsync, gc_view_at(to, rect.x, rect.y), to->pitch,
                  gc_view_at(from, rect.x, rect.y), from->pitch,
                  (size_t)rect.w * gc_pixel_bytes(&to->format), (size_t)rect.h,
                  self->plan.in_place ? cudaMemcpyDefault : cudaMemcpyDeviceToDevice,
-                 stream_for(self, UPLOAD));
+                 stream_for(self, part));
 }
 
 /* Fills the band's slot on the card. Only what the card does not have yet comes from the ring. */
@@ -270,14 +285,14 @@ static gboolean load(GcPipeline *self, const GcBand *band, GError **error) {
     return FALSE;
   if (on_card) {
     GC_FOR_EACH_PIECE (piece, in->region, in->width, in->height)
-      if (!copy_on_card(self, in, &layer, piece, error))
+      if (!copy_on_card(self, UPLOAD, in, &layer, piece, error))
         return FALSE;
     return TRUE;
   }
-  if (shared.h && !copy_on_card(self, in, &self->last.in, shared, error))
+  if (shared.h && !copy_on_card(self, UPLOAD, in, &self->last.in, shared, error))
     return FALSE;
   if (self->plan.input == GC_INPUT_KEPT)
-    return copy_on_card(self, &layer, in, band->rect, error);
+    return copy_on_card(self, UPLOAD, &layer, in, band->rect, error);
   return TRUE;
 }
 
@@ -291,6 +306,16 @@ static gboolean compute(GcPipeline *self, const GcBand *band, GError **error) {
   return FALSE;
 }
 
+static gboolean unload(GcPipeline *self, const GcBand *band, GError **error) {
+  const GcJob *job = &self->request->job;
+  GcView result = gc_store_result(&self->store, job);
+
+  if (job->keeps_result)
+    return copy_on_card(self, DOWNLOAD, &result, &band->out, band->rect, error);
+  return transfer(self, DOWNLOAD, band->out.data,
+                  gc_job_measures(job) ? 0 : gc_view_bytes(&band->out), error);
+}
+
 gboolean gc_pipeline_submit(GcPipeline *self, GcRect area, int index, GError **error) {
   if (index == 0 && !start_area(self, area, error))
     return FALSE;
@@ -301,7 +326,6 @@ gboolean gc_pipeline_submit(GcPipeline *self, GcRect area, int index, GError **e
   const GcJob *job = &self->request->job;
   GcBand band = gc_plan_lay_out_band(&self->plan, job, area, index, slots_of(self));
   int slot = index % self->plan.n_slots;
-  size_t result_bytes = gc_job_measures(job) ? 0 : gc_view_bytes(&band.out);
 
   if (!gc_plan_check_band(&self->plan, &band, error))
     return FALSE;
@@ -309,9 +333,7 @@ gboolean gc_pipeline_submit(GcPipeline *self, GcRect area, int index, GError **e
     return FALSE;
   if (!compute(self, &band, error) || !hand_on(self, slot, COMPUTE, error))
     return FALSE;
-  if (!transfer(self, DOWNLOAD, band.out.data, result_bytes, error))
-    return FALSE;
-  if (!hand_on(self, slot, DOWNLOAD, error))
+  if (!unload(self, &band, error) || !hand_on(self, slot, DOWNLOAD, error))
     return FALSE;
   self->last = band;
   self->n_submitted++;

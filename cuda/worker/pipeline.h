@@ -22,6 +22,10 @@ gboolean gc_pipeline_free(GcPipeline *pipeline, GError **error);
 gboolean gc_pipeline_begin(GcPipeline *pipeline, GcRequest *request, GcPlan *plan, int *ring_fd,
                            GError **error);
 
+/* Lets go of the last job, so that the caller may use the store until the next. @result, which may
+ * be NULL, is set if that job has left its whole result there. */
+GcStore *gc_pipeline_end_job(GcPipeline *pipeline, GcView *result, GError **error);
+
 /* The same ring, where this process has mapped it. */
 char *gc_pipeline_ring(const GcPipeline *pipeline);
 

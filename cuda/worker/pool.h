@@ -7,10 +7,11 @@
 G_BEGIN_DECLS
 
 typedef enum {
-  GC_BUFFER_RING,  /* the slots that a client shares. The others are on the card. */
-  GC_BUFFER_SLOTS, /* the ring's twin, unless it is used in place, and then the counters */
-  GC_BUFFER_ARENA, /* scratch */
-  GC_BUFFER_LAYER, /* a source that later passes will read again */
+  GC_BUFFER_RING,   /* the slots that a client shares. The others are on the card. */
+  GC_BUFFER_SLOTS,  /* the ring's twin, unless it is used in place, and then the counters */
+  GC_BUFFER_ARENA,  /* scratch */
+  GC_BUFFER_LAYER,  /* a source that later passes will read again */
+  GC_BUFFER_RESULT, /* a whole result that is to be encoded */
   GC_N_BUFFER_KINDS
 } GcBufferKind;
 

@@ -22,7 +22,7 @@ static size_t size_of(const GcStore *store, GcBufferKind kind) {
 
 static size_t card_bytes(const GcStore *store) {
   return size_of(store, GC_BUFFER_SLOTS) + size_of(store, GC_BUFFER_ARENA) +
-         size_of(store, GC_BUFFER_LAYER);
+         size_of(store, GC_BUFFER_LAYER) + size_of(store, GC_BUFFER_RESULT);
 }
 
 /* Gets a buffer of @bytes, or one that is at hand and up to @spare larger. */
@@ -45,7 +45,7 @@ static gboolean reserve_buffer(GcStore *store, GcBufferKind kind, size_t bytes, 
   return store->buffers[kind] != NULL;
 }
 
-static gboolean reserve(GcStore *store, const GcPlan *plan, size_t budget, GError **error) {
+static gboolean reserve_bands(GcStore *store, const GcPlan *plan, size_t budget, GError **error) {
   size_t ring_bytes = (size_t)plan->n_slots * plan->slot_bytes;
   size_t twin_bytes = (plan->in_place ? 0 : ring_bytes) + plan->counter_bytes;
   size_t spare = budget - gc_plan_bytes(plan);
@@ -55,9 +55,18 @@ static gboolean reserve(GcStore *store, const GcPlan *plan, size_t budget, GErro
   spare -= size_of(store, GC_BUFFER_LAYER);
   if (!reserve_buffer(store, GC_BUFFER_SLOTS, MAX(twin_bytes, 1), spare / 2, error))
     return FALSE;
-  if (!reserve_buffer(store, GC_BUFFER_ARENA, plan->arena_bytes, spare / 2, error))
-    return FALSE;
-  return reserve_buffer(store, GC_BUFFER_RING, ring_bytes, G_MAXSIZE / 2, error);
+  return reserve_buffer(store, GC_BUFFER_ARENA, plan->arena_bytes, spare / 2, error);
+}
+
+gboolean gc_store_reserve_ring(GcStore *store, size_t bytes, GError **error) {
+  return reserve_buffer(store, GC_BUFFER_RING, bytes, G_MAXSIZE / 2, error);
+}
+
+GcView gc_store_result(const GcStore *store, const GcJob *job) {
+  const GcBuffer *result = store->buffers[GC_BUFFER_RESULT];
+  GcRect all = gc_chain_bounds(job->chain, job->end);
+
+  return gc_view_make(result ? result->data : NULL, &job->chain->format, all, all.w, all.h);
 }
 
 GcView gc_store_layer(const GcStore *store, const GcJob *job) {
@@ -105,9 +114,18 @@ static gboolean plan_job(GcStore *store, const GcJob *job, size_t budget, gboole
                  (unsigned long)(gc_plan_bytes(plan) >> 20) + 1);
 }
 
-gboolean gc_store_prepare(GcStore *store, const GcJob *job, const GcSettings *settings,
-                          GcPlan *plan, GError **error) {
-  GcPool *pool = &store->card->pool;
+static gboolean reserve(GcStore *store, const GcJob *job, GcPlan *plan, size_t budget,
+                        GError **error) {
+  if (!reserve_bands(store, plan, budget, error) ||
+      !choose_input(store, job, budget, &plan->input, error))
+    return FALSE;
+  return gc_store_reserve_ring(
+      store, gc_plan_skips_ring(plan, job) ? 1 : (size_t)plan->n_slots * plan->slot_bytes, error);
+}
+
+/* Takes up the memory mode of @settings, and finds how much the store may have. */
+static gboolean find_budget(GcStore *store, const GcSettings *settings, size_t *budget,
+                            GError **error) {
   const GcMemory *memory = gc_memory_for(
       &store->card->device, gc_memory_mode_choose(settings->memory, &store->card->unified));
   size_t free_bytes = 0, total_bytes = 0, asked = (size_t)settings->budget_mb << 20;
@@ -118,23 +136,65 @@ gboolean gc_store_prepare(GcStore *store, const GcJob *job, const GcSettings *se
     return FALSE;
   if (memory != store->memory)
     gc_store_release(store);
-  if (job->generation != store->generation)
-    give_back(store, GC_BUFFER_LAYER);
   store->memory = memory;
 
   /* The desktop and other programs share the card. */
-  size_t budget = (free_bytes + card_bytes(store) + gc_pool_idle_card_bytes(pool)) / 3 * 2;
-  budget = asked ? MIN(asked, budget) : budget;
+  *budget = (free_bytes + card_bytes(store) + gc_pool_idle_card_bytes(&store->card->pool)) / 3 * 2;
+  *budget = asked ? MIN(asked, *budget) : *budget;
+  return TRUE;
+}
+
+/* A whole picture is a luxury. It may take a third of the budget, which leaves room for its
+ * counterpart and for bands. */
+static gboolean reserve_picture(GcStore *store, GcBufferKind kind, const GcView *picture,
+                                size_t budget, GError **error) {
+  size_t bytes = gc_view_bytes(picture);
+  g_autoptr(GError) cause = NULL;
+
+  if (bytes <= budget / 3 && reserve_buffer(store, kind, bytes, budget / 3 - bytes, &cause))
+    return TRUE;
+  if (cause && cause->code != GC_ERROR_MEMORY)
+    return gc_fail(error, cause->code, "%s", cause->message);
+  return gc_fail(error, GC_ERROR_DECLINED, _("the card has no room for the whole picture"));
+}
+
+gboolean gc_store_reserve_layer(GcStore *store, const GcSettings *settings, GcView *layer,
+                                GError **error) {
+  size_t budget = 0;
+
+  store->generation = 0;
+  if (!find_budget(store, settings, &budget, error) ||
+      !reserve_picture(store, GC_BUFFER_LAYER, layer, budget, error))
+    return FALSE;
+  layer->data = store->buffers[GC_BUFFER_LAYER]->data;
+  return TRUE;
+}
+
+gboolean gc_store_prepare(GcStore *store, const GcJob *job, const GcSettings *settings,
+                          GcPlan *plan, GError **error) {
+  GcPool *pool = &store->card->pool;
+  GcView result = gc_store_result(store, job);
+  size_t budget = 0, asked = (size_t)settings->budget_mb << 20;
+
+  if (!find_budget(store, settings, &budget, error))
+    return FALSE;
+  if (job->generation != store->generation || !job->generation)
+    give_back(store, GC_BUFFER_LAYER);
+  if (!job->keeps_result)
+    give_back(store, GC_BUFFER_RESULT);
+  else if (!reserve_picture(store, GC_BUFFER_RESULT, &result, budget, error))
+    return FALSE;
+  budget -= size_of(store, GC_BUFFER_RESULT);
   for (;;) {
     g_autoptr(GError) cause = NULL;
     gboolean had_idle = gc_pool_idle_card_bytes(pool) > 0;
 
     if (!plan_job(store, job, budget, asked && budget == asked, plan, error))
       return FALSE;
-    plan->in_place = memory->in_place;
-    if (reserve(store, plan, budget, &cause))
-      return choose_input(store, job, budget, &plan->input, error);
-    if (cause->code != GC_ERROR_MEMORY) {
+    plan->in_place = store->memory->in_place;
+    if (reserve(store, job, plan, budget, &cause))
+      return TRUE;
+    if (cause->code != GC_ERROR_MEMORY || job->keeps_result) {
       g_propagate_error(error, g_steal_pointer(&cause));
       return FALSE;
     }

@@ -21,6 +21,15 @@ gboolean gc_store_prepare(GcStore *store, const GcJob *job, const GcSettings *se
 /* The kept layer, as @job sees it. */
 GcView gc_store_layer(const GcStore *store, const GcJob *job);
 
+/* The result of a @job that keeps it. */
+GcView gc_store_result(const GcStore *store, const GcJob *job);
+
+/* Gives @layer its data, in place of the kept one. Whoever fills it sets the store's generation. */
+gboolean gc_store_reserve_layer(GcStore *store, const GcSettings *settings, GcView *layer,
+                                GError **error);
+
+gboolean gc_store_reserve_ring(GcStore *store, size_t bytes, GError **error);
+
 /* Gives all back to the pool. */
 void gc_store_release(GcStore *store);
 

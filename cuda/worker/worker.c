@@ -4,6 +4,7 @@
  *
  * The main thread accepts clients, sends heartbeats and decides when to exit. A second one opens
  * the card and lets go of it. Each client has a thread, and those take turns: see turns.h. */
+#include "cuda/jpeg/codec.h"
 #include "cuda/worker/check.h"
 #include "cuda/worker/checker.h"
 #include "cuda/worker/client.h"
@@ -137,6 +138,7 @@ static gpointer hold_card(G_GNUC_UNUSED gpointer unused) {
 
   if (worker.broken)
     _exit(EXIT_FAILURE);
+  gc_jpeg_close();
   gc_pool_free_all(&worker.card.pool, NULL);
   exit(worker.no_card ? EXIT_FAILURE : EXIT_SUCCESS);
 }

@@ -15,6 +15,7 @@ typedef enum {
   GC_ERROR_GPU,         /* the GPU or the worker failed; a new worker may succeed */
   GC_ERROR_CANCELLED,
   GC_ERROR_FAILED,
+  GC_ERROR_DECLINED, /* the card leaves this picture to the CPU's codec */
 } GcErrorCode;
 
 GQuark gc_error_quark(void);

@@ -30,6 +30,10 @@ struct GcSource {
   /* How many pixels a band should have, for a source that is best read in large parts; else 0. */
   int band_pixels;
 
+  /* The card has these pixels (see gc_engine_decode()), so read() is called only if it loses them.
+   */
+  gboolean on_card;
+
   /* Hints, which may be NULL. From the next read on, rows from @y down will be read again, and are
    * worth holding in up to @bytes of memory. */
   void (*hold)(GcSource *source, int y, size_t bytes);

@@ -46,8 +46,9 @@ typedef struct {
   gboolean masked; /* a measuring pass that is weighted by the selection */
   /* The source's, if several jobs will read it, so that the card may keep its pixels; else 0. */
   guint64 generation;
-  int band_pixels;  /* the source's */
-  gboolean largest; /* for the planner: each band stands for the largest of its size */
+  int band_pixels;       /* the source's */
+  gboolean largest;      /* for the planner: each band stands for the largest of its size */
+  gboolean keeps_result; /* on the card, to be encoded there; no band comes back */
 } GcJob;
 
 /* The stage that the job measures for, or NULL if it makes pixels. */

@@ -54,7 +54,7 @@ GcRect gc_plan_band(const GcPlan *plan, GcRect area, int index) {
 GcBand gc_plan_lay_out_band(const GcPlan *plan, const GcJob *job, GcRect area, int index,
                             char *slots) {
   return gc_job_band(job, gc_plan_band(plan, area, index),
-                     slots + (size_t)(index % plan->n_slots) * plan->slot_bytes);
+                     slots ? slots + (size_t)(index % plan->n_slots) * plan->slot_bytes : NULL);
 }
 
 gboolean gc_plan_check_band(const GcPlan *plan, const GcBand *band, GError **error) {

@@ -28,6 +28,12 @@ static inline size_t gc_plan_bytes(const GcPlan *plan) {
   return (size_t)plan->n_slots * plan->slot_bytes + plan->arena_bytes + plan->counter_bytes;
 }
 
+/* Whether no pixel of @job passes through the ring, which then need not have its size. */
+static inline gboolean gc_plan_skips_ring(const GcPlan *plan, const GcJob *job) {
+  return plan->input == GC_INPUT_ON_CARD && !plan->in_place &&
+         (gc_job_measures(job) ? !job->masked : job->keeps_result);
+}
+
 /* @run is the back end's, and is used for dry runs. With @arena_on_host, its scratch memory counts
  * as host memory, which is kept small where that costs little. If even the smallest bands do not
  * fit @budget, the error says how much they need. */
@@ -39,7 +45,7 @@ int gc_plan_count_bands(const GcPlan *plan, GcRect area);
 /* Bands run in reading order. */
 GcRect gc_plan_band(const GcPlan *plan, GcRect area, int index);
 
-/* The same band of @job, in its slot among @slots. */
+/* The same band of @job, in its slot among @slots. With NULL, only its geometry. */
 GcBand gc_plan_lay_out_band(const GcPlan *plan, const GcJob *job, GcRect area, int index,
                             char *slots);
 

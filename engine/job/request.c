@@ -96,7 +96,7 @@ GVariant *gc_request_encode(const GcJob *job, const GcSettings *settings, GcAsse
       [SETTINGS] = g_variant_new(GC_SETTINGS_TYPE, settings->memory, settings->budget_mb),
       [SOURCE] = encode_source(job),
       [PASS] = g_variant_new(GC_PASS_TYPE, area.x, area.y, area.w, area.h, job->end, job->masked,
-                             job->band_pixels),
+                             job->band_pixels, job->keeps_result),
       [ASSETS] = encode_assets(job->chain, n_stages, sent),
       [STEPS] = g_variant_builder_end(&steps),
   };
@@ -113,7 +113,7 @@ static gboolean within(double value, double min, double max) {
   return value >= min && value <= max;
 }
 
-static gboolean decode_settings(GVariant *body, GcSettings *settings, GError **error) {
+gboolean gc_request_decode_settings(GVariant *body, GcSettings *settings, GError **error) {
   int memory = 0;
 
   g_variant_get_child(body, SETTINGS, GC_SETTINGS_TYPE, &memory, &settings->budget_mb);
@@ -234,7 +234,7 @@ static gboolean decode_pass(GVariant *body, GcJob *job, GError **error) {
   int n_stages = job->chain->n_stages;
 
   g_variant_get_child(body, PASS, GC_PASS_TYPE, &area->x, &area->y, &area->w, &area->h, &job->end,
-                      &job->masked, &job->band_pixels);
+                      &job->masked, &job->band_pixels, &job->keeps_result);
   if (!within(job->band_pixels, 0, MAX_BAND_PIXELS))
     return malformed("band size", error);
   if (job->end != n_stages && job->end != n_stages - 1)
@@ -243,7 +243,7 @@ static gboolean decode_pass(GVariant *body, GcJob *job, GError **error) {
     return malformed("size", error);
 
   const GcStage *measured = gc_job_measures(job);
-  if ((measured && !measured->n_counters) ||
+  if ((measured && (!measured->n_counters || job->keeps_result)) ||
       (job->masked && !(measured && measured->measure_selection)))
     return malformed("measurement", error);
   return TRUE;
@@ -272,7 +272,7 @@ GcRequest *gc_request_decode(GVariant *body, GcAssets *received, GError **error)
   g_autoptr(GcRequest) request = g_new0(GcRequest, 1);
   g_autoptr(GVariant) steps = g_variant_get_child_value(body, STEPS);
 
-  if (!decode_settings(body, &request->settings, error))
+  if (!gc_request_decode_settings(body, &request->settings, error))
     return NULL;
   if (!decode_assets(body, received, error))
     return NULL;

@@ -9,8 +9,8 @@ G_BEGIN_DECLS
 #define GC_SETTINGS_TYPE "(ii)"                  /* the memory mode and the budget */
 #define GC_FORMAT_TYPE "(iibb(dddduuu))"         /* a GcFormat */
 #define GC_SOURCE_TYPE "(" GC_FORMAT_TYPE "iit)" /* its format, size and generation */
-#define GC_PASS_TYPE "((iiii)ibi)"               /* a GcJob's area, end, masked and band_pixels */
-#define GC_ASSET_TYPE "(s(iii)ay)"               /* its hash, shape and bytes */
+#define GC_PASS_TYPE "((iiii)ibib)" /* a GcJob's area, end, masked, band_pixels, keeps_result */
+#define GC_ASSET_TYPE "(s(iii)ay)"  /* its hash, shape and bytes */
 #define GC_ASSETS_TYPE                                                                             \
   "(ba" GC_ASSET_TYPE ")"     /* whether to forget the earlier ones, and new ones */
 #define GC_VALUE_TYPE "(bds)" /* set, and the number or the asset's hash */
@@ -32,6 +32,9 @@ typedef struct {
 
 /* A floating reference. It carries the assets that are not in @sent, and adds them to that. */
 GVariant *gc_request_encode(const GcJob *job, const GcSettings *settings, GcAssets *sent);
+
+/* For the first part of a request or of a DECODE message. */
+gboolean gc_request_decode_settings(GVariant *body, GcSettings *settings, GError **error);
 
 /* Checks every field, and prepares the chain. It opens no file. */
 GcRequest *gc_request_decode(GVariant *body, GcAssets *received, GError **error);

@@ -5,7 +5,6 @@
 #include "engine/cpu/cpu.h"
 #include "engine/job/verdict.h"
 #include "engine/render/cpu-backend.h"
-#include "engine/render/remote.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -55,7 +54,7 @@ static gboolean run_on_backend(GcDispatcher *self, GcPass *pass, GError **error)
   return FALSE;
 }
 
-static GcSettings settings_for_worker(const GcDispatcher *self) {
+GcSettings gc_dispatcher_worker_settings(const GcDispatcher *self) {
   GcSettings settings = self->settings;
 
   if (self->unified_failure)
@@ -64,7 +63,7 @@ static GcSettings settings_for_worker(const GcDispatcher *self) {
 }
 
 static GcMemoryMode memory_mode(const GcDispatcher *self) {
-  return gc_memory_mode_choose(settings_for_worker(self).memory, &self->unified);
+  return gc_memory_mode_choose(gc_dispatcher_worker_settings(self).memory, &self->unified);
 }
 
 static void note_card(GcDispatcher *self, const GcLink *link) {
@@ -74,8 +73,7 @@ static void note_card(GcDispatcher *self, const GcLink *link) {
         (GcUnified){gc_link_unified(link)->support, g_strdup(gc_link_unified(link)->card)};
 }
 
-/* With no job in @pass, it only finds out whether the worker is ready. */
-static gboolean try_worker(GcDispatcher *self, GcPass *pass, GcStatus *status, GError **error) {
+static gboolean reach_worker(GcDispatcher *self, GcPass *pass, GcStatus *status, GError **error) {
   if (self->backend && !self->backend->is_alive(self->backend))
     drop_backend(self);
   if (!self->backend) {
@@ -85,12 +83,22 @@ static gboolean try_worker(GcDispatcher *self, GcPass *pass, GcStatus *status, G
 
     gc_timing_add(GC_PHASE_START, since);
     note_card(self, link);
-    if (!link || !pass->job)
-      return link != NULL;
-    GcSettings settings = settings_for_worker(self);
+    if (!link)
+      return FALSE;
+    GcSettings settings = gc_dispatcher_worker_settings(self);
     self->backend = gc_remote_backend_new(g_steal_pointer(&link), &settings);
   }
-  return run_on_backend(self, pass, error);
+  return TRUE;
+}
+
+/* With no job in @pass, it only finds out whether the worker is ready. */
+static gboolean try_worker(GcDispatcher *self, GcPass *pass, GcStatus *status, GError **error) {
+  if (!reach_worker(self, pass, status, error))
+    return FALSE;
+  if (pass->job)
+    return run_on_backend(self, pass, error);
+  drop_backend(self);
+  return TRUE;
 }
 
 /* TRUE if the unified mode may be to blame for @cause, and so is given up. A worker that crashes or
@@ -121,19 +129,50 @@ static gboolean run_on_gpu(GcDispatcher *self, GcPass *pass, GcStatus *status, G
   }
 }
 
+static gboolean wants_gpu(const GcDispatcher *self) {
+  return self->settings.backend != GC_BACKEND_CPU && !self->fallback_reason;
+}
+
+static gboolean decline(const GcDispatcher *self, GError **error) {
+  return gc_fail(error, GC_ERROR_DECLINED, "%s",
+                 self->fallback_reason ? self->fallback_reason : _("the back end is set to cpu"));
+}
+
+/* It is not asked twice: what upset one worker would upset the next. */
+gboolean gc_dispatcher_ask(GcDispatcher *self, GcQuestion question, GcMessage *reply,
+                           GError **error) {
+  g_autoptr(GVariant) body G_GNUC_UNUSED = question.body ? g_variant_ref_sink(question.body) : NULL;
+  g_autoptr(GcStatus) status = g_new0(GcStatus, 1);
+  GError *cause = NULL;
+  GcPass pass;
+
+  if (!wants_gpu(self))
+    return decline(self, error);
+  gc_pass_init(&pass);
+  if (!reach_worker(self, &pass, status, error))
+    return FALSE;
+  self->backend->waiter = &pass.waiter;
+  if (gc_remote_ask(self->backend, &question, reply, &cause))
+    return TRUE;
+  if (!has_code(cause, GC_ERROR_DECLINED))
+    drop_backend(self);
+  g_propagate_error(error, cause);
+  return FALSE;
+}
+
 /* A pass that fails half way is simply run again: the source has not changed. */
 gboolean gc_dispatcher_run(GcDispatcher *self, GcPass *pass, GError **error) {
   const GcSettings *settings = &self->settings;
 
   pass->budget = (size_t)settings->budget_mb << 20;
-  if (settings->backend != GC_BACKEND_CPU && !self->fallback_reason) {
+  if (wants_gpu(self)) {
     g_autoptr(GcStatus) status = g_new0(GcStatus, 1);
     g_autoptr(GError) cause = NULL;
 
     if (run_on_gpu(self, pass, status, &cause))
       return TRUE;
     gboolean users_limit = has_code(cause, GC_ERROR_BUDGET) && settings->budget_mb;
-    if (users_limit || pass->stopped_by_caller) {
+    if (users_limit || pass->stopped_by_caller || pass->job->keeps_result) {
       g_propagate_error(error, g_steal_pointer(&cause));
       return FALSE;
     }
@@ -143,6 +182,8 @@ gboolean gc_dispatcher_run(GcDispatcher *self, GcPass *pass, GError **error) {
                      cause->message);
     self->fallback_reason = g_strdup(cause->message);
   }
+  if (pass->job->keeps_result)
+    return decline(self, error);
   if (!self->backend)
     self->backend = gc_cpu_backend_new(pass->budget);
   return run_on_backend(self, pass, error);

@@ -4,6 +4,7 @@
 
 #include "engine/job/memory-mode.h"
 #include "engine/render/pass.h"
+#include "engine/render/remote.h"
 #include "engine/render/status.h"
 
 G_BEGIN_DECLS
@@ -20,7 +21,14 @@ typedef struct {
 
 void gc_dispatcher_clear(GcDispatcher *dispatcher);
 
+/* A job that keeps its result never falls back. */
 gboolean gc_dispatcher_run(GcDispatcher *dispatcher, GcPass *pass, GError **error);
+
+/* A floating body is consumed. */
+gboolean gc_dispatcher_ask(GcDispatcher *dispatcher, GcQuestion question, GcMessage *reply,
+                           GError **error);
+
+GcSettings gc_dispatcher_worker_settings(const GcDispatcher *dispatcher);
 
 /* After a call's last pass: lets go of what only an unusually large job needs. */
 void gc_dispatcher_rest(GcDispatcher *dispatcher);

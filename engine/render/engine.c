@@ -1,5 +1,6 @@
 #include "engine/render/engine.h"
 
+#include "engine/render/card-jpeg.h"
 #include "engine/render/measure.h"
 
 struct GcEngine {
@@ -190,23 +191,32 @@ static gboolean measure_stages(GcRenderer *self, int spared, const GcProgress *p
   return TRUE;
 }
 
-gboolean gc_renderer_render(GcRenderer *self, GcRect rect, GcSink *sink, const GcProgress *progress,
-                            GError **error) {
+/* Without a @sink, the card keeps the result. */
+static gboolean render(GcRenderer *self, GcRect rect, GcSink *sink, const GcProgress *progress,
+                       GError **error) {
+  gboolean read_before = measures(self->measurer.chain) || self->measurer.source->on_card;
   GcPass pass;
 
-  rect = gc_rect_intersect(rect, gc_renderer_bounds(self));
-  if (rect.w == 0)
-    return TRUE;
   if (!measure_stages(self, 0, progress, &pass, error))
     return FALSE;
 
   GcJob job = {.chain = self->measurer.chain,
                .end = self->measurer.chain->n_stages,
                .area = rect,
-               .generation = measures(self->measurer.chain) ? self->generation : 0};
+               .generation = read_before ? self->generation : 0,
+               .keeps_result = !sink};
   pass.job = &job;
   pass.sink = sink;
-  gboolean done = gc_dispatcher_run(self->measurer.dispatcher, &pass, error);
+  return gc_dispatcher_run(self->measurer.dispatcher, &pass, error);
+}
+
+gboolean gc_renderer_render(GcRenderer *self, GcRect rect, GcSink *sink, const GcProgress *progress,
+                            GError **error) {
+  rect = gc_rect_intersect(rect, gc_renderer_bounds(self));
+  if (rect.w == 0)
+    return TRUE;
+
+  gboolean done = render(self, rect, sink, progress, error);
   gc_dispatcher_rest(self->measurer.dispatcher);
   return done;
 }
@@ -240,4 +250,23 @@ GcHistogram *gc_engine_count(GcEngine *engine, const GcRecipe *before, GcSource 
 GcHistogram *gc_engine_histogram(GcEngine *engine, GcSource *source, int bins,
                                  const GcProgress *progress, GError **error) {
   return gc_engine_count(engine, NULL, source, bins, TRUE, progress, error);
+}
+
+GcJpegSupport gc_engine_jpeg_support(GcEngine *engine, GError **error) {
+  return gc_card_jpeg_support(&engine->dispatcher, error);
+}
+
+GBytes *gc_engine_decode(GcEngine *engine, int fd, const GcJpegInput *input, GcSource *source,
+                         GError **error) {
+  GBytes *sample = gc_card_jpeg_decode(&engine->dispatcher, fd, input, source->generation, error);
+
+  source->on_card = sample != NULL;
+  return sample;
+}
+
+GBytes *gc_renderer_encode(GcRenderer *self, const GcJpegOutput *output, const GcProgress *progress,
+                           GError **error) {
+  if (!render(self, gc_renderer_bounds(self), NULL, progress, error))
+    return NULL;
+  return gc_card_jpeg_encode(self->measurer.dispatcher, output, error);
 }

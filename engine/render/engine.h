@@ -7,6 +7,7 @@
 
 #include "engine/base/histogram.h"
 #include "engine/base/source.h"
+#include "engine/job/jpeg.h"
 #include "engine/job/recipe.h"
 #include "engine/job/settings.h"
 #include "engine/render/status.h"
@@ -74,5 +75,19 @@ GcHistogram *gc_engine_histogram(GcEngine *engine, GcSource *source, int bins,
  * the bins span 0..1 whatever the picture holds. */
 GcHistogram *gc_engine_count(GcEngine *engine, const GcRecipe *before, GcSource *source, int bins,
                              gboolean may_scale, const GcProgress *progress, GError **error);
+
+/* JPEG on the card. None of these falls back: after any error, the caller uses its own codec. */
+
+/* With GC_JPEG_NOT_ON_CARD, the error says why. */
+GcJpegSupport gc_engine_jpeg_support(GcEngine *engine, GError **error);
+
+/* Makes the file @fd the pixels of @source, upright, until the engine's next call on another one.
+ * Returns its first GC_JPEG_SAMPLE_ROWS as they are stored. It declines a file with any flaw. */
+GBytes *gc_engine_decode(GcEngine *engine, int fd, const GcJpegInput *input, GcSource *source,
+                         GError **error);
+
+/* The whole result as a JPEG file, for a source of 8-bit grey or RGB. */
+GBytes *gc_renderer_encode(GcRenderer *renderer, const GcJpegOutput *output,
+                           const GcProgress *progress, GError **error);
 
 G_END_DECLS

@@ -98,11 +98,11 @@ gboolean gc_link_has_hung_up(const GcLink *link) {
   return gc_socket_poll(link->socket, G_IO_HUP, 0);
 }
 
-gboolean gc_link_send(GcLink *link, GcWireKind kind, GVariant *body, GcWaiter *waiter,
+gboolean gc_link_send(GcLink *link, GcWireKind kind, GVariant *body, int fd, GcWaiter *waiter,
                       GError **error) {
   g_auto(GcMessage) message = GC_MESSAGE_INIT;
 
-  if (gc_wire_send(link->socket, kind, body, -1, NULL))
+  if (gc_wire_send(link->socket, kind, body, fd, NULL))
     return TRUE;
   /* A worker that gave up has said why, after the bands that it finished. */
   kill_worker(link);
@@ -156,6 +156,8 @@ static gboolean check_kind(GcLink *link, GcWireKind kind, const GcMessage *messa
 
   if (message->kind == kind)
     return TRUE;
+  if (message->kind == GC_WIRE_DECLINED)
+    return gc_fail(error, GC_ERROR_DECLINED, "%s", g_variant_get_string(message->body, NULL));
   if (message->kind == GC_WIRE_ERROR) {
     g_variant_get(message->body, "(i&s)", &code, &text);
     return gc_fail(error, code, "%s", text);

@@ -25,7 +25,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcLink, gc_link_close)
 const GcUnified *gc_link_unified(const GcLink *link);
 
 /* A worker that fails in either of these is killed, so that the next link gets a new one. */
-gboolean gc_link_send(GcLink *link, GcWireKind kind, GVariant *body, GcWaiter *waiter,
+gboolean gc_link_send(GcLink *link, GcWireKind kind, GVariant *body, int fd, GcWaiter *waiter,
                       GError **error);
 gboolean gc_link_expect(GcLink *link, GcWireKind kind, GcMessage *message, GcWaiter *waiter,
                         GError **error);

@@ -119,7 +119,7 @@ static gboolean collect_band(GcPass *pass, GcBackend *backend, GError **error) {
     return FALSE;
   gc_timing_add(GC_PHASE_WAIT, since);
   since = g_get_monotonic_time();
-  if (!gc_job_measures(pass->job) &&
+  if (!gc_job_measures(pass->job) && !pass->job->keeps_result &&
       !pass->sink->write(pass->sink, band.rect, band.out.data, band.out.pitch, error)) {
     pass->stopped_by_caller = TRUE;
     return FALSE;
@@ -165,8 +165,9 @@ static size_t count_bytes(const GcBackend *backend) {
 static gboolean make_ready(GcBackend *backend, const GcPass *pass, GError **error) {
   const GcJob *job = pass->job;
   GcRect planned = backend->job.area;
-  gboolean same_job =
-      !gc_job_measures(job) && backend->chain_id == job->chain->id && backend->job.end == job->end;
+  gboolean same_job = !gc_job_measures(job) && backend->chain_id == job->chain->id &&
+                      backend->job.end == job->end &&
+                      backend->job.keeps_result == job->keeps_result;
 
   if (same_job && job->area.w <= planned.w && job->area.h <= planned.h)
     return TRUE;

@@ -10,7 +10,7 @@ typedef struct {
   GcWaiter waiter;
   const GcJob *job; /* NULL in a pass that only serves as a waiter */
   GcSource *source;
-  GcSink *sink;  /* unused by a measuring job */
+  GcSink *sink;  /* unused by a job that measures, or keeps its result */
   size_t budget; /* the user's, or 0 */
 
   const GcProgress *progress; /* may be NULL */

@@ -47,8 +47,8 @@ static gboolean begin(GcBackend *backend, GError **error) {
   int input;
 
   if (!gc_link_send(self->link, GC_WIRE_JOB,
-                    gc_request_encode(&backend->job, &self->settings, self->sent), backend->waiter,
-                    error))
+                    gc_request_encode(&backend->job, &self->settings, self->sent), -1,
+                    backend->waiter, error))
     return FALSE;
   if (!gc_link_expect(self->link, GC_WIRE_PLAN, &reply, backend->waiter, error))
     return FALSE;
@@ -59,12 +59,16 @@ static gboolean begin(GcBackend *backend, GError **error) {
   plan->counter_bytes = counter_bytes;
   plan->input = input;
   backend->shares_rows = !plan->in_place;
+  if (gc_plan_skips_ring(plan, &backend->job)) {
+    unmap_ring(self);
+    return TRUE;
+  }
   return map_ring(self, reply.fd, (size_t)plan->n_slots * plan->slot_bytes, error);
 }
 
 static gboolean submit(GcBackend *backend, GcRect area, int index, GError **error) {
   return gc_link_send(((Remote *)backend)->link, GC_WIRE_BAND,
-                      g_variant_new("(iiiii)", index, area.x, area.y, area.w, area.h),
+                      g_variant_new("(iiiii)", index, area.x, area.y, area.w, area.h), -1,
                       backend->waiter, error);
 }
 
@@ -78,7 +82,7 @@ static GBytes *take_counters(GcBackend *backend, GError **error) {
   Remote *self = (Remote *)backend;
   g_auto(GcMessage) reply = GC_MESSAGE_INIT;
 
-  if (!gc_link_send(self->link, GC_WIRE_FINISH, NULL, backend->waiter, error))
+  if (!gc_link_send(self->link, GC_WIRE_FINISH, NULL, -1, backend->waiter, error))
     return NULL;
   if (!gc_link_expect(self->link, GC_WIRE_COUNTERS, &reply, backend->waiter, error))
     return NULL;
@@ -97,6 +101,19 @@ static void free_remote(GcBackend *backend) {
   gc_link_close(self->link);
   g_hash_table_unref(self->sent);
   g_free(self);
+}
+
+gboolean gc_remote_ask(GcBackend *backend, const GcQuestion *question, GcMessage *reply,
+                       GError **error) {
+  Remote *self = (Remote *)backend;
+
+  /* The worker lets go of the last job, and may pass its ring on. */
+  backend->chain_id = 0;
+  unmap_ring(self);
+  if (!gc_link_send(self->link, question->kind, question->body, question->fd, backend->waiter,
+                    error))
+    return FALSE;
+  return gc_link_expect(self->link, question->answer, reply, backend->waiter, error);
 }
 
 GcBackend *gc_remote_backend_new(GcLink *link, const GcSettings *settings) {

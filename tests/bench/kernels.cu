@@ -63,7 +63,7 @@ void save_window(const Bench &bench, int height) {
 
 /* With @timed, runs the job again and again. Returns its counters, if it has any. */
 static GBytes *run_job(const Bench &bench, const GcChain *chain, int end, bool timed) {
-  GcJob job = {chain, end, gc_chain_bounds(chain, end), FALSE, 0, 0, FALSE};
+  GcJob job = {chain, end, gc_chain_bounds(chain, end), FALSE, 0, 0, FALSE, FALSE};
   GcPlan plan;
   size_t bytes = gc_job_measures(&job) ? gc_job_measures(&job)->n_counters * sizeof(uint64_t) : 0;
   size_t start = gc_align(bytes, GC_ARENA_ALIGN);

@@ -18,6 +18,7 @@ tests_standin_gimp_cuda_worker_SOURCES = cuda/worker/worker.c
 tests_standin_gimp_cuda_worker_CPPFLAGS = $(WORKER_CPPFLAGS)
 tests_standin_gimp_cuda_worker_DEPENDENCIES = $(STANDIN_OBJECTS) libworker.a libengine.a tests/standin/libstandin.a
 tests_standin_gimp_cuda_worker_LDADD = $(tests_standin_gimp_cuda_worker_DEPENDENCIES) $(GLIB_LIBS) -lstdc++ -lm
+tests_standin_gimp_cuda_worker_LDFLAGS = -rdynamic
 tests_standin_misuse_SOURCES = tests/standin/misuse.cc
 tests_standin_misuse_CPPFLAGS = $(WORKER_CPPFLAGS)
 tests_standin_misuse_LDADD = tests/standin/libstandin.a
@@ -28,6 +29,16 @@ tests_standin_no_unified_gimp_cuda_worker_SOURCES = cuda/worker/worker.c cuda/ru
 tests_standin_no_unified_gimp_cuda_worker_CPPFLAGS = $(WORKER_CPPFLAGS) -include tests/standin/no-unified.h
 tests_standin_no_unified_gimp_cuda_worker_DEPENDENCIES = $(tests_standin_gimp_cuda_worker_DEPENDENCIES)
 tests_standin_no_unified_gimp_cuda_worker_LDADD = $(tests_standin_gimp_cuda_worker_LDADD)
+
+# The worker loads this, and lends it the rest of the stand-in.
+if HAVE_NVJPEG
+check_PROGRAMS += tests/standin/nvjpeg.so
+tests_standin_nvjpeg_so_SOURCES = tests/standin/nvjpeg.cc
+tests_standin_nvjpeg_so_CPPFLAGS = $(WORKER_CPPFLAGS) $(CODECS_CFLAGS)
+tests_standin_nvjpeg_so_CXXFLAGS = $(AM_CXXFLAGS) -fPIC
+tests_standin_nvjpeg_so_LDFLAGS = -shared
+tests_standin_nvjpeg_so_LDADD = -ljpeg
+endif
 
 check_PROGRAMS += tests/standin/ask-engine
 tests_standin_ask_engine_LDADD = $(ENGINE_LIBS)

@@ -21,6 +21,9 @@
  *   managed-allocation-mb            the same for managed memory alone
  *   managed-percent                  what a copy to or from it costs, beside one to device memory
  *   managed-corrupts=BITS            flips those in each byte that is copied from it
+ *   jpeg-hardware=0                  the card has no hardware decoder
+ *   jpeg-off-by=N                    what its decoder adds to each luma sample
+ *   jpeg-own-tables=1                its encoder ignores the tables that it is given
  *   log-launches=1                   logs each kernel's address less gc_shared_memory's, and its
  *                                    blocks and shared bytes
  *   log-calls=1                      logs the name of each kind of call that is made
@@ -29,13 +32,14 @@
  *                                    allocation and migration of managed memory
  *
  * The check of unified memory takes seconds here, so it waits for ever unless the environment has
- * GIMP_CUDA_CHECK_SECONDS.
+ * GIMP_CUDA_CHECK_SECONDS. There is no nvJPEG unless GIMP_CUDA_NVJPEG names that of nvjpeg.cc.
  */
 #pragma once
 
 #include <cuda_runtime_api.h>
 
 #include <functional>
+#include <mutex>
 #include <string>
 #include <thread>
 
@@ -48,7 +52,14 @@ void log(const std::string &line);
 /* Counts a call, and gives the error that it is to fail with. */
 cudaError_t enter(const char *call);
 
+/* The JPEG codec makes its calls from several threads at once. Here they take turns. */
+inline std::recursive_mutex &one_call_at_a_time() {
+  static auto *mutex = new std::recursive_mutex;
+  return *mutex;
+}
+
 #define ENTER                                                                                      \
+  std::lock_guard<std::recursive_mutex> lock(standin::one_call_at_a_time());                       \
   if (cudaError_t error = standin::enter(__func__))                                                \
   return error
 

@@ -106,6 +106,7 @@ Votes barrier(bool vote) {
 
 cudaError_t launch(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stream,
                    const void *kernel, std::function<void()> thread) {
+  std::lock_guard<std::recursive_mutex> lock(one_call_at_a_time());
   if (cudaError_t error = enter("cudaLaunchKernel"))
     return error;
   if (!grid.x || !grid.y || !grid.z || grid.y > 65535 || grid.z > 65535 ||

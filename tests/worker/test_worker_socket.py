@@ -29,12 +29,13 @@ FIELDS = {
     "area": "(0, 0, 20, 10)",
     "end": "0",
     "masked": "false",
+    "keeps": "false",
     "assets": "[]",
     "steps": "[('histogram', [(true, 256, '')], [])]",
 }
 REQUEST = (
     "({settings}, (({format}, {space}), {size}, {generation}), "
-    "({area}, {end}, {masked}, 0), (false, {assets}), {steps})"
+    "({area}, {end}, {masked}, 0, {keeps}), (false, {assets}), {steps})"
 )
 MATRIX = {"end": "1", "steps": "[('color-matrix', [(true, 0, 'm'), (true, 0, '')], [])]"}
 
@@ -49,7 +50,7 @@ def job(**changes):
     glib.g_variant_parse.restype = glib.g_variant_get_data.restype = ctypes.c_void_p
     value = ctypes.c_void_p(
         glib.g_variant_parse(
-            b"((ii)((iibb(dddduuu))iit)((iiii)ibi)(ba(s(iii)ay))a(sa(bds)at))",
+            b"((ii)((iibb(dddduuu))iit)((iiii)ibib)(ba(s(iii)ay))a(sa(bds)at))",
             REQUEST.format(**FIELDS | changes).encode(),
             None,
             None,

@@ -1,0 +1,151 @@
+#include "batch/direct/card-codec.h"
+
+#include "batch/direct/jpeg.h"
+#include "batch/direct/metadata.h"
+#include "batch/direct/server-engine.h"
+#include "batch/direct/vips.h"
+
+#include <glib/gi18n-lib.h>
+
+/* Below this, the CPU is done before the card has answered. */
+#define LEAST_PIXELS 1e6
+#define MOST_MEAN_LEVELS 0.5
+/* Of a band's input. No copy to the card has to overlap with another band, so few are best. */
+#define BAND_PIXELS 3e6
+
+static GcJpegSupport support;
+static GError *lack; /* why there is none */
+
+static GcJpegSupport find_support(void) {
+  if (support || lack)
+    return support;
+  gc_server_engine_warm();
+  support = gc_engine_jpeg_support(gc_server_engine(), &lack);
+  return support;
+}
+
+/* After a worker's failure, the next one is asked. */
+static void forget_passing_lack(void) {
+  if (g_error_matches(lack, GC_ERROR, GC_ERROR_GPU))
+    g_clear_error(&lack);
+}
+
+gboolean gc_card_codec_check(GcCodecChoice choice, GError **error) {
+  forget_passing_lack();
+  return choice != GC_CODEC_GPU || find_support() ||
+         gc_fail(error, GC_ERROR_FAILED, _("--codec gpu cannot be used: %s"), lack->message);
+}
+
+/* For --verbose. */
+static gboolean leave_to_cpu(const char *why) {
+  g_printerr("%s\n", why);
+  return FALSE;
+}
+
+static gboolean is_wanted(GcCodecChoice choice, const GcPage *page) {
+  if (choice == GC_CODEC_CPU ||
+      (choice == GC_CODEC_AUTO && (double)page->width * page->height < LEAST_PIXELS))
+    return FALSE;
+  return find_support() ? TRUE : leave_to_cpu(lack->message);
+}
+
+static gboolean read_lost(GcSource *source, GcRect rect, void *pixels, size_t pitch,
+                          GError **error) {
+  GcCardPicture *self = (GcCardPicture *)source;
+  GcMemorySource memory;
+
+  if (!self->lost) {
+    g_autoptr(GcPage) page = gc_document_decode(self->document, 0, error);
+
+    if (!page)
+      return FALSE;
+    gc_metadata_make_upright(page);
+    if (!gc_vips_turn(page, gc_document_page(self->document, 0)->orientation, error))
+      return FALSE;
+    self->lost = g_steal_pointer(&page);
+  }
+  gc_memory_source_init(&memory, &source->format, source->width, source->height,
+                        self->lost->pixels);
+  return memory.source.read(&memory.source, rect, pixels, pitch, error);
+}
+
+static gboolean is_near(GBytes *sample, const GcPage *top) {
+  gsize size = 0;
+  const guint8 *levels = g_bytes_get_data(sample, &size);
+  gint64 sum = 0;
+
+  if (size != gc_page_row_bytes(top) * (size_t)top->height)
+    return FALSE;
+  for (gsize i = 0; i < size; i++)
+    sum += abs(levels[i] - top->pixels[i]);
+  return (double)sum <= MOST_MEAN_LEVELS * (double)size;
+}
+
+gboolean gc_card_decode(GcCardPicture *picture, GcDocument *document, GcCodecChoice choice) {
+  const GcPage *page = gc_document_page(document, 0);
+  g_autoptr(GError) error = NULL;
+  GcJpegInput input;
+
+  if (document->format->codec != &gc_jpeg_codec || !is_wanted(choice, page))
+    return FALSE;
+  if (choice == GC_CODEC_AUTO && support != GC_JPEG_IN_HARDWARE)
+    return leave_to_cpu(_("the card has no hardware decoder"));
+
+  g_autoptr(GcPage) top = gc_page_copy(page);
+
+  top->height = MIN(top->height, GC_JPEG_SAMPLE_ROWS);
+  if (!gc_page_allocate(top, NULL) || !gc_jpeg_describe_input(document, &input, top))
+    return leave_to_cpu(_("nvJPEG does not take this kind of JPEG"));
+
+  const GcRect all = gc_jpeg_input_bounds(&input);
+  GcSource source = {.format = {GC_U8, input.shape.channels, .linear = page->linear},
+                     .width = all.w,
+                     .height = all.h,
+                     .selection = all,
+                     .generation = gc_generation_new(),
+                     .read = read_lost};
+  g_autoptr(GBytes) sample =
+      gc_engine_decode(gc_server_engine(), document->fd, &input, &source, &error);
+
+  if (!sample || !is_near(sample, top))
+    return leave_to_cpu(error ? error->message : _("the card's pixels differ from libjpeg's"));
+  *picture = (GcCardPicture){.source = source, .document = document};
+  return TRUE;
+}
+
+void gc_card_picture_clear(GcCardPicture *picture) {
+  g_clear_pointer(&picture->lost, gc_page_free);
+}
+
+gboolean gc_card_may_encode(const GcWriter *writer, const GcPage *page) {
+  return writer->format->codec == &gc_jpeg_codec && gc_page_is_plain_bytes(page) &&
+         is_wanted(writer->delivery.codec, page);
+}
+
+static GBytes *render(GcRenderer *renderer, GcSource *source, const GcJpegOutput *output,
+                      const GcProgress *progress, GError **error) {
+  const GcRect all = gc_renderer_bounds(renderer);
+  const GcJpegShape shape = {all.w, all.h, source->format.channels, output->across, output->down};
+  double shrinking = MIN((double)all.w * all.h / source->width / source->height, 1);
+
+  if (!output->model || !gc_jpeg_shape_is_valid(&shape))
+    return NULL;
+  source->band_pixels = source->on_card ? (int)(BAND_PIXELS * shrinking) : 0;
+  GBytes *file = gc_renderer_encode(renderer, output, progress, error);
+  source->band_pixels = 0;
+  return file;
+}
+
+gboolean gc_card_encode(GcWriter *writer, const GcPage *page, GcSource *source,
+                        const GcRecipe *recipe, const GcProgress *progress) {
+  const GcJpegOutput output = gc_jpeg_describe_output(writer, page);
+  g_autoptr(GBytes) model = output.model;
+  g_autoptr(GError) error = NULL;
+  g_autoptr(GcRenderer) renderer = gc_renderer_new(gc_server_engine(), recipe, source, &error);
+  g_autoptr(GBytes) file = renderer ? render(renderer, source, &output, progress, &error) : NULL;
+
+  if (!file || !gc_jpeg_is_encoded_like(file, model))
+    return leave_to_cpu(error ? error->message : _("nvJPEG does not take this kind of JPEG"));
+  writer->encoded = g_steal_pointer(&file);
+  return TRUE;
+}

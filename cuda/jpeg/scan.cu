@@ -1,0 +1,240 @@
+/* Checks that a scan's Huffman codes make exactly its blocks, with each restart marker in its
+ * place.
+ *
+ * Where a code starts depends on all before it. But a reader that starts anywhere soon falls into
+ * step with the true codes. So a thread walks each chunk of the data from a guess, and again
+ * whenever the chunk before it ends differently, until each starts where the last one ended. */
+#include "cuda/jpeg/kernels.h"
+#include "cuda/parts/launch.cuh"
+#include "engine/base/error.h"
+
+#include <glib/gi18n-lib.h>
+#include <vector>
+
+namespace {
+
+constexpr int CHUNK_BYTES = 1024, THREADS = 32, RST0 = 0xd0;
+/* A flat area repeats itself, and may put only one more chunk into step in each round. */
+constexpr int ROUNDS_A_LOOK = 8, MOST_ROUNDS = 1024;
+
+struct Codes {
+  int ends[16];    /* for each length from 1, the first 16 bits that start with no such code */
+  int offsets[16]; /* from such a code to its symbol */
+  uint8_t symbols[256];
+};
+
+/* Where a reader is: the bits of its chunk that it has read, the MCU's block, the coefficient. */
+using Place = uint32_t;
+
+struct Walk {
+  Place entry, exit;
+  int n_blocks, n_restarts;
+  int first_restart, blocks_before_it; /* its number, from 0 to 7 */
+  bool flawed;
+};
+
+struct Scan {
+  const uint8_t *data; /* with the two bytes of the marker that ends it */
+  int size, n_chunks;
+  const Codes *codes; /* each channel's for DC, and for AC */
+  int luma_blocks, mcu_blocks, interval_blocks;
+  Walk *walks;
+  bool first_round;
+};
+
+struct Reader {
+  const uint8_t *data;
+  int size, next, end;  /* in bytes; its chunk has that end */
+  uint64_t bits;        /* from the top */
+  int n_bits, n_beyond; /* all that it has ever taken from beyond the end */
+};
+
+/* A chunk does not start between a 0xff and the byte that says what that is. */
+GC_DEVICE int chunk_start(const Scan &scan, int chunk) {
+  const int at = min(chunk * CHUNK_BYTES, scan.size);
+
+  return at + (at > 0 && at < scan.size && scan.data[at - 1] == 0xff);
+}
+
+/* Takes in more bits than a coefficient can have. False if a marker comes first. */
+GC_DEVICE bool refill(Reader &r) {
+  while (r.n_bits < 32) {
+    if (r.next >= r.size)
+      return false;
+    const uint64_t byte = r.data[r.next];
+    if (byte == 0xff && r.data[r.next + 1] != 0)
+      return false;
+    r.bits |= byte << (56 - r.n_bits);
+    r.n_bits += 8;
+    r.n_beyond += r.next >= r.end ? 8 : 0;
+    r.next += byte == 0xff ? 2 : 1;
+  }
+  return true;
+}
+
+GC_DEVICE void skip(Reader &r, int n) {
+  n = min(n, r.n_bits);
+  r.bits <<= n;
+  r.n_bits -= n;
+}
+
+GC_DEVICE bool only_padding_is_left(const Reader &r) {
+  return r.n_bits == 0 || (r.n_bits < 8 && ~r.bits >> (64 - r.n_bits) == 0);
+}
+
+/* Passes over a code and its value, and moves @k on. It is 64 at the end of the block. */
+GC_DEVICE bool read_coefficient(Reader &r, const Codes &codes, int &k) {
+  const int window = int(r.bits >> 48);
+  int shorter = 0;
+
+  GC_UNROLL
+  for (int end : codes.ends)
+    shorter += window >= end;
+  if (shorter == 16) {
+    skip(r, 1);
+    return false;
+  }
+  const int symbol = codes.symbols[(codes.offsets[shorter] + (window >> (15 - shorter))) & 255];
+  const int run = symbol >> 4, size = symbol & 15, length = shorter + 1 + size;
+  const bool valid = length <= r.n_bits && (k == 0 ? symbol <= 11
+                                            : size ? size <= 10 && k + run < 64
+                                                   : run == 0 || (run == 15 && k + run < 64));
+
+  skip(r, length);
+  k = k == 0 ? 1 : symbol == 0 ? 64 : k + run + 1;
+  return valid;
+}
+
+GC_DEVICE void pass_marker(const Scan &scan, Reader &r, Walk &walk) {
+  const int number = r.data[r.next + 1] - RST0;
+
+  if (walk.n_restarts == 0) {
+    walk.first_restart = number;
+    walk.blocks_before_it = walk.n_blocks;
+  }
+  walk.flawed |= number != ((walk.first_restart + walk.n_restarts) & 7) ||
+                 walk.n_blocks != walk.blocks_before_it + walk.n_restarts * scan.interval_blocks;
+  walk.n_restarts++;
+  r.next += 2;
+}
+
+GC_DEVICE Walk walk_chunk(const Scan &scan, int chunk, Place entry) {
+  Reader r = {scan.data, scan.size, chunk_start(scan, chunk), chunk_start(scan, chunk + 1), 0,
+              0,         0};
+  Walk walk = {entry, 0, 0, 0, 0, 0, false};
+  int block = int(entry >> 8 & 255), k = int(entry & 255);
+
+  refill(r);
+  skip(r, int(entry >> 16));
+  for (;;) {
+    if (!refill(r) && (r.n_bits == 0 || (block + k == 0 && only_padding_is_left(r)))) {
+      walk.flawed |= block + k != 0;
+      block = k = 0;
+      skip(r, r.n_bits);
+      if (r.next >= r.end)
+        break;
+      pass_marker(scan, r, walk);
+      continue;
+    }
+    if (r.next >= r.end && r.n_bits <= r.n_beyond)
+      break;
+    const int channel = max(block - scan.luma_blocks + 1, 0);
+    walk.flawed |= !read_coefficient(r, scan.codes[2 * channel + (k > 0)], k);
+    if (k >= 64) {
+      k = 0;
+      block = block + 1 < scan.mcu_blocks ? block + 1 : 0;
+      walk.n_blocks++;
+    }
+  }
+  walk.exit = Place((r.n_beyond - r.n_bits) << 16 | block << 8 | k);
+  return walk;
+}
+
+/* The chunk before may be walked at the same time. Either of its exits will do for now. */
+__global__ void jpeg_walk(const Scan scan) {
+  const int chunk = int(blockIdx.x * THREADS + threadIdx.x);
+
+  if (chunk >= scan.n_chunks)
+    return;
+  const Place entry = scan.first_round || chunk == 0 ? 0 : scan.walks[chunk - 1].exit;
+  if (scan.first_round || entry != scan.walks[chunk].entry)
+    scan.walks[chunk] = walk_chunk(scan, chunk, entry);
+}
+
+Codes make_codes(const GcHuffmanTable &table) {
+  Codes codes = {};
+
+  for (int i = 0, code = 0, symbol = 0; i < 16; i++, code *= 2) {
+    codes.offsets[i] = symbol - code;
+    code += table.counts[i];
+    symbol += table.counts[i];
+    codes.ends[i] = int(MIN(int64_t(code) << (15 - i), 1 << 16));
+  }
+  memcpy(codes.symbols, table.symbols, sizeof codes.symbols);
+  return codes;
+}
+
+bool are_in_step(const std::vector<Walk> &walks) {
+  for (size_t i = 1; i < walks.size(); i++)
+    if (walks[i].entry != walks[i - 1].exit)
+      return false;
+  return true;
+}
+
+bool add_up(const std::vector<Walk> &walks, const GcJpegInput &input, const Scan &scan) {
+  const GcJpegShape &shape = input.shape;
+  const int n_mcus =
+      gc_div_up(shape.width, 8 * shape.across) * gc_div_up(shape.height, 8 * shape.down);
+  int64_t n_blocks = 0, n_restarts = 0;
+
+  for (const Walk &walk : walks) {
+    if (walk.flawed || (walk.n_restarts > 0 && (walk.first_restart != n_restarts % 8 ||
+                                                n_blocks + walk.blocks_before_it !=
+                                                    (n_restarts + 1) * scan.interval_blocks)))
+      return false;
+    n_blocks += walk.n_blocks;
+    n_restarts += walk.n_restarts;
+  }
+  return walks.back().exit == 0 && n_blocks == int64_t(n_mcus) * scan.mcu_blocks &&
+         n_restarts == (input.restart_interval ? (n_mcus - 1) / input.restart_interval : 0);
+}
+
+template <typename T> const T *upload(GcRun *run, const T *host, size_t count) {
+  void *card = gc_run_scratch(run, count * sizeof(T));
+
+  GC_RUN_CUDA(run, cudaMemcpyAsync, card, host, count * sizeof(T), cudaMemcpyHostToDevice,
+              gc_cuda(run)->stream);
+  return static_cast<const T *>(card);
+}
+
+} // namespace
+
+void gc_jpeg_check_scan(GcRun *run, const GcJpegInput *input, const uint8_t *file) {
+  const GcJpegShape &shape = input->shape;
+  std::vector<Codes> codes;
+  Scan scan = {};
+
+  for (int i = 0; i < 2 * shape.channels; i++)
+    codes.push_back(make_codes(input->tables[i / 2][i % 2]));
+  scan.size = input->scan_end - input->scan_start;
+  scan.n_chunks = gc_div_up(scan.size, CHUNK_BYTES);
+  scan.luma_blocks = shape.across * shape.down;
+  scan.mcu_blocks = scan.luma_blocks + shape.channels - 1;
+  scan.interval_blocks = input->restart_interval * scan.mcu_blocks;
+  scan.data = upload(run, run->dry ? nullptr : file + input->scan_start, size_t(scan.size) + 2);
+  scan.codes = upload(run, codes.data(), codes.size());
+  scan.walks = static_cast<Walk *>(gc_run_scratch(run, scan.n_chunks * sizeof(Walk)));
+
+  std::vector<Walk> walks(scan.n_chunks);
+  for (int round = 0; round < MOST_ROUNDS && gc_run_is_live(run); round++) {
+    scan.first_round = round == 0;
+    gc_launch(run, jpeg_walk, dim3(gc_div_up(scan.n_chunks, THREADS)), dim3(THREADS), 0, scan);
+    if ((round + 1) % ROUNDS_A_LOOK != 0)
+      continue;
+    gc_jpeg_fetch(run, walks.data(), scan.walks, walks.size() * sizeof(Walk));
+    if (are_in_step(walks))
+      break;
+  }
+  if (gc_run_is_live(run) && !(are_in_step(walks) && add_up(walks, *input, scan)))
+    gc_fail(&run->error, GC_ERROR_DECLINED, _("its compressed data may be damaged"));
+}

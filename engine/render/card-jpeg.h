@@ -1,0 +1,17 @@
+/* The client's side of the messages for JPEG files. engine.h says what each does. */
+#pragma once
+
+#include "engine/job/jpeg.h"
+#include "engine/render/dispatcher.h"
+
+G_BEGIN_DECLS
+
+GcJpegSupport gc_card_jpeg_support(GcDispatcher *dispatcher, GError **error);
+
+GBytes *gc_card_jpeg_decode(GcDispatcher *dispatcher, int fd, const GcJpegInput *input,
+                            guint64 generation, GError **error);
+
+/* Straight after a job that kept its result. */
+GBytes *gc_card_jpeg_encode(GcDispatcher *dispatcher, const GcJpegOutput *output, GError **error);
+
+G_END_DECLS
