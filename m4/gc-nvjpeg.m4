@@ -13,9 +13,9 @@ AS_IF([test $have_cuda = yes && test "$with_nvjpeg" != no], [
      gc_nvjpeg_libdir=$with_nvjpeg/lib])
   gc_saved=$CPPFLAGS
   CPPFLAGS="$CPPFLAGS $CUDA_CPPFLAGS"
-  AC_CHECK_HEADER([nvjpeg.h], [have_nvjpeg=yes])
-  CPPFLAGS=$gc_saved
-  AC_DEFINE_UNQUOTED([GC_NVJPEG_LIBDIR], ["$gc_nvjpeg_libdir"], [Where nvJPEG is looked for first.])])
+  AC_CHECK_HEADER([nvjpeg.h], [have_nvjpeg=yes
+    AC_DEFINE_UNQUOTED([GC_NVJPEG_LIBDIR], ["$gc_nvjpeg_libdir"], [Where nvJPEG is looked for first.])])
+  CPPFLAGS=$gc_saved])
 AS_IF([test $have_nvjpeg = no && test "$with_nvjpeg" != no && test "$with_nvjpeg" != check],
   [AC_MSG_ERROR([nvjpeg.h or the CUDA Toolkit was not found. Install libnvjpeg-dev, or leave out --with-nvjpeg.])])
 AM_CONDITIONAL([HAVE_NVJPEG], [test $have_nvjpeg = yes])

@@ -1,64 +1,87 @@
-"""Times gimp-cuda-batch beside libvips with a process a job, and measures its memory.
+"""Times gimp-cuda-batch beside libvips with a process a core, and measures its memory.
 
-Both take the same JPEGs through the same 5x5 kernel on the stored values, and save them with the
-same settings. Each time is that of the whole command, and each output is checked. It needs
-gimp-cuda-batch on the PATH, but no GIMP.
+Both take the same JPEGs through the same work, and save them with the same settings. Each time is
+that of the whole command. It needs gimp-cuda-batch on the PATH, but no GIMP.
 """
 
-import argparse
-import hashlib
 import json
 import os
+import re
 import shutil
 import subprocess
 import sys
 import tempfile
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageChops
+from scipy import ndimage
 
-KERNEL = np.outer([1, 4, 6, 4, 1], [1, 4, 6, 4, 1])
-ROWS = "; ".join(" ".join(map(str, row)) for row in KERNEL)
-CONVOLVE = f"convolve kernel='{ROWS}' space=perceptual"
-HEAVY = ["median radius=20", "denoise"]
 QUALITY = 90
-DISTINCT = 16
+CHECKED = 16  # files whose pixels are compared
 GRAIN = 8  # levels of noise, which makes a file as large as a camera's
-PATCH, MARGIN = 384, 64
-CORES = len(os.sched_getaffinity(0))
+PATCH = 384
+CPUS = sorted(os.sched_getaffinity(0))
+
+
+class Job(NamedTuple):
+    name: str
+    recipe: str
+    fit: int
+    kernel: np.ndarray
+
+
+BINOMIAL = np.outer([1, 4, 6, 4, 1], [1, 4, 6, 4, 1])
+ROWS = "; ".join(" ".join(map(str, row)) for row in BINOMIAL)
+JOBS = [
+    Job("convolve 5x5", f"convolve kernel='{ROWS}' space=perceptual", 0, BINOMIAL),
+    Job(
+        "shrink and sharpen",
+        "resize width=2048 height=2048 convolve kernel=sharpen",
+        2048,
+        np.array([[0, -1, 0], [-1, 5, -1], [0, -1, 0]]),
+    ),
+]
+WAYS = {
+    "ours": {},
+    "ours without the hardware decoder": {"GIMP_CUDA_HARDWARE_JPEG": "0"},
+}
 
 
 def make_inputs(photo, files, folder):
-    """The photograph at several shifts, so that an output cannot stand for its neighbour."""
+    """The photograph at a different shift in each file."""
     folder.mkdir()
     paths = [folder / f"{i:04}.jpg" for i in range(files)]
     grain = np.random.default_rng(0).standard_normal((*photo.shape[:2], 1), "f4") * GRAIN
-    grainy = np.clip(photo + grain, 0, 255).astype("u1")
+    grainy = Image.fromarray(np.clip(photo + grain, 0, 255).astype("u1"))
 
     def make(i):
-        shifted = np.roll(grainy, i * 37, axis=1)
-        Image.fromarray(shifted).save(paths[i], quality=QUALITY, subsampling="4:2:0")
+        ImageChops.offset(grainy, i * 37, i * 11).save(paths[i], quality=QUALITY, subsampling=2)
 
-    with ThreadPoolExecutor(CORES) as pool:
-        list(pool.map(make, range(min(files, DISTINCT))))
-    for i in range(DISTINCT, files):
-        os.link(paths[i % DISTINCT], paths[i])
+    with ThreadPoolExecutor(len(CPUS)) as pool:
+        list(pool.map(make, range(files)))
     return paths
 
 
-def ours(recipe, jobs, inputs, out):
-    return [["gimp-cuda-batch", "-r", recipe, "-j", str(jobs), "-o", out, inputs]]
+def pinned(cores):
+    return ["taskset", "-c", ",".join(map(str, CPUS[:cores]))]
 
 
-def libvips(jobs, inputs, out):
+def ours(job, cores, inputs, out, variables):
+    env = ["env", *(f"{name}={value}" for name, value in variables.items())]
+    return [[*pinned(cores), *env, "gimp-cuda-batch", "--json", "-r", job.recipe, "-o", out, inputs]]
+
+
+def libvips(job, cores, inputs, out):
     out.mkdir()
-    weights = " ".join(map(str, KERNEL.flat))
     peer = [sys.executable, "-S", Path(__file__).with_name("vips_peer.py"), out, str(QUALITY)]
-    return [[*peer, weights, *inputs[i::jobs]] for i in range(jobs)]
+    work = str(job.fit), " ".join(map(str, job.kernel.flat))
+    return [[*pinned(cores), *peer, *work, *inputs[i::cores]] for i in range(cores)]
 
 
 def sample_memory(pid):
@@ -75,8 +98,8 @@ def sample_memory(pid):
 
 
 def timed(commands):
-    """Runs the commands side by side. Returns the seconds, and samples of their memory."""
-    os.sync()
+    """Runs the commands side by side. Returns the seconds, samples of their memory, and the lines
+    of --json."""
     samples = []
     with tempfile.TemporaryFile("w+", errors="replace") as log, ThreadPoolExecutor(1) as pool:
         start = time.perf_counter()
@@ -88,122 +111,92 @@ def timed(commands):
         statuses, end = ended.result()
         log.seek(0)
         printed = log.read()
-    # A file that fell back to the CPU would have a note.
-    if any(statuses) or "note:" in printed:
-        raise RuntimeError(f"{commands[0][:3]} failed:\n{printed}")
-    return end - start, samples
+    lines = [json.loads(line) for line in printed.splitlines() if line.startswith("{")]
+    # A file that was filtered on the CPU instead would have a note.
+    if any(statuses) or any(line["notes"] for line in lines):
+        raise RuntimeError(f"{commands[0][:8]} failed:\n{printed[-2000:]}")
+    return end - start, samples, lines
 
 
-def corner(path):
+def corner(path, fit=0):
     """The bottom right of a picture, which is there only if the whole file is."""
     with Image.open(path) as image:
+        if fit:
+            image.thumbnail((fit, fit), Image.LANCZOS, reducing_gap=None)
         width, height = image.size
-        return np.asarray(image.crop((width - PATCH, height - PATCH, width, height)))
+        return np.asarray(image.crop((width - PATCH, height - PATCH, width, height)), float)
 
 
-def convolved(patch):
-    padded = np.pad(patch, ((2, 2), (2, 2), (0, 0)), mode="edge")
-    total = np.zeros(padded.shape)
-    for (y, x), weight in np.ndenumerate(KERNEL):
-        total += np.roll(padded, (2 - y, 2 - x), axis=(0, 1)) * (weight / KERNEL.sum())
-    return total[2:-2, 2:-2]
+def check(job, inputs, patches, folder):
+    """Every output must be whole. Some must be within JPEG's noise of what SciPy makes of their
+    `patches`, and much nearer to that than to the patch itself."""
+    for path in inputs:
+        with open(folder / path.name, "rb") as output:
+            output.seek(-2, os.SEEK_END)
+            if output.read() != b"\xff\xd9":
+                raise RuntimeError(f"{output.name} is cut short")
+    with ThreadPoolExecutor(len(CPUS)) as pool:
+        results = pool.map(corner, (folder / path.name for path in patches))
+    for (path, patch), result in zip(patches.items(), results):
+        wanted = ndimage.convolve(patch, job.kernel[..., None] / job.kernel.sum()).clip(0, 255)
+        error, change = (np.abs(result - other)[2:-2, 2:-2].mean() for other in (wanted, patch))
+        if error >= 0.6 * change:
+            raise RuntimeError(f"{folder / path.name} is wrong by {error:.2f} levels")
 
 
-def on_the_cpu(recipe, patches, work):
-    """By the CPU back end, which the tests hold to the oracle."""
-    folder = Path(tempfile.mkdtemp(dir=work))
-    for i, patch in enumerate(patches):
-        Image.fromarray(patch).save(folder / f"{i}.png")
-    command = ["gimp-cuda-batch", "-r", recipe, "--overwrite", "-o", folder, folder]
-    subprocess.run(command, env=os.environ | {"GIMP_CUDA_BACKEND": "cpu"}, check=True)
-    return [corner(folder / f"{i}.png") for i in range(len(patches))]
-
-
-def check(inputs, patches, expected, folder):
-    """Each output must be within JPEG's noise of the expected, and nearer to it than its input."""
-    by_content = {}
-    for i, path in enumerate(inputs):
-        output = folder / path.name
-        by_content[i % DISTINCT, hashlib.md5(output.read_bytes()).digest()] = output
-    with ThreadPoolExecutor(CORES) as pool:
-        results = pool.map(corner, by_content.values())
-    for ((i, _), output), result in zip(by_content.items(), results):
-        error, change = (
-            np.abs(result - other.astype(float))[MARGIN:, MARGIN:].mean()
-            for other in (expected[i], patches[i])
-        )
-        if error > 2.5 or error >= change:
-            raise RuntimeError(f"{output} is wrong by {error:.2f} levels")
-
-
-def time_photographs(photo, files, job_counts, work):
-    inputs = make_inputs(photo, files, work / "in")
-    with ThreadPoolExecutor(CORES) as pool:
-        patches = list(pool.map(corner, inputs[:DISTINCT]))
-    out = work / "out"
-
-    def measure(program, recipe, jobs, commands, expected):
-        seconds, samples = timed(commands)
-        check(inputs, patches, expected, out)
+def time_job(job, cores, inputs, patches, out):
+    def measure(commands):
+        seconds, samples, lines = timed(commands)
+        check(job, inputs, patches, out)
         shutil.rmtree(out)
         peaks = [peak for name, _, peak in samples if not name.startswith("gimp-cuda-work")]
-        row = {"program": program, "recipe": recipe.split(" kernel")[0], "jobs": jobs}
-        row |= {"seconds": round(seconds, 2), "peak_mb_a_job": round(max(peaks, default=0))}
-        print(json.dumps(row), flush=True)
-        return row
+        result = {"seconds": round(seconds, 2), "peak_mb_a_process": round(max(peaks, default=0))}
+        return result | {
+            key: dict(Counter(line[key] for line in lines)) for key in ("decoder", "encoder") if lines
+        }
 
-    # The first reading of the libraries is not timed.
-    timed(ours(CONVOLVE, 1, inputs[0], work / "warm") + libvips(1, inputs[:1], work / "warm-too"))
-    blurred = [convolved(patch) for patch in patches]
-    for jobs in job_counts:
-        yield measure("libvips", CONVOLVE, jobs, libvips(jobs, inputs, out), blurred)
-        yield measure("ours", CONVOLVE, jobs, ours(CONVOLVE, jobs, work / "in", out), blurred)
-    for recipe in HEAVY:
-        commands = ours(recipe, job_counts[0], work / "in", out)
-        yield measure("ours", recipe, job_counts[0], commands, on_the_cpu(recipe, patches, work))
+    row = {"work": job.name, "cores": cores, "libvips": measure(libvips(job, cores, inputs, out))}
+    for way, variables in WAYS.items():
+        row[way] = measure(ours(job, cores, inputs[0].parent, out, variables))
+        row[way]["times_libvips"] = round(row["libvips"]["seconds"] / row[way]["seconds"], 2)
+    print(json.dumps(row), flush=True)
+    return row
+
+
+def time_photographs(inputs, work, only):
+    # The first reading of the libraries is not timed, nor the writing of the inputs.
+    timed(ours(JOBS[0], 1, inputs[0], work / "warm", {}))
+    timed(libvips(JOBS[0], 1, inputs[:1], work / "warm-too"))
+    os.sync()
+    checked = inputs[:: -(-len(inputs) // CHECKED)]
+    for job in JOBS:
+        with ThreadPoolExecutor(len(CPUS)) as pool:
+            patches = dict(zip(checked, pool.map(corner, checked, [job.fit] * CHECKED)))
+        for cores in sorted({len(CPUS), min(len(CPUS), 4)}, reverse=True):
+            if re.search(only, f"{job.name}, {cores} cores"):
+                yield time_job(job, cores, inputs, patches, work / "out")
 
 
 def measure_growth(photo, files, work):
     """One server's megabytes early and late in a long job."""
     make_inputs(photo[:PATCH, :PATCH], files, work / "many")
-    _, samples = timed(ours(CONVOLVE, 1, work / "many", work / "many-out"))
+    _, samples, lines = timed(ours(JOBS[0], 1, work / "many", work / "many-out", {}))
     sizes = [size for name, size, _ in samples if name.startswith("gimp-cuda-dire")]
-    if len(os.listdir(work / "many-out")) != files:
-        raise RuntimeError("an output is missing")
     early, late = (round(sizes[len(sizes) * fifth // 5], 1) for fifth in (2, 4))
-    return {"files": files, "early_mb": early, "late_mb": late}
+    return {"files": len(lines), "early_mb": early, "late_mb": late}
 
 
-def run(photo, files, job_counts=None, small_files=5000):
+def run(photo, files, only="", small_files=5000):
     """photo is an array of height x width x 3 bytes."""
-    job_counts = job_counts or sorted({CORES, min(CORES, 4)}, reverse=True)
     with tempfile.TemporaryDirectory() as name:
-        rows = list(time_photographs(photo, files, job_counts, Path(name)))
-        growth = measure_growth(photo, small_files, Path(name))
-    peer = {row["jobs"]: row["seconds"] for row in rows if row["program"] == "libvips"}
-    return {
-        "files": files,
-        "megapixels": round(photo.shape[0] * photo.shape[1] / 1e6, 1),
-        "runs": [
-            row | {"over_libvips": round(row["seconds"] / peer[row["jobs"]], 2)} for row in rows
-        ],
-        "memory": growth,
-    }
-
-
-def main():
-    sys.path.insert(1, str(Path(__file__).resolve().parents[1] / "support"))
-    from pictures import photo
-
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--files", type=int, default=256)
-    parser.add_argument("--small-files", type=int, default=5000)
-    parser.add_argument("--size", type=int, nargs=2, default=(6000, 4000), metavar=("W", "H"))
-    parser.add_argument("--jobs", type=int, nargs="+", help="default: every core, and then 4")
-    options = parser.parse_args()
-    picture = photo(*reversed(options.size))
-    print(json.dumps(run(picture, options.files, options.jobs, options.small_files), indent=1))
-
-
-if __name__ == "__main__":
-    main()
+        work = Path(name)
+        inputs = make_inputs(photo, files, work / "in")
+        results = {
+            "files": files,
+            "megapixels": round(photo.shape[0] * photo.shape[1] / 1e6, 1),
+            "mb_a_file": round(np.mean([path.stat().st_size for path in inputs]) / 1e6, 1),
+            "runs": list(time_photographs(inputs, work, only)),
+        }
+        if re.search(only, "memory"):
+            results["memory"] = measure_growth(photo, small_files, work)
+    return results

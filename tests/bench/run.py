@@ -43,7 +43,7 @@ def main():
     parser.add_argument("--json", type=Path, default="bench.json", help="where the figures go")
     parser.add_argument("--no-stock", action="store_true", help="leave out GIMP's own filters")
     parser.add_argument(
-        "--only", default="", help="a pattern for the rows of calls, kernels and steps"
+        "--only", default="", help="a pattern for the rows of calls, kernels, steps and batch"
     )
     parser.add_argument("--files", type=int, default=256, help="how many files the batch has")
     options = parser.parse_args()
@@ -67,7 +67,7 @@ def main():
 
         def many_files():
             os.environ.update(make_profile(folder / "batch"), PATH=f"{BUILD}:{os.environ['PATH']}")
-            return batch.run(picture(), options.files)
+            return batch.run(picture(), options.files, options.only)
 
         runs = {
             "cold": lambda: list(calls.cold(folder)),

@@ -1,9 +1,10 @@
 """One process of the batch benchmark's peer: libvips on one core, over its share of the files.
 
-    vips_peer.py OUTPUT_FOLDER QUALITY 'WEIGHT...' INPUT...
+    vips_peer.py OUTPUT_FOLDER QUALITY SIDE 'WEIGHT...' INPUT...
 
-It calls libvips as pyvips would, and imports nothing that would slow its start.
-GC_BENCH_LIBVIPS may name a newer library than the system's.
+A SIDE other than 0 first shrinks each picture to fit such a square. It calls libvips as pyvips
+would, and imports nothing that would slow its start. GC_BENCH_LIBVIPS may name a newer library than
+the system's.
 """
 
 import ctypes
@@ -14,7 +15,7 @@ import sys
 SEQUENTIAL, INTEGER_PRECISION, SUBSAMPLE = 1, 0, 1
 
 
-def main(folder, quality, weights, *inputs):
+def main(folder, quality, fit, weights, *inputs):
     # Its modules are not needed, and the product does not load them either.
     os.environ.update(VIPS_CONCURRENCY="1", VIPSHOME="/nonexistent")
     vips = ctypes.CDLL(os.environ.get("GC_BENCH_LIBVIPS", "libvips.so.42"))
@@ -31,10 +32,13 @@ def main(folder, quality, weights, *inputs):
     side, array = math.isqrt(len(numbers)), (ctypes.c_double * len(numbers))(*numbers)
     mask = ctypes.c_void_p(vips.vips_image_new_matrix_from_array(side, side, array, len(numbers)))
     vips.vips_image_set_double(mask, b"scale", ctypes.c_double(sum(numbers)))
-    for path in inputs:
+    for path in map(os.fsencode, inputs):
         image, result = ctypes.c_void_p(), ctypes.c_void_p()
-        output = os.fsencode(os.path.join(folder, os.path.basename(path)))
-        call("vips_jpegload", os.fsencode(path), ctypes.byref(image), b"access", SEQUENTIAL)
+        output = os.path.join(os.fsencode(folder), os.path.basename(path))
+        if int(fit):
+            call("vips_thumbnail", path, ctypes.byref(image), int(fit))
+        else:
+            call("vips_jpegload", path, ctypes.byref(image), b"access", SEQUENTIAL)
         call("vips_conv", image, ctypes.byref(result), mask, b"precision", INTEGER_PRECISION)
         call("vips_jpegsave", result, output, b"Q", int(quality), b"subsample_mode", SUBSAMPLE)
         vips.g_object_unref(result)

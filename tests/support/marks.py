@@ -61,4 +61,7 @@ MODES = ["explicit", pytest.param("unified", marks=needs_unified)]
 
 HAVE_JXL = "#define HAVE_JXL" in (BUILD / "config.h").read_text()
 needs_jxl = pytest.mark.skipif(not HAVE_JXL, reason="built without libjxl")
+needs_nvjpeg = pytest.mark.skipif(
+    "GC_NVJPEG_LIBDIR" not in (BUILD / "config.h").read_text(), reason="built without nvJPEG"
+)
 each_route = pytest.mark.parametrize("via", ["direct", "gimp"])
