@@ -18,6 +18,7 @@ from rig import Rig
 pytestmark = needs_standin
 
 GREETING, ALIVE, READY, _, ERROR, JOB, PLAN, BAND, DONE, FINISH, COUNTERS = range(11)
+DECODE, ENCODE = 13, 15
 SENT, KEPT, ON_CARD = range(3)
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": [], "cwd": "/", "env": {}}
 FIELDS = {
@@ -162,6 +163,10 @@ def test_messages_out_of_place_are_refused(rig):
         [job(), band(-1, 0, 0, 20, 10)],
         [job(), band(0, 0, 0, 20, 99999)],
         [job(), good, good],
+        [message(DECODE)],
+        [message(ENCODE)],
+        [job(), message(ENCODE)],
+        *([message(DECODE, rng.randbytes(16 + 1664))] for _ in range(5)),
         *([message(JOB, rng.randbytes(rng.randrange(400)))] for _ in range(50)),
     ):
         kind, body = exchange(rig, *messages)
