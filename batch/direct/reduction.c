@@ -4,7 +4,7 @@
 #include "engine/job/chain.h"
 
 /* With so much left for the resize, the result stays within half a level on average. */
-enum { LEAST_REST = 3, LARGEST_DIVISOR = 8 };
+enum { LEAST_REST = 4, LARGEST_DIVISOR = 8 };
 
 static gboolean has_value(const GcStep *step, const char *name, const char *text) {
   g_autofree char *value = gc_step_get_text(step, gc_filter_find_param(step->filter, name));

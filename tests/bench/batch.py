@@ -47,10 +47,7 @@ JOBS = [
         np.array([[0, -1, 0], [-1, 5, -1], [0, -1, 0]]),
     ),
 ]
-WAYS = {
-    "ours": {},
-    "ours without the hardware decoder": {"GIMP_CUDA_HARDWARE_JPEG": "0"},
-}
+WAYS = {"ours": {}, "ours without the hardware decoder": {"GIMP_CUDA_HARDWARE_JPEG": "0"}}
 
 
 def make_inputs(photo, files, folder):
@@ -74,7 +71,9 @@ def pinned(cores):
 
 def ours(job, cores, inputs, out, variables):
     env = ["env", *(f"{name}={value}" for name, value in variables.items())]
-    return [[*pinned(cores), *env, "gimp-cuda-batch", "--json", "-r", job.recipe, "-o", out, inputs]]
+    return [
+        [*pinned(cores), *env, "gimp-cuda-batch", "--json", "-r", job.recipe, "-o", out, inputs]
+    ]
 
 
 def libvips(job, cores, inputs, out):
@@ -152,7 +151,9 @@ def time_job(job, cores, inputs, patches, out):
         peaks = [peak for name, _, peak in samples if not name.startswith("gimp-cuda-work")]
         result = {"seconds": round(seconds, 2), "peak_mb_a_process": round(max(peaks, default=0))}
         return result | {
-            key: dict(Counter(line[key] for line in lines)) for key in ("decoder", "encoder") if lines
+            key: dict(Counter(line[key] for line in lines))
+            for key in ("decoder", "encoder")
+            if lines
         }
 
     row = {"work": job.name, "cores": cores, "libvips": measure(libvips(job, cores, inputs, out))}
