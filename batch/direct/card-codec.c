@@ -88,8 +88,6 @@ gboolean gc_card_decode(GcCardPicture *picture, GcDocument *document, GcCodecCho
 
   if (document->format->codec != &gc_jpeg_codec || !is_wanted(choice, page))
     return FALSE;
-  if (choice == GC_CODEC_AUTO && support != GC_JPEG_IN_HARDWARE)
-    return leave_to_cpu(_("the card has no hardware decoder"));
 
   g_autoptr(GcPage) top = gc_page_copy(page);
 

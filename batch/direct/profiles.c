@@ -90,6 +90,10 @@ static GBytes *save(GcProfile *profile, const char *name) {
   void *data = g_malloc0(size);
 
   cmsSaveProfileToMem(profile, data, &size);
+  /* With the present time in it, no two runs would write the same file. */
+  cmsICCHeader *header = data;
+  header->date =
+      (cmsDateTimeNumber){GUINT16_TO_BE(2000), GUINT16_TO_BE(1), GUINT16_TO_BE(1), 0, 0, 0};
   return g_bytes_new_take(data, size);
 }
 

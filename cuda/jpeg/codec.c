@@ -1,6 +1,6 @@
 #include "cuda/jpeg/codec.h"
 
-#include "cuda/jpeg/coder.h"
+#include "cuda/jpeg/hardware.h"
 
 GcJpegSupport gc_jpeg_support(GError **error) {
   if (!gc_nvjpeg_load(error))
@@ -10,5 +10,6 @@ GcJpegSupport gc_jpeg_support(GError **error) {
 
 void gc_jpeg_close(void) {
   gc_coders_close(&gc_jpeg_decoders);
+  gc_coders_close(&gc_jpeg_group_decoders);
   gc_coders_close(&gc_jpeg_encoders);
 }

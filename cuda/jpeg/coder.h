@@ -27,6 +27,8 @@ typedef struct {
   int n_taken;
 } GcCoders;
 
+enum { GC_JPEG_MOST_DECODERS = 16 };
+
 extern GcCoders gc_jpeg_decoders, gc_jpeg_encoders;
 
 /* Does one file with a coder, and waits for one if need be. @work is called twice: in a dry run,

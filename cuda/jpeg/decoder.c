@@ -1,6 +1,6 @@
 /* A JPEG file to a picture on the card. */
 #include "cuda/jpeg/codec.h"
-#include "cuda/jpeg/coder.h"
+#include "cuda/jpeg/hardware.h"
 #include "engine/base/error.h"
 
 #include <glib/gi18n-lib.h>
@@ -29,9 +29,7 @@ static gboolean open_decoder(GcCoder *coder, GError **error) {
   nvjpegHandle_t handle = gc_nvjpeg.handle;
 
   self->file = g_byte_array_new();
-  return GC_NVJPEG(error, DecoderCreate, handle,
-                   gc_nvjpeg.hardware ? NVJPEG_BACKEND_HARDWARE : NVJPEG_BACKEND_GPU_HYBRID,
-                   &self->backend) &&
+  return GC_NVJPEG(error, DecoderCreate, handle, NVJPEG_BACKEND_GPU_HYBRID, &self->backend) &&
          GC_NVJPEG(error, DecoderStateCreate, handle, self->backend, &self->state) &&
          GC_NVJPEG(error, BufferPinnedCreate, handle, NULL, &self->on_host) &&
          GC_NVJPEG(error, StateAttachPinnedBuffer, self->state, self->on_host) &&
@@ -51,9 +49,10 @@ static void close_decoder(GcCoder *coder) {
   g_clear_pointer(&self->file, g_byte_array_unref);
 }
 
-/* An H100 decodes eight files at once. */
-GcCoders gc_jpeg_decoders = {
-    .most = 8, .coder_bytes = sizeof(Decoder), .open = open_decoder, .close = close_decoder};
+GcCoders gc_jpeg_decoders = {.most = GC_JPEG_MOST_DECODERS,
+                             .coder_bytes = sizeof(Decoder),
+                             .open = open_decoder,
+                             .close = close_decoder};
 
 static void decline_unless(GcRun *run, gboolean condition) {
   if (gc_run_is_live(run) && !condition)
@@ -90,6 +89,37 @@ static void parse(Decoder *self, const GcJpegShape *shape) {
                           subsampling == gc_nvjpeg_subsampling(shape));
 }
 
+/* False if the file is still to be decoded. */
+static gboolean try_hardware(Decoder *self, const GcJpegShape *shape, nvjpegImage_t image) {
+  GcRun *run = &self->coder.run.run;
+  g_autoptr(GError) error = NULL;
+  int unsupported = 1;
+
+  if (gc_nvjpeg.hardware && shape->channels == 3)
+    GC_RUN_NVJPEG(run, DecodeBatchedSupported, gc_nvjpeg.handle, self->coder.parsed, &unsupported);
+  if (unsupported || !gc_run_is_live(run))
+    return FALSE;
+  if (gc_jpeg_decode_in_hardware(self->coder.run.device, self->file, image, &error))
+    return TRUE;
+  if (error->code != GC_ERROR_DECLINED)
+    run->error = g_steal_pointer(&error);
+  return FALSE;
+}
+
+/* This thread reads the Huffman codes, and kernels do the rest. */
+static void decode_in_software(Decoder *self, nvjpegImage_t image) {
+  GcCoder *coder = &self->coder;
+  GcRun *run = &coder->run.run;
+  nvjpegHandle_t handle = gc_nvjpeg.handle;
+
+  GC_RUN_NVJPEG(run, DecodeJpegHost, handle, self->backend, self->state, self->params,
+                coder->parsed);
+  GC_RUN_NVJPEG(run, DecodeJpegTransferToDevice, handle, self->backend, self->state, coder->parsed,
+                coder->run.stream);
+  GC_RUN_NVJPEG(run, DecodeJpegDevice, handle, self->backend, self->state, &image,
+                coder->run.stream);
+}
+
 static void decode(GcCoder *coder, gpointer data) {
   Decoder *self = (Decoder *)coder;
   GcRun *run = &coder->run.run;
@@ -97,18 +127,13 @@ static void decode(GcCoder *coder, gpointer data) {
   const GcJpegInput *input = task->input;
   GcJpegPlanes planes = gc_jpeg_planes(run, &input->shape);
   nvjpegImage_t image = gc_nvjpeg_image(&planes);
-  nvjpegHandle_t handle = gc_nvjpeg.handle;
 
   task->sample.data = gc_run_scratch(run, gc_view_bytes(&task->sample));
   read_file(self, task);
   gc_jpeg_check_scan(run, input, self->file->data);
   parse(self, &input->shape);
-  GC_RUN_NVJPEG(run, DecodeJpegHost, handle, self->backend, self->state, self->params,
-                coder->parsed);
-  GC_RUN_NVJPEG(run, DecodeJpegTransferToDevice, handle, self->backend, self->state, coder->parsed,
-                coder->run.stream);
-  GC_RUN_NVJPEG(run, DecodeJpegDevice, handle, self->backend, self->state, &image,
-                coder->run.stream);
+  if (!try_hardware(self, &input->shape, image))
+    decode_in_software(self, image);
   gc_jpeg_join_planes(run, &planes, input->orientation, task->layer);
   gc_jpeg_join_planes(run, &planes, 1, &task->sample);
   gc_jpeg_fetch(run, task->fetched, task->sample.data, gc_view_bytes(&task->sample));

@@ -48,10 +48,7 @@ static void encode(GcCoder *coder, gpointer data) {
   GC_RUN_NVJPEG(run, EncoderParamsSetSamplingFactors, self->params, subsampling, stream);
   GC_RUN_NVJPEG(run, JpegStreamParse, handle, g_bytes_get_data(task->model, NULL),
                 g_bytes_get_size(task->model), 0, 0, coder->parsed);
-  if (g_getenv("TRY_QUALITY"))
-    GC_RUN_NVJPEG(run, EncoderParamsSetQuality, self->params, 90, stream);
-  else
-    GC_RUN_NVJPEG(run, EncoderParamsCopyQuantizationTables, self->params, coder->parsed, stream);
+  GC_RUN_NVJPEG(run, EncoderParamsCopyQuantizationTables, self->params, coder->parsed, stream);
   GC_RUN_NVJPEG(run, EncodeYUV, handle, self->state, self->params, &image, subsampling,
                 task->shape->width, task->shape->height, stream);
   GC_RUN_CUDA(run, cudaStreamSynchronize, stream);

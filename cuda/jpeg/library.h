@@ -18,8 +18,9 @@ G_BEGIN_DECLS
   X(BufferDeviceCreate) X(StateAttachDeviceBuffer) X(BufferDeviceDestroy) \
   X(DecodeParamsCreate) X(DecodeParamsSetOutputFormat) X(DecodeParamsDestroy) \
   X(DecodeJpegHost) X(DecodeJpegTransferToDevice) X(DecodeJpegDevice) \
+  X(JpegStateCreate) X(DecodeBatchedSupported) X(DecodeBatchedInitialize) X(DecodeBatched) \
   X(EncoderStateCreate) X(EncoderStateDestroy) \
-  X(EncoderParamsCreate) X(EncoderParamsSetSamplingFactors) X(EncoderParamsSetQuality) \
+  X(EncoderParamsCreate) X(EncoderParamsSetSamplingFactors) \
   X(EncoderParamsCopyQuantizationTables) X(EncoderParamsDestroy) \
   X(EncodeYUV) X(EncodeRetrieveBitstream)
 /* clang-format on */

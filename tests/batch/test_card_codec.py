@@ -23,6 +23,7 @@ GPU, CPU = ("--codec", "gpu"), ("--codec", "cpu")
 def play_card(batch, **controls):
     batch.env |= hold_to("standin")["env"]
     batch.env["GIMP_CUDA_NVJPEG"] = str(STANDIN.with_name("nvjpeg.so"))
+    batch.env["GIMP_CUDA_HARDWARE_JPEG"] = "1"
     batch.use_standin(log=batch.temp / "log", **controls)
     return batch
 
@@ -68,8 +69,8 @@ def psnr(a, b):
     return 10 * np.log10(255**2 / np.mean((a.astype(float) - b) ** 2))
 
 
-def assert_decoded_on_card(batch):
-    used = convert(batch, "out", *GPU, "--format", "png")
+def assert_decoded_on_card(batch, *options):
+    used = convert(batch, "out", *GPU, *options, "--format", "png")
     assert used and set(used.values()) == {("gpu", None)}, used
     for name in used:
         result, wanted = read(batch / f"out/{name}.png"), upright(batch / f"in/{name}.jpg")
@@ -185,7 +186,7 @@ def test_damaged_files_are_refused_as_on_the_cpu(direct):
     "controls, wanted",
     [
         ({}, ("gpu", "gpu")),
-        ({"jpeg_hardware": 0}, ("cpu", "gpu")),
+        ({"jpeg_hardware": 0}, ("gpu", "gpu")),
         ({"jpeg_off_by": 1}, ("cpu", "gpu")),
         ({"jpeg_own_tables": 1}, ("gpu", "cpu")),
     ],
@@ -196,6 +197,15 @@ def test_auto_takes_from_the_card_what_is_right_and_pays(direct, controls, wante
     put(batch, "small", photo(64, 64))
     assert convert(batch, "out", "-r", INVERT) == {"0": wanted, "small": ("cpu", "cpu")}
     assert psnr(read(batch / "out/0.jpg"), 255 - read(batch / "in/0.jpg")) > 38
+
+
+@pytest.mark.parametrize("fault", [{}, {"fail_call": "nvjpegDecodeBatched", "fail_at": 3}])
+def test_files_share_the_hardware_decoder_and_not_its_faults(direct, fault):
+    batch = play_card(direct, jpeg_group_ms=500, fail_with="once", **fault)
+    for i in range(12):
+        put(batch, i, photo(40 + i, 90 - i))
+    assert_decoded_on_card(batch, "-j", "6")
+    assert len(logged(batch, "group")) < 10 and len(logged(batch, "failed")) == bool(fault)
 
 
 def test_without_the_library(direct):
@@ -210,9 +220,9 @@ def test_without_the_library(direct):
 @pytest.mark.parametrize(
     "call, fault",
     [
-        ("nvjpegDecodeJpegHost", "once"),
-        ("nvjpegDecodeJpegDevice", "sticky"),
-        ("nvjpegDecodeJpegDevice", "kill"),
+        ("nvjpegJpegStreamParse", "once"),
+        ("nvjpegDecodeBatched", "sticky"),
+        ("nvjpegDecodeBatched", "kill"),
         ("nvjpegEncodeYUV", "once"),
         ("nvjpegEncodeYUV", "kill"),
         ("nvjpegEncodeRetrieveBitstream", "sticky"),

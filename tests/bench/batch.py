@@ -184,7 +184,9 @@ def measure_growth(photo, files, work):
     _, samples, lines = timed(ours(JOBS[0], 1, work / "many", work / "many-out", {}))
     sizes = [size for name, size, _ in samples if name.startswith("gimp-cuda-dire")]
     early, late = (round(sizes[len(sizes) * fifth // 5], 1) for fifth in (2, 4))
-    return {"files": len(lines), "early_mb": early, "late_mb": late}
+    row = {"work": "memory", "files": len(lines), "early_mb": early, "late_mb": late}
+    print(json.dumps(row), flush=True)
+    return row
 
 
 def run(photo, files, only="", small_files=5000):
@@ -192,12 +194,8 @@ def run(photo, files, only="", small_files=5000):
     with tempfile.TemporaryDirectory() as name:
         work = Path(name)
         inputs = make_inputs(photo, files, work / "in")
-        results = {
-            "files": files,
-            "megapixels": round(photo.shape[0] * photo.shape[1] / 1e6, 1),
-            "mb_a_file": round(np.mean([path.stat().st_size for path in inputs]) / 1e6, 1),
-            "runs": list(time_photographs(inputs, work, only)),
-        }
+        size = np.mean([path.stat().st_size for path in inputs])
+        yield {"work": "inputs", "files": files, "mb_a_file": round(size / 1e6, 1)}
+        yield from time_photographs(inputs, work, only)
         if re.search(only, "memory"):
-            results["memory"] = measure_growth(photo, small_files, work)
-    return results
+            yield measure_growth(photo, small_files, work)

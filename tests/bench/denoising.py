@@ -97,12 +97,17 @@ def results(cpu, noisy, truth):
     }
 
 
+def show(row):
+    print(row, flush=True)
+    return row
+
+
 def run():
     with Engine({"GIMP_CUDA_BACKEND": "cpu"}) as cpu:
         clean = [
             psnr(cpu.filter(pixels, "denoise-photo"), to_unit(pixels)) for pixels in photographs()
         ]
-        rows = {"clean photographs": {"lowest": round(min(clean), 2)}}
+        yield show({"work": "clean photographs", "lowest": round(min(clean), 2)})
         for name, camera in CAMERAS.items():
             scores = []
             for seed, pixels in enumerate(photographs()):
@@ -110,8 +115,5 @@ def run():
                 scores.append(
                     {key: psnr(each, truth) for key, each in results(cpu, noisy, truth).items()}
                 )
-            rows[name] = {
-                key: round(np.mean([each[key] for each in scores]), 2) for key in scores[0]
-            }
-            print(name, rows[name], flush=True)
-    return rows
+            means = {key: round(np.mean([each[key] for each in scores]), 2) for key in scores[0]}
+            yield show({"work": name} | means)

@@ -69,18 +69,17 @@ def main():
             os.environ.update(make_profile(folder / "batch"), PATH=f"{BUILD}:{os.environ['PATH']}")
             return batch.run(picture(), options.files, options.only)
 
+        with_peers = not options.no_stock
         runs = {
-            "cold": lambda: list(calls.cold(folder)),
-            "calls": lambda: list(
-                calls.warm(folder, cpu, on_gpu, not options.no_stock, options.only)
-            ),
-            "operations": lambda: list(in_core.run(folder, cpu, not options.no_stock)),
-            "forwarding": lambda: list(forwarding.run(folder)),
-            "kernels": lambda: list(kernels.run(folder, cpu, options.only)),
-            "latency": lambda: list(latency.run(folder, on_gpu)),
+            "cold": lambda: calls.cold(folder),
+            "calls": lambda: calls.warm(folder, cpu, on_gpu, with_peers, options.only),
+            "operations": lambda: in_core.run(folder, cpu, with_peers),
+            "forwarding": lambda: forwarding.run(folder),
+            "kernels": lambda: kernels.run(folder, cpu, options.only),
+            "latency": lambda: latency.run(folder, on_gpu),
             "cancel": cancelled,
             "batch": many_files,
-            "steps": lambda: list(steps.run(options.only)),
+            "steps": lambda: steps.run(options.only),
             "denoising": denoising.run,
         }
         for part in options.parts or PARTS:
@@ -88,10 +87,9 @@ def main():
             if part in ("cold", "kernels") and not on_gpu:
                 print(f"skipped: {info['reason']}")
                 continue
-            results[part] = runs[part]()
-            if part == "batch":
-                print(json.dumps(results[part], indent=1))
-            options.json.write_text(json.dumps(results, indent=1) + "\n")
+            for row in runs[part]():
+                results.setdefault(part, []).append(row)
+                options.json.write_text(json.dumps(results, indent=1) + "\n")
 
 
 if __name__ == "__main__":

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <memory>
 #include <nvjpeg.h>
+#include <unistd.h>
 #include <vector>
 
 #include <jpeglib.h>
@@ -30,7 +31,7 @@ struct nvjpegJpegStream {
 };
 struct nvjpegJpegState {
   nvjpegJpegStream parsed;
-  int buffers, phase;
+  int buffers, phase, group;
 };
 struct nvjpegEncoderParams {
   nvjpegChromaSubsampling_t subsampling;
@@ -333,6 +334,41 @@ nvjpegStatus_t nvjpegDecodeJpegDevice(nvjpegHandle_t, nvjpegJpegDecoder_t, nvjpe
   return OK;
 }
 
+nvjpegStatus_t nvjpegJpegStateCreate(nvjpegHandle_t, nvjpegJpegState_t *state) {
+  CALL;
+  return make(state);
+}
+
+nvjpegStatus_t nvjpegDecodeBatchedSupported(nvjpegHandle_t, nvjpegJpegStream_t, int *unsupported) {
+  CALL;
+  *unsupported = !setting("jpeg-hardware", 1);
+  return OK;
+}
+
+nvjpegStatus_t nvjpegDecodeBatchedInitialize(nvjpegHandle_t, nvjpegJpegState_t state, int group,
+                                             int, nvjpegOutputFormat_t format) {
+  CALL;
+  state->group = group;
+  return format == NVJPEG_OUTPUT_YUV ? OK : NVJPEG_STATUS_INVALID_PARAMETER;
+}
+
+nvjpegStatus_t nvjpegDecodeBatched(nvjpegHandle_t handle, nvjpegJpegState_t state,
+                                   const unsigned char *const *files, const size_t *lengths,
+                                   nvjpegImage_t *images, cudaStream_t stream) {
+  usleep(setting("jpeg-group-ms", 0) * 1000);
+  CALL;
+  standin::log("group: " + std::to_string(state->group));
+  for (int i = 0; i < state->group; i++) {
+    nvjpegJpegStream file;
+
+    if (nvjpegStatus_t status = nvjpegJpegStreamParse(handle, files[i], lengths[i], 0, 0, &file))
+      return status;
+    standin::log("decoding: " + std::to_string(file.size));
+    standin::enqueue(stream, [file, image = images[i]] { decode(file, image); });
+  }
+  return OK;
+}
+
 nvjpegStatus_t nvjpegEncoderStateCreate(nvjpegHandle_t, nvjpegEncoderState_t *state, cudaStream_t) {
   CALL;
   return make(state);
@@ -350,10 +386,6 @@ nvjpegStatus_t nvjpegEncoderParamsCreate(nvjpegHandle_t, nvjpegEncoderParams_t *
 
 nvjpegStatus_t nvjpegEncoderParamsDestroy(nvjpegEncoderParams_t params) {
   return destroy(params);
-}
-
-nvjpegStatus_t nvjpegEncoderParamsSetQuality(nvjpegEncoderParams_t, int, cudaStream_t) {
-  return OK;
 }
 
 nvjpegStatus_t nvjpegEncoderParamsSetSamplingFactors(nvjpegEncoderParams_t params,

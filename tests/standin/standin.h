@@ -22,6 +22,7 @@
  *   managed-percent                  what a copy to or from it costs, beside one to device memory
  *   managed-corrupts=BITS            flips those in each byte that is copied from it
  *   jpeg-hardware=0                  the card has no hardware decoder
+ *   jpeg-group-ms=N                  what that takes for a group of files
  *   jpeg-off-by=N                    what its decoder adds to each luma sample
  *   jpeg-own-tables=1                its encoder ignores the tables that it is given
  *   log-launches=1                   logs each kernel's address less gc_shared_memory's, and its

@@ -1,0 +1,82 @@
+#include "cuda/jpeg/hardware.h"
+
+typedef struct {
+  GcCoder coder;
+  nvjpegJpegState_t state;
+} GroupDecoder;
+
+typedef struct {
+  gboolean started, done;
+  int n_files, n_left; /* whose threads have yet to read the outcome */
+  const unsigned char *files[GC_JPEG_MOST_DECODERS];
+  size_t lengths[GC_JPEG_MOST_DECODERS];
+  nvjpegImage_t images[GC_JPEG_MOST_DECODERS];
+  GError *error;
+} Group;
+
+static GMutex lock;
+static GCond changed;
+static Group *gathering;
+static int n_running;
+
+static gboolean open_decoder(GcCoder *coder, GError **error) {
+  return GC_NVJPEG(error, JpegStateCreate, gc_nvjpeg.handle, &((GroupDecoder *)coder)->state);
+}
+
+static void close_decoder(GcCoder *coder) {
+  g_clear_pointer(&((GroupDecoder *)coder)->state, gc_nvjpeg.JpegStateDestroy);
+}
+
+/* One group is copied to the card while the engines work on another. */
+GcCoders gc_jpeg_group_decoders = {
+    .most = 2, .coder_bytes = sizeof(GroupDecoder), .open = open_decoder, .close = close_decoder};
+
+static void decode(GcCoder *coder, gpointer data) {
+  nvjpegJpegState_t state = ((GroupDecoder *)coder)->state;
+  GcRun *run = &coder->run.run;
+  Group *group = data;
+
+  GC_RUN_NVJPEG(run, DecodeBatchedInitialize, gc_nvjpeg.handle, state, group->n_files, 1,
+                NVJPEG_OUTPUT_YUV);
+  GC_RUN_NVJPEG(run, DecodeBatched, gc_nvjpeg.handle, state, group->files, group->lengths,
+                group->images, coder->run.stream);
+}
+
+/* The caller has the lock, which is let go meanwhile. */
+static void run_group(const GcDevice *device, Group *group) {
+  gathering = NULL;
+  group->started = TRUE;
+  group->n_left = group->n_files;
+  n_running++;
+  g_mutex_unlock(&lock);
+  gc_coders_run(&gc_jpeg_group_decoders, device, decode, group, &group->error);
+  g_mutex_lock(&lock);
+  n_running--;
+  group->done = TRUE;
+  g_cond_broadcast(&changed);
+}
+
+gboolean gc_jpeg_decode_in_hardware(const GcDevice *device, const GByteArray *file,
+                                    nvjpegImage_t image, GError **error) {
+  g_mutex_lock(&lock);
+  Group *group = gathering = gathering ? gathering : g_new0(Group, 1);
+
+  group->files[group->n_files] = file->data;
+  group->lengths[group->n_files] = file->len;
+  group->images[group->n_files++] = image;
+  while (!group->done)
+    if (group->started || n_running >= gc_jpeg_group_decoders.most)
+      g_cond_wait(&changed, &lock);
+    else
+      run_group(device, group);
+
+  gboolean decoded = !group->error;
+  if (!decoded)
+    g_propagate_error(error, g_error_copy(group->error));
+  if (--group->n_left == 0) {
+    g_clear_error(&group->error);
+    g_free(group);
+  }
+  g_mutex_unlock(&lock);
+  return decoded;
+}

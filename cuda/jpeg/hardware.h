@@ -1,0 +1,15 @@
+/* The card's hardware decoder. It has several engines, but nvJPEG uses them side by side only for
+ * files that come in one call. So the files that wait meanwhile are decoded as one group. */
+#pragma once
+
+#include "cuda/jpeg/coder.h"
+
+G_BEGIN_DECLS
+
+extern GcCoders gc_jpeg_group_decoders;
+
+/* Returns when @image holds the file's three planes. Any file of its group can make it fail. */
+gboolean gc_jpeg_decode_in_hardware(const GcDevice *device, const GByteArray *file,
+                                    nvjpegImage_t image, GError **error);
+
+G_END_DECLS
