@@ -190,9 +190,9 @@ static void check_jpeg(GcEngine *engine) {
   GcJpegSupport support = gc_engine_jpeg_support(engine, &error);
 
   if (support == GC_JPEG_IN_HARDWARE)
-    gc_say(GC_GOOD, _("A batch decodes and encodes JPEG on the card"));
+    gc_say(GC_GOOD, _("A batch decodes and encodes JPEG on the card, with its hardware decoder"));
   else if (support == GC_JPEG_IN_KERNELS)
-    gc_say(GC_GOOD, _("A batch encodes JPEG on the card, which has no hardware decoder"));
+    gc_say(GC_GOOD, _("A batch decodes and encodes JPEG on the card, with help from the CPU"));
   else
     gc_say(GC_WARNING, _("A batch leaves JPEG to the CPU, which is slower: %s"), error->message);
 }

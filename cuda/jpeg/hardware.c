@@ -1,5 +1,9 @@
 #include "cuda/jpeg/hardware.h"
 
+/* A group takes as long as one file, and holds up other streams meanwhile. So it waits a little for
+ * a file for each of the decoder's engines. */
+enum { ENGINES = 7, GATHERING_MS = 40 };
+
 typedef struct {
   GcCoder coder;
   nvjpegJpegState_t state;
@@ -59,6 +63,7 @@ static void run_group(const GcDevice *device, Group *group) {
 gboolean gc_jpeg_decode_in_hardware(const GcDevice *device, const GByteArray *file,
                                     nvjpegImage_t image, GError **error) {
   g_mutex_lock(&lock);
+  gint64 deadline = g_get_monotonic_time() + GATHERING_MS * G_TIME_SPAN_MILLISECOND;
   Group *group = gathering = gathering ? gathering : g_new0(Group, 1);
 
   group->files[group->n_files] = file->data;
@@ -67,6 +72,8 @@ gboolean gc_jpeg_decode_in_hardware(const GcDevice *device, const GByteArray *fi
   while (!group->done)
     if (group->started || n_running >= gc_jpeg_group_decoders.most)
       g_cond_wait(&changed, &lock);
+    else if (group->n_files < ENGINES && g_get_monotonic_time() < deadline)
+      g_cond_wait_until(&changed, &lock, deadline);
     else
       run_group(device, group);
 

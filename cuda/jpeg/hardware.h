@@ -1,5 +1,5 @@
 /* The card's hardware decoder. It has several engines, but nvJPEG uses them side by side only for
- * files that come in one call. So the files that wait meanwhile are decoded as one group. */
+ * files that come in one call. So files are gathered, and decoded as one group. */
 #pragma once
 
 #include "cuda/jpeg/coder.h"

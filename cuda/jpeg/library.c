@@ -1,6 +1,7 @@
 #include "cuda/jpeg/library.h"
 
 #include "engine/base/error.h"
+#include "engine/cpu/cpu.h"
 
 #include <dlfcn.h>
 #include <glib/gi18n-lib.h>
@@ -9,6 +10,10 @@
 
 /* Its buffers grow in such steps, because freeing one waits for every job's kernels. */
 #define PADDING_BYTES ((size_t)8 << 20)
+
+/* With more, the cores read Huffman codes faster than the hardware decoder does. The two round
+ * differently, so sharing files out between them would make a result vary from run to run. */
+#define MOST_CORES_FOR_HARDWARE 6
 
 GcNvjpeg gc_nvjpeg;
 
@@ -33,14 +38,20 @@ static gboolean find_calls(void *library) {
   return found;
 }
 
+static gboolean wants_hardware(void) {
+  const char *choice = g_getenv("GIMP_CUDA_HARDWARE_JPEG");
+
+  return choice && *choice ? !g_str_equal(choice, "0")
+                           : gc_cpu_count_threads() <= MOST_CORES_FOR_HARDWARE;
+}
+
 static gboolean start(GError **error) {
   void *library = open_library();
 
   if (!library || !find_calls(library))
     return gc_fail(error, GC_ERROR_DECLINED, _("nvJPEG cannot be loaded: %s"), dlerror());
-  gc_nvjpeg.hardware = g_strcmp0(g_getenv("GIMP_CUDA_HARDWARE_JPEG"), "0") != 0 &&
-                       GC_NVJPEG(NULL, CreateEx, NVJPEG_BACKEND_HARDWARE, NULL, NULL,
-                                 NVJPEG_FLAGS_DEFAULT, &gc_nvjpeg.handle);
+  gc_nvjpeg.hardware = wants_hardware() && GC_NVJPEG(NULL, CreateEx, NVJPEG_BACKEND_HARDWARE, NULL,
+                                                     NULL, NVJPEG_FLAGS_DEFAULT, &gc_nvjpeg.handle);
   if (!gc_nvjpeg.hardware && !GC_NVJPEG(error, CreateEx, NVJPEG_BACKEND_DEFAULT, NULL, NULL,
                                         NVJPEG_FLAGS_DEFAULT, &gc_nvjpeg.handle))
     return FALSE;

@@ -10,8 +10,8 @@ G_BEGIN_DECLS
 
 typedef enum {
   GC_JPEG_NOT_ON_CARD,
-  GC_JPEG_IN_KERNELS,  /* nvJPEG works, but the card has no hardware decoder */
-  GC_JPEG_IN_HARDWARE, /* it has one */
+  GC_JPEG_IN_KERNELS,  /* nvJPEG works, with the CPU for the Huffman codes */
+  GC_JPEG_IN_HARDWARE, /* with the card's hardware decoder */
 } GcJpegSupport;
 
 /* How many of its first rows a decoded picture sends back, for the client to check. */

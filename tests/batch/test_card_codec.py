@@ -1,6 +1,7 @@
 """JPEG on the card, beside libjpeg-turbo as Pillow has it and beside --codec cpu."""
 
 import itertools
+import os
 import re
 
 import cv2
@@ -208,6 +209,16 @@ def test_files_share_the_hardware_decoder_and_not_its_faults(direct, fault):
     assert len(logged(batch, "group")) < 10 and len(logged(batch, "failed")) == bool(fault)
 
 
+@pytest.mark.parametrize("choice, groups", [("", 1), ("0", 0), ("1", 1)])
+def test_the_hardware_decoder_is_for_few_cores(direct, choice, groups):
+    batch = play_card(direct)
+    batch.env["GIMP_CUDA_HARDWARE_JPEG"] = choice
+    put(batch, "a", photo(40, 90))
+    core = min(os.sched_getaffinity(0))
+    batch.sh(f"taskset -c {core} gimp-cuda-batch --codec gpu --format png -o out in")
+    assert (len(logged(batch, "decoding")), len(logged(batch, "group"))) == (1, groups)
+
+
 def test_without_the_library(direct):
     batch = play_card(direct)
     batch.env["GIMP_CUDA_NVJPEG"] = "libnone.so"
@@ -241,7 +252,7 @@ def test_a_fault_costs_one_file_its_time_on_the_card(direct, call, fault):
 
 
 @pytest.mark.parametrize(
-    "controls, words", [({}, "decodes and encodes JPEG"), ({"jpeg_hardware": 0}, "no hardware")]
+    "controls, words", [({}, "its hardware decoder"), ({"jpeg_hardware": 0}, "help from the CPU")]
 )
 def test_the_doctor_tells(batch, controls, words):
     play_card(batch, **controls)

@@ -47,6 +47,8 @@ JOBS = [
         np.array([[0, -1, 0], [-1, 5, -1], [0, -1, 0]]),
     ),
 ]
+FEW_CORES = 4
+# With many cores, the batch leaves the hardware decoder alone anyway.
 WAYS = {"ours": {}, "ours without the hardware decoder": {"GIMP_CUDA_HARDWARE_JPEG": "0"}}
 
 
@@ -157,7 +159,7 @@ def time_job(job, cores, inputs, patches, out):
         }
 
     row = {"work": job.name, "cores": cores, "libvips": measure(libvips(job, cores, inputs, out))}
-    for way, variables in WAYS.items():
+    for way, variables in list(WAYS.items())[: 2 if cores <= FEW_CORES else 1]:
         row[way] = measure(ours(job, cores, inputs[0].parent, out, variables))
         row[way]["times_libvips"] = round(row["libvips"]["seconds"] / row[way]["seconds"], 2)
     print(json.dumps(row), flush=True)
@@ -173,7 +175,7 @@ def time_photographs(inputs, work, only):
     for job in JOBS:
         with ThreadPoolExecutor(len(CPUS)) as pool:
             patches = dict(zip(checked, pool.map(corner, checked, [job.fit] * CHECKED)))
-        for cores in sorted({len(CPUS), min(len(CPUS), 4)}, reverse=True):
+        for cores in sorted({len(CPUS), min(len(CPUS), FEW_CORES)}, reverse=True):
             if re.search(only, f"{job.name}, {cores} cores"):
                 yield time_job(job, cores, inputs, patches, work / "out")
 
