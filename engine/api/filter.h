@@ -68,6 +68,11 @@ static inline gboolean gc_param_is_number(const GcParam *param) {
          param->type == GC_PARAM_CHANNELS;
 }
 
+/* Its name in a GEGL operation. Setting a node's "operation" would replace that operation. */
+static inline const char *gc_param_property(const GcParam *param) {
+  return g_str_equal(param->name, "operation") ? "operator" : param->name;
+}
+
 static inline gboolean gc_param_is_file(const GcParam *param) {
   return param->type == GC_PARAM_FILE || param->type == GC_PARAM_TABLE;
 }

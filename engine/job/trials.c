@@ -85,6 +85,7 @@ static void add_kernels(GArray *trials) {
       {"convolve kernel='1 2 1' channels=r", &rgba_float},
       {"morphology radius=2", &grey_double},
       {"denoise patch=1 search=3 chroma=0.1", &rgb8},
+      {"denoise patch=1 search=3 chroma=0.1", &rgba_float},
       {"denoise patch=3 search=3 strength=0.1", &rgb8},
       {"denoise patch=5 search=3 strength=0.1", &rgb8},
       {"denoise patch=7 search=3 strength=0.1", &rgb8},

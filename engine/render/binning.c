@@ -45,7 +45,7 @@ static GcHistogram *count_in(const Job *job, GcRange range) {
 }
 
 static gboolean find_extremes(const Job *job, GcRange *extremes) {
-  g_autoptr(GcRecipe) recipe = scaling(job, GC_USUAL_RANGE);
+  g_autoptr(GcRecipe) recipe = gc_recipe_parse("crop", NULL); /* changes no bit */
   GcRangeFinder finder;
 
   gc_range_finder_init(&finder, &job->source->format, false);
@@ -56,6 +56,17 @@ static gboolean find_extremes(const Job *job, GcRange *extremes) {
   if (extremes->low == extremes->high)
     extremes->high += MAX(fabs(extremes->high), 1);
   return TRUE;
+}
+
+static double nudge_for(GcRange range) {
+  return NUDGE * MAX(range.high - range.low, MAX(fabs(range.low), fabs(range.high)));
+}
+
+/* Scaling rounds a float, but the extremes are known exactly. */
+static float unscale_float(double value, GcRange extremes) {
+  return (float)(value - extremes.low <= nudge_for(extremes)    ? extremes.low
+                 : extremes.high - value <= nudge_for(extremes) ? extremes.high
+                                                                : value);
 }
 
 /* Gives the levels of a histogram of @range the file's units. */
@@ -71,7 +82,7 @@ static void convert_levels(const Job *job, GcHistogram *histogram, GcRange range
       level->value = own.low + level->value * (own.high - own.low);
       level->value = whole                  ? round(level->value)
                      : counts_by_level(job) ? level->value
-                                            : (float)level->value;
+                                            : unscale_float(level->value, own);
     }
     channel->stats = gc_histogram_range_stats(channel, -INFINITY, INFINITY);
   }
@@ -133,7 +144,7 @@ static void bin_levels(GcHistogram *histogram, GcRange range) {
 static gboolean bin_pixels(const Job *job, GcHistogram *histogram, GcRange range) {
   const double black = job->binning.black, span = job->binning.white - black;
   const double low = (range.low - black) / span, high = (range.high - black) / span;
-  const double nudge = NUDGE * MAX(high - low, MAX(fabs(low), fabs(high)));
+  const double nudge = nudge_for((GcRange){low, high});
   g_autoptr(GcHistogram) inside = count_in(job, (GcRange){low - nudge, high - nudge});
   /* That one takes the highest value for one above the range. */
   g_autoptr(GcHistogram) wider =

@@ -20,7 +20,7 @@ static gboolean can_be_automatic(const GcParam *param) {
 }
 
 static char *automatic_name(const GcParam *param) {
-  return g_strconcat(param->name, "-auto", NULL);
+  return g_strconcat(gc_param_property(param), "-auto", NULL);
 }
 
 static char *enum_name(const GcFilter *filter, const GcParam *param) {
@@ -61,8 +61,8 @@ static GParamSpec *new_text(const char *name, const char *label, const char *hel
 
 static GParamSpec *new_double(const GcParam *param, double start) {
   GParamSpec *spec =
-      gegl_param_spec_double(param->name, _(param->label), _(param->help), param->min, param->max,
-                             start, param->slider_min, param->slider_max, 1, FLAGS);
+      gegl_param_spec_double(gc_param_property(param), _(param->label), _(param->help), param->min,
+                             param->max, start, param->slider_min, param->slider_max, 1, FLAGS);
   double big_step = param->slider_max - param->slider_min > 20  ? 10
                     : param->slider_max - param->slider_min > 2 ? 1
                                                                 : 0.1;
@@ -88,19 +88,20 @@ static GParamSpec *new_property(const GcStep *defaults, int index) {
 
   switch (param->type) {
   case GC_PARAM_INT:
-    return gegl_param_spec_int(param->name, _(param->label), _(param->help), (int)param->min,
-                               (int)param->max, (int)start, (int)param->slider_min,
+    return gegl_param_spec_int(gc_param_property(param), _(param->label), _(param->help),
+                               (int)param->min, (int)param->max, (int)start, (int)param->slider_min,
                                (int)param->slider_max, 1, FLAGS);
   case GC_PARAM_NUMBER:
     return new_double(param, start);
   case GC_PARAM_BOOL:
-    return g_param_spec_boolean(param->name, _(param->label), _(param->help), start != 0, FLAGS);
+    return g_param_spec_boolean(gc_param_property(param), _(param->label), _(param->help),
+                                start != 0, FLAGS);
   case GC_PARAM_CHOICE:
   case GC_PARAM_CHANNELS:
-    return gegl_param_spec_enum(param->name, _(param->label), _(param->help),
+    return gegl_param_spec_enum(gc_param_property(param), _(param->label), _(param->help),
                                 g_type_from_name(type), (int)start, FLAGS);
   default:
-    return new_text(param->name, _(param->label), _(param->help), text);
+    return new_text(gc_param_property(param), _(param->label), _(param->help), text);
   }
 }
 
@@ -127,7 +128,8 @@ static GString *translate_condition(const GcFilter *filter, const GcParam *param
     int subject = gc_filter_find_param(filter, words[0]);
 
     if (subject >= 0 && is_enum(&filter->params[subject]))
-      g_string_append_printf(text, " & %s {%s}", words[0], choices);
+      g_string_append_printf(text, " & %s {%s}", gc_param_property(&filter->params[subject]),
+                             choices);
   }
   return text;
 }
@@ -197,7 +199,7 @@ static gboolean read_param(GObject *object, GcStep *step, int index, GError **er
     g_object_get(object, name, &automatic, NULL);
   if (automatic || gc_param_is_file(param))
     return TRUE;
-  g_object_get_property(object, param->name, &value);
+  g_object_get_property(object, gc_param_property(param), &value);
   switch (param->type) {
   case GC_PARAM_INT:
     return gc_step_set_number(step, index, g_value_get_int(&value), error);

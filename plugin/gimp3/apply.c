@@ -25,7 +25,7 @@ static GimpDrawableFilter *filter_new(GcObject item, const char *operation, cons
 static void set_property(GObject *config, const GcStep *step, int index) {
   const GcParam *param = &step->filter->params[index];
   const GcValue *value = &step->values[index];
-  g_autofree char *automatic = g_strconcat(param->name, "-auto", NULL);
+  g_autofree char *automatic = g_strconcat(gc_param_property(param), "-auto", NULL);
   g_autofree char *text = gc_step_get_text(step, index);
 
   if (gc_param_is_number(param) && !param->default_text)
@@ -33,11 +33,11 @@ static void set_property(GObject *config, const GcStep *step, int index) {
   if (gc_param_is_file(param) || (gc_param_is_number(param) && !value->set))
     return;
   if (param->type == GC_PARAM_NUMBER)
-    g_object_set(config, param->name, value->number, NULL);
+    g_object_set(config, gc_param_property(param), value->number, NULL);
   else if (param->type == GC_PARAM_INT || param->type == GC_PARAM_BOOL)
-    g_object_set(config, param->name, (int)value->number, NULL);
+    g_object_set(config, gc_param_property(param), (int)value->number, NULL);
   else
-    g_object_set(config, param->name, text, NULL);
+    g_object_set(config, gc_param_property(param), text, NULL);
 }
 
 /* A lone step that stays live gets its filter's own operation, whose dialog has sliders. */

@@ -29,7 +29,7 @@ def test_a_close_name_or_a_dialogs_label_is_guessed(direct, recipe, meant):
     "recipe, listed",
     [
         ("sharpen", "unsharp-mask"),
-        ("crop", "desaturate"),
+        ("rotate", "desaturate"),
         ("median amount=2", "radius"),
         ("convolve kernel=vignette", "sobel-x"),
     ],

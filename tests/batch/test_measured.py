@@ -26,6 +26,7 @@ def histogram(runner, *options):
         ("uint32", 0),
         ("int32", -700),
         ("float32", -700),
+        ("float32", 0),
         ("float64", 0),
     ],
 )

@@ -13,14 +13,14 @@ from pictures import noise, scene
 def test_names_pixels_and_metadata_follow_the_result(batch, via):
     exif = Image.Exif()
     exif.update({0x0112: 6, 0x010F: "A maker", 0x8769: {0xA002: 90, 0xA003: 60}})
-    Image.fromarray(scene(60, 90)).save(batch / "a.jpg", exif=exif, quality=95)
-    recipe = "crop y=10 resize width=30"
+    Image.fromarray(scene(60, 90)).save(batch / "a.jpg", exif=exif, quality=98, subsampling=0)
+    recipe = "crop y=10 resize width=30 space=perceptual"
     notes = batch.notes(
         "-r", recipe, "--via", via, "--name", "{stem}-{width}x{height}", "-o", "out", "a.jpg"
     )
     result = Image.open(batch / "out/a-30x40.jpg")
     wanted = Image.fromarray(np.rot90(scene(60, 90), -1)[10:]).resize((30, 40), Image.LANCZOS)
-    assert np.abs(np.array(result, float) - np.array(wanted)).mean() < 8
+    assert np.abs(np.array(result, float) - np.array(wanted)).mean() < 3
     assert result.getexif()[0x010F] == "A maker"
     if via == "direct":
         assert notes == {"a.jpg": ""}

@@ -13,7 +13,7 @@ def test_it_reports_each_check_as_it_ends(batch):
     """The stand-in would need minutes for them all."""
     batch.use_standin()
     with batch.start("--self-test", stdout=subprocess.PIPE, text=True) as command:
-        first = next((line for line in command.stdout if " the CPU" in line), "")
+        first = next((line for line in command.stdout if " with the CPU" in line), "")
         command.terminate()
     assert re.fullmatch(r" +desaturate, \w+: agrees with the CPU\n", first)
 

@@ -14,6 +14,12 @@ from recipes import OPERATIONS, RECIPES
 FLOATS = np.zeros((1, 1, 4), "float32"), False
 
 
+def test_no_property_has_the_name_of_one_of_the_nodes_own(graph):
+    names = {line.split()[2] for line in graph.signatures() if len(line.split()) > 2}
+    assert "radius" in names
+    assert not names & {"operation", "name", "dont-cache", "cache-policy", "passthrough"}
+
+
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_each_filter_in_chunks_on_a_negative_extent(graph, name):
     pixels, recipe, rng = scene(150, 210, 4), RECIPES[name], random.Random(name)
@@ -46,13 +52,21 @@ def test_every_format(graph, dtype, channels, linear):
         "channels=rb alpha=keep border=wrap space=perceptual",
         "gaussian-blur sigma=0 sigma-y=4 border=mirror",
         "motion-blur kind=spin angle=20 center-x=0.2",
-        "denoise search=5",
+        "denoise search=5 strength=0.05 chroma=0.1",
+        "morphology operation=top-hat radius=2",
         "deconvolve kernel='1 2 1' iterations=3",
         "stretch gaussian-blur border=wrap median radius=1",
     ],
 )
 def test_properties_mean_what_a_recipes_values_do(graph, recipe):
     check(graph, scene(60, 70, 4), recipe)
+
+
+def test_an_automatic_strength_is_the_engines(graph, engines):
+    pixels, recipe = scene(60, 70, 4), "denoise search=5"
+    assert_close(
+        graph.filter(pixels, recipe), to_unit(engines("cpu", 0).filter(pixels, recipe)), times=2
+    )
 
 
 def test_many_bands_of_a_large_picture(graph, engine_name):

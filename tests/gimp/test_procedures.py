@@ -87,7 +87,7 @@ def test_a_filters_procedure_is_its_recipe_step(gimp, name, args, recipe):
         ("gaussian-blur sigma=nan", ["sigma", "nan"]),
         ("desaturate mode=grey", ["mode", "grey", "luminance, luma"]),
         ("desaturate mode=custom red=1 green=-1 blue=0", ["sum to 0"]),
-        ("equalize clip=1", ["no parameters"]),
+        ("equalize clip=1", ['no parameter "clip"', "opacity"]),
         ("convolve", ["kernel is needed"]),
         ("convolve kernel=1 2 1", ["needs quotes"]),
         ("convolve kernel='1 2", ["never closed"]),

@@ -119,7 +119,10 @@ def test_bands_and_back_ends_agree(rig, backend, name, seed):
     if choice != "cpu":
         rig.settings(choice)
         whole = run(rig, *job, recipe)
-        assert_close(whole, to_unit(reference), 2 * stated_bound(recipe), times=2)
+        if name == "denoise-photo" and linear:  # its bound there is 60 dB
+            assert np.mean((to_unit(whole) - to_unit(reference)) ** 2) < 1e-6
+        else:
+            assert_close(whole, to_unit(reference), 2 * stated_bound(recipe), times=2)
     banded = rig.in_least_memory(lambda: run(rig, *job, recipe), backend=choice)
     assert_close(banded, to_unit(whole), times=2)
     assert np.isfinite(reference).all() and not rig.logged("violation")

@@ -82,9 +82,13 @@ def test_every_filter_previews_what_ok_gives_and_has_help(gui, layer):
         if name.removeprefix("plug-in-cuda-") not in ("apply", "batch-window", "histogram", "info")
     ]
     assert len(titles) >= (1 if GIMP3 else 4)
+    files = {"Look-up Table": "warm.cube", "Match Histogram": "reference.png"}
     for title in titles:
         layer.put(PIXELS)
-        dialog = gui.open_from_menu(layer, title).keys("alt+h")
+        dialog = gui.open_from_menu(layer, title)
+        if title in files:
+            dialog.type(str(sample(files[title])))
+        dialog.keys("alt+h")
         gui.screen.window(f"Help: {title}").close_with("Escape")
         accept(gui, dialog.focus())
         result = layer.get()

@@ -123,8 +123,8 @@ def test_float_values_out_of_range_are_counted(gui):
             "Pixels": "7",
             "Clipped low": "2",
             "Clipped high": "3",
-            "Below 0": "1",
-            "Above 1": "2",
+            "Below": "1",
+            "Above": "2",
             "Not a number": "1",
         },
     )
@@ -212,4 +212,4 @@ def test_twelve_bit_data_in_its_own_numbers_and_zoomed(gui):
     expect_rows(gui, {"Count": "100", "Minimum": "1000.00"})
     window.keys("alt+z")
     expect_rows(gui, {"Below": "50", "Above": "50"})
-    assert gui.finish(window)[1][:256] != [0] * 256
+    assert any(gui.finish(window)[1][:256])

@@ -242,13 +242,12 @@ class GuiGimp(Gimp):
         if GIMP3:
             return GIMP3_ENTRIES
         _, paths, *_, names = self.call("gimp-plugins-query", "")
-        return dict(
-            sorted(
-                (re.sub(r"_|\.\.\.", "", path.split("/")[-1]), name)
-                for path, name in zip(paths, names)
-                if "/Filters/CUDA/" in path
-            )
+        entries = sorted(
+            (path.split("/")[-1].replace("_", ""), name)
+            for path, name in zip(paths, names)
+            if "/Filters/CUDA/" in path
         )
+        return {label.removesuffix("..."): name for label, name in entries}
 
     def _open_as_a_script_does(self, layer, title):
         """GIMP 3's menu has the operation in this dialog's place. No other call can be made until

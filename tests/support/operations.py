@@ -60,7 +60,7 @@ def as_operation(recipe):
     name, arguments = steps[0]
     values = {}
     for key, value in arguments.items():
-        key = key.replace("_", "-")
+        key = "operator" if key == "operation" else key.replace("_", "-")
         value = {"true": 1, "false": 0}.get(value, value)
         values[key] = int(value) if isinstance(value, float) and value.is_integer() else value
         if key in AUTOMATIC and name != "denoise-photo":

@@ -123,7 +123,11 @@ def test_a_small_card_gives_the_same_pixels(rig, shared_kb, mode):
     for recipe in (*RECIPES.values(), "motion-blur kind=spin", "surface-blur radius=6"):
         check_recipe(rig, recipe)
     check_histogram(rig)
-    for recipe in ("median radius=30", "surface-blur radius=30", "denoise patch=15 search=31"):
+    for recipe in (
+        "median radius=30",
+        "surface-blur radius=30",
+        "denoise patch=15 search=31 strength=0.05",
+    ):
         check(rig, scene(9, 12, 4, "uint16"), recipe)
     assert_clean_exit(rig)
 

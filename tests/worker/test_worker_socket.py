@@ -38,7 +38,10 @@ REQUEST = (
     "({settings}, (({format}, {space}), {size}, {generation}), "
     "({area}, {end}, {masked}, 0, {keeps}), (false, {assets}), {steps})"
 )
-MATRIX = {"end": "1", "steps": "[('color-matrix', [(true, 0, 'm'), (true, 0, '')], [])]"}
+MATRIX = {
+    "end": "1",
+    "steps": "[('color-matrix', [(true, 0, 'm'), (true, 0, ''), (true, 1, '')], [])]",
+}
 
 
 def message(kind, body=b""):
