@@ -107,7 +107,7 @@ def run():
         clean = [
             psnr(cpu.filter(pixels, "denoise-photo"), to_unit(pixels)) for pixels in photographs()
         ]
-        yield show({"work": "clean photographs", "lowest": round(min(clean), 2)})
+        yield show({"work": "clean photographs", "denoise-photo": np.round(clean, 1).tolist()})
         for name, camera in CAMERAS.items():
             scores = []
             for seed, pixels in enumerate(photographs()):
