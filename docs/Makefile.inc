@@ -14,5 +14,10 @@ update-docs: all
 update-chart:
 	$(RUN_WITH_SUPPORT) $(srcdir)/docs/make_chart.py
 
-.PHONY: update-docs update-chart
+update-comparison: all
+	$(MAKE) $(AM_MAKEFLAGS) $(check_PROGRAMS)
+	$(TEST_ENV) PYTHONPATH=$(srcdir)/tests/support:$(srcdir)/tests/bench $(PYTHON) -B \
+	  $(srcdir)/docs/make_comparison.py
+
+.PHONY: update-docs update-chart update-comparison
 EXTRA_DIST += $(wildcard $(addprefix $(srcdir)/docs/,*.md *.py *.json images/*))
