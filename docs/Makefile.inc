@@ -20,4 +20,4 @@ update-comparison: all
 	  $(srcdir)/docs/make_comparison.py
 
 .PHONY: update-docs update-chart update-comparison
-EXTRA_DIST += $(wildcard $(addprefix $(srcdir)/docs/,*.md *.py *.json images/*))
+EXTRA_DIST += $(wildcard $(addprefix $(srcdir)/docs/,*.md *.py bench/* images/*))
