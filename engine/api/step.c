@@ -202,9 +202,13 @@ static gboolean load_table(GcStep *step, int index, const char *path, GError **e
   const GcParam *param = &step->filter->params[index];
   GcAsset *asset = param->reader->load(path, error);
   g_autofree char *shown = g_filename_display_name(path);
+  g_autofree char *prefix = g_strconcat(shown, ": ", NULL);
 
   if (!asset) {
-    g_prefix_error(error, "%s: %s: ", param->name, shown);
+    /* gc_text_load() names the file itself. */
+    gboolean named = error && g_str_has_prefix((*error)->message, prefix);
+
+    g_prefix_error(error, "%s: %s", param->name, named ? "" : prefix);
     return FALSE;
   }
   replace_value(&step->values[index],

@@ -154,7 +154,11 @@ GBytes *gc_cube_parse(const char *bytes, size_t length, GError **error) {
       return NULL;
   }
   r.line = MAX(r.line, 1);
-  if (r.n_points == 0 || r.n_points < gc_lut_count(&r.header)) {
+  if (r.n_points == 0) {
+    fail(&r, _("it holds no points"));
+    return NULL;
+  }
+  if (r.n_points < gc_lut_count(&r.header)) {
     fail(&r, _("the file ends after %lu of its %lu points"), (unsigned long)r.n_points,
          (unsigned long)gc_lut_count(&r.header));
     return NULL;

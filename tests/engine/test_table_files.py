@@ -180,7 +180,7 @@ def cut_short(path):
         ("lut file", "a.cube", "LUT_IN_VIDEO_RANGE\n" + TEXT, "line 1: the keyword"),
         ("lut file", "a.cube", "DOMAIN_MAX 0 1 1\n" + TEXT, "line 3: the domain"),
         ("lut file", "a.cube", "0 0 0\n", "line 1: LUT_1D_SIZE or LUT_3D_SIZE"),
-        ("lut file", "a.cube", "", "ends after 0"),
+        ("lut file", "a.cube", "", "holds no points"),
         ("lut file", "a.cube", huge, "limit of 32 MB"),
         ("lut file", "a.cube", os.mkfifo, "not an ordinary file"),
         ("lut file", "a.3dl", "0 64 128\n", "does not end in .cube"),
@@ -189,6 +189,7 @@ def cut_short(path):
         ("curves file", "a", OLD[:-40], "line 6, .*cut short"),
         ("curves file", "a", OLD.replace("160", "300"), "line 2, .*from -1 to 255"),
         ("curves file", "a", NEW[:900], "line 15, "),
+        ("curves file", "a", "\x01\x02\x00\x03\x00", "binary data"),
         ("curves file", "a", NEW + NEW, "several settings"),
         ("curves file", "a", "# GIMP levels tool settings\n(gamma 1)", "holds no curve"),
         ("curves file", "a", TEXT, "not a file that GIMP's Curves exports"),
@@ -201,6 +202,7 @@ def cut_short(path):
         ),
         ("deconvolve psf", "a.tif", picture(np.ones((3000, 3000))), "too large"),
         ("deconvolve psf", "a.txt", "1 2\n3 x\n", "line 2"),
+        ("deconvolve psf", "a.txt", lambda path: None, "No such file"),
         ("deconvolve psf", "a.tif", os.mkfifo, "regular|ordinary"),
         ("match-histogram file", "a.png", lambda path: None, "No such file"),
     ],
@@ -209,6 +211,7 @@ def cut_short(path):
 def test_a_bad_file_is_refused_quickly_with_its_cause(cpu, tmp_path, step, name, content, cause):
     content(tmp_path / name) if callable(content) else (tmp_path / name).write_text(content)
     start = time.monotonic()
-    with pytest.raises(EngineError, match=f"{name}: .*({cause})"):
+    with pytest.raises(EngineError, match=f"{name}: .*({cause})") as refusal:
         cpu.filter(PIXELS, f"{step}={tmp_path / name}")
+    assert str(refusal.value).count(f"{tmp_path / name}: ") == 1
     assert time.monotonic() - start < 20
