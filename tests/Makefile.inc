@@ -77,6 +77,9 @@ check-on-card-sanitized: all
 	$(MAKE) $(AM_MAKEFLAGS) docs/make-reference tests/engine/driver
 	$(TEST_ENV) $(srcdir)/tests/sanitize-on-card
 
+clean-local:
+	rm -rf tests/samples
+
 .PHONY: check-quick check-release check-large check-on-card-sanitized
 EXTRA_DIST += tests/run-pytest tests/sanitize-on-card $(wildcard $(srcdir)/tests/*.py $(srcdir)/tests/*/*.py)
 

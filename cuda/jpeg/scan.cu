@@ -214,6 +214,7 @@ void gc_jpeg_check_scan(GcRun *run, const GcJpegInput *input, const uint8_t *fil
   std::vector<Codes> codes;
   Scan scan = {};
 
+  codes.reserve(2 * shape.channels);
   for (int i = 0; i < 2 * shape.channels; i++)
     codes.push_back(make_codes(input->tables[i / 2][i % 2]));
   scan.size = input->scan_end - input->scan_start;

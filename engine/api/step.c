@@ -96,6 +96,7 @@ char *gc_param_describe(const GcParam *param) {
   case GC_PARAM_FILE:
     return g_strdup(_("the path of a kernel file"));
   case GC_PARAM_TABLE:
+    g_assert(param->reader);
     return g_strdup(_(param->reader->what));
   case GC_PARAM_POINTS:
     return g_strdup(_("two or more rows of x and y between 0 and 1, with x rising"));

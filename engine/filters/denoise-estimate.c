@@ -24,9 +24,11 @@ typedef GcNoiseCell Cells[GC_BRIGHTNESSES][GC_ACTIVITIES];
 typedef double Gains[3][GC_BRIGHTNESSES];
 typedef double Spectrum[3][GC_FREQUENCIES];
 
+// NOLINTBEGIN(bugprone-macro-parentheses): u and v are declared
 #define FOR_EACH_FREQUENCY(u, v)                                                                   \
   for (int u = 1; (u) < GC_PATCH; (u)++)                                                           \
     for (int v = 0; (v) <= (u); (v)++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static double count_patches(const GcNoiseCell *row) {
   double n = 0;
@@ -256,7 +258,8 @@ void gc_noise_estimate(const GcNoiseCounts *counts, GcNoise *noise) {
 
 /* The mean variance of the three channels' frequencies with u + v from @low to @high. */
 static double band_variance(const GcScaleNoise *noise, int low, int high) {
-  double sum = 0, n = 0;
+  double sum = 0;
+  int n = 0;
 
   for (int i = 0; i < GC_PATCH_AREA; i++) {
     int band = i % GC_PATCH + i / GC_PATCH;

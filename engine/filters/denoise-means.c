@@ -64,6 +64,7 @@ GC_INLINE void weigh_row(float *restrict weights, const float *const *squares, G
   float wholes[SPAN], middles[SPAN];
 
   for (int x = 0; x < whole_vectors(n) + whole_vectors(2 * patch); x++) {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): the caller sets 2 * patch + 1 rows
     float sum = squares[patch][x];
 
     if (patch > 0)

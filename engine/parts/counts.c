@@ -57,6 +57,7 @@ static int bin_of_level(const GcCounts *counts, GcChannel c, int level) {
     return (int)(scaled / GC_FINE_BINS);
   if (needs_curve(counts, c))
     return MIN((int)(gc_counts_level_value(counts, c, level) * counts->bins), counts->bins - 1);
+  g_assert(counts->levels > 1);
   return (int)MIN(scaled / (counts->levels - 1), counts->bins - 1);
 }
 

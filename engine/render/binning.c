@@ -9,8 +9,10 @@
  */
 #define NUDGE 3e-7
 
+// NOLINTBEGIN(bugprone-macro-parentheses): c is declared
 #define FOR_EACH_COLOR_CHANNEL(c)                                                                  \
   for (int c = 0; (c) < GC_N_CHANNELS; (c) += (c) + 1 == GC_CHANNEL_ALPHA ? 2 : 1)
+// NOLINTEND(bugprone-macro-parentheses)
 
 typedef struct {
   GcEngine *engine;

@@ -72,7 +72,7 @@ static gboolean plot(Reader *r, int curve, double *numbers, int count, double to
 }
 
 static gboolean parse_old(Reader *r) {
-  double numbers[2 * OLD_POINTS];
+  double numbers[2 * OLD_POINTS] = {0};
 
   for (int curve = 0; curve < GC_N_CURVES; curve++)
     if (!read_numbers(r, numbers, 2 * OLD_POINTS, -1, 255) ||
@@ -82,7 +82,7 @@ static gboolean parse_old(Reader *r) {
 }
 
 static gboolean read_points(Reader *r, int curve) {
-  double count = 0, numbers[MOST_NUMBERS];
+  double count = 0, numbers[MOST_NUMBERS] = {0};
 
   return read_numbers(r, &count, 1, 0, MOST_NUMBERS) &&
          read_numbers(r, numbers, (int)count, -1, 1) && plot(r, curve, numbers, (int)count, 1);
@@ -90,7 +90,7 @@ static gboolean read_points(Reader *r, int curve) {
 
 /* They follow the points, and alone describe a curve that was drawn freehand. */
 static gboolean read_samples(Reader *r, int curve) {
-  double count = 0, numbers[GC_CURVE_LENGTH];
+  double count = 0, numbers[GC_CURVE_LENGTH] = {0};
 
   if (!read_numbers(r, &count, 1, GC_CURVE_LENGTH, GC_CURVE_LENGTH) ||
       !read_numbers(r, numbers, GC_CURVE_LENGTH, 0, 1))

@@ -200,7 +200,7 @@ def test_auto_takes_from_the_card_what_is_right_and_pays(direct, controls, wante
     assert psnr(read(batch / "out/0.jpg"), 255 - read(batch / "in/0.jpg")) > 38
 
 
-@pytest.mark.parametrize("fault", [{}, {"fail_call": "nvjpegDecodeBatched", "fail_at": 3}])
+@pytest.mark.parametrize("fault", [{}, {"fail_call": "nvjpegDecodeBatched", "fail_at": 2}])
 def test_files_share_the_hardware_decoder_and_not_its_faults(direct, fault):
     batch = play_card(direct, jpeg_group_ms=500, fail_with="once", **fault)
     for i in range(12):

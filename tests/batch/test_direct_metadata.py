@@ -1,6 +1,5 @@
 """What is not pixels crosses the direct route byte for byte, or is missed by the census."""
 
-import io
 import struct
 
 import numpy as np

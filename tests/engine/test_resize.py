@@ -63,7 +63,8 @@ def test_formats(engine, dtype, channels, linear):
 def test_methods(engine, method, size):
     """At these sizes no pixel's centre lies on another's edge, where rounding decides."""
     pixels = scene(90, 131, 3, "uint16")
-    recipe = f"resize width={size[0]} height={size[1]} fit=exact enlarge=true method={method} space=stored"
+    recipe = f"resize width={size[0]} height={size[1]} fit=exact enlarge=true"
+    recipe += f" method={method} space=stored"
     assert_resized(engine.filter(pixels, recipe), resized(pixels, size, method, "stored"))
 
 

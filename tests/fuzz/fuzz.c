@@ -1,5 +1,6 @@
 #include "fuzz.h"
 
+#include "engine/base/error.h"
 #include "engine/kernel-text/parse.h"
 
 /* The linker sends calls of gc_kernel_load() here. */

@@ -10,6 +10,8 @@
 #include <unistd.h>
 #include <vector>
 
+// NOLINTBEGIN(cert-err52-cpp): libjpeg is C, so an error must leave it by longjmp()
+
 #include <jpeglib.h>
 
 using standin::setting;
@@ -430,3 +432,4 @@ nvjpegStatus_t nvjpegEncodeRetrieveBitstream(nvjpegHandle_t, nvjpegEncoderState_
     standin::enqueue(stream, [=] { memcpy(data, state->file.data(), state->file.size()); });
   return OK;
 }
+// NOLINTEND(cert-err52-cpp)
