@@ -74,7 +74,9 @@ static char *pick_operation(GRand *dice) {
   while (gc_filters[n_filters])
     n_filters++;
   int i = g_rand_int_range(dice, 0, n_filters + 3);
-  return g_strconcat("cuda:", i < n_filters ? gc_filters[i]->name : "recipe", NULL);
+  gboolean own = i < n_filters && gc_filter_has_operation(gc_filters[i]);
+
+  return g_strconcat("cuda:", own ? gc_filters[i]->name : "recipe", NULL);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
