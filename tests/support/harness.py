@@ -23,11 +23,11 @@ SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("GC_BUILD_DIR", SOURCE / "build")).resolve()
 WORKER = Path(os.environ.get("GC_WORKER", BUILD / "gimp-cuda-worker"))
 STANDIN = BUILD / "tests/standin/gimp-cuda-worker"
-_CONFIG = (BUILD / "config.h").read_text()
+DEFINED = dict(re.findall(r"^#define (\w+) (.*)", (BUILD / "config.h").read_text(), re.M))
 # The GIMPs that a plug-in was built for, by their major versions. The tests drive the first.
-BUILT_FOR = [major for major in (2, 3) if f"#define GC_FOR_GIMP{major} 1" in _CONFIG]
+BUILT_FOR = [major for major in (2, 3) if DEFINED[f"GC_FOR_GIMP{major}"] == "1"]
 GIMP3 = BUILT_FOR == [3]
-SERIES = re.search(r'GC_BUILT_SERIES "(.*)"', _CONFIG)[1]
+SERIES = DEFINED["GC_BUILT_SERIES"].strip('"')
 PLUG_IN = BUILD / ("gimp3" if GIMP3 else "") / "gimp-cuda"
 WINDOWS = PLUG_IN.with_name("gimp-cuda-ui.so")
 OPERATIONS = "data/gegl-0.4/plug-ins/gimp-cuda.so"  # within a test's profile

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import BUILD, GIMP3, STANDIN
+from harness import DEFINED, GIMP3, STANDIN
 
 
 def needs(*programs):
@@ -40,8 +40,7 @@ needs_display = needs("Xvfb", "xdotool")
 needs_root = pytest.mark.skipif(os.geteuid() != 0, reason="only root can be a second user")
 needs_standin = pytest.mark.skipif(not STANDIN.exists(), reason="built without CUDA")
 needs_unified = pytest.mark.skipif(
-    "#define HAVE_UNIFIED_MEMORY" not in (BUILD / "config.h").read_text(),
-    reason="built with --disable-unified-memory",
+    "HAVE_UNIFIED_MEMORY" not in DEFINED, reason="built with --disable-unified-memory"
 )
 needs_strace = pytest.mark.skipif(
     subprocess.run("strace true", shell=True, capture_output=True).returncode != 0,
@@ -59,9 +58,7 @@ only_copy = pytest.mark.skipif(
 
 MODES = ["explicit", pytest.param("unified", marks=needs_unified)]
 
-HAVE_JXL = "#define HAVE_JXL" in (BUILD / "config.h").read_text()
+HAVE_JXL = "HAVE_JXL" in DEFINED
 needs_jxl = pytest.mark.skipif(not HAVE_JXL, reason="built without libjxl")
-needs_nvjpeg = pytest.mark.skipif(
-    "GC_NVJPEG_LIBDIR" not in (BUILD / "config.h").read_text(), reason="built without nvJPEG"
-)
+needs_nvjpeg = pytest.mark.skipif("GC_NVJPEG_LIBDIR" not in DEFINED, reason="built without nvJPEG")
 each_route = pytest.mark.parametrize("via", ["direct", "gimp"])
