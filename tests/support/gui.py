@@ -32,6 +32,8 @@ GIMP3_ENTRIES = {
     "GPU Status": "plug-in-cuda-info",
     "Histogram": "plug-in-cuda-histogram",
     "Convolution": "plug-in-cuda-convolve",
+    "Look-up Table": "plug-in-cuda-lut",
+    "Match Histogram": "plug-in-cuda-match-histogram",
     "Recipe": "plug-in-cuda-apply",
 }
 
