@@ -114,10 +114,10 @@ static void select_all(Window *window) {
 }
 
 static void span_changed(Window *window) {
-  int span = GC_SPAN_USUAL;
+  int span = gtk_combo_box_get_active(GTK_COMBO_BOX(window->span));
 
   /* There is none while the plot is zoomed. */
-  if (!gimp_int_combo_box_get_active(GIMP_INT_COMBO_BOX(window->span), &span))
+  if (span < 0)
     return;
   window->binning.span = (GcBinSpan)span;
   refresh(window);
@@ -170,7 +170,7 @@ static void reset(Window *window) {
   gimp_int_combo_box_set_active(GIMP_INT_COMBO_BOX(window->channel), GC_CHANNEL_VALUE);
   gimp_int_combo_box_set_active(GIMP_INT_COMBO_BOX(window->bins), GC_HISTOGRAM_DEFAULT_BINS);
   gimp_int_radio_group_set_active(GTK_RADIO_BUTTON(window->scale), FALSE);
-  gimp_int_combo_box_set_active(GIMP_INT_COMBO_BOX(window->span), GC_SPAN_USUAL);
+  gtk_combo_box_set_active(GTK_COMBO_BOX(window->span), GC_SPAN_USUAL);
   select_all(window);
 }
 
@@ -263,12 +263,16 @@ static GtkWidget *range_new(Window *window) {
 }
 
 static GtkWidget *span_new(Window *window) {
+  const char *const labels[] = {[GC_SPAN_USUAL] = _("From 0 to 1"),
+                                [GC_SPAN_TYPE] = _("Stored numbers: all levels"),
+                                [GC_SPAN_DATA] = _("Stored numbers: lowest to highest")};
   GtkWidget *box = gc_hbox_new(6);
 
-  window->span = gimp_int_combo_box_new(_("From 0 to 1"), GC_SPAN_USUAL,
-                                        _("Stored numbers: all levels"), GC_SPAN_TYPE,
-                                        _("Stored numbers: lowest to highest"), GC_SPAN_DATA, NULL);
-  gimp_int_combo_box_set_active(GIMP_INT_COMBO_BOX(window->span), GC_SPAN_USUAL);
+  /* GIMP 3's GimpIntComboBox cannot be left without a choice, as zooming needs. */
+  window->span = gtk_combo_box_text_new();
+  for (size_t i = 0; i < G_N_ELEMENTS(labels); i++)
+    gtk_combo_box_text_append_text(GTK_COMBO_BOX_TEXT(window->span), labels[i]);
+  gtk_combo_box_set_active(GTK_COMBO_BOX(window->span), GC_SPAN_USUAL);
   g_signal_connect_swapped(window->span, "changed", G_CALLBACK(span_changed), window);
   window->zoom = gc_text_button_new(
       _("_Zoom In"), _("Spread the chosen range over the whole plot, in stored numbers"),

@@ -146,7 +146,12 @@ class Window:
         return self
 
     def type(self, text):
-        self.screen.xdotool("type", "--", text.replace("\n", "\r"))  # Return, not Linefeed
+        # xdotool gives any other letter a key for a moment only, which a busy program misses.
+        for plain, other in re.findall(r"([\0-\x7f]+)|(.)", text):
+            if plain:
+                self.screen.xdotool("type", "--", plain.replace("\n", "\r"))  # Return, not Linefeed
+            else:
+                self.keys("ctrl+shift+u", *f"{ord(other):x}", "space")
         return self
 
     def _move(self, x, y):
