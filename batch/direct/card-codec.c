@@ -10,8 +10,6 @@
 /* Below this, the CPU is done before the card has answered. */
 #define LEAST_PIXELS 1e6
 #define MOST_MEAN_LEVELS 0.5
-/* Of a band's input. No copy to the card has to overlap with another band, so few are best. */
-#define BAND_PIXELS 3e6
 
 static GcJpegSupport support;
 static GError *lack; /* why there is none */
@@ -120,18 +118,14 @@ gboolean gc_card_may_encode(const GcWriter *writer, const GcPage *page) {
          is_wanted(writer->delivery.codec, page);
 }
 
-static GBytes *render(GcRenderer *renderer, GcSource *source, const GcJpegOutput *output,
+static GBytes *render(GcRenderer *renderer, const GcSource *source, const GcJpegOutput *output,
                       const GcProgress *progress, GError **error) {
   const GcRect all = gc_renderer_bounds(renderer);
   const GcJpegShape shape = {all.w, all.h, source->format.channels, output->across, output->down};
-  double shrinking = MIN((double)all.w * all.h / source->width / source->height, 1);
 
   if (!output->model || !gc_jpeg_shape_is_valid(&shape))
     return NULL;
-  source->band_pixels = source->on_card ? (int)(BAND_PIXELS * shrinking) : 0;
-  GBytes *file = gc_renderer_encode(renderer, output, progress, error);
-  source->band_pixels = 0;
-  return file;
+  return gc_renderer_encode(renderer, output, progress, error);
 }
 
 gboolean gc_card_encode(GcWriter *writer, const GcPage *page, GcSource *source,

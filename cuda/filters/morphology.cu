@@ -1,8 +1,7 @@
 /* Erosion. A thread keeps the minima of one column for a run of rows, and makes them taller with
  * two loads a step. Whenever they have the height of one of the window's chords, they pass through
  * shared memory to the threads whose windows have that chord there. */
-#include "cuda/parts/access.cuh"
-#include "engine/filters/morphology.h"
+#include "cuda/filters/morphology-small.cuh"
 
 namespace {
 
@@ -119,9 +118,17 @@ void launch(GcRun *run, const GcErosion *erosion) {
   gc_launch_pixels(run, write_pixels<Key>, erosion->rect, a);
 }
 
+void run_erosion(GcRun *run, const GcErosion *erosion) {
+  if (small::takes(*erosion))
+    small::launch(run, *erosion);
+  else if (erosion->in.format.type == GC_DOUBLE)
+    launch<uint64_t>(run, erosion);
+  else
+    launch<uint32_t>(run, erosion);
+}
+
 void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out, GcRect rect) {
-  gc_morphology_apply(run, in->format.type == GC_DOUBLE ? launch<uint64_t> : launch<uint32_t>,
-                      stage, in, out, rect);
+  gc_morphology_apply(run, run_erosion, stage, in, out, rect);
 }
 
 } // namespace

@@ -7,6 +7,9 @@
 
 namespace {
 
+constexpr int LEVELS = 256, RUN = 8;
+static_assert(GC_BLOCK_W * GC_BLOCK_H == LEVELS, "a thread tabulates one level");
+
 #define NAME_KIND(pixel, State) KIND_##pixel,
 #define NAME_STATE(pixel, State) State of_##pixel;
 
@@ -24,18 +27,23 @@ struct Point {
 struct Args {
   GcView in, out;
   GcRect rect;
-  int n;
+  int n, n_per_channel; /* how many there are, and how many of the first take each colour alone */
   Point points[GC_MAX_POINTS];
 };
 
-/* From stored values to stored values. */
+/* The space that the pixels are in before a point, or after the last. */
+GC_DEVICE bool is_linear_at(const Args &a, int index) {
+  return index < a.n ? a.points[index].blend.linear : a.out.format.linear;
+}
+
+/* Takes pixels that are in the space @linear through the points from @first to @end. */
 template <int N>
-__device__ __forceinline__ void run_points(const Args &a, int x, int y, GcVec (&pixels)[N]) {
+GC_DEVICE void run_points(const Args &a, int first, int end, bool linear, int x, int y,
+                          GcVec (&pixels)[N]) {
   const GcColorSpace &space = a.in.format.space;
-  bool linear = a.in.format.linear;
 
 #pragma unroll 1
-  for (int s = 0; s < a.n; s++) {
+  for (int s = first; s < end; s++) {
     const Point &point = a.points[s];
     GcVec before[N];
 
@@ -58,7 +66,7 @@ __device__ __forceinline__ void run_points(const Args &a, int x, int y, GcVec (&
         pixels[i] = gc_blend(&space, point.blend, before[i], pixels[i]);
     }
   }
-  gc_convert_all(space, pixels, linear, a.out.format.linear);
+  gc_convert_all(space, pixels, linear, is_linear_at(a, end));
 }
 
 __global__ void run_pixel(const Args a) {
@@ -67,41 +75,86 @@ __global__ void run_pixel(const Args a) {
   if (!gc_find_pixel(a.rect, x, y))
     return;
   GcVec pixel[] = {gc_load(&a.in.format, gc_view_at(&a.in, x, y))};
-  run_points(a, x, y, pixel);
+  run_points(a, 0, a.n, a.in.format.linear, x, y, pixel);
   gc_store(&a.out.format, gc_view_at(&a.out, x, y), pixel[0]);
 }
 
-/* Four pixels of 8-bit colour are whole words. */
-template <int CHANNELS> __global__ void run_quad(const Args a) {
-  using Bytes = GcAccess<GC_RGBA8>;
-  uint32_t words[CHANNELS];
-  GcVec pixels[4];
-  int x, y;
+/* What each 8-bit level is after the points that take each colour alone. A block has a thread for
+ * each level. */
+GC_DEVICE void tabulate(const Args &a) {
+  GcVec level[] = {gc_splat(GcAccess<GC_RGBA8>::sample(gc_thread(), 0))};
 
-  if (!gc_find_pixel({0, a.rect.y, a.rect.w / 4, a.rect.h}, x, y))
-    return;
-  x = a.rect.x + 4 * x;
-  const auto *from = reinterpret_cast<const uint32_t *>(gc_view_at(&a.in, x, y));
-  auto *to = reinterpret_cast<uint32_t *>(gc_view_at(&a.out, x, y));
+  level[0][3] = 1;
+  run_points(a, 0, a.n_per_channel, a.in.format.linear, 0, 0, level);
   GC_UNROLL
-  for (int i = 0; i < CHANNELS; i++)
-    words[i] = from[i];
-  GC_UNROLL
-  for (int i = 0; i < 4; i++) {
-    pixels[i][3] = 1;
+  for (int c = 0; c < 3; c++)
+    gc_shared<float>()[c * LEVELS + gc_thread()] = level[0][c];
+  __syncthreads();
+}
+
+/* Sample @at of four pixels. */
+template <int CHANNELS> GC_DEVICE float unpack(const uint32_t (&quad)[CHANNELS], int at) {
+  return at % CHANNELS == 3 ? GcAccess<GC_RGBA8>::sample(quad[at / 4], at % 4)
+                            : gc_shared<float>()[at % CHANNELS * LEVELS +
+                                                 __byte_perm(quad[at / 4], 0, 0x4440 + at % 4)];
+}
+
+template <int CHANNELS> GC_DEVICE float unpack(const uint2 (&quad)[CHANNELS], int at) {
+  return gc_unpack_words(quad[at / 4])[at % 4];
+}
+
+GC_DEVICE void pack(GcVec samples, uint32_t *to) {
+  *to = GcAccess<GC_RGBA8>::pack(samples);
+}
+
+GC_DEVICE void pack(GcVec samples, uint2 *to) {
+  *to = gc_pack_words(samples);
+}
+
+/* A Raw is four samples, so four pixels of colour are whole ones. A thread has those in each of a
+ * run of rows. */
+template <typename Raw, int CHANNELS> __global__ void run_quads(const Args a) {
+  constexpr bool BYTES = sizeof(Raw) == 4;
+  const int x = a.rect.x + 4 * int(blockIdx.x * GC_BLOCK_W + threadIdx.x);
+  const int end = a.rect.y + MIN(a.rect.h, (gc_block_row() + 1) * GC_BLOCK_H * RUN);
+  int y = a.rect.y + gc_block_row() * GC_BLOCK_H * RUN + int(threadIdx.y);
+  const bool inside = x + 4 <= a.rect.x + a.rect.w && y < end;
+  const char *from = gc_view_at(&a.in, x, y);
+  char *to = gc_view_at(&a.out, x, y);
+  Raw quad[CHANNELS] = {};
+  auto fetch = [&] {
     GC_UNROLL
-    for (int c = 0, at = i * CHANNELS; c < CHANNELS; c++, at++)
-      pixels[i][c] = Bytes::sample(words[at / 4], at % 4);
-  }
-  run_points(a, x, y, pixels);
-  GC_UNROLL
-  for (int i = 0; i < CHANNELS; i++) {
-    GcVec samples;
+    for (int i = 0; i < CHANNELS; i++)
+      quad[i] = reinterpret_cast<const Raw *>(from)[i];
+    from += GC_BLOCK_H * a.in.pitch;
+  };
+
+  if (inside)
+    fetch();
+  if (BYTES)
+    tabulate(a);
+
+  const int first = BYTES ? a.n_per_channel : 0;
+  const bool linear = BYTES ? is_linear_at(a, first) : a.in.format.linear;
+#pragma unroll 1
+  for (; inside && y < end; y += GC_BLOCK_H, to += GC_BLOCK_H * a.out.pitch) {
+    GcVec pixels[4];
 
     GC_UNROLL
-    for (int c = 0, at = 4 * i; c < 4; c++, at++)
-      samples[c] = pixels[at / CHANNELS][at % CHANNELS];
-    to[i] = Bytes::pack(samples);
+    for (int i = 0; i < 16; i++)
+      pixels[i / 4][i % 4] = i % 4 < CHANNELS ? unpack(quad, i / 4 * CHANNELS + i % 4) : 1;
+    if (y + GC_BLOCK_H < end)
+      fetch();
+    run_points(a, first, a.n, linear, x, y, pixels);
+    GC_UNROLL
+    for (int i = 0; i < CHANNELS; i++) {
+      GcVec samples;
+
+      GC_UNROLL
+      for (int c = 0, at = 4 * i; c < 4; c++, at++)
+        samples[c] = pixels[at / CHANNELS][at % CHANNELS];
+      pack(samples, reinterpret_cast<Raw *>(to) + i);
+    }
   }
 }
 
@@ -118,7 +171,7 @@ void set_point(GcRun *run, const GcStage *stage, Point *point) {
 }
 
 bool has_quads(const GcView *view, GcRect rect) {
-  return view->format.type == GC_U8 && view->format.channels >= 3 && rect.w >= 4 &&
+  return view->format.type <= GC_U16 && view->format.channels >= 3 && rect.w >= 4 &&
          gc_view_column(view, rect.x) % 4 == 0;
 }
 
@@ -126,13 +179,19 @@ bool has_quads(const GcView *view, GcRect rect) {
 
 void gc_cuda_points(GcRun *run, const GcPoints *points, const GcView *in, const GcView *out,
                     GcRect rect) {
-  Args args = {*in, *out, rect, points->n, {}};
+  Args args = {*in, *out, rect, points->n, 0, {}};
 
   for (int i = 0; i < points->n; i++)
     set_point(run, points->stages[i], &args.points[i]);
+  while (args.n_per_channel < args.n && points->stages[args.n_per_channel]->per_channel)
+    args.n_per_channel++;
   if (has_quads(in, rect) && has_quads(out, rect)) {
-    gc_launch_pixels(run, in->format.alpha ? run_quad<4> : run_quad<3>, {0, 0, rect.w / 4, rect.h},
-                     args);
+    static void (*const kernels[][2])(Args) = {{run_quads<uint32_t, 3>, run_quads<uint32_t, 4>},
+                                               {run_quads<uint2, 3>, run_quads<uint2, 4>}};
+
+    gc_launch(run, kernels[in->format.type == GC_U16][in->format.alpha],
+              gc_grid({0, 0, rect.w / 4, rect.h}, GC_BLOCK_W, GC_BLOCK_H * RUN),
+              dim3(GC_BLOCK_W, GC_BLOCK_H), 3 * LEVELS * sizeof(float), args);
     args.rect = {rect.x + rect.w / 4 * 4, rect.y, rect.w % 4, rect.h};
   }
   if (args.rect.w > 0)

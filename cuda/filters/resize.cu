@@ -1,7 +1,7 @@
-/* Resize and crop. A thread first sums one input column for a run of output rows, so that a pixel
- * is converted less than twice. Another then sums along a row. */
-#include "cuda/parts/access.cuh"
-#include "engine/filters/resize.h"
+/* Resize and crop. What does not fit a tile takes two kernels. A thread first sums one input column
+ * for a run of output rows, so that a pixel is converted less than twice. Another then sums along a
+ * row. */
+#include "cuda/filters/resize-tiles.cuh"
 
 namespace {
 
@@ -87,6 +87,8 @@ void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out
   upload(run, &args.resize.down);
   if (!resize.across.weights)
     return gc_launch_pixels(run, copy, rect, args);
+  if (tiles::try_resize(run, {args.resize, *in, *out, rect, stage->linear, 0, 0}))
+    return;
   args.between = gc_run_own_plane(run, in, MIN(gc_axis_span(&resize.across, rect.w), stage->width),
                                   rect.h, stage->linear);
   gc_launch(run, sum_columns, gc_grid({0, 0, args.needed.w, rect.h}, THREADS, RUN), THREADS, 0,

@@ -96,6 +96,24 @@ template <> struct GcAccess<GC_RGBA8> {
   }
 };
 
+/* Four 16-bit samples, in the same way. */
+GC_DEVICE GcVec gc_unpack_words(uint2 raw) {
+  GcVec samples;
+
+  GC_UNROLL
+  for (int i = 0; i < 4; i++)
+    samples[i] = fmaf(
+        gc_bits_float(__byte_perm(i < 2 ? raw.x : raw.y, 0x4b000000u, i % 2 ? 0x7432u : 0x7410u)),
+        1.f / 65535, -0x1p23f * (1.f / 65535));
+  return samples;
+}
+
+GC_DEVICE uint2 gc_pack_words(GcVec samples) {
+  auto level = [&](int i) { return gc_float_bits(fmaf(gc_saturate(samples[i]), 65535, 0x1p23f)); };
+
+  return {__byte_perm(level(0), level(1), 0x5410), __byte_perm(level(2), level(3), 0x5410)};
+}
+
 template <GcLayout L> GC_DEVICE char *gc_address(const GcView &view, int x, int y) {
   return gc_view_row(&view, y) + size_t(gc_view_column(&view, x)) * GcAccess<L>::bytes(view.format);
 }

@@ -29,25 +29,26 @@ template <int CHANNELS> __global__ void look_up(const Args a) {
   const int at = 16 * int(blockIdx.x * THREADS + threadIdx.x), top = gc_block_row() * ROWS;
   const int count = MIN(a.bytes - at, 16), rows = MIN(a.rows - top, ROWS);
   const uint8_t *tables[CHANNELS];
-
-  gc_shared<uint32_t>()[threadIdx.x] = a.tables[threadIdx.x];
-  __syncthreads();
   const char *from = a.in + top * a.in_pitch + at;
   char *to = a.out + top * a.out_pitch + at;
-  if (count < 16 || rows < ROWS || (uintptr_t(from) | uintptr_t(to)) % 16 != 0) {
+  const bool whole = count == 16 && rows == ROWS && (uintptr_t(from) | uintptr_t(to)) % 16 == 0;
+  uint4 words[ROWS] = {};
+
+  GC_UNROLL
+  for (int y = 0; whole && y < ROWS; y++)
+    words[y] = *reinterpret_cast<const uint4 *>(from + y * a.in_pitch);
+  gc_shared<uint32_t>()[threadIdx.x] = a.tables[threadIdx.x];
+  __syncthreads();
+  if (!whole) {
     for (int y = 0; y < rows; y++)
       for (int i = 0; i < count; i++)
         to[y * a.out_pitch + i] =
             gc_shared<char>()[(at + i) % CHANNELS * 256 + uint8_t(from[y * a.in_pitch + i])];
     return;
   }
-  uint4 words[ROWS];
   GC_UNROLL
   for (int c = 0; c < CHANNELS; c++)
     tables[c] = gc_shared<uint8_t>() + (at + c) % CHANNELS * 256;
-  GC_UNROLL
-  for (int y = 0; y < ROWS; y++)
-    words[y] = *reinterpret_cast<const uint4 *>(from + y * a.in_pitch);
   GC_UNROLL
   for (int y = 0; y < ROWS; y++)
     *reinterpret_cast<uint4 *>(to + y * a.out_pitch) = {

@@ -326,14 +326,19 @@ gboolean gc_pipeline_submit(GcPipeline *self, GcRect area, int index, GError **e
   const GcJob *job = &self->request->job;
   GcBand band = gc_plan_lay_out_band(&self->plan, job, area, index, slots_of(self));
   int slot = index % self->plan.n_slots;
+  gboolean resident = self->plan.slot_bytes == 0;
 
   if (!gc_plan_check_band(&self->plan, &band, error))
     return FALSE;
-  if (!load(self, &band, error) || !hand_on(self, slot, UPLOAD, error))
+  if (resident) {
+    band.in = gc_store_layer(&self->store, job);
+    band.out = gc_store_result(&self->store, job);
+  }
+  if (!(resident || load(self, &band, error)) || !hand_on(self, slot, UPLOAD, error))
     return FALSE;
   if (!compute(self, &band, error) || !hand_on(self, slot, COMPUTE, error))
     return FALSE;
-  if (!unload(self, &band, error) || !hand_on(self, slot, DOWNLOAD, error))
+  if (!(resident || unload(self, &band, error)) || !hand_on(self, slot, DOWNLOAD, error))
     return FALSE;
   self->last = band;
   self->n_submitted++;
@@ -349,7 +354,7 @@ gboolean gc_pipeline_is_rendering(const GcPipeline *self) {
 }
 
 gboolean gc_pipeline_is_urgent(const GcPipeline *self) {
-  return self->n_bands == 1;
+  return self->n_bands == 1 && !self->request->job.keeps_result;
 }
 
 gboolean gc_pipeline_poll(GcPipeline *self, gboolean *done, GError **error) {

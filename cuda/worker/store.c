@@ -76,6 +76,12 @@ GcView gc_store_layer(const GcStore *store, const GcJob *job) {
   return gc_view_make(layer ? layer->data : NULL, &job->chain->format, all, all.w, all.h);
 }
 
+static gboolean holds_layer(const GcStore *store, const GcJob *job) {
+  GcView layer = gc_store_layer(store, job);
+
+  return store->generation && size_of(store, GC_BUFFER_LAYER) >= gc_view_bytes(&layer);
+}
+
 /* A layer is kept only in room that the bands leave over, so the lack of it is no error. */
 static gboolean choose_input(GcStore *store, const GcJob *job, size_t budget, GcInput *input,
                              GError **error) {
@@ -83,7 +89,7 @@ static gboolean choose_input(GcStore *store, const GcJob *job, size_t budget, Gc
   size_t bytes = gc_view_bytes(&layer);
   g_autoptr(GError) cause = NULL;
 
-  if (store->generation && size_of(store, GC_BUFFER_LAYER) >= bytes) {
+  if (holds_layer(store, job)) {
     *input = GC_INPUT_ON_CARD;
     return TRUE;
   }
@@ -102,10 +108,16 @@ static gboolean choose_input(GcStore *store, const GcJob *job, size_t budget, Gc
 
 static gboolean plan_job(GcStore *store, const GcJob *job, size_t budget, gboolean users_limit,
                          GcPlan *plan, GError **error) {
+  const size_t layer_bytes = size_of(store, GC_BUFFER_LAYER);
+  GcJob resident = *job;
   GcCudaRun dry;
 
+  resident.resident = TRUE;
   gc_cuda_run_init(&dry, &store->card->device, NULL, NULL, 0);
   gc_run_clear(&dry.run);
+  if (job->keeps_result && holds_layer(store, job) && layer_bytes < budget &&
+      gc_plan_job(&resident, &dry.run, FALSE, budget - layer_bytes, plan, NULL))
+    return TRUE;
   if (gc_plan_job(job, &dry.run, FALSE, budget, plan, users_limit ? error : NULL))
     return TRUE;
   if (users_limit)

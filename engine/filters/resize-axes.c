@@ -62,10 +62,5 @@ void gc_resize_prepare(GcStage *stage, GcResizeMethod method, GcWindow across, G
 }
 
 GcRect gc_resize_needs(const GcStage *stage, GcRect rect) {
-  const GcResize *r = stage->state;
-  const GcReach *left = &r->across.reaches[rect.x], *right = left + rect.w - 1;
-  const GcReach *top = &r->down.reaches[rect.y], *bottom = top + rect.h - 1;
-
-  return (GcRect){left->first, top->first, right->first + right->count - left->first,
-                  bottom->first + bottom->count - top->first};
+  return gc_resize_reach(stage->state, rect);
 }

@@ -34,7 +34,17 @@ typedef struct {
 void gc_resize_prepare(GcStage *stage, GcResizeMethod method, GcWindow across, GcWindow down,
                        int width, int height);
 
-/* The `needs` of such a stage. */
+/* The input that @rect of the output is made of. */
+GC_INLINE GcRect gc_resize_reach(const GcResize *r, GcRect rect) {
+  const GcReach left = r->across.reaches[rect.x], right = r->across.reaches[rect.x + rect.w - 1];
+  const GcReach top = r->down.reaches[rect.y], bottom = r->down.reaches[rect.y + rect.h - 1];
+  const GcRect reach = {left.first, top.first, right.first + right.count - left.first,
+                        bottom.first + bottom.count - top.first};
+
+  return reach;
+}
+
+/* The same as the `needs` of such a stage. */
 GcRect gc_resize_needs(const GcStage *stage, GcRect rect);
 
 /* The most input pixels that @n output pixels in a row can need. */

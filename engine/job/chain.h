@@ -49,6 +49,7 @@ typedef struct {
   int band_pixels;       /* the source's */
   gboolean largest;      /* for the planner: each band stands for the largest of its size */
   gboolean keeps_result; /* on the card, to be encoded there; no band comes back */
+  gboolean resident;     /* for the planner: so is the whole source, and bands need no slots */
 } GcJob;
 
 /* The stage that the job measures for, or NULL if it makes pixels. */

@@ -9,6 +9,9 @@
 #define MAX_BAND_SIDE 32768
 /* With the tiles that the source holds, this keeps a job under 400 MB of host memory. */
 #define HOST_BYTES ((size_t)180 << 20)
+/* A resident job has no copies to overlap, so its bands are as large as this much scratch allows.
+ */
+#define RESIDENT_ARENA_BYTES ((size_t)128 << 20)
 
 static int whole_tiles(int n) {
   return gc_div_up(n, GC_TILE) * GC_TILE;
@@ -58,7 +61,7 @@ GcBand gc_plan_lay_out_band(const GcPlan *plan, const GcJob *job, GcRect area, i
 }
 
 gboolean gc_plan_check_band(const GcPlan *plan, const GcBand *band, GError **error) {
-  if (gc_view_bytes(&band->in) + gc_view_bytes(&band->out) > plan->slot_bytes)
+  if (plan->slot_bytes && gc_view_bytes(&band->in) + gc_view_bytes(&band->out) > plan->slot_bytes)
     return gc_fail(error, GC_ERROR_FAILED, "A filter needs more of its input than in its dry run");
   return TRUE;
 }
@@ -74,7 +77,7 @@ static void size_up(const GcJob *job, GcRun *run, int most_slots, GcPlan *plan) 
   GcBand band = gc_job_band(&largest, rect, NULL);
   gc_run_init(run, run->ops, NULL, 0);
   gc_job_run(&largest, run, &band, NULL);
-  plan->slot_bytes = gc_view_bytes(&band.in) + gc_view_bytes(&band.out);
+  plan->slot_bytes = job->resident ? 0 : gc_view_bytes(&band.in) + gc_view_bytes(&band.out);
   plan->arena_bytes = run->peak + run->cached + GC_ARENA_ALIGN;
   plan->counter_bytes = measured ? measured->n_counters * sizeof(uint64_t) : 0;
   plan->n_slots = MIN(most_slots, gc_plan_count_bands(plan, job->area));
@@ -114,6 +117,17 @@ static int count_band_pixels(const GcJob *job, gboolean on_card) {
   return pixels;
 }
 
+static void enlarge_bands(const GcJob *job, GcRun *run, size_t budget, GcPlan *plan) {
+  for (int n = 1; whole_tiles(gc_div_up(job->area.h, n)) > plan->band_h; n *= 2) {
+    GcPlan larger = *plan;
+
+    larger.band_h = whole_tiles(gc_div_up(job->area.h, n));
+    size_up(job, run, GC_MAX_SLOTS, &larger);
+    if (gc_plan_bytes(&larger) <= MIN(budget, RESIDENT_ARENA_BYTES))
+      *plan = larger;
+  }
+}
+
 gboolean gc_plan_job(const GcJob *job, GcRun *run, gboolean arena_on_host, size_t budget,
                      GcPlan *plan, GError **error) {
   GcRect grid = tiles_of((GcRect){0, 0, job->area.w, job->area.h});
@@ -136,11 +150,14 @@ gboolean gc_plan_job(const GcJob *job, GcRun *run, gboolean arena_on_host, size_
     if ((bytes > budget || host_bytes > HOST_BYTES) && shrink_cheaply(plan, margin_x, margin_y))
       continue;
     if (bytes <= budget)
-      return TRUE;
+      break;
     if (!shrink_at_any_cost(plan, &most_slots))
       return gc_fail(error, GC_ERROR_BUDGET,
                      _("This job needs %lu MB of working memory, and the budget is %lu MB. Raise "
                        "GIMP_CUDA_MEMORY_MB, or use a smaller radius or fewer steps."),
                      (unsigned long)((bytes >> 20) + 1), (unsigned long)(budget >> 20));
   }
+  if (job->resident)
+    enlarge_bands(job, run, budget, plan);
+  return TRUE;
 }

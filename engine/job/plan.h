@@ -19,7 +19,8 @@ typedef enum {
 typedef struct {
   int band_w, band_h; /* multiples of GC_TILE */
   int n_slots;
-  size_t slot_bytes, arena_bytes, counter_bytes;
+  size_t slot_bytes; /* 0 for a resident job */
+  size_t arena_bytes, counter_bytes;
   GcInput input;
   gboolean in_place; /* the work is done in the slots themselves, so each needs all of its rows */
 } GcPlan;
@@ -30,8 +31,8 @@ static inline size_t gc_plan_bytes(const GcPlan *plan) {
 
 /* Whether no pixel of @job passes through the ring, which then need not have its size. */
 static inline gboolean gc_plan_skips_ring(const GcPlan *plan, const GcJob *job) {
-  return plan->input == GC_INPUT_ON_CARD && !plan->in_place &&
-         (gc_job_measures(job) ? !job->masked : job->keeps_result);
+  return plan->input == GC_INPUT_ON_CARD &&
+         (gc_job_measures(job) ? !job->masked && !plan->in_place : job->keeps_result);
 }
 
 /* @run is the back end's, and is used for dry runs. With @arena_on_host, its scratch memory counts

@@ -159,6 +159,23 @@ def test_all_but_the_pixels_is_as_on_the_cpu(card, work):
     assert distance(read(ours), read(wanted)) < 2
 
 
+@pytest.mark.parametrize("megabytes", [0, 6])
+def test_steps_work_on_the_decoded_picture_where_it_lies(card, megabytes):
+    """In one band, and under a budget in several."""
+    put(card, "a", photo(300, 420, "coffee"), quality=100, subsampling=0)
+    card.env["GIMP_CUDA_MEMORY_MB"] = str(megabytes)
+    for recipe in (
+        "crop x=5 y=9 morphology radius=2 border=wrap",
+        "resize scale=0.7 clahe unsharp-mask sigma=3 border=wrap",
+        "motion-blur length=20 angle=30 median radius=3 opacity=0.5",
+    ):
+        options = "-r", recipe, "--quality", "100", "--overwrite"
+        assert convert(card, "gpu", *GPU, *options) == {"a": ("gpu", "gpu")}
+        convert(card, "cpu", *CPU, *options)
+        error = np.abs(read(card / "gpu/a.jpg").astype(int) - read(card / "cpu/a.jpg"))
+        assert error.mean() < 1 and error.max() < 16, recipe
+
+
 def test_damaged_files_are_refused_as_on_the_cpu(direct):
     batch, rng = play_card(direct), np.random.default_rng(5)
     plain = encoded(photo(120, 160), "JPEG", quality=90)

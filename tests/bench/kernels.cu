@@ -17,6 +17,7 @@
 #include <vector>
 
 static const char *result_path;
+static bool resident; /* the bands are those of a picture that the card has decoded */
 
 void require(bool condition, const char *what) {
   if (condition)
@@ -63,7 +64,8 @@ void save_window(const Bench &bench, int height) {
 
 /* With @timed, runs the job again and again. Returns its counters, if it has any. */
 static GBytes *run_job(const Bench &bench, const GcChain *chain, int end, bool timed) {
-  GcJob job = {chain, end, gc_chain_bounds(chain, end), FALSE, 0, 0, FALSE, FALSE};
+  GcJob job = {chain, end,   gc_chain_bounds(chain, end),       FALSE, 0, 0,
+               FALSE, FALSE, resident && end == chain->n_stages};
   GcPlan plan;
   size_t bytes = gc_job_measures(&job) ? gc_job_measures(&job)->n_counters * sizeof(uint64_t) : 0;
   size_t start = gc_align(bytes, GC_ARENA_ALIGN);
@@ -169,7 +171,8 @@ int main(int argc, char **argv) {
   Bench bench = load(argv);
   result_path = argv[6];
   for (std::string command, argument; std::cin >> command && std::getline(std::cin, argument);) {
-    if (command == "recipe")
+    resident = command == "resident";
+    if (command == "recipe" || resident)
       run_recipe(bench, argument);
     else if (command == "histogram")
       run_histogram(bench, std::stoi(argument));

@@ -1,4 +1,5 @@
-"""Kernels alone, by CUDA events and in the product's bands, beside NPP, CUB and a copy."""
+"""Kernels alone, by CUDA events, beside NPP, CUB and a copy. Ours run in the bands in which pixels
+come from GIMP, and "resident": as on a picture that the card has decoded."""
 
 import os
 import re
@@ -98,7 +99,7 @@ def filters(pixels):
     yield "desaturate", "desaturate", copy
     yield "levels, curves and invert", f"{TONES} invert", copy
     yield "levels, curves and saturation", f"{TONES} saturation scale=1.2", copy
-    for radius in (1, 5, 50):
+    for radius in (1, 2, 3, 5, 50):
         y, x = np.mgrid[-radius : radius + 1, -radius : radius + 1]
         npp = ["npp-erode", len(x), *(np.hypot(x, y) <= radius + 0.5).astype(int).ravel()]
         yield f"erode radius={radius}", f"morphology radius={radius}", {"NPP": (npp, None)}
@@ -122,12 +123,17 @@ def filters(pixels):
         yield re.sub(r" (matrix|points)='.*'| file=\S+", "", recipe), recipe, {}
 
 
+def our_runs(cards, right, recipe):
+    runs = {name: partial(card.time, right, "recipe", recipe) for name, card in cards.items()}
+    return runs | {"ours resident": partial(cards["ours"].time, right, "resident", recipe)}
+
+
 def filter_row(cards, cpu, recipe, peers):
     card = cards["ours"]
     margin = margin_of(recipe)
     wanted = reference(cpu, card.pixels, recipe, margin)
     right = agrees(wanted, stated_bound(recipe))
-    runs = {name: partial(each.time, right, "recipe", recipe) for name, each in cards.items()}
+    runs = our_runs(cards, right, recipe)
     for name, (command, its_own) in peers.items():
         runs[name] = partial(card.time, agrees(its_own() if its_own else wanted, 1e-3), *command)
     return take_turns(runs, ROUNDS, 300)
@@ -146,7 +152,7 @@ def resize_row(cards, method):
     def alike(card):
         assert np.abs(to_unit(card.window(np.s_[:2048])) - wanted).mean() < 0.03
 
-    runs = {name: partial(each.time, right, "recipe", recipe) for name, each in cards.items()}
+    runs = our_runs(cards, right, recipe)
     peer = partial(card.time, alike, f"npp-{method.rstrip('3')}", 2048)
     return take_turns(runs | {"NPP": peer}, ROUNDS)
 

@@ -71,16 +71,17 @@ CHAINS = [
     "levels in-low=0.1 gamma=0.8 invert channels=r curves points='0 0; 0.4 0.6; 1 1' opacity=0.5",
     f"stretch saturation scale=0.5 {RECIPES['lut']} desaturate opacity=0.7 color-matrix",
     "invert gaussian-blur sigma=0 invert space=linear median radius=1 levels gamma=0.5 invert",
+    "levels gamma=1.4 channels=g invert space=linear opacity=0.2 saturation scale=1.3 invert",
     " ".join(["levels out-low=0.01 invert"] * 10),
 ]
 
 
 @pytest.mark.parametrize(
-    "dtype, channels", [("uint8", 1), ("uint8", 3), ("uint8", 4), ("uint16", 3)]
+    "dtype, channels", [("uint8", 1), ("uint8", 3), ("uint8", 4), ("uint16", 3), ("uint16", 4)]
 )
 @pytest.mark.parametrize("recipe", CHAINS, ids=range(len(CHAINS)))
 def test_neighbouring_point_steps(engine, recipe, dtype, channels):
-    check(engine, scene(37, 1403, channels, dtype), recipe)
+    check(engine, scene(71, 703, channels, dtype), recipe)
 
 
 @pytest.mark.parametrize("name", ["camera", "coins", "page"])
@@ -128,6 +129,24 @@ def test_morphology_is_exact_at_the_layers_own_depth(engine, dtype, operation):
     assert np.array_equal(
         engine.filter(pixels, f"morphology operation={operation} radius=2 shape=square"), wanted
     )
+
+
+@pytest.mark.parametrize("dtype, channels", [("uint8", 1), ("uint8", 3), ("uint16", 1), ("uint16", 3)])
+@pytest.mark.parametrize("window", ["1", "2", "2 shape=square"])
+def test_small_windows_at_any_width_and_place(engine, window, dtype, channels):
+    for width, border, operation in (
+        (1, "wrap", "erode"),
+        (13, "transparent", "dilate"),
+        (90, "transparent", "erode"),
+        (77, "wrap", "close"),
+        (2203, "mirror", "dilate"),
+    ):
+        pixels = noise(11, width, channels, dtype)
+        recipe = f"morphology operation={operation} radius={window} border={border}"
+        whole = check(engine, pixels, recipe)
+        assert np.isin(whole[whole > 0], pixels).all()
+    for x in range(1, 6):
+        assert np.array_equal(engine.render(x, 3, 101, 6), whole[3:9, x : x + 101])
 
 
 @pytest.mark.parametrize("radius", [16, 50, 65])

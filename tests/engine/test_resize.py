@@ -68,6 +68,17 @@ def test_methods(engine, method, size):
     assert_resized(engine.filter(pixels, recipe), resized(pixels, size, method, "stored"))
 
 
+@pytest.mark.parametrize("dtype", ["uint8", "uint16"])
+@pytest.mark.parametrize("channels", [1, 2, 3, 4])
+def test_across_tiles_and_beyond_their_reach(engine, dtype, channels):
+    pixels = scene(83, 1501, channels, dtype)
+    for size in ((1700, 9), (511, 28), (97, 90), (7, 3)):
+        recipe = f"resize width={size[0]} height={size[1]} fit=exact enlarge=true"
+        whole = engine.filter(pixels, recipe)
+        assert_resized(whole, resized(pixels, size))
+        assert np.array_equal(engine.render(3, 1, size[0] - 3, 2), whole[1:3, 3:])
+
+
 @pytest.mark.parametrize(
     "values, size",
     [

@@ -1,0 +1,216 @@
+/* Resize of 8- and 16-bit samples in one kernel. A block has a tile of the output. Each thread sums
+ * four neighbouring samples down the input for all the tile's rows, and the sums pass through
+ * shared memory to the threads that sum along the rows. */
+#pragma once
+
+#include "cuda/parts/access.cuh"
+#include "engine/filters/resize.h"
+
+#include <type_traits>
+
+namespace tiles {
+
+/* A GcVec holds one sample of four rows, and a tile is two of those high. */
+constexpr int THREADS = 256, SAMPLES = 4 * THREADS, HALVES = 2, ROWS = 4 * HALVES;
+constexpr int MOST_COLUMNS = THREADS / HALVES, LEAST_COLUMNS = 8, IN_FLIGHT = 4;
+
+/* The gaps spread the threads of a warp over the banks. */
+GC_INLINE int spread(int sample) {
+  return sample + (sample >> 3);
+}
+constexpr int SPREAD_SAMPLES = SAMPLES + SAMPLES / 8;
+
+struct Args {
+  GcResize resize;
+  GcView in, out;
+  GcRect rect;
+  bool linear;
+  int columns, lines; /* the most that a tile has, and that it reads */
+};
+
+struct Shared {
+  GcVec *sums, *down; /* the weights of each line, for each row */
+  float *levels, *across;
+};
+
+GC_DEVICE Shared find_shared(const Args &a) {
+  GcVec *sums = gc_shared<GcVec>(), *down = sums + HALVES * SPREAD_SAMPLES;
+  auto *levels = reinterpret_cast<float *>(down + HALVES * a.lines);
+
+  return {sums, down, levels, levels + 256};
+}
+
+static inline size_t shared_bytes(const Args &a) {
+  return sizeof(GcVec) * HALVES * (SPREAD_SAMPLES + size_t(a.lines)) +
+         sizeof(float) * (256 + size_t(a.columns) * a.resize.across.taps);
+}
+
+GC_DEVICE float convert(const Args &a, float v) {
+  const GcFormat &format = a.in.format;
+
+  return format.linear == a.linear ? v
+         : a.linear                ? gc_decode(&format.space, v)
+                                   : gc_encode(&format.space, v);
+}
+
+GC_DEVICE void load_tables(const Args &a, const Shared &shared, GcRect tile, int first_line) {
+  const GcAxis &across = a.resize.across, &down = a.resize.down;
+  const int thread = int(threadIdx.x), row = tile.y + MIN(thread % ROWS, tile.h - 1);
+  const GcReach reach = down.reaches[row];
+
+  for (int i = thread; i < tile.w * across.taps; i += THREADS)
+    shared.across[i] = across.weights[size_t(tile.x) * across.taps + i];
+  for (int i = thread; i < a.lines * ROWS; i += THREADS) {
+    const int tap = first_line + i / ROWS - reach.first;
+
+    shared.down[i / 4][i % 4] =
+        unsigned(tap) < unsigned(reach.count) ? down.weights[size_t(row) * down.taps + tap] : 0;
+  }
+  shared.levels[thread] = convert(a, float(thread) * (1.f / 255));
+}
+
+template <int CHANNELS> GC_DEVICE bool is_alpha(int sample) {
+  return CHANNELS % 2 == 0 && sample % CHANNELS == CHANNELS - 1;
+}
+
+template <int CHANNELS> GC_DEVICE GcVec unpack(const Args &, const Shared &shared, uint32_t raw) {
+  GcVec samples;
+
+  GC_UNROLL
+  for (int i = 0; i < 4; i++)
+    samples[i] = is_alpha<CHANNELS>(i) ? GcAccess<GC_RGBA8>::sample(raw, i)
+                                       : shared.levels[__byte_perm(raw, 0, 0x4440 + i)];
+  return samples;
+}
+
+template <int CHANNELS> GC_DEVICE GcVec unpack(const Args &a, const Shared &, uint2 raw) {
+  GcVec samples = gc_unpack_words(raw);
+
+  if (a.in.format.linear != a.linear) {
+    GC_UNROLL
+    for (int i = 0; i < 4; i++)
+      samples[i] = is_alpha<CHANNELS>(i) ? samples[i] : convert(a, samples[i]);
+  }
+  return samples;
+}
+
+/* Lines past the last have no weight, so that one stands in for them. */
+template <int CHANNELS, typename Raw>
+GC_DEVICE void sum_lines(const Args &a, const Shared &shared, const char *from, int n_lines,
+                         Raw (&ahead)[IN_FLIGHT]) {
+  GcVec sums[HALVES][4] = {};
+
+#pragma unroll 1
+  for (int line = 0; line < n_lines; line += IN_FLIGHT) {
+    GC_UNROLL
+    for (int i = 0; i < IN_FLIGHT; i++) {
+      GcVec samples = unpack<CHANNELS>(a, shared, ahead[i]);
+
+      if (line + i + IN_FLIGHT < n_lines)
+        ahead[i] = *reinterpret_cast<const Raw *>(from += a.in.pitch);
+      GC_UNROLL
+      for (int s = 0; CHANNELS % 2 == 0 && s < 4; s++)
+        samples[s] *= is_alpha<CHANNELS>(s) ? 1 : samples[s | (CHANNELS - 1)];
+      GC_UNROLL
+      for (int half = 0; half < HALVES; half++) {
+        const GcVec weights = shared.down[(line + i) * HALVES + half];
+
+        GC_UNROLL
+        for (int s = 0; s < 4; s++)
+          sums[half][s] = sums[half][s] + weights * samples[s];
+      }
+    }
+  }
+  GC_UNROLL
+  for (int i = 0; i < HALVES * 4; i++)
+    shared.sums[i / 4 * SPREAD_SAMPLES + spread(4 * int(threadIdx.x)) + i % 4] = sums[i / 4][i % 4];
+}
+
+/* @start is the input's sample that the first of the sums stands for. */
+template <int CHANNELS>
+GC_DEVICE void sum_across(const Args &a, const Shared &shared, GcRect tile, int start) {
+  const int column = int(threadIdx.x) % MOST_COLUMNS, half = int(threadIdx.x) / MOST_COLUMNS;
+  GcVec sums[CHANNELS] = {}, pixels[4];
+
+  if (column >= tile.w)
+    return;
+  const GcReach reach = a.resize.across.reaches[tile.x + column];
+  const float *weights = shared.across + column * a.resize.across.taps;
+  int sample = gc_view_column(&a.in, reach.first) * CHANNELS - start;
+
+#pragma unroll 2
+  for (int k = 0; k < reach.count; k++) {
+    GC_UNROLL
+    for (GcVec &sum : sums)
+      sum = sum + shared.sums[half * SPREAD_SAMPLES + spread(sample++)] * weights[k];
+  }
+  GC_UNROLL
+  for (int i = 0; i < 4; i++)
+    pixels[i] = gc_resize_finish(gc_vec(sums[0][i], sums[CHANNELS < 3 ? 0 : 1][i],
+                                        sums[CHANNELS < 3 ? 0 : 2][i], sums[CHANNELS - 1][i]),
+                                 CHANNELS % 2 == 0);
+  gc_convert_all(a.out.format.space, pixels, a.linear, a.out.format.linear);
+
+  char *pixel = gc_view_at(&a.out, tile.x + column, tile.y) + 4 * half * a.out.pitch;
+  GC_UNROLL
+  for (int i = 0; i < 4; i++, pixel += a.out.pitch)
+    if (4 * half + i < tile.h)
+      gc_store(&a.out.format, pixel, pixels[i]);
+}
+
+template <typename Sample, int CHANNELS>
+__global__ void __launch_bounds__(THREADS, 4) resize(const Args a) {
+  using Raw = std::conditional_t<sizeof(Sample) == 1, uint32_t, uint2>;
+  const int x = int(blockIdx.x) * a.columns, y = gc_block_row() * ROWS;
+  const GcRect tile = {a.rect.x + x, a.rect.y + y, MIN(a.rect.w - x, a.columns),
+                       MIN(a.rect.h - y, ROWS)};
+  const Shared shared = find_shared(a);
+
+  if (tile.h <= 0)
+    return;
+  const GcRect needed = gc_resize_reach(&a.resize, tile);
+  const int left = gc_view_column(&a.in, needed.x), start = left * CHANNELS / 4 * 4;
+  const int own = start + 4 * int(threadIdx.x);
+  const bool sums = own < (left + needed.w) * CHANNELS;
+  const char *from = gc_view_row(&a.in, needed.y) + own * sizeof(Sample);
+  Raw ahead[IN_FLIGHT] = {};
+
+  GC_UNROLL
+  for (int i = 0; i < IN_FLIGHT; i++)
+    if (sums && i < needed.h)
+      ahead[i] = *reinterpret_cast<const Raw *>(from += i ? a.in.pitch : 0);
+  load_tables(a, shared, tile, needed.y);
+  __syncthreads();
+  if (sums)
+    sum_lines<CHANNELS>(a, shared, from, needed.h, ahead);
+  __syncthreads();
+  sum_across<CHANNELS>(a, shared, tile, start);
+}
+
+template <typename Sample> static auto kernel_for(int channels) {
+  static void (*const kernels[])(Args) = {resize<Sample, 1>, resize<Sample, 2>, resize<Sample, 3>,
+                                          resize<Sample, 4>};
+
+  return kernels[channels - 1];
+}
+
+/* False for other samples, and where an output pixel reaches too far for a tile. */
+static inline bool try_resize(GcRun *run, Args a) {
+  const GcFormat &format = a.in.format;
+  const GcAxis &across = a.resize.across;
+
+  a.columns = MOST_COLUMNS;
+  while (a.columns > 0 && gc_axis_span(&across, a.columns) > (SAMPLES - 3) / format.channels)
+    a.columns--;
+  a.lines = gc_div_up(gc_axis_span(&a.resize.down, ROWS), IN_FLIGHT) * IN_FLIGHT;
+  if (format.type > GC_U16 || format.alpha != (format.channels % 2 == 0) ||
+      a.columns < LEAST_COLUMNS || shared_bytes(a) > size_t(gc_cuda(run)->device->shared_bytes))
+    return false;
+  gc_launch(run,
+            format.type == GC_U8 ? kernel_for<uint8_t>(format.channels)
+                                 : kernel_for<uint16_t>(format.channels),
+            gc_grid(a.rect, a.columns, ROWS), THREADS, shared_bytes(a), a);
+  return true;
+}
+
+} // namespace tiles
