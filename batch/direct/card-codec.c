@@ -50,7 +50,7 @@ static gboolean is_wanted(GcCodecChoice choice, const GcPage *page) {
 static gboolean read_lost(GcSource *source, GcRect rect, void *pixels, size_t pitch,
                           GError **error) {
   GcCardPicture *self = (GcCardPicture *)source;
-  GcMemorySource memory;
+  GcSource memory;
 
   if (!self->lost) {
     g_autoptr(GcPage) page = gc_document_decode(self->document, 0, error);
@@ -64,7 +64,7 @@ static gboolean read_lost(GcSource *source, GcRect rect, void *pixels, size_t pi
   }
   gc_memory_source_init(&memory, &source->format, source->width, source->height,
                         self->lost->pixels);
-  return memory.source.read(&memory.source, rect, pixels, pitch, error);
+  return memory.read(&memory, rect, pixels, pitch, error);
 }
 
 static gboolean is_near(GBytes *sample, const GcPage *top) {

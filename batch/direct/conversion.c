@@ -97,7 +97,7 @@ static gboolean apply(const GcConversion *conversion, GcPage *page, GcCardPictur
   if (page->pixels) {
     if (!gc_page_source_init(&on_host, page, &source->format.space, error))
       return FALSE;
-    source = &on_host.memory.source;
+    source = &on_host.memory;
   }
   if (!encodes || !gc_card_may_encode(conversion->writer, page) ||
       !gc_card_encode(conversion->writer, page, source, recipe, progress))
@@ -166,7 +166,7 @@ static void try_card_encoder(GcWriter *writer, const GcPage *page, const GcProgr
 
   g_autoptr(GcRecipe) unchanged = gc_recipe_parse(UNCHANGED, NULL);
 
-  gc_card_encode(writer, page, &source.memory.source, unchanged, progress);
+  gc_card_encode(writer, page, &source.memory, unchanged, progress);
 }
 
 static gboolean save_page(GcConversion *conversion, GcPage *page, const GcProgress *progress,
@@ -231,7 +231,7 @@ GcHistogram *gc_conversion_count(const GcConversion *conversion, int index, cons
   gc_page_find_space(page, delivery, &space);
   if (!gc_page_source_init(&source, page, &space, error))
     return NULL;
-  *stored = source.memory.source.format;
-  return gc_engine_count(gc_server_engine(), before, &source.memory.source, GC_HISTOGRAM_MIN_BINS,
-                         TRUE, &(GcProgress){keep_alive, &last}, error);
+  *stored = source.memory.format;
+  return gc_engine_count(gc_server_engine(), before, &source.memory, GC_HISTOGRAM_MIN_BINS, TRUE,
+                         &(GcProgress){keep_alive, &last}, error);
 }

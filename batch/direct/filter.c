@@ -111,7 +111,7 @@ GcHistogram *gc_page_histogram(const GcPage *page, const GcColorSpace *space, Gc
   if (!gc_page_source_init(&source, page, space, error))
     return NULL;
   gc_samples_find_units(page, &binning.black, &binning.white);
-  return gc_engine_bin(engine, &source.memory.source, &binning, progress, error);
+  return gc_engine_bin(engine, &source.memory, &binning, progress, error);
 }
 
 double gc_page_peak_bytes(const GcPage *page) {

@@ -7,7 +7,7 @@
 G_BEGIN_DECLS
 
 typedef struct {
-  GcMemorySource memory;
+  GcSource memory;
   guint8 *copy; /* its pixels, if they are not the page's own */
 } GcPageSource;
 

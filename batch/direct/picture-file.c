@@ -42,11 +42,11 @@ int gc_picture_file_print(const char *path, gint64 most_pixels) {
     return error->code == GC_ERROR_UNAVAILABLE ? GC_EXIT_NO_PICTURE : GC_EXIT_BAD_PICTURE;
   }
 
-  const GcPictureHeader header = {source.memory.source.format, page->width, page->height,
+  const GcPictureHeader header = {source.memory.format, page->width, page->height,
                                   (int)document->pages->len};
 
   fwrite(&header, sizeof header, 1, stdout);
-  fwrite(source.memory.pixels, gc_pixel_bytes(&header.format) * (size_t)page->width,
+  fwrite(source.memory.packed, gc_pixel_bytes(&header.format) * (size_t)page->width,
          (size_t)page->height, stdout);
   return EXIT_SUCCESS;
 }

@@ -21,34 +21,33 @@ void gc_source_changed(GcSource *source) {
 static gboolean read_memory(GcSource *source, GcRect rect, void *pixels, size_t pitch,
                             G_GNUC_UNUSED GError **error) {
   size_t bytes = gc_pixel_bytes(&source->format), row = bytes * (size_t)source->width;
-  const guint8 *from = ((GcMemorySource *)source)->pixels;
+  const guint8 *from = source->packed;
 
   gc_copy_rows(pixels, pitch, from + gc_rect_offset(rect, (GcRect){0}, row, bytes), row,
                (size_t)rect.w * bytes, rect.h);
   return TRUE;
 }
 
-void gc_memory_source_init(GcMemorySource *source, const GcFormat *format, int width, int height,
+void gc_memory_source_init(GcSource *source, const GcFormat *format, int width, int height,
                            const void *pixels) {
-  *source = (GcMemorySource){{.format = *format,
-                              .width = width,
-                              .height = height,
-                              .selection = {0, 0, width, height},
-                              .read = read_memory},
-                             pixels};
-  gc_source_changed(&source->source);
+  *source = (GcSource){.format = *format,
+                       .width = width,
+                       .height = height,
+                       .selection = {0, 0, width, height},
+                       .generation = gc_generation_new(),
+                       .read = read_memory,
+                       .packed = pixels};
 }
 
 static gboolean write_memory(GcSink *sink, GcRect rect, const void *pixels, size_t pitch,
                              G_GNUC_UNUSED GError **error) {
-  GcMemorySink *self = (GcMemorySink *)sink;
-  size_t bytes = self->pixel_bytes, row = bytes * (size_t)self->area.w;
+  size_t bytes = ((GcMemorySink *)sink)->pixel_bytes, row = bytes * (size_t)sink->area.w;
 
-  gc_copy_rows(self->pixels + gc_rect_offset(rect, self->area, row, bytes), row, pixels, pitch,
-               (size_t)rect.w * bytes, rect.h);
+  gc_copy_rows((char *)sink->packed + gc_rect_offset(rect, sink->area, row, bytes), row, pixels,
+               pitch, (size_t)rect.w * bytes, rect.h);
   return TRUE;
 }
 
 void gc_memory_sink_init(GcMemorySink *sink, const GcFormat *format, GcRect area, void *pixels) {
-  *sink = (GcMemorySink){{write_memory}, area, gc_pixel_bytes(format), pixels};
+  *sink = (GcMemorySink){{write_memory, pixels, area}, gc_pixel_bytes(format)};
 }

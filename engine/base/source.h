@@ -27,6 +27,9 @@ struct GcSource {
   gboolean (*read_split)(GcSource *source, GcRect rect, void *pixels, size_t pitch, int split_y,
                          void *rest, GError **error);
 
+  /* For a source in memory, all its rows without gaps; else NULL. The CPU reads them there. */
+  const void *packed;
+
   /* How many pixels a band should have, for a source that is best read in large parts; else 0. */
   int band_pixels;
 
@@ -51,6 +54,10 @@ typedef struct GcSink GcSink;
 struct GcSink {
   /* Takes results in the source's format. After a fault a rectangle may be written again. */
   gboolean (*write)(GcSink *sink, GcRect rect, const void *pixels, size_t pitch, GError **error);
+
+  /* For a sink in memory, the rows of its area without gaps; else NULL. The CPU writes there. */
+  void *packed;
+  GcRect area;
 };
 
 typedef struct {
@@ -59,20 +66,13 @@ typedef struct {
   gpointer data;
 } GcProgress;
 
-/* A source and a sink over packed rows in memory. */
-typedef struct {
-  GcSource source;
-  const guint8 *pixels;
-} GcMemorySource;
-
 typedef struct {
   GcSink sink;
-  GcRect area;
   size_t pixel_bytes;
-  guint8 *pixels;
 } GcMemorySink;
 
-void gc_memory_source_init(GcMemorySource *source, const GcFormat *format, int width, int height,
+/* A source and a sink over packed rows in memory. */
+void gc_memory_source_init(GcSource *source, const GcFormat *format, int width, int height,
                            const void *pixels);
 void gc_memory_sink_init(GcMemorySink *sink, const GcFormat *format, GcRect area, void *pixels);
 

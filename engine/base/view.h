@@ -11,7 +11,7 @@ typedef enum {
 } GcBorder;
 
 typedef struct {
-  char *data; /* aligned to GC_ROW_ALIGN, as the pitch is */
+  char *data; /* on the card aligned to GC_ROW_ALIGN, as the pitch is */
   size_t pitch;
   GcRect region;     /* may wrap round the layer's edges: see geometry.h */
   int width, height; /* of the layer */

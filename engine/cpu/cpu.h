@@ -45,6 +45,16 @@ void gc_cpu_add_counts(uint64_t *counters, const uint32_t *counts, size_t n);
 void gc_cpu_apply_curve(const GcColorSpace *space, bool to_linear, const float *from, float *to,
                         size_t n);
 
+void gc_cpu_load_samples(GcType type, const void *from, float *to, size_t n);
+
+/* From any address. */
+GC_INLINE GcVec gc_cpu_load_vec(const float *from) {
+  GcVec p;
+
+  memcpy(&p, from, sizeof p);
+  return p;
+}
+
 /* @n pixels from (@x, @y) on, which may lie anywhere: gc_read() for each, but vectorised. */
 void gc_cpu_read_row(const GcView *view, GcReading reading, int x, int y, int n, GcVec *row);
 

@@ -34,6 +34,7 @@ static void run_row(const GcPoints *points, int x, int y, int n, GcVec *row) {
 typedef struct {
   const GcPoints *points;
   const GcByteTables *tables;
+  const uint8_t *flips; /* if they do the same as the tables */
   const GcView *in, *out;
 } Task;
 
@@ -81,6 +82,32 @@ GC_INLINE void look_up_row(const GcByteTables *tables, const uint8_t *restrict f
   }
 }
 
+/* Whole pixels of any format, and whole vectors. */
+enum { PERIOD = 96 };
+
+/* False unless each channel is either kept or inverted. */
+static bool find_flips(const GcByteTables *tables, int channels, uint8_t flips[PERIOD]) {
+  for (int i = 0; i < 256 * channels; i++)
+    if (tables->levels[i / 256][i % 256] != (tables->levels[i / 256][0] ^ i % 256))
+      return false;
+  for (int i = 0; i < PERIOD; i++)
+    flips[i] = tables->levels[i % channels][0];
+  return true;
+}
+
+GC_INLINE void flip(const uint8_t *restrict flips, const uint8_t *restrict from,
+                    uint8_t *restrict to, size_t n) {
+  for (size_t i = 0; i < n; i++)
+    to[i] = from[i] ^ flips[i];
+}
+
+GC_VECTORISED static void flip_row(const uint8_t *flips, const uint8_t *from, uint8_t *to,
+                                   size_t n) {
+  for (; n >= PERIOD; n -= PERIOD, from += PERIOD, to += PERIOD)
+    flip(flips, from, to, PERIOD);
+  flip(flips, from, to, n);
+}
+
 static void look_up_tile(const void *data, GcRect tile, G_GNUC_UNUSED void *scratch) {
   const Task *task = data;
   const int channels = task->in->format.channels;
@@ -89,7 +116,9 @@ static void look_up_tile(const void *data, GcRect tile, G_GNUC_UNUSED void *scra
     const uint8_t *from = (const uint8_t *)gc_view_at(task->in, tile.x, y);
     uint8_t *to = (uint8_t *)gc_view_at(task->out, tile.x, y);
 
-    if (channels == 3)
+    if (task->flips)
+      flip_row(task->flips, from, to, (size_t)tile.w * (size_t)channels);
+    else if (channels == 3)
       look_up_row(task->tables, from, to, 3, tile.w);
     else if (channels == 4)
       look_up_row(task->tables, from, to, 4, tile.w);
@@ -100,6 +129,11 @@ static void look_up_tile(const void *data, GcRect tile, G_GNUC_UNUSED void *scra
 
 void gc_cpu_look_up(GcRun *run, const GcByteTables *tables, const GcView *in, const GcView *out,
                     GcRect rect) {
-  gc_cpu_for_tiles(run, rect, 8192, 8, 0, look_up_tile,
-                   &(Task){.tables = tables, .in = in, .out = out});
+  uint8_t flips[PERIOD];
+  const Task task = {.tables = tables,
+                     .flips = find_flips(tables, in->format.channels, flips) ? flips : NULL,
+                     .in = in,
+                     .out = out};
+
+  gc_cpu_for_tiles(run, rect, 8192, 8, 0, look_up_tile, &task);
 }

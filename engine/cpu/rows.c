@@ -21,19 +21,17 @@ GC_INLINE void load_samples(GcType type, const void *restrict from, float *restr
     to[i] = gc_load_sample(type, from, i);
 }
 
+GC_VECTORISED void gc_cpu_load_samples(GcType type, const void *from, float *to, size_t n) {
+#define LOAD(type) load_samples(type, from, to, n)
+  GC_SWITCH_TYPE(type, LOAD);
+}
+
 GC_INLINE void store_samples(GcType type, const float *restrict from, void *restrict to, size_t n) {
   for (size_t i = 0; i < n; i++)
     gc_store_sample(type, to, i, from[i]);
 }
 
 // NOLINTEND(clang-analyzer-core.CallAndMessage)
-
-GC_INLINE GcVec load_unaligned(const float *from) {
-  GcVec p;
-
-  memcpy(&p, from, sizeof p);
-  return p;
-}
 
 GC_INLINE GcVec with_alpha(GcVec p, float alpha) {
   p[3] = alpha;
@@ -46,20 +44,41 @@ static bool holds_vectors(const GcFormat *format, bool linear) {
   return format->type == GC_FLOAT && format->channels == 4 && format->linear == linear;
 }
 
-GC_VECTORISED static void read_chunk(const GcFormat *format, GcReading reading, const char *pixels,
-                                     size_t n, GcVec *restrict row) {
+/* What each level of an 8-bit @format is in the other space. A thread keeps its last table. */
+static const float *convert_levels(const GcFormat *format) {
+  static _Thread_local GcFormat tabulated;
+  static _Thread_local float levels[256];
+
+  if (!gc_format_equal(format, &tabulated)) {
+    float stored[256];
+
+    for (int i = 0; i < 256; i++)
+      stored[i] = gc_load_sample(GC_U8, &(uint8_t){(uint8_t)i}, 0);
+    gc_cpu_apply_curve(&format->space, !format->linear, stored, levels, 256);
+    tabulated = *format;
+  }
+  return levels;
+}
+
+GC_INLINE void read_converted_bytes(const GcFormat *format, const uint8_t *from, size_t n,
+                                    GcVec *restrict row) {
+  const float *levels = convert_levels(format);
+  const size_t channels = (size_t)format->channels, step = gc_is_grey(format) ? 0 : 1;
+
+  for (size_t i = 0; i < n; i++, from += channels)
+    row[i] = gc_vec(levels[from[0]], levels[from[step]], levels[from[2 * step]], 1);
+  from -= n * channels;
+  for (size_t i = 0; format->alpha && i < n; i++)
+    row[i][3] = gc_load_sample(GC_U8, from, (i + 1) * channels - 1);
+}
+
+GC_INLINE void read_any(const GcFormat *format, GcReading reading, const char *pixels, size_t n,
+                        GcVec *restrict row) {
   float stored[GC_CPU_CHUNK * 4 + 1], converted[GC_CPU_CHUNK * 4 + 1];
   size_t channels = (size_t)format->channels;
   const float *colors = stored;
 
-  if (holds_vectors(format, reading.linear) && !reading.premultiply) {
-    memcpy(row, pixels, n * sizeof *row);
-    for (size_t i = 0; !format->alpha && i < n; i++)
-      row[i][3] = 1;
-    return;
-  }
-#define LOAD(type) load_samples(type, pixels, stored, (n) * (channels))
-  GC_SWITCH_TYPE(format->type, LOAD);
+  gc_cpu_load_samples(format->type, pixels, stored, n * channels);
   stored[n * channels] = converted[n * channels] = 0;
   if (format->linear != reading.linear) {
     gc_cpu_apply_curve(&format->space, reading.linear, stored, converted, n * channels);
@@ -70,10 +89,23 @@ GC_VECTORISED static void read_chunk(const GcFormat *format, GcReading reading, 
       row[i] = with_alpha(gc_splat(colors[i * channels]), format->alpha ? stored[i * 2 + 1] : 1);
   else if (format->alpha)
     for (size_t i = 0; i < n; i++)
-      row[i] = with_alpha(load_unaligned(colors + i * 4), stored[i * 4 + 3]);
+      row[i] = with_alpha(gc_cpu_load_vec(colors + i * 4), stored[i * 4 + 3]);
   else
     for (size_t i = 0; i < n; i++)
-      row[i] = with_alpha(load_unaligned(colors + i * channels), 1);
+      row[i] = with_alpha(gc_cpu_load_vec(colors + i * channels), 1);
+}
+
+GC_VECTORISED static void read_chunk(const GcFormat *format, GcReading reading, const char *pixels,
+                                     size_t n, GcVec *restrict row) {
+  if (holds_vectors(format, reading.linear)) {
+    memcpy(row, pixels, n * sizeof *row);
+    for (size_t i = 0; !format->alpha && i < n; i++)
+      row[i][3] = 1;
+  } else if (format->type == GC_U8 && format->linear != reading.linear) {
+    read_converted_bytes(format, (const uint8_t *)pixels, n, row);
+  } else {
+    read_any(format, reading, pixels, n, row);
+  }
   if (reading.premultiply && format->alpha)
     for (size_t i = 0; i < n; i++)
       row[i] = gc_premultiply(row[i]);

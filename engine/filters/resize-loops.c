@@ -2,7 +2,8 @@
 #include "engine/cpu/cpu.h"
 #include "engine/filters/resize.h"
 
-enum { TILE_INPUTS = 512, TILE_H = 48 };
+/* The sums take in a few lines at once, and are then summed across for as many rows at once. */
+enum { TILE_INPUTS = 1024, TILE_H = 64, LINES = 4 };
 
 typedef struct {
   const GcStage *stage;
@@ -28,9 +29,58 @@ static void copy_tile(const void *data, GcRect tile, G_GNUC_UNUSED void *scratch
   }
 }
 
-GC_INLINE void add_row(float *restrict sums, const float *restrict row, float weight, size_t n) {
-  for (size_t i = 0; i < n; i++)
-    sums[i] += row[i] * weight;
+/* Adds @count rows of @n floats, which follow each other. */
+GC_INLINE void add_rows(float *restrict sums, const float *restrict rows,
+                        const float *restrict weights, int count, size_t n) {
+  for (size_t i = 0; i < n; i++) {
+    float sum = sums[i];
+
+#pragma GCC unroll 4
+    for (int k = 0; k < count; k++)
+      sum += rows[(size_t)k * n + i] * weights[k];
+    sums[i] = sum;
+  }
+}
+
+/* Gives the row @y of the output its share of the @lines of the input that are in @rows. */
+GC_INLINE void add_lines(const GcAxis *down, int y, GcReach lines, const float *rows, size_t n,
+                         float *sums) {
+  const GcReach reach = down->reaches[y];
+  const int first = MAX(reach.first, lines.first);
+  const int count = MIN(reach.first + reach.count, lines.first + lines.count) - first;
+
+  if (count <= 0)
+    return;
+
+  const float *weights = down->weights + (size_t)y * (size_t)down->taps + (first - reach.first);
+
+  rows += (size_t)(first - lines.first) * n;
+  if (count == LINES)
+    add_rows(sums, rows, weights, LINES, n);
+  else
+    for (int k = 0; k < count; k++)
+      add_rows(sums, rows + (size_t)k * n, weights + k, 1, n);
+}
+
+/* Floats for a row of @n pixels: whole cache lines, with room to read the last pixel as a GcVec. */
+static size_t count_floats(int n, size_t channels) {
+  return gc_align((size_t)n * channels + 3, 64 / sizeof(float));
+}
+
+/* Samples that need neither a curve nor alpha are summed as they lie, and not as GcVecs. */
+static bool is_plain(const Task *task) {
+  return task->in->format.channels % 2 == 1 && task->in->format.linear == task->stage->linear;
+}
+
+GC_INLINE void read_line(const Task *task, int x, int y, int n, float *row) {
+  const GcFormat *format = &task->in->format;
+
+  if (is_plain(task))
+    gc_cpu_load_samples(format->type, gc_view_at(task->in, x, y), row,
+                        (size_t)n * (size_t)format->channels);
+  else
+    gc_cpu_read_row(task->in, (GcReading){GC_BORDER_EXTEND, task->stage->linear, true}, x, y, n,
+                    (GcVec *)row);
 }
 
 GC_VECTORISED static void resize_tile(const void *data, GcRect tile, void *scratch) {
@@ -38,32 +88,39 @@ GC_VECTORISED static void resize_tile(const void *data, GcRect tile, void *scrat
   const GcStage *stage = task->stage;
   const GcResize *r = stage->state;
   const GcRect needed = gc_resize_needs(stage, tile);
-  const size_t width = (size_t)needed.w;
-  GcVec *row = scratch, *sums = row + MAX(needed.w, tile.w);
+  const size_t channels = is_plain(task) ? (size_t)task->in->format.channels : 4;
+  const size_t pitch = count_floats(needed.w, channels);
+  float *lines = scratch, *sums = lines + LINES * MAX(pitch, count_floats(tile.w, 4));
+  GcVec *rows = scratch;
 
-  memset(sums, 0, width * (size_t)tile.h * sizeof *sums);
-  for (int line = needed.y; line < gc_rect_bottom(needed); line++) {
-    gc_cpu_read_row(task->in, (GcReading){GC_BORDER_EXTEND, stage->linear, true}, needed.x, line,
-                    needed.w, row);
-    for (int y = tile.y; y < gc_rect_bottom(tile); y++) {
-      int tap = line - r->down.reaches[y].first;
+  memset(lines, 0, LINES * pitch * sizeof *lines);
+  memset(sums, 0, gc_align(tile.h, LINES) * pitch * sizeof *sums);
+  for (int line = needed.y; line < gc_rect_bottom(needed); line += LINES) {
+    const GcReach read = {line, MIN(LINES, gc_rect_bottom(needed) - line)};
 
-      if (tap >= 0 && tap < r->down.reaches[y].count)
-        add_row((float *)(sums + (size_t)(y - tile.y) * width), (const float *)row,
-                r->down.weights[(size_t)y * (size_t)r->down.taps + (size_t)tap], 4 * width);
-    }
+    for (int i = 0; i < read.count; i++)
+      read_line(task, needed.x, line + i, needed.w, lines + (size_t)i * pitch);
+    for (int y = 0; y < tile.h; y++)
+      add_lines(&r->down, tile.y + y, read, lines, pitch, sums + (size_t)y * pitch);
   }
-  for (int y = tile.y; y < gc_rect_bottom(tile); y++, sums += width) {
+  for (int y = 0; y < tile.h; y += LINES, sums += LINES * pitch) {
     for (int x = 0; x < tile.w; x++) {
       const GcReach reach = r->across.reaches[tile.x + x];
       const float *weights = r->across.weights + (size_t)(tile.x + x) * (size_t)r->across.taps;
-      GcVec sum = gc_splat(0);
+      const float *from = sums + (size_t)(reach.first - needed.x) * channels;
+      GcVec pixels[LINES] = {0};
 
-      for (int k = 0; k < reach.count; k++)
-        sum += sums[reach.first - needed.x + k] * weights[k];
-      row[x] = gc_resize_finish(sum, stage->input.alpha);
+      for (int k = 0; k < reach.count; k++, from += channels)
+#pragma GCC unroll 4
+        for (size_t i = 0; i < LINES; i++)
+          pixels[i] += gc_cpu_load_vec(from + i * pitch) * weights[k];
+#pragma GCC unroll 4
+      for (int i = 0; i < LINES; i++)
+        rows[i * tile.w + x] = gc_resize_finish(pixels[i], stage->input.alpha);
     }
-    gc_cpu_write_row(task->out, stage->linear, tile.x, y, tile.w, row);
+    for (int i = 0; i < MIN(LINES, tile.h - y); i++)
+      gc_cpu_write_row(task->out, stage->linear, tile.x, tile.y + y + i, tile.w,
+                       rows + (size_t)i * (size_t)tile.w);
   }
 }
 
@@ -71,11 +128,12 @@ void gc_cpu_resize(GcRun *run, const GcStage *stage, const GcView *in, const GcV
                    GcRect rect) {
   const GcAxis *across = &((const GcResize *)stage->state)->across;
   const Task task = {stage, in, out};
-  const int w = (int)CLAMP(TILE_INPUTS / across->step, 16, TILE_INPUTS);
-  const size_t span = (size_t)MAX(MIN(gc_axis_span(across, w), stage->width), w);
+  const int w = MIN((int)CLAMP(TILE_INPUTS / across->step, 16, TILE_INPUTS), rect.w);
+  const size_t pitch = count_floats(MAX(MIN(gc_axis_span(across, w), stage->width), w), 4);
 
   if (across->weights)
-    gc_cpu_for_tiles(run, rect, w, TILE_H, span * (size_t)(MIN(TILE_H, rect.h) + 1) * sizeof(GcVec),
+    gc_cpu_for_tiles(run, rect, w, TILE_H,
+                     pitch * gc_align(MIN(TILE_H, rect.h) + LINES, LINES) * sizeof(float),
                      resize_tile, &task);
   else
     gc_cpu_for_tiles(run, rect, 8192, 16, 0, copy_tile, &task);

@@ -155,7 +155,7 @@ GcSource *gc_trial_source_new(const GcTrial *trial) {
   const GcFormat *format = &trial->format;
   int width = trial->width, height = trial->height;
   size_t n_pixels = (size_t)width * (size_t)height;
-  GcMemorySource *source = g_malloc(sizeof *source + n_pixels * gc_pixel_bytes(format));
+  GcSource *source = g_malloc(sizeof *source + n_pixels * gc_pixel_bytes(format));
   guint8 *pixels = (guint8 *)(source + 1);
   g_autoptr(GRand) random = g_rand_new_with_seed(1);
 
@@ -171,8 +171,8 @@ GcSource *gc_trial_source_new(const GcTrial *trial) {
   }
   gc_memory_source_init(source, format, width, height, pixels);
   if (trial->kind == GC_TRIAL_SELECTION) {
-    source->source.read_mask = read_mask;
-    source->source.selection = (GcRect){1, 3, width - 1, height - 5};
+    source->read_mask = read_mask;
+    source->selection = (GcRect){1, 3, width - 1, height - 5};
   }
-  return &source->source;
+  return source;
 }

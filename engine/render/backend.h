@@ -33,6 +33,9 @@ struct GcBackend {
   void (*free)(GcBackend *backend);
   /* It copies a band's gc_band_shared_rows() from the band before, so the slot may lack them. */
   gboolean shares_rows;
+  /* It can work on the caller's memory. While `packed` has data, it does, and slots lie unused. */
+  gboolean on_host;
+  GcBand packed;
 
   GcWaiter *waiter; /* of the call under way */
 

@@ -121,6 +121,8 @@ static gboolean submit(GcBackend *backend, GcRect area, int index, GError **erro
   GcBand *band = &self->bands[index % backend->plan.n_slots];
 
   *band = gc_plan_lay_out_band(&backend->plan, &backend->job, area, index, backend->slots);
+  if (backend->packed.in.data)
+    *band = (GcBand){band->rect, backend->packed.in, backend->packed.out};
   return g_thread_pool_push(self->runner, band, error);
 }
 
@@ -166,7 +168,8 @@ GcBackend *gc_cpu_backend_new(size_t budget) {
                         .submit = submit,
                         .wait = wait_for_band,
                         .take_counters = take_counters,
-                        .free = free_cpu},
+                        .free = free_cpu,
+                        .on_host = TRUE},
             .cpu = {.run.ops = &ops, .n_threads = gc_cpu_count_threads()},
             .budget = budget ? budget : (size_t)sysconf(_SC_PHYS_PAGES) * (size_t)getpagesize() / 2,
             .finished = g_async_queue_new()};

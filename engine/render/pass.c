@@ -119,7 +119,7 @@ static gboolean collect_band(GcPass *pass, GcBackend *backend, GError **error) {
     return FALSE;
   gc_timing_add(GC_PHASE_WAIT, since);
   since = g_get_monotonic_time();
-  if (!gc_job_measures(pass->job) && !pass->job->keeps_result &&
+  if (!gc_job_measures(pass->job) && !pass->job->keeps_result && !backend->packed.in.data &&
       !pass->sink->write(pass->sink, band.rect, band.out.data, band.out.pitch, error)) {
     pass->stopped_by_caller = TRUE;
     return FALSE;
@@ -145,7 +145,7 @@ static gboolean submit_band(GcPass *pass, GcBackend *backend, int index, GError 
       return FALSE;
 
   gint64 since = g_get_monotonic_time();
-  if (!fill_slot(pass, backend, &band, &next, shared, error)) {
+  if (!backend->packed.in.data && !fill_slot(pass, backend, &band, &next, shared, error)) {
     pass->stopped_by_caller = TRUE;
     return FALSE;
   }
@@ -182,6 +182,27 @@ static gboolean make_ready(GcBackend *backend, const GcPass *pass, GError **erro
   return TRUE;
 }
 
+static GcView packed_view(const void *data, const GcFormat *format, GcRect region, GcRect bounds) {
+  return (GcView){
+      (char *)data, (size_t)region.w * gc_pixel_bytes(format), region, bounds.w, bounds.h, *format};
+}
+
+/* The source and the sink where they lie, or all zeros if bands must be copied. */
+static GcBand find_packed(const GcPass *pass) {
+  const GcJob *job = pass->job;
+  const GcFormat *format = &job->chain->format;
+  const GcRect all = gc_chain_bounds(job->chain, 0);
+  GcBand band = {0};
+
+  if (!pass->source->packed || (gc_job_measures(job) ? job->masked : !pass->sink->packed))
+    return band;
+  band.in = packed_view(pass->source->packed, format, all, all);
+  if (!gc_job_measures(job))
+    band.out = packed_view(pass->sink->packed, format, pass->sink->area,
+                           gc_chain_bounds(job->chain, job->end));
+  return band;
+}
+
 gboolean gc_pass_run(GcPass *pass, GcBackend *backend, GError **error) {
   const GcJob *job = pass->job;
   gint64 since = g_get_monotonic_time();
@@ -190,6 +211,8 @@ gboolean gc_pass_run(GcPass *pass, GcBackend *backend, GError **error) {
   if (!make_ready(backend, pass, error))
     return FALSE;
   gc_timing_add(GC_PHASE_START, since);
+  if (backend->on_host)
+    backend->packed = find_packed(pass);
   pass->bands_done = 0;
   pass->n_bands = gc_plan_count_bands(&backend->plan, job->area);
   pass->filled_until = -1;

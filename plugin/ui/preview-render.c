@@ -179,7 +179,7 @@ static GcRect affected_area(GcViewport view, GcRect selection) {
 GcFrame *gc_render_after(GcRenderer *renderer, GcSource *source, unsigned components,
                          const GcFrame *before, const GcProgress *progress, GError **error) {
   g_autoptr(GcFrame) frame = g_memdup2(before, sizeof *before);
-  Merger merger = {{merge}, source, components, frame};
+  Merger merger = {{.write = merge}, source, components, frame};
   GcRect area = affected_area(before->view, source->selection);
 
   frame->rgba = g_memdup2(before->rgba, count_pixels(before->width, before->height) * 4);

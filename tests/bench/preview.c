@@ -12,7 +12,7 @@ int main(int argc, char **argv) {
   g_autoptr(GError) error = NULL;
   g_autofree char *pixels = NULL;
   GcSettings settings = {0};
-  GcMemorySource source;
+  GcSource source;
 
   if (argc != 6 || !g_file_get_contents(argv[1], &pixels, NULL, &error) ||
       !gc_settings_read_environment(&settings, &error))
@@ -22,14 +22,14 @@ int main(int argc, char **argv) {
                         pixels);
   g_autoptr(GcEngine) engine = gc_engine_new(&settings, argv[4], getpid());
   g_autoptr(GcRecipe) recipe = gc_recipe_parse(argv[5], &error);
-  g_autoptr(GcFrame) before = gc_render_before(
-      &source.source, (GcViewport){{width / 2, height / 2, 420, 400}, 1}, NULL, NULL);
+  g_autoptr(GcFrame) before =
+      gc_render_before(&source, (GcViewport){{width / 2, height / 2, 420, 400}, 1}, NULL, NULL);
 
   for (int i = 0; !error && i < 12; i++) {
     gint64 start = g_get_monotonic_time();
-    g_autoptr(GcRenderer) renderer = gc_renderer_new(engine, recipe, &source.source, NULL);
+    g_autoptr(GcRenderer) renderer = gc_renderer_new(engine, recipe, &source, NULL);
     g_autoptr(GcFrame) after =
-        gc_render_after(renderer, &source.source, GC_ALL_COMPONENTS, before, NULL, &error);
+        gc_render_after(renderer, &source, GC_ALL_COMPONENTS, before, NULL, &error);
 
     if (after &&
         memcmp(after->rgba, before->rgba, (size_t)after->width * (size_t)after->height * 4) == 0)

@@ -14,7 +14,7 @@ enum { SIDE = 128, BYTES = SIDE * SIDE * 3, WARM_CALLS = 200, SHORT_JOBS = 40 };
 
 static GcSettings settings;
 static const char *worker;
-static GcMemorySource source;
+static GcSource source;
 static gint long_job_runs, stop;
 
 static void must(gboolean done, const char *what) {
@@ -39,35 +39,34 @@ static gpointer run_long_jobs(gpointer text) {
   g_autoptr(GcEngine) engine = gc_engine_new(&settings, worker, getpid());
   g_autoptr(GcRecipe) recipe = gc_recipe_parse(text, NULL);
 
-  while (gc_engine_apply(engine, recipe, &source.source, source.source.selection,
-                         &(GcSink){discard}, &(GcProgress){.report = go_on}, NULL))
+  while (gc_engine_apply(engine, recipe, &source, source.selection, &(GcSink){.write = discard},
+                         &(GcProgress){.report = go_on}, NULL))
     continue;
   must(g_atomic_int_get(&stop), "the long job");
   return NULL;
 }
 
 static GcRect nth_rect(int n) {
-  return (GcRect){n * 397 % (source.source.width - SIDE), n * 211 % (source.source.height - SIDE),
-                  SIDE, SIDE};
+  return (GcRect){n * 397 % (source.width - SIDE), n * 211 % (source.height - SIDE), SIDE, SIDE};
 }
 
 static void render(GcRenderer *renderer, GcRect rect, guint8 *pixels) {
   GcMemorySink sink;
 
-  gc_memory_sink_init(&sink, &source.source.format, rect, pixels);
+  gc_memory_sink_init(&sink, &source.format, rect, pixels);
   must(gc_renderer_render(renderer, rect, &sink.sink, NULL, NULL), "a call");
 }
 
 static void run_short_job(const GcRecipe *recipe, GcRect rect, guint8 *pixels) {
   g_autoptr(GcEngine) engine = gc_engine_new(&settings, worker, getpid());
-  g_autoptr(GcRenderer) renderer = gc_renderer_new(engine, recipe, &source.source, NULL);
+  g_autoptr(GcRenderer) renderer = gc_renderer_new(engine, recipe, &source, NULL);
 
   render(renderer, rect, pixels);
 }
 
 static void check(const GcRecipe *recipe, guint8 (*results)[BYTES], int n_calls) {
   g_autoptr(GcEngine) cpu = gc_engine_new(&(GcSettings){.backend = GC_BACKEND_CPU}, NULL, 0);
-  g_autoptr(GcRenderer) renderer = gc_renderer_new(cpu, recipe, &source.source, NULL);
+  g_autoptr(GcRenderer) renderer = gc_renderer_new(cpu, recipe, &source, NULL);
   guint8 wanted[BYTES];
 
   for (int n = 0; n < n_calls; n++) {
@@ -89,7 +88,7 @@ int main(int argc, char **argv) {
   g_autoptr(GcRecipe) recipe = gc_recipe_parse(argv[5], NULL);
   must(recipe != NULL, "reading the recipe");
   g_autoptr(GcEngine) engine = gc_engine_new(&settings, worker, getpid());
-  g_autoptr(GcRenderer) renderer = gc_renderer_new(engine, recipe, &source.source, NULL);
+  g_autoptr(GcRenderer) renderer = gc_renderer_new(engine, recipe, &source, NULL);
   render(renderer, nth_rect(0), results[0]);
 
   GThread *other = argc > 6 ? g_thread_new("long", run_long_jobs, argv[6]) : NULL;

@@ -99,6 +99,7 @@ def contests(vips):
 
 def run(only):
     with Engine({"GIMP_CUDA_BACKEND": "cpu", "GIMP_CUDA_MEMORY_MB": 512}) as cpu:
+        cpu.call("packed", 1)
         for recipe, pixels, peers in contests(Vips()):
             name = re.sub(r" file=\S+", "", recipe) + f", {pixels.shape[1]}x{pixels.shape[0]}"
             if not re.search(only, name):

@@ -19,6 +19,7 @@ typedef struct {
 static GcEngine *engine;
 static GcRenderer *renderer;
 static gint64 render_time;
+static gboolean packed; /* the engine knows that the pixels are in memory, as a batch's does */
 static Source source = {.reads_left = -1, .writes_left = -1};
 
 static void copy_out(const void *whole, size_t bytes, GcRect rect, void *pixels, size_t pitch) {
@@ -77,7 +78,8 @@ static void set_source(const int *n) {
                              .height = n[4],
                              .selection = {n[6], n[7], n[8], n[9]},
                              .read = read_pixels,
-                             .read_mask = n[5] ? read_mask : NULL};
+                             .read_mask = n[5] ? read_mask : NULL,
+                             .packed = packed ? source.pixels : NULL};
   gc_source_changed(&source.source);
 }
 
@@ -97,7 +99,7 @@ static void render(GcRect rect, GString *reply, GError **error) {
   memset(reply->str, 0xff, reply->len);
   gc_memory_sink_init(&sink.memory, &source.source.format, rect, reply->str);
   render_time = g_get_monotonic_time();
-  gc_renderer_render(renderer, rect, &sink.sink, NULL, error);
+  gc_renderer_render(renderer, rect, packed ? &sink.memory.sink : &sink.sink, NULL, error);
   render_time = g_get_monotonic_time() - render_time;
 }
 
@@ -116,6 +118,8 @@ static void count(int bins, GString *reply, GError **error) {
 static void answer(const char *command, const int *n, GString *reply, GError **error) {
   if (g_str_equal(command, "source")) {
     set_source(n);
+  } else if (g_str_equal(command, "packed")) {
+    packed = n[0];
   } else if (g_str_equal(command, "recipe")) {
     set_recipe(n[0], error);
   } else if (g_str_equal(command, "render")) {

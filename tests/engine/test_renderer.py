@@ -13,8 +13,9 @@ from accuracy import assert_close, check, expected, stated_bound
 from driver import Engine, EngineError
 from harness import STANDIN, wait_until, write_controls
 from marks import MODES, needs_standin
-from pictures import noise, random_kernel, scene
+from pictures import noise, random_kernel, scene, to_unit
 from recipes import RECIPES
+from registry import examples, list_filters
 
 INVERT = "convolve kernel=-1 space=perceptual"
 # Hours of work, in one band.
@@ -34,6 +35,20 @@ def test_rectangles_of_any_shape_in_any_order(engine, name):
             wanted[y : y + height, x : x + width],
             stated_bound(recipe),
         )
+
+
+@pytest.mark.parametrize("name", examples())
+def test_the_cpu_works_on_packed_rows_where_they_lie(engines, name):
+    """They have no padding that a loop could run into."""
+    recipe = examples()[name] + " border=wrap" * ("border" in str(list_filters()[name]))
+    with Engine({"GIMP_CUDA_BACKEND": "cpu"}) as packed:
+        packed.call("packed", 1)
+        for channels, dtype in ((3, "uint8"), (1, "uint16"), (4, "float32"), (2, "float64")):
+            pixels = scene(213, 251, channels, dtype)
+            wanted = engines("cpu", 0).filter(pixels, recipe)
+            assert np.array_equal(packed.filter(pixels, recipe), wanted)
+            assert_close(packed.render(5, 3, 31, 20), to_unit(wanted[3:23, 5:36]), 1e-3)
+        assert packed.pixels_read() == 0
 
 
 @pytest.mark.parametrize("recipe", ["gaussian-blur", "stretch clip=20 gaussian-blur"])

@@ -35,18 +35,18 @@ static void run(const GcJob *job, const uint8_t *data, size_t size) {
   g_autofree guint8 *in = g_malloc(bytes), *out = g_malloc(bytes);
   gint64 deadline = g_get_monotonic_time() + 50 * G_TIME_SPAN_MILLISECOND;
   GcProgress progress = {is_in_time, &deadline};
-  GcMemorySource source;
+  GcSource source;
   GcMemorySink sink;
   GcPass pass;
 
   for (size_t i = 0; i < bytes; i++)
     in[i] = data[i % size];
   gc_memory_source_init(&source, &chain->format, chain->width, chain->height, in);
-  source.source.read_mask = read_mask;
+  source.read_mask = read_mask;
   gc_memory_sink_init(&sink, &chain->format, job->area, out);
   gc_pass_init(&pass);
   pass.job = job;
-  pass.source = &source.source;
+  pass.source = &source;
   pass.sink = &sink.sink;
   pass.progress = &progress;
 

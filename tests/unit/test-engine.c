@@ -40,12 +40,12 @@ static gboolean check_areas(const GcRecipe *recipe, const GcFormat *format) {
   static const float bounds[GC_N_TYPES] = {1.01f / 255, 2.01f / 65535, 1e-5f, 1e-3f, 1e-5f, 1e-5f};
   g_autofree guint8 *pixels = make_picture(format);
   int n = format->channels;
-  GcMemorySource source;
+  GcSource source;
 
   gc_memory_source_init(&source, format, WIDTH, HEIGHT, pixels);
-  g_autofree guint8 *all = filter_area(recipe, &source.source, whole);
+  g_autofree guint8 *all = filter_area(recipe, &source, whole);
   for (const GcRect *area = areas; area < areas + G_N_ELEMENTS(areas); area++) {
-    g_autofree guint8 *part = filter_area(recipe, &source.source, *area);
+    g_autofree guint8 *part = filter_area(recipe, &source, *area);
 
     for (int i = 0; i < area->w * area->h * n; i++) {
       int at = ((area->y + i / n / area->w) * WIDTH + area->x + i / n % area->w) * n + i % n;

@@ -54,7 +54,7 @@ static const GcFilter crop = {
     .name = "crop", .prepare = prepare_crop, .needs = pick_needs, .apply = pick};
 
 typedef struct {
-  GcMemorySource source;
+  GcSource source;
   float *pixels;
 } Picture;
 
@@ -96,7 +96,7 @@ static float *render(GcRenderer *renderer, GcRect rect) {
 
 static void replace_by_result(Picture *picture, const GcRecipe *recipe, int budget_mb) {
   g_autoptr(GcEngine) engine = new_engine(budget_mb);
-  g_autoptr(GcRenderer) renderer = gc_renderer_new(engine, recipe, &picture->source.source, NULL);
+  g_autoptr(GcRenderer) renderer = gc_renderer_new(engine, recipe, &picture->source, NULL);
   GcRect bounds = gc_renderer_bounds(renderer);
   float *result = render(renderer, bounds);
 
@@ -114,8 +114,8 @@ static void test_picks(void) {
   make_noise(&before);
   make_noise(&after);
   replace_by_result(&after, recipe, 1);
-  g_assert_cmpint(after.source.source.width, ==, 140);
-  g_assert_cmpint(after.source.source.height, ==, 108);
+  g_assert_cmpint(after.source.width, ==, 140);
+  g_assert_cmpint(after.source.height, ==, 108);
   for (int y = 0; y < 108; y++)
     for (int x = 0; x < 140; x++)
       g_assert_cmpfloat(after.pixels[y * 140 + x], ==,
@@ -138,9 +138,9 @@ static void check_between_others(const GcFilter *filter, const char *others, int
     g_ptr_array_add(one, gc_step_copy(recipe->pdata[i]));
     replace_by_result(&apart, one, 0);
   }
-  const GcSource *result = &together.source.source;
-  g_assert_cmpint(result->width, ==, apart.source.source.width);
-  g_assert_cmpint(result->height, ==, apart.source.source.height);
+  const GcSource *result = &together.source;
+  g_assert_cmpint(result->width, ==, apart.source.width);
+  g_assert_cmpint(result->height, ==, apart.source.height);
   for (int i = 0; i < result->width * result->height; i++)
     g_assert_cmpfloat_with_epsilon(together.pixels[i], apart.pixels[i], 1e-4);
 }
@@ -158,7 +158,7 @@ static void assert_needs(const char *text, const GcFilter *first, GcRect rect, G
   if (first)
     g_ptr_array_insert(recipe, 0, gc_step_new(first));
   make_noise(&picture);
-  g_autoptr(GcRenderer) renderer = gc_renderer_new(engine, recipe, &picture.source.source, NULL);
+  g_autoptr(GcRenderer) renderer = gc_renderer_new(engine, recipe, &picture.source, NULL);
   g_assert_true(gc_rect_equal(gc_renderer_needs(renderer, rect), wanted));
 }
 
