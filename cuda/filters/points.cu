@@ -7,7 +7,7 @@
 
 namespace {
 
-constexpr int LEVELS = 256, RUN = 8;
+constexpr int LEVELS = 256, LONGEST_RUN = 8;
 static_assert(GC_BLOCK_W * GC_BLOCK_H == LEVELS, "a thread tabulates one level");
 
 #define NAME_KIND(pixel, State) KIND_##pixel,
@@ -27,6 +27,7 @@ struct Point {
 struct Args {
   GcView in, out;
   GcRect rect;
+  int run;              /* the rows that a thread of run_quads has */
   int n, n_per_channel; /* how many there are, and how many of the first take each colour alone */
   Point points[GC_MAX_POINTS];
 };
@@ -113,11 +114,12 @@ GC_DEVICE void pack(GcVec samples, uint2 *to) {
 
 /* A Raw is four samples, so four pixels of colour are whole ones. A thread has those in each of a
  * run of rows. */
-template <typename Raw, int CHANNELS> __global__ void run_quads(const Args a) {
+template <typename Raw, int CHANNELS>
+__global__ void __launch_bounds__(LEVELS, 4) run_quads(const Args a) {
   constexpr bool BYTES = sizeof(Raw) == 4;
   const int x = a.rect.x + 4 * int(blockIdx.x * GC_BLOCK_W + threadIdx.x);
-  const int end = a.rect.y + MIN(a.rect.h, (gc_block_row() + 1) * GC_BLOCK_H * RUN);
-  int y = a.rect.y + gc_block_row() * GC_BLOCK_H * RUN + int(threadIdx.y);
+  const int end = a.rect.y + MIN(a.rect.h, (gc_block_row() + 1) * GC_BLOCK_H * a.run);
+  int y = a.rect.y + gc_block_row() * GC_BLOCK_H * a.run + int(threadIdx.y);
   const bool inside = x + 4 <= a.rect.x + a.rect.w && y < end;
   const char *from = gc_view_at(&a.in, x, y);
   char *to = gc_view_at(&a.out, x, y);
@@ -131,6 +133,8 @@ template <typename Raw, int CHANNELS> __global__ void run_quads(const Args a) {
 
   if (inside)
     fetch();
+  for (int row = 0; inside && y + row + GC_BLOCK_H < end; row += GC_BLOCK_H)
+    gc_prefetch(from + row * a.in.pitch);
   if (BYTES)
     tabulate(a);
 
@@ -179,7 +183,10 @@ bool has_quads(const GcView *view, GcRect rect) {
 
 void gc_cuda_points(GcRun *run, const GcPoints *points, const GcView *in, const GcView *out,
                     GcRect rect) {
-  Args args = {*in, *out, rect, points->n, 0, {}};
+  /* Long runs would leave a small band with fewer blocks than the card has room for. */
+  const int64_t rounds =
+      int64_t(rect.w) * rect.h / (16 * LEVELS * gc_cuda(run)->device->n_processors);
+  Args args = {*in, *out, rect, int(CLAMP(rounds, 1, LONGEST_RUN)), points->n, 0, {}};
 
   for (int i = 0; i < points->n; i++)
     set_point(run, points->stages[i], &args.points[i]);
@@ -190,7 +197,7 @@ void gc_cuda_points(GcRun *run, const GcPoints *points, const GcView *in, const 
                                                {run_quads<uint2, 3>, run_quads<uint2, 4>}};
 
     gc_launch(run, kernels[in->format.type == GC_U16][in->format.alpha],
-              gc_grid({0, 0, rect.w / 4, rect.h}, GC_BLOCK_W, GC_BLOCK_H * RUN),
+              gc_grid({0, 0, rect.w / 4, rect.h}, GC_BLOCK_W, GC_BLOCK_H * args.run),
               dim3(GC_BLOCK_W, GC_BLOCK_H), 3 * LEVELS * sizeof(float), args);
     args.rect = {rect.x + rect.w / 4 * 4, rect.y, rect.w % 4, rect.h};
   }

@@ -12,7 +12,7 @@ namespace tiles {
 
 /* A GcVec holds one sample of four rows, and a tile is two of those high. */
 constexpr int THREADS = 256, SAMPLES = 4 * THREADS, HALVES = 2, ROWS = 4 * HALVES;
-constexpr int MOST_COLUMNS = THREADS / HALVES, LEAST_COLUMNS = 8, IN_FLIGHT = 4;
+constexpr int MOST_COLUMNS = THREADS / HALVES, LEAST_COLUMNS = 8, IN_FLIGHT = 4, BANKS = 32;
 
 /* The gaps spread the threads of a warp over the banks. */
 GC_INLINE int spread(int sample) {
@@ -30,19 +30,20 @@ struct Args {
 
 struct Shared {
   GcVec *sums, *down; /* the weights of each line, for each row */
-  float *levels, *across;
+  float *across;
+  /* Each 8-bit level in the resize's space, once for each bank. The sums take their place. */
+  float *levels;
 };
 
 GC_DEVICE Shared find_shared(const Args &a) {
   GcVec *sums = gc_shared<GcVec>(), *down = sums + HALVES * SPREAD_SAMPLES;
-  auto *levels = reinterpret_cast<float *>(down + HALVES * a.lines);
 
-  return {sums, down, levels, levels + 256};
+  return {sums, down, reinterpret_cast<float *>(down + HALVES * a.lines), gc_shared<float>()};
 }
 
 static inline size_t shared_bytes(const Args &a) {
   return sizeof(GcVec) * HALVES * (SPREAD_SAMPLES + size_t(a.lines)) +
-         sizeof(float) * (256 + size_t(a.columns) * a.resize.across.taps);
+         sizeof(float) * a.columns * a.resize.across.taps;
 }
 
 GC_DEVICE float convert(const Args &a, float v) {
@@ -66,7 +67,12 @@ GC_DEVICE void load_tables(const Args &a, const Shared &shared, GcRect tile, int
     shared.down[i / 4][i % 4] =
         unsigned(tap) < unsigned(reach.count) ? down.weights[size_t(row) * down.taps + tap] : 0;
   }
-  shared.levels[thread] = convert(a, float(thread) * (1.f / 255));
+  if (a.in.format.type != GC_U8)
+    return;
+  const GcVec level = gc_splat(convert(a, float(thread) * (1.f / 255)));
+  GC_UNROLL
+  for (int i = 0; i < BANKS / 4; i++)
+    reinterpret_cast<GcVec *>(shared.levels + thread * BANKS)[(thread + i) % (BANKS / 4)] = level;
 }
 
 template <int CHANNELS> GC_DEVICE bool is_alpha(int sample) {
@@ -74,12 +80,13 @@ template <int CHANNELS> GC_DEVICE bool is_alpha(int sample) {
 }
 
 template <int CHANNELS> GC_DEVICE GcVec unpack(const Args &, const Shared &shared, uint32_t raw) {
+  const float *levels = shared.levels + threadIdx.x % BANKS;
   GcVec samples;
 
   GC_UNROLL
   for (int i = 0; i < 4; i++)
     samples[i] = is_alpha<CHANNELS>(i) ? GcAccess<GC_RGBA8>::sample(raw, i)
-                                       : shared.levels[__byte_perm(raw, 0, 0x4440 + i)];
+                                       : levels[__byte_perm(raw, 0, 0x4440 + i) * BANKS];
   return samples;
 }
 
@@ -94,26 +101,32 @@ template <int CHANNELS> GC_DEVICE GcVec unpack(const Args &a, const Shared &, ui
   return samples;
 }
 
-/* Lines past the last have no weight, so that one stands in for them. */
-template <int CHANNELS, typename Raw>
-GC_DEVICE void sum_lines(const Args &a, const Shared &shared, const char *from, int n_lines,
-                         Raw (&ahead)[IN_FLIGHT]) {
-  GcVec sums[HALVES][4] = {};
+/* A thread's samples in the lines that it has yet to sum. */
+template <typename Raw> struct Lines {
+  const char *last; /* that it has fetched */
+  int next, count;
+  Raw ahead[IN_FLIGHT];
+};
 
+/* Adds the lines up to @end to the halves from FIRST to LAST. Lines past the last have no weight.
+ */
+template <int CHANNELS, int FIRST, int LAST, typename Raw>
+GC_DEVICE void sum_lines(const Args &a, const Shared &shared, Lines<Raw> &lines, int end,
+                         GcVec (&sums)[HALVES][4]) {
 #pragma unroll 1
-  for (int line = 0; line < n_lines; line += IN_FLIGHT) {
+  while (lines.next < end) {
     GC_UNROLL
-    for (int i = 0; i < IN_FLIGHT; i++) {
-      GcVec samples = unpack<CHANNELS>(a, shared, ahead[i]);
+    for (int i = 0; i < IN_FLIGHT; i++, lines.next++) {
+      GcVec samples = unpack<CHANNELS>(a, shared, lines.ahead[i]);
 
-      if (line + i + IN_FLIGHT < n_lines)
-        ahead[i] = *reinterpret_cast<const Raw *>(from += a.in.pitch);
+      if (lines.next + IN_FLIGHT < lines.count)
+        lines.ahead[i] = *reinterpret_cast<const Raw *>(lines.last += a.in.pitch);
       GC_UNROLL
       for (int s = 0; CHANNELS % 2 == 0 && s < 4; s++)
         samples[s] *= is_alpha<CHANNELS>(s) ? 1 : samples[s | (CHANNELS - 1)];
       GC_UNROLL
-      for (int half = 0; half < HALVES; half++) {
-        const GcVec weights = shared.down[(line + i) * HALVES + half];
+      for (int half = FIRST; half <= LAST; half++) {
+        const GcVec weights = shared.down[lines.next * HALVES + half];
 
         GC_UNROLL
         for (int s = 0; s < 4; s++)
@@ -121,9 +134,6 @@ GC_DEVICE void sum_lines(const Args &a, const Shared &shared, const char *from, 
       }
     }
   }
-  GC_UNROLL
-  for (int i = 0; i < HALVES * 4; i++)
-    shared.sums[i / 4 * SPREAD_SAMPLES + spread(4 * int(threadIdx.x)) + i % 4] = sums[i / 4][i % 4];
 }
 
 /* @start is the input's sample that the first of the sums stands for. */
@@ -171,18 +181,27 @@ __global__ void __launch_bounds__(THREADS, 4) resize(const Args a) {
   const GcRect needed = gc_resize_reach(&a.resize, tile);
   const int left = gc_view_column(&a.in, needed.x), start = left * CHANNELS / 4 * 4;
   const int own = start + 4 * int(threadIdx.x);
-  const bool sums = own < (left + needed.w) * CHANNELS;
-  const char *from = gc_view_row(&a.in, needed.y) + own * sizeof(Sample);
-  Raw ahead[IN_FLIGHT] = {};
+  const GcReach upper = a.resize.down.reaches[tile.y + MIN(3, tile.h - 1)];
+  const GcReach lower = a.resize.down.reaches[tile.y + MIN(4, tile.h - 1)];
+  const bool has_samples = own < (left + needed.w) * CHANNELS;
+  Lines<Raw> lines = {gc_view_row(&a.in, needed.y) + own * sizeof(Sample), 0, needed.h, {}};
+  GcVec sums[HALVES][4] = {};
 
   GC_UNROLL
   for (int i = 0; i < IN_FLIGHT; i++)
-    if (sums && i < needed.h)
-      ahead[i] = *reinterpret_cast<const Raw *>(from += i ? a.in.pitch : 0);
+    if (has_samples && i < needed.h)
+      lines.ahead[i] = *reinterpret_cast<const Raw *>(lines.last += i ? a.in.pitch : 0);
   load_tables(a, shared, tile, needed.y);
   __syncthreads();
-  if (sums)
-    sum_lines<CHANNELS>(a, shared, from, needed.h, ahead);
+  if (has_samples) {
+    sum_lines<CHANNELS, 0, 0>(a, shared, lines, lower.first - needed.y - (IN_FLIGHT - 1), sums);
+    sum_lines<CHANNELS, 0, 1>(a, shared, lines, upper.first + upper.count - needed.y, sums);
+    sum_lines<CHANNELS, 1, 1>(a, shared, lines, needed.h, sums);
+  }
+  __syncthreads();
+  GC_UNROLL
+  for (int i = 0; i < HALVES * 4; i++)
+    shared.sums[i / 4 * SPREAD_SAMPLES + spread(4 * int(threadIdx.x)) + i % 4] = sums[i / 4][i % 4];
   __syncthreads();
   sum_across<CHANNELS>(a, shared, tile, start);
 }

@@ -100,6 +100,13 @@ static void gc_for_slices_if_costly(GcRun *run, GcRect rect, double cost, Launch
     gc_for_slices(run, rect, cost, launch);
 }
 
+/* Starts to bring memory into the cache, without a register to wait for it. */
+GC_DEVICE void gc_prefetch([[maybe_unused]] const void *at) {
+#ifdef __CUDA_ARCH__
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(at));
+#endif
+}
+
 GC_DEVICE void gc_count(uint64_t *counter, uint64_t amount) {
   atomicAdd(reinterpret_cast<unsigned long long *>(counter),
             static_cast<unsigned long long>(amount));

@@ -16,6 +16,7 @@ struct GcStage {
   GcFormat input;
   GcFormat stored;   /* the layer's, which the first stage has for its input */
   int width, height; /* of its input */
+  bool only_sizes;   /* nothing will be run, so it need not make its state */
 
   /* ...and sets those of these that it needs. */
   void *state;               /* the filter's own, from gc_stage_alloc() */

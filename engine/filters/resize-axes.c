@@ -1,7 +1,10 @@
 #include "engine/filters/resize.h"
 
-static double sinc(double x) {
-  return x == 0 ? 1 : sin(G_PI * x) / (G_PI * x);
+/* sinc(x) sinc(x / 3), with the first sine from the second. */
+static double lanczos3(double x) {
+  const double angle = G_PI * x / 3, s = sin(angle);
+
+  return x == 0 ? 1 : s * s * (3 - 4 * s * s) / (3 * angle * angle);
 }
 
 /* The kernel at @x output pixels from its middle, or input pixels if those are larger. */
@@ -9,7 +12,7 @@ static double weigh(GcResizeMethod method, double x) {
   double d = fabs(x);
 
   if (method == GC_LANCZOS3)
-    return d < 3 ? sinc(d) * sinc(d / 3) : 0;
+    return d < 3 ? lanczos3(d) : 0;
   if (method == GC_MITCHELL)
     return d < 1   ? ((21 * d - 36) * d * d + 16) / 18
            : d < 2 ? (((36 - 7 * d) * d - 60) * d + 32) / 18
@@ -28,6 +31,7 @@ static GcAxis make_axis(GcStage *stage, GcResizeMethod method, GcWindow window, 
   float *weights = method == GC_NEAREST
                        ? NULL
                        : gc_stage_alloc(stage, (size_t)size * (size_t)taps * sizeof(float));
+  g_autofree double *unscaled = g_new(double, taps);
 
   for (int i = 0; i < size; i++) {
     const double centre = window.start + (i + 0.5) * window.length / size;
@@ -37,10 +41,9 @@ static GcAxis make_axis(GcStage *stage, GcResizeMethod method, GcWindow window, 
 
     reaches[i] = (GcReach){first, count};
     for (int k = 0; weights && k < count; k++)
-      sum += weigh(method, (first + k + 0.5 - centre) / widening);
+      sum += unscaled[k] = weigh(method, (first + k + 0.5 - centre) / widening);
     for (int k = 0; weights && k < count; k++)
-      weights[(size_t)i * (size_t)taps + (size_t)k] =
-          (float)(weigh(method, (first + k + 0.5 - centre) / widening) / sum);
+      weights[(size_t)i * (size_t)taps + (size_t)k] = (float)(unscaled[k] / sum);
   }
   return (GcAxis){size, taps, step, reaches, weights};
 }
@@ -51,9 +54,10 @@ void gc_resize_prepare(GcStage *stage, GcResizeMethod method, GcWindow across, G
                         across.start == floor(across.start) && down.start == floor(down.start);
 
   method = only_moves ? GC_NEAREST : method;
-  *gc_stage_new_state(stage, GcResize) =
-      (GcResize){make_axis(stage, method, across, stage->width, width),
-                 make_axis(stage, method, down, stage->height, height)};
+  if (!stage->only_sizes)
+    *gc_stage_new_state(stage, GcResize) =
+        (GcResize){make_axis(stage, method, across, stage->width, width),
+                   make_axis(stage, method, down, stage->height, height)};
   stage->out_width = width;
   stage->out_height = height;
   stage->idle = only_moves && width == stage->width && height == stage->height;

@@ -25,7 +25,8 @@ static void prepare(GcStage *stage) {
     stage->n_counters = 0;
 }
 
-GcChain *gc_chain_new(const GcRecipe *recipe, const GcFormat *format, int width, int height) {
+static GcChain *make_chain(const GcRecipe *recipe, const GcFormat *format, int width, int height,
+                           bool only_sizes) {
   static guint64 last_id;
   GcChain *chain = g_new(GcChain, 1);
   GcFormat input = *format;
@@ -45,6 +46,7 @@ GcChain *gc_chain_new(const GcRecipe *recipe, const GcFormat *format, int width,
                        .stored = *format,
                        .width = width,
                        .height = height,
+                       .only_sizes = only_sizes,
                        .out_width = width,
                        .out_height = height,
                        .linear = input.linear,
@@ -57,6 +59,10 @@ GcChain *gc_chain_new(const GcRecipe *recipe, const GcFormat *format, int width,
     height = stage->out_height;
   }
   return chain;
+}
+
+GcChain *gc_chain_new(const GcRecipe *recipe, const GcFormat *format, int width, int height) {
+  return make_chain(recipe, format, width, height, false);
 }
 
 void gc_chain_free(GcChain *chain) {
@@ -80,7 +86,7 @@ gboolean gc_chain_check(const GcChain *chain, GError **error) {
 gboolean gc_recipe_result_size(const GcRecipe *recipe, int *width, int *height, GError **error) {
   g_autoptr(GcRecipe) geometry = gc_recipe_geometry(recipe);
   g_autoptr(GcChain) chain =
-      gc_chain_new(geometry, &(GcFormat){.channels = 1, .space = GC_SRGB}, *width, *height);
+      make_chain(geometry, &(GcFormat){.channels = 1, .space = GC_SRGB}, *width, *height, true);
   GcRect result = gc_chain_bounds(chain, chain->n_stages);
 
   *width = result.w;

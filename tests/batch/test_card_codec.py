@@ -163,6 +163,7 @@ def test_all_but_the_pixels_is_as_on_the_cpu(card, work):
 def test_steps_work_on_the_decoded_picture_where_it_lies(card, megabytes):
     """In one band, and under a budget in several."""
     put(card, "a", photo(300, 420, "coffee"), quality=100, subsampling=0)
+    assert convert(card, "decoded", *GPU, "--format", "png") == {"a": ("gpu", None)}
     card.env["GIMP_CUDA_MEMORY_MB"] = str(megabytes)
     for recipe in (
         "crop x=5 y=9 morphology radius=2 border=wrap",
@@ -171,9 +172,10 @@ def test_steps_work_on_the_decoded_picture_where_it_lies(card, megabytes):
     ):
         options = "-r", recipe, "--quality", "100", "--overwrite"
         assert convert(card, "gpu", *GPU, *options) == {"a": ("gpu", "gpu")}
-        convert(card, "cpu", *CPU, *options)
-        error = np.abs(read(card / "gpu/a.jpg").astype(int) - read(card / "cpu/a.jpg"))
-        assert error.mean() < 1 and error.max() < 16, recipe
+        card.run("-r", recipe, "--overwrite", "-o", "sent", "decoded")
+        # JPEG at its best quality is still off by a few levels.
+        error = np.abs(read(card / "gpu/a.jpg").astype(int) - read(card / "sent/a.png"))
+        assert error.mean() < 1 and error.max() <= 6, recipe
 
 
 def test_damaged_files_are_refused_as_on_the_cpu(direct):
