@@ -10,8 +10,10 @@
 /* With the tiles that the source holds, this keeps a job under 400 MB of host memory. */
 #define HOST_BYTES ((size_t)180 << 20)
 /* A resident job has no copies to overlap, so its bands are as large as this much scratch allows.
- */
+
+ * The limit on their pixels keeps a launch short for the kernels that are not sliced. */
 #define RESIDENT_ARENA_BYTES ((size_t)128 << 20)
+#define RESIDENT_BAND_PIXELS ((gint64)32 << 20)
 
 static int whole_tiles(int n) {
   return gc_div_up(n, GC_TILE) * GC_TILE;
@@ -123,7 +125,8 @@ static void enlarge_bands(const GcJob *job, GcRun *run, size_t budget, GcPlan *p
 
     larger.band_h = whole_tiles(gc_div_up(job->area.h, n));
     size_up(job, run, GC_MAX_SLOTS, &larger);
-    if (gc_plan_bytes(&larger) <= MIN(budget, RESIDENT_ARENA_BYTES))
+    if (gc_plan_bytes(&larger) <= MIN(budget, RESIDENT_ARENA_BYTES) &&
+        (gint64)larger.band_w * larger.band_h <= RESIDENT_BAND_PIXELS)
       *plan = larger;
   }
 }
