@@ -110,10 +110,11 @@ GC_VECTORISED static void resize_tile(const void *data, GcRect tile, void *scrat
       const float *from = sums + (size_t)(reach.first - needed.x) * channels;
       GcVec pixels[LINES] = {0};
 
-      for (int k = 0; k < reach.count; k++, from += channels)
+      for (int k = 0; k < reach.count; k++, from += channels) {
 #pragma GCC unroll 4
         for (size_t i = 0; i < LINES; i++)
           pixels[i] += gc_cpu_load_vec(from + i * pitch) * weights[k];
+      }
 #pragma GCC unroll 4
       for (int i = 0; i < LINES; i++)
         rows[i * tile.w + x] = gc_resize_finish(pixels[i], stage->input.alpha);

@@ -131,7 +131,9 @@ def test_morphology_is_exact_at_the_layers_own_depth(engine, dtype, operation):
     )
 
 
-@pytest.mark.parametrize("dtype, channels", [("uint8", 1), ("uint8", 3), ("uint16", 1), ("uint16", 3)])
+@pytest.mark.parametrize(
+    "dtype, channels", [("uint8", 1), ("uint8", 3), ("uint16", 1), ("uint16", 3)]
+)
 @pytest.mark.parametrize("window", ["1", "2", "2 shape=square"])
 def test_small_windows_at_any_width_and_place(engine, window, dtype, channels):
     for width, border, operation in (
