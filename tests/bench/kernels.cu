@@ -10,6 +10,7 @@
 #include "cuda/filters/registry.h"
 #include "engine/job/plan.h"
 #include "engine/parts/counts.h"
+#include "engine/tables/picture.h"
 
 #include <chrono>
 #include <fstream>
@@ -168,6 +169,9 @@ int main(int argc, char **argv) {
               << '\n';
     return 0;
   }
+  g_autofree char *folder = g_path_get_dirname(argv[0]);
+  gc_picture_file_set_reader(g_build_filename(folder, "../..", GC_DIRECT_PROGRAM, nullptr));
+
   Bench bench = load(argv);
   result_path = argv[6];
   for (std::string command, argument; std::cin >> command && std::getline(std::cin, argument);) {
