@@ -55,7 +55,9 @@ libworker_a_SOURCES += \
 	cuda/jpeg/hardware.c \
 	cuda/jpeg/hardware.h \
 	cuda/jpeg/library.c \
-	cuda/jpeg/library.h
+	cuda/jpeg/library.h \
+	cuda/jpeg/video-library.c \
+	cuda/jpeg/video-library.h
 else
 libworker_a_SOURCES += cuda/jpeg/absent.c
 endif

@@ -10,7 +10,12 @@
 
 #include <glib/gi18n-lib.h>
 
-enum { JOBS_TO_FILL_A_CARD = 12 };
+/* A job whose JPEG the card takes leaves its core idle meanwhile, so it pays to have more jobs. */
+static int jobs_to_fill_a_card(int cores) {
+  enum { SPARE = 4, LEAST = 12, MOST = 20 };
+
+  return MIN(3 * cores, CLAMP(cores + SPARE, LEAST, MOST));
+}
 
 static gboolean is_plain(const char *path) {
   const GcFileFormat *format = gc_file_format_find(gc_file_extension(path));
@@ -86,7 +91,7 @@ static gboolean run_route(const GcBatch *batch, GcTaskList *list, const GcRoute 
   }
 
   int cores = gc_machine_cores(), room = gc_machine_free_mb() / route->job_mb;
-  int fit = MAX(MIN(cores, room), 1), waiting = MIN(MIN(3 * cores, JOBS_TO_FILL_A_CARD), room);
+  int fit = MAX(MIN(cores, room), 1), waiting = MIN(jobs_to_fill_a_card(cores), room);
   guint jobs = alone ? 1 : (guint)(batch->options->jobs ? batch->options->jobs : fit);
   const GcServerSetup setup = {.route = route,
                                .program = program,

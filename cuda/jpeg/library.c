@@ -1,5 +1,6 @@
 #include "cuda/jpeg/library.h"
 
+#include "cuda/jpeg/video-library.h"
 #include "engine/base/error.h"
 #include "engine/cpu/cpu.h"
 
@@ -52,6 +53,8 @@ static gboolean start(GError **error) {
     return gc_fail(error, GC_ERROR_DECLINED, _("nvJPEG cannot be loaded: %s"), dlerror());
   gc_nvjpeg.hardware = wants_hardware() && GC_NVJPEG(NULL, CreateEx, NVJPEG_BACKEND_HARDWARE, NULL,
                                                      NULL, NVJPEG_FLAGS_DEFAULT, &gc_nvjpeg.handle);
+  if (!gc_nvjpeg.hardware)
+    gc_video_library_hide();
   if (!gc_nvjpeg.hardware && !GC_NVJPEG(error, CreateEx, NVJPEG_BACKEND_DEFAULT, NULL, NULL,
                                         NVJPEG_FLAGS_DEFAULT, &gc_nvjpeg.handle))
     return FALSE;

@@ -238,6 +238,19 @@ def test_the_hardware_decoder_is_for_few_cores(direct, choice, groups):
     assert (len(logged(batch, "decoding")), len(logged(batch, "group"))) == (1, groups)
 
 
+@pytest.mark.parametrize("choice, present, asked", [("0", 1, 0), ("1", 1, 1), ("1", 0, 1)])
+def test_nvjpeg_asks_the_video_library_only_for_the_hardware_decoder(
+    direct, choice, present, asked
+):
+    batch = play_card(direct, jpeg_hardware=present)
+    (batch.temp / "libnvcuvid.so.1").symlink_to(batch.env["GIMP_CUDA_NVJPEG"])
+    batch.env["LD_LIBRARY_PATH"] = f"{batch.temp}:{batch.env.get('LD_LIBRARY_PATH', '')}"
+    batch.env["GIMP_CUDA_HARDWARE_JPEG"] = choice
+    put(batch, "a", photo(40, 90))
+    assert_decoded_on_card(batch)
+    assert len(logged(batch, "video library")) == asked
+
+
 def test_without_the_library(direct):
     batch = play_card(direct)
     batch.env["GIMP_CUDA_NVJPEG"] = "libnone.so"

@@ -5,6 +5,7 @@
 #include <csetjmp>
 #include <cstdio>
 #include <cstring>
+#include <dlfcn.h>
 #include <memory>
 #include <nvjpeg.h>
 #include <unistd.h>
@@ -171,6 +172,8 @@ nvjpegStatus_t nvjpegCreateEx(nvjpegBackend_t backend, nvjpegDevAllocator_t *,
   static nvjpegHandle the_handle;
 
   CALL;
+  if (dlopen("libnvcuvid.so.1", RTLD_NOW))
+    standin::log("video library");
   *handle = &the_handle;
   return backend != NVJPEG_BACKEND_HARDWARE || setting("jpeg-hardware", 1)
              ? OK
