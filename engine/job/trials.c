@@ -12,6 +12,7 @@ static const GcFormat rgb8 = {GC_U8, 3, false, false, GC_SRGB};
 static const GcFormat rgba8 = {GC_U8, 4, true, false, GC_SRGB};
 static const GcFormat grey8 = {GC_U8, 1, false, false, GC_SRGB};
 static const GcFormat grey_alpha8 = {GC_U8, 2, true, false, GC_SRGB};
+static const GcFormat plain_grey16 = {GC_U16, 1, false, false, GC_SRGB};
 static const GcFormat grey16 = {GC_U16, 2, true, false, GC_SRGB};
 static const GcFormat grey_double = {GC_DOUBLE, 1, false, false, GC_SRGB};
 static const GcFormat rgb16 = {GC_U16, 3, false, false, GC_SRGB};
@@ -84,6 +85,21 @@ static void add_kernels(GArray *trials) {
       {"deconvolve sigma=2 iterations=2", &rgb8},
       {"convolve kernel='1 2 1' channels=r", &rgba_float},
       {"morphology radius=2", &grey_double},
+      {"morphology radius=1", &grey8},
+      {"morphology radius=2", &grey8},
+      {"morphology radius=1", &rgb8},
+      {"morphology radius=2", &rgb8},
+      {"morphology radius=1", &plain_grey16},
+      {"morphology radius=2", &plain_grey16},
+      {"morphology radius=1", &rgb16},
+      {"morphology radius=2", &rgb16},
+      {"levels gamma=1.5 saturation scale=1.2", &rgb16},
+      {"levels gamma=1.5 saturation scale=1.2", &rgba16},
+      {"resize scale=0.7", &grey8},
+      {"resize scale=0.7", &grey_alpha8},
+      {"resize scale=0.7", &plain_grey16},
+      {"resize scale=0.7", &rgb16},
+      {"resize scale=0.7", &rgba16},
       {"denoise patch=1 search=3 chroma=0.1", &rgb8},
       {"denoise patch=1 search=3 chroma=0.1", &rgba_float},
       {"denoise patch=3 search=3 strength=0.1", &rgb8},

@@ -69,7 +69,8 @@ def test_the_trials_launch_every_kernel(tmp_path):
     assert "cudaMallocManaged" not in card.logged("called")
     compiled, launched = compiled_kernels(), launched_kernels(card)
     assert launched and not launched - compiled
-    assert not [name for name in compiled - launched if not re.search(UNREACHABLE, name)]
+    missed = [name for name in compiled - launched if not re.search(UNREACHABLE, name)]
+    assert not missed, "\n".join(missed)
     # Three of the trials make pixels in six whole bands and a short one.
     assert sum(int(size) > 100_000 for size in card.logged("downloaded")) >= 3 * 6
 
