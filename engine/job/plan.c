@@ -10,7 +10,6 @@
 /* With the tiles that the source holds, this keeps a job under 400 MB of host memory. */
 #define HOST_BYTES ((size_t)180 << 20)
 /* A resident job has no copies to overlap, so its bands are as large as this much scratch allows.
-
  * The limit on their pixels keeps a launch short for the kernels that are not sliced. */
 #define RESIDENT_ARENA_BYTES ((size_t)128 << 20)
 #define RESIDENT_BAND_PIXELS ((gint64)32 << 20)

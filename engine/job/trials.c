@@ -12,15 +12,15 @@ static const GcFormat rgb8 = {GC_U8, 3, false, false, GC_SRGB};
 static const GcFormat rgba8 = {GC_U8, 4, true, false, GC_SRGB};
 static const GcFormat grey8 = {GC_U8, 1, false, false, GC_SRGB};
 static const GcFormat grey_alpha8 = {GC_U8, 2, true, false, GC_SRGB};
-static const GcFormat plain_grey16 = {GC_U16, 1, false, false, GC_SRGB};
-static const GcFormat grey16 = {GC_U16, 2, true, false, GC_SRGB};
+static const GcFormat grey16 = {GC_U16, 1, false, false, GC_SRGB};
+static const GcFormat grey_alpha16 = {GC_U16, 2, true, false, GC_SRGB};
 static const GcFormat grey_double = {GC_DOUBLE, 1, false, false, GC_SRGB};
 static const GcFormat rgb16 = {GC_U16, 3, false, false, GC_SRGB};
 static const GcFormat rgba16 = {GC_U16, 4, true, false, GC_SRGB};
 static const GcFormat rgba_float = {GC_FLOAT, 4, true, false, GC_SRGB};
 
 void gc_trials_add_each_format(GArray *trials, GcTrial trial) {
-  const GcFormat *formats[] = {&rgb8, &rgba8, &grey16, &rgba_float};
+  const GcFormat *formats[] = {&rgb8, &rgba8, &grey_alpha16, &rgba_float};
 
   for (size_t i = 0; i < G_N_ELEMENTS(formats); i++) {
     trial.format = *formats[i];
@@ -71,10 +71,10 @@ static void add_kernels(GArray *trials) {
       {"median radius=1", &rgb16},
       {"median radius=2", &rgb16},
       {"median radius=2 shape=square", &rgba_float},
-      {"median radius=3", &grey16},
+      {"median radius=3", &grey_alpha16},
       {"median radius=3 shape=square", &rgb16},
       {"median radius=5", &rgb8},
-      {"median radius=5", &grey16},
+      {"median radius=5", &grey_alpha16},
       {"median radius=2", &grey_double},
       {"deconvolve sigma=0.25 iterations=2", &rgb8},
       {"deconvolve sigma=0.5 iterations=2", &rgb8},
@@ -89,15 +89,15 @@ static void add_kernels(GArray *trials) {
       {"morphology radius=2", &grey8},
       {"morphology radius=1", &rgb8},
       {"morphology radius=2", &rgb8},
-      {"morphology radius=1", &plain_grey16},
-      {"morphology radius=2", &plain_grey16},
+      {"morphology radius=1", &grey16},
+      {"morphology radius=2", &grey16},
       {"morphology radius=1", &rgb16},
       {"morphology radius=2", &rgb16},
       {"levels gamma=1.5 saturation scale=1.2", &rgb16},
       {"levels gamma=1.5 saturation scale=1.2", &rgba16},
       {"resize scale=0.7", &grey8},
       {"resize scale=0.7", &grey_alpha8},
-      {"resize scale=0.7", &plain_grey16},
+      {"resize scale=0.7", &grey16},
       {"resize scale=0.7", &rgb16},
       {"resize scale=0.7", &rgba16},
       {"denoise patch=1 search=3 chroma=0.1", &rgb8},
@@ -131,7 +131,7 @@ static void add_kernels(GArray *trials) {
 GArray *gc_trials_list(void) {
   const GcTrial others[] = {
       /* The window's weight needs 64 bits, and its count 32. */
-      {GC_TRIAL_KERNELS, "median radius=128", .format = grey16, .width = 3, .height = 2},
+      {GC_TRIAL_KERNELS, "median radius=128", .format = grey_alpha16, .width = 3, .height = 2},
       {GC_TRIAL_KERNELS, "median radius=128", .format = rgb8, .width = 3, .height = 2},
       /* Large enough for a second scale. */
       {GC_TRIAL_KERNELS, "denoise-photo", .format = grey_double, .width = 66, .height = 66},
@@ -146,7 +146,7 @@ GArray *gc_trials_list(void) {
       {GC_TRIAL_SELECTION, .bins = 256, .format = rgba8, .width = NARROW, .height = TALL},
       {GC_TRIAL_KEPT_LAYER, "stretch convolve kernel='1; 2; 4'", .format = rgba8, .width = NARROW,
        .height = TALL},
-      {GC_TRIAL_CANCEL, "convolve kernel='4; 2; 1'", .format = grey16, .width = NARROW,
+      {GC_TRIAL_CANCEL, "convolve kernel='4; 2; 1'", .format = grey_alpha16, .width = NARROW,
        .height = TALL},
   };
   GArray *trials = g_array_new(FALSE, FALSE, sizeof(GcTrial));
