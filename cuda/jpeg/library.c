@@ -53,11 +53,12 @@ static gboolean start(GError **error) {
     return gc_fail(error, GC_ERROR_DECLINED, _("nvJPEG cannot be loaded: %s"), dlerror());
   gc_nvjpeg.hardware = wants_hardware() && GC_NVJPEG(NULL, CreateEx, NVJPEG_BACKEND_HARDWARE, NULL,
                                                      NULL, NVJPEG_FLAGS_DEFAULT, &gc_nvjpeg.handle);
-  if (!gc_nvjpeg.hardware)
+  if (!gc_nvjpeg.hardware) {
     gc_video_library_hide();
-  if (!gc_nvjpeg.hardware && !GC_NVJPEG(error, CreateEx, NVJPEG_BACKEND_DEFAULT, NULL, NULL,
-                                        NVJPEG_FLAGS_DEFAULT, &gc_nvjpeg.handle))
-    return FALSE;
+    if (!GC_NVJPEG(error, CreateEx, NVJPEG_BACKEND_DEFAULT, NULL, NULL, NVJPEG_FLAGS_DEFAULT,
+                   &gc_nvjpeg.handle))
+      return FALSE;
+  }
   return GC_NVJPEG(error, SetDeviceMemoryPadding, PADDING_BYTES, gc_nvjpeg.handle) &&
          GC_NVJPEG(error, SetPinnedMemoryPadding, PADDING_BYTES, gc_nvjpeg.handle);
 }
