@@ -17,7 +17,15 @@ constexpr int CHUNK_BYTES = 1024, THREADS = 32, RST0 = 0xd0;
 /* A flat area repeats itself, and may put only one more chunk into step in each round. */
 constexpr int ROUNDS_A_LOOK = 8, MOST_ROUNDS = 1024;
 
+constexpr int SHORT_CODE_BITS = 10, END_OF_BLOCK = 128;
+
+/* What a code and its value move a reader on by. No bits mean that JPEG has no such code. */
+struct alignas(2) Step {
+  uint8_t bits, coefficients;
+};
+
 struct Codes {
+  Step short_steps[1 << SHORT_CODE_BITS]; /* by the next bits; none for a longer code */
   int ends[16];    /* for each length from 1, the first 16 bits that start with no such code */
   int offsets[16]; /* from such a code to its symbol */
   uint8_t symbols[256];
@@ -56,8 +64,22 @@ GC_DEVICE int chunk_start(const Scan &scan, int chunk) {
   return at + (at > 0 && at < scan.size && scan.data[at - 1] == 0xff);
 }
 
+/* Four bytes at once, unless one of them is 0xff. */
+GC_DEVICE void take_word(Reader &r) {
+  const uint8_t *at = r.data + r.next;
+  const uint32_t word = uint32_t(at[0]) << 24 | at[1] << 16 | at[2] << 8 | at[3];
+
+  if ((~word - 0x01010101) & word & 0x80808080)
+    return;
+  r.bits |= uint64_t(word) << (32 - r.n_bits);
+  r.n_bits += 32;
+  r.next += 4;
+}
+
 /* Takes in more bits than a coefficient can have. False if a marker comes first. */
 GC_DEVICE bool refill(Reader &r) {
+  if (r.n_bits < 32 && r.next + 4 <= r.end)
+    take_word(r);
   while (r.n_bits < 32) {
     if (r.next >= r.size)
       return false;
@@ -82,26 +104,32 @@ GC_DEVICE bool only_padding_is_left(const Reader &r) {
   return r.n_bits == 0 || (r.n_bits < 8 && ~r.bits >> (64 - r.n_bits) == 0);
 }
 
-/* Passes over a code and its value, and moves @k on. It is 64 at the end of the block. */
-GC_DEVICE bool read_coefficient(Reader &r, const Codes &codes, int &k) {
-  const int window = int(r.bits >> 48);
+/* For the code that the 16 bits of @window start with, if it has at most @longest of them. */
+GC_INLINE Step find_step(const Codes &codes, bool dc, int window, int longest) {
   int shorter = 0;
 
-  GC_UNROLL
   for (int end : codes.ends)
     shorter += window >= end;
-  if (shorter == 16) {
-    skip(r, 1);
-    return false;
-  }
+  if (shorter >= longest)
+    return {};
   const int symbol = codes.symbols[(codes.offsets[shorter] + (window >> (15 - shorter))) & 255];
-  const int run = symbol >> 4, size = symbol & 15, length = shorter + 1 + size;
-  const bool valid = length <= r.n_bits && (k == 0 ? symbol <= 11
-                                            : size ? size <= 10 && k + run < 64
-                                                   : run == 0 || (run == 15 && k + run < 64));
+  const int run = symbol >> 4, size = symbol & 15;
 
-  skip(r, length);
-  k = k == 0 ? 1 : symbol == 0 ? 64 : k + run + 1;
+  if (dc ? symbol > 11 : size > 10 || (size == 0 && run != 0 && run != 15))
+    return {};
+  return {uint8_t(shorter + 1 + size), uint8_t(dc || symbol ? run + 1 : END_OF_BLOCK)};
+}
+
+/* Passes over a code and its value, and moves @k on. It is 64 or more at the end of the block. */
+GC_DEVICE bool read_coefficient(Reader &r, const Codes &codes, int &k) {
+  Step step = codes.short_steps[r.bits >> (64 - SHORT_CODE_BITS)];
+
+  if (step.bits == 0)
+    step = find_step(codes, k == 0, int(r.bits >> 48), 16);
+  k += step.coefficients;
+  const bool valid = step.bits > 0 && step.bits <= r.n_bits && (k <= 64 || k >= END_OF_BLOCK);
+
+  skip(r, max(int(step.bits), 1));
   return valid;
 }
 
@@ -161,7 +189,7 @@ __global__ void jpeg_walk(const Scan scan) {
     scan.walks[chunk] = walk_chunk(scan, chunk, entry);
 }
 
-Codes make_codes(const GcHuffmanTable &table) {
+Codes make_codes(const GcHuffmanTable &table, bool dc) {
   Codes codes = {};
 
   for (int i = 0, code = 0, symbol = 0; i < 16; i++, code *= 2) {
@@ -171,6 +199,8 @@ Codes make_codes(const GcHuffmanTable &table) {
     codes.ends[i] = int(MIN(int64_t(code) << (15 - i), 1 << 16));
   }
   memcpy(codes.symbols, table.symbols, sizeof codes.symbols);
+  for (int bits = 0; bits < 1 << SHORT_CODE_BITS; bits++)
+    codes.short_steps[bits] = find_step(codes, dc, bits << (16 - SHORT_CODE_BITS), SHORT_CODE_BITS);
   return codes;
 }
 
@@ -216,7 +246,7 @@ void gc_jpeg_check_scan(GcRun *run, const GcJpegInput *input, const uint8_t *fil
 
   codes.reserve(2 * shape.channels);
   for (int i = 0; i < 2 * shape.channels; i++)
-    codes.push_back(make_codes(input->tables[i / 2][i % 2]));
+    codes.push_back(make_codes(input->tables[i / 2][i % 2], i % 2 == 0));
   scan.size = input->scan_end - input->scan_start;
   scan.n_chunks = gc_div_up(scan.size, CHUNK_BYTES);
   scan.luma_blocks = shape.across * shape.down;
