@@ -52,6 +52,8 @@ libworker_a_SOURCES += \
 	cuda/jpeg/coder.h \
 	cuda/jpeg/decoder.c \
 	cuda/jpeg/encoder.c \
+	cuda/jpeg/file.c \
+	cuda/jpeg/file.h \
 	cuda/jpeg/hardware.c \
 	cuda/jpeg/hardware.h \
 	cuda/jpeg/library.c \

@@ -4,7 +4,6 @@
 #include "engine/base/error.h"
 
 #include <glib/gi18n-lib.h>
-#include <unistd.h>
 
 typedef struct {
   GcCoder coder;
@@ -13,7 +12,7 @@ typedef struct {
   nvjpegBufferPinned_t on_host;
   nvjpegBufferDevice_t on_card;
   nvjpegDecodeParams_t params;
-  GByteArray *file;
+  GcJpegFile file;
 } Decoder;
 
 typedef struct {
@@ -28,7 +27,6 @@ static gboolean open_decoder(GcCoder *coder, GError **error) {
   Decoder *self = (Decoder *)coder;
   nvjpegHandle_t handle = gc_nvjpeg.handle;
 
-  self->file = g_byte_array_new();
   return GC_NVJPEG(error, DecoderCreate, handle, NVJPEG_BACKEND_GPU_HYBRID, &self->backend) &&
          GC_NVJPEG(error, DecoderStateCreate, handle, self->backend, &self->state) &&
          GC_NVJPEG(error, BufferPinnedCreate, handle, NULL, &self->on_host) &&
@@ -46,7 +44,7 @@ static void close_decoder(GcCoder *coder) {
   g_clear_pointer(&self->params, gc_nvjpeg.DecodeParamsDestroy);
   g_clear_pointer(&self->on_host, gc_nvjpeg.BufferPinnedDestroy);
   g_clear_pointer(&self->on_card, gc_nvjpeg.BufferDeviceDestroy);
-  g_clear_pointer(&self->file, g_byte_array_unref);
+  gc_jpeg_file_clear(&self->file);
 }
 
 GcCoders gc_jpeg_decoders = {.most = GC_JPEG_MOST_DECODERS,
@@ -59,17 +57,6 @@ static void decline_unless(GcRun *run, gboolean condition) {
     gc_fail(&run->error, GC_ERROR_DECLINED, _("nvJPEG does not take this kind of JPEG"));
 }
 
-/* A copy, so that nvJPEG gets the very bytes that were checked. */
-static void read_file(Decoder *self, const Task *task) {
-  GcRun *run = &self->coder.run.run;
-
-  if (!gc_run_is_live(run))
-    return;
-  g_byte_array_set_size(self->file, (guint)task->input->scan_end + 2);
-  if (pread(task->fd, self->file->data, self->file->len, 0) != (ssize_t)self->file->len)
-    gc_fail(&run->error, GC_ERROR_DECLINED, _("The file is cut short"));
-}
-
 /* The planes have room for what the client has said, and no more. */
 static void parse(Decoder *self, const GcJpegShape *shape) {
   GcRun *run = &self->coder.run.run;
@@ -78,7 +65,7 @@ static void parse(Decoder *self, const GcJpegShape *shape) {
   unsigned width = 0, height = 0;
   int unsupported = 0;
 
-  GC_RUN_NVJPEG(run, JpegStreamParse, gc_nvjpeg.handle, self->file->data, self->file->len, 0, 0,
+  GC_RUN_NVJPEG(run, JpegStreamParse, gc_nvjpeg.handle, self->file.data, self->file.length, 0, 0,
                 parsed);
   GC_RUN_NVJPEG(run, JpegStreamGetFrameDimensions, parsed, &width, &height);
   GC_RUN_NVJPEG(run, JpegStreamGetChromaSubsampling, parsed, &subsampling);
@@ -99,7 +86,7 @@ static gboolean try_hardware(Decoder *self, const GcJpegShape *shape, nvjpegImag
     GC_RUN_NVJPEG(run, DecodeBatchedSupported, gc_nvjpeg.handle, self->coder.parsed, &unsupported);
   if (unsupported || !gc_run_is_live(run))
     return FALSE;
-  if (gc_jpeg_decode_in_hardware(self->coder.run.device, self->file, image, &error))
+  if (gc_jpeg_decode_in_hardware(self->coder.run.device, &self->file, image, &error))
     return TRUE;
   if (error->code != GC_ERROR_DECLINED)
     run->error = g_steal_pointer(&error);
@@ -129,8 +116,9 @@ static void decode(GcCoder *coder, gpointer data) {
   nvjpegImage_t image = gc_nvjpeg_image(&planes);
 
   task->sample.data = gc_run_scratch(run, gc_view_bytes(&task->sample));
-  read_file(self, task);
-  gc_jpeg_check_scan(run, input, self->file->data);
+  if (gc_run_is_live(run))
+    gc_jpeg_file_read(&self->file, task->fd, (size_t)input->scan_end + 2, &run->error);
+  gc_jpeg_check_scan(run, input, self->file.data);
   parse(self, &input->shape);
   if (!try_hardware(self, &input->shape, image))
     decode_in_software(self, image);

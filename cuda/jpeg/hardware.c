@@ -2,7 +2,7 @@
 
 /* A group takes as long as one file, and holds up other streams meanwhile. So it waits a little for
  * a file for each of the decoder's engines. */
-enum { ENGINES = 7, GATHERING_MS = 40 };
+enum { ENGINES = 4, GATHERING_MS = 20 };
 
 typedef struct {
   GcCoder coder;
@@ -60,14 +60,14 @@ static void run_group(const GcDevice *device, Group *group) {
   g_cond_broadcast(&changed);
 }
 
-gboolean gc_jpeg_decode_in_hardware(const GcDevice *device, const GByteArray *file,
+gboolean gc_jpeg_decode_in_hardware(const GcDevice *device, const GcJpegFile *file,
                                     nvjpegImage_t image, GError **error) {
   g_mutex_lock(&lock);
   gint64 deadline = g_get_monotonic_time() + GATHERING_MS * G_TIME_SPAN_MILLISECOND;
   Group *group = gathering = gathering ? gathering : g_new0(Group, 1);
 
   group->files[group->n_files] = file->data;
-  group->lengths[group->n_files] = file->len;
+  group->lengths[group->n_files] = file->length;
   group->images[group->n_files++] = image;
   while (!group->done)
     if (group->started || n_running >= gc_jpeg_group_decoders.most)

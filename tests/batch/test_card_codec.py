@@ -94,6 +94,16 @@ def test_decoding_matches_libjpeg(card):
     assert_decoded_on_card(card)
 
 
+def test_one_decoder_takes_short_and_long_files_by_turns(card):
+    """Noise at the best quality has the longest codes, and outgrows the decoder's memory."""
+    noise = np.random.default_rng(3).integers(64, 192, (900, 1100, 3), "u1")
+    put(card, "a", photo(64, 96))
+    put(card, "b", noise, quality=100, subsampling=0)
+    put(card, "c", photo(90, 70))
+    assert (card / "in/b.jpg").stat().st_size > 2 << 20
+    assert_decoded_on_card(card, "-j", "1")
+
+
 def test_every_orientation(card):
     for turn in range(1, 9):
         put(card, turn, photo(75, 130, "coffee"), exif=camera_exif(turn))
@@ -207,6 +217,7 @@ def test_damaged_files_are_refused_as_on_the_cpu(direct):
     [
         ({}, ("gpu", "gpu")),
         ({"jpeg_hardware": 0}, ("gpu", "gpu")),
+        ({"pinning": 0}, ("gpu", "gpu")),
         ({"jpeg_off_by": 1}, ("cpu", "gpu")),
         ({"jpeg_own_tables": 1}, ("gpu", "cpu")),
     ],
