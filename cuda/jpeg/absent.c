@@ -4,6 +4,10 @@
 
 #include <glib/gi18n-lib.h>
 
+gboolean gc_jpeg_wants_hardware(void) {
+  return FALSE;
+}
+
 GcJpegSupport gc_jpeg_support(GError **error) {
   gc_fail(error, GC_ERROR_DECLINED, _("built without nvJPEG"));
   return GC_JPEG_NOT_ON_CARD;

@@ -10,6 +10,9 @@
 
 G_BEGIN_DECLS
 
+/* Whether the hardware decoder is to be used if there is one. It needs no card. */
+gboolean gc_jpeg_wants_hardware(void);
+
 /* The first call loads the library. */
 GcJpegSupport gc_jpeg_support(GError **error);
 

@@ -39,7 +39,7 @@ static gboolean find_calls(void *library) {
   return found;
 }
 
-static gboolean wants_hardware(void) {
+gboolean gc_nvjpeg_wants_hardware(void) {
   const char *choice = g_getenv("GIMP_CUDA_HARDWARE_JPEG");
 
   return choice && *choice ? !g_str_equal(choice, "0")
@@ -51,8 +51,9 @@ static gboolean start(GError **error) {
 
   if (!library || !find_calls(library))
     return gc_fail(error, GC_ERROR_DECLINED, _("nvJPEG cannot be loaded: %s"), dlerror());
-  gc_nvjpeg.hardware = wants_hardware() && GC_NVJPEG(NULL, CreateEx, NVJPEG_BACKEND_HARDWARE, NULL,
-                                                     NULL, NVJPEG_FLAGS_DEFAULT, &gc_nvjpeg.handle);
+  gc_nvjpeg.hardware =
+      gc_nvjpeg_wants_hardware() && GC_NVJPEG(NULL, CreateEx, NVJPEG_BACKEND_HARDWARE, NULL, NULL,
+                                              NVJPEG_FLAGS_DEFAULT, &gc_nvjpeg.handle);
   if (!gc_nvjpeg.hardware) {
     gc_video_library_hide();
     if (!GC_NVJPEG(error, CreateEx, NVJPEG_BACKEND_DEFAULT, NULL, NULL, NVJPEG_FLAGS_DEFAULT,

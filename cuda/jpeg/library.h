@@ -37,6 +37,7 @@ typedef struct {
 /* Filled in once gc_nvjpeg_load() has succeeded. */
 extern GcNvjpeg gc_nvjpeg;
 
+gboolean gc_nvjpeg_wants_hardware(void);
 gboolean gc_nvjpeg_load(GError **error);
 
 gboolean gc_nvjpeg_check(nvjpegStatus_t status, const char *call, GError **error);

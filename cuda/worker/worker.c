@@ -241,8 +241,9 @@ int main(int argc, char **argv) {
   /* Ctrl-C and the terminal's hang-up are the owner's. This process follows that one. */
   setsid();
   bind_translations(argv[0]);
-  /* A context is made faster with fewer hardware queues, and a job has only three streams. */
-  g_setenv("CUDA_DEVICE_MAX_CONNECTIONS", "4", FALSE);
+  /* A context is made faster with fewer hardware queues, and a job has only three streams.
+   * But each group of files in the hardware JPEG decoder blocks a queue. */
+  g_setenv("CUDA_DEVICE_MAX_CONNECTIONS", gc_jpeg_wants_hardware() ? "8" : "4", FALSE);
 
   worker.build = g_strconcat(GC_WIRE_VERSION " ", argv[2], NULL);
   worker.idle_since = g_get_monotonic_time();

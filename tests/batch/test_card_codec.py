@@ -247,6 +247,7 @@ def test_the_hardware_decoder_is_for_few_cores(direct, choice, groups):
     core = min(os.sched_getaffinity(0))
     batch.sh(f"taskset -c {core} gimp-cuda-batch --codec gpu --format png -o out in")
     assert (len(logged(batch, "decoding")), len(logged(batch, "group"))) == (1, groups)
+    assert logged(batch, "queues") == ["queues: 8" if groups else "queues: 4"]
 
 
 @pytest.mark.parametrize("choice, present, asked", [("0", 1, 0), ("1", 1, 1), ("1", 0, 1)])

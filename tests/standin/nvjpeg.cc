@@ -174,6 +174,8 @@ nvjpegStatus_t nvjpegCreateEx(nvjpegBackend_t backend, nvjpegDevAllocator_t *,
   CALL;
   if (dlopen("libnvcuvid.so.1", RTLD_NOW))
     standin::log("video library");
+  if (const char *queues = getenv("CUDA_DEVICE_MAX_CONNECTIONS"))
+    standin::log(std::string("queues: ") + queues);
   *handle = &the_handle;
   return backend != NVJPEG_BACKEND_HARDWARE || setting("jpeg-hardware", 1)
              ? OK
