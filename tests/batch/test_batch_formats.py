@@ -8,6 +8,7 @@ import re
 import numpy as np
 import pytest
 import tifffile
+from astropy.io import fits
 from PIL import Image, ImageCms, ImageOps, JpegImagePlugin
 
 from batching import INVERT, SAME, distance, frames, noise, png_layout, profile_of, quarters
@@ -266,6 +267,8 @@ def test_every_format_that_is_offered_goes_out_and_back(batch):
         if kind in ("xcf", "xcf.gz", "pix", "tga", "heic", "avif", "jxl", "exr", "hdr", "pfm"):
             (batch / f"{stem}.png").symlink_to(source)
             batch.run("-r", SAME, "--format", kind, "-o", "in", f"{stem}.png")
+        elif kind in ("fits", "fit", "fts"):  # a plane for each colour, from the bottom up
+            fits.PrimaryHDU(colours[::-1].transpose(2, 0, 1)).writeto(batch / f"in/{stem}.{kind}")
         else:
             batch.execute("convert", source, "-type", "TrueColor", f"in/{stem}.{kind}")
     batch.run("-r", INVERT, "-o", "same", "in")

@@ -187,7 +187,7 @@ def test_jpeg_xl(direct):
     assert np.array_equal(pictures, 255 - pages) and durations == (50, 120, 300)
 
 
-@needs("convert")
+@needs("pnmtofits")
 def test_fits_stays_fits(direct, fits):
     counts, cube = noise(9, 11, 1, "uint16"), noise(5 * 9, 11, 1).reshape(5, 9, 11)
     header = fits.Header({"EXPTIME": 30.5, "CRVAL1": 83.8, "HISTORY": "Dark subtracted"})
@@ -197,8 +197,8 @@ def test_fits_stays_fits(direct, fits):
     fits.CompImageHDU(counts).writeto(direct / "in/rice.fits")
     blank = fits.PrimaryHDU(np.array([[5, -99, 7]], "i2"), fits.Header({"BLANK": -99}))
     blank.writeto(direct / "in/blank.fits")
-    grey = write(direct / "a.png", noise(channels=1))
-    direct.sh("convert a.png -depth 8 in/magick.fits")
+    grey = write(direct / "a.pgm", noise(channels=1))
+    direct.sh("pnmtofits a.pgm >in/netpbm.fits")
 
     assert not any(direct.notes("-r", INVERT, "--overwrite", "-o", "in", "in").values())
     with fits.open(direct / "in/astropy.fits") as file:
@@ -209,7 +209,7 @@ def test_fits_stays_fits(direct, fits):
     with fits.open(direct / "in/astropy.fits", do_not_scale_image_data=True) as file:
         assert [hdu.verify_checksum() for hdu in file] == [1, 1, 1]
     assert np.array_equal(fits.getdata(direct / "in/rice.fits"), 65535 - counts)
-    assert np.array_equal(fits.getdata(direct / "in/magick.fits")[::-1], 255 - grey)
+    assert np.array_equal(fits.getdata(direct / "in/netpbm.fits"), 255 - grey)
     assert np.isnan(fits.getdata(direct / "in/blank.fits")).tolist() == [[False, True, False]]
 
 
