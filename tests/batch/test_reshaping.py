@@ -19,8 +19,15 @@ def test_names_pixels_and_metadata_follow_the_result(batch, via):
         "-r", recipe, "--via", via, "--name", "{stem}-{width}x{height}", "-o", "out", "a.jpg"
     )
     result = Image.open(batch / "out/a-30x40.jpg")
-    wanted = Image.fromarray(np.rot90(scene(60, 90), -1)[10:]).resize((30, 40), Image.LANCZOS)
-    assert np.abs(np.array(result, float) - np.array(wanted)).mean() < 3
+    # The only loss is JPEG's, so Pillow's result gets the same.
+    upright = np.rot90(np.array(Image.open(batch / "a.jpg")), -1)
+    planes = [Image.fromarray(plane.astype("f4")) for plane in upright[10:].transpose(2, 0, 1)]
+    wanted = np.dstack([plane.resize((30, 40), Image.LANCZOS) for plane in planes])
+    Image.fromarray(wanted.round().clip(0, 255).astype("u1")).save(
+        batch / "wanted.jpg", qtables=result.quantization, subsampling=0
+    )
+    error = np.abs(np.array(result, float) - np.array(Image.open(batch / "wanted.jpg")))
+    assert error.mean() < (0.1 if via == "direct" else 1.2)  # GIMP's JPEG plug-in rounds otherwise
     assert result.getexif()[0x010F] == "A maker"
     if via == "direct":
         assert notes == {"a.jpg": ""}

@@ -151,7 +151,13 @@ def test_counts_keep_their_scale(cpu):
     assert psnr(result, cpu.filter(values, "denoise-photo")) > 60
 
 
-@pytest.mark.parametrize("shape", [(1, 1), (3, 500), (8, 8), (9, 30)])
-def test_tiny_pictures(engine, shape):
+@pytest.mark.parametrize("shape", [(1, 1), (3, 500)])
+def test_a_picture_that_holds_no_patch_stays_as_it_is(engine, shape):
     pixels = grainy(*shape)
-    assert psnr(engine.filter(pixels, "denoise-photo"), to_unit(pixels)) > 20
+    assert np.array_equal(engine.filter(pixels, "denoise-photo"), pixels)
+
+
+@pytest.mark.parametrize("shape", [(8, 8), (9, 30)])
+def test_a_picture_of_one_patch_or_a_few_gets_cleaner(engine, shape):
+    pixels, truth = grainy(*shape), to_unit(grainy(*shape, sigma=0))
+    assert psnr(engine.filter(pixels, "denoise-photo"), truth) > psnr(pixels, truth) + 2.5

@@ -214,4 +214,4 @@ def test_a_bad_file_is_refused_quickly_with_its_cause(cpu, tmp_path, step, name,
     with pytest.raises(EngineError, match=f"{name}: .*({cause})") as refusal:
         cpu.filter(PIXELS, f"{step}={tmp_path / name}")
     assert str(refusal.value).count(f"{tmp_path / name}: ") == 1
-    assert time.monotonic() - start < 20
+    assert time.monotonic() - start < 2

@@ -163,20 +163,27 @@ def median(layer, radius=3, percentile=50, shape="circle", border="extend"):
     y, x = np.mgrid[-r : r + 1, -r : r + 1]
     window = (x * x + y * y <= (r + 0.5) ** 2) | (shape == "square")
     padded = pad(np.dstack([layer.rgb, layer.alpha]), border, r)
-    windows = np.lib.stride_tricks.sliding_window_view(padded, window.shape, (0, 1))
+    # NumPy sorts small integers far faster, so each sample is replaced by its rank among all.
+    levels, ranks = np.unique(padded, return_inverse=True)
+    ranks = ranks.reshape(padded.shape).astype(np.min_scalar_type(len(levels)))
+    windows = np.lib.stride_tricks.sliding_window_view(ranks, window.shape, (0, 1))
+    weight_of = np.maximum(np.floor(np.clip(np.nan_to_num(levels), 0, 1) * 65535 + 0.5), levels > 0)
+    share = np.array([round(percentile * 1000)] * 3 + [50000])[:, None]
     result = np.empty(windows.shape[:3])
     for row, samples in zip(result, windows):
-        samples = samples[..., window]
+        samples = np.ascontiguousarray(samples[..., window])
+        if not layer.has_alpha:
+            rank = max(1, -(-samples.shape[-1] * share[0, 0] // 100000))
+            row[:] = levels[np.sort(samples, kind="stable")[..., rank - 1]]
+            continue
         weights = np.ones(samples.shape, np.int64)
-        if layer.has_alpha:
-            alpha = samples[:, 3:]
-            weights[:, :3] = np.maximum(np.floor(np.clip(alpha, 0, 1) * 65535 + 0.5), alpha > 0)
-        order = samples.argsort(-1)
+        weights[:, :3] = weight_of[samples[:, 3:]]
+        order = samples.argsort(-1, kind="stable")
         running = np.take_along_axis(weights, order, -1).cumsum(-1)
-        share = np.array([round(percentile * 1000)] * 3 + [50000])[:, None]
         rank = np.maximum(1, -(-running[..., -1:] * share // 100000))
         chosen = np.take_along_axis(order, (running >= rank).argmax(-1)[..., None], -1)
-        row[:] = np.where(running[..., -1:] > 0, np.take_along_axis(samples, chosen, -1), 0)[..., 0]
+        values = levels[np.take_along_axis(samples, chosen, -1)]
+        row[:] = np.where(running[..., -1:] > 0, values, 0)[..., 0]
     return replace(
         layer, rgb=result[..., :3], alpha=result[..., 3:] if layer.has_alpha else layer.alpha
     )
