@@ -133,7 +133,7 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [make warnings errors
 WARNINGS="-Wall -Wextra"
 AS_IF([test "$enable_werror" = yes],
   [WARNINGS="$WARNINGS -Werror"
-   NVCC_WARNINGS="-Werror all-warnings -Xcompiler -Werror"])
+   NVCC_WARNINGS="--Werror=all-warnings -Xcompiler=-Werror"])
 AC_SUBST([WARNINGS])
 AC_SUBST([NVCC_WARNINGS])
 

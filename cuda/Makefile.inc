@@ -20,6 +20,8 @@ libworker_a_SOURCES = \
 	cuda/runtime/cuda-run.h \
 	cuda/runtime/device.c \
 	cuda/runtime/device.h \
+	cuda/runtime/marks.c \
+	cuda/runtime/marks.h \
 	cuda/runtime/memory.c \
 	cuda/runtime/memory.h \
 	cuda/worker/card.c \
@@ -71,8 +73,8 @@ gimp_cuda_worker_CPPFLAGS = $(WORKER_CPPFLAGS)
 gimp_cuda_worker_DEPENDENCIES = $(CU_OBJECTS) libworker.a libengine.a
 gimp_cuda_worker_LDADD = $(gimp_cuda_worker_DEPENDENCIES) $(GLIB_LIBS) $(CUDA_LIBS) -lstdc++ -lm
 
-NVCC_COMPILE = $(NVCC) -std=c++17 -O2 $(NVCC_ARCH_FLAGS) -Xfatbin -compress-all -Wno-deprecated-gpu-targets \
-	-Xcompiler -fPIC,-Wall,-Wextra $(NVCC_WARNINGS) -I. $(filter-out -pthread,$(AM_CPPFLAGS)) \
+NVCC_COMPILE = $(NVCC) -std=c++17 -O2 $(NVCC_ARCH_FLAGS) -Xfatbin=-compress-all -Wno-deprecated-gpu-targets \
+	-Xcompiler=-fPIC,-Wall,-Wextra $(NVCC_WARNINGS) -I. $(filter-out -pthread,$(AM_CPPFLAGS)) \
 	-include cuda/parts/prelude.cuh $(NVCCFLAGS)
 
 gc_v_nvcc = $(gc_v_nvcc_@AM_V@)
@@ -82,7 +84,7 @@ gc_v_nvcc_0 = @echo "  NVCC    " $@;
 SUFFIXES = .cu
 .cu.o:
 	@$(MKDIR_P) $(@D)
-	$(gc_v_nvcc)$(NVCC_COMPILE) -MMD -MP -MF $*.d -c $< -o $@
+	$(gc_v_nvcc)$(NVCC_LAUNCHER) $(NVCC_COMPILE) -MMD -MP -MF $*.d -c $< -o $@
 
 cuda/filters/maps.o cuda/filters/points.o: generated/maps.h
 

@@ -9,6 +9,7 @@ AC_ARG_WITH([cuda-archs],
   [], [with_cuda_archs=common])
 AC_ARG_VAR([NVCC], [the CUDA compiler])
 AC_ARG_VAR([NVCCFLAGS], [extra flags for nvcc, such as "-ccbin g++-12"])
+AC_ARG_VAR([NVCC_LAUNCHER], [a program that runs nvcc, such as ccache])
 
 have_cuda=no
 AS_CASE([$with_cuda],

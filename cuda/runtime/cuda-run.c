@@ -32,7 +32,9 @@ cudaTextureObject_t gc_cuda_texture(GcRun *run, const GcView *plane) {
   cudaTextureObject_t texture = 0;
 
   if (plane->region.w > self->device->texture_w || plane->region.h > self->device->texture_h ||
-      plane->pitch > (size_t)self->device->texture_pitch)
+      plane->pitch > (size_t)self->device->texture_pitch ||
+      (uintptr_t)plane->data % self->device->texture_alignment != 0 ||
+      plane->pitch % self->device->texture_pitch_alignment != 0)
     return 0;
   GC_RUN_CUDA(run, cudaCreateTextureObject, &texture, &resource, &reading, NULL);
   if (!gc_run_is_live(run))

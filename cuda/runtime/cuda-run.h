@@ -37,7 +37,7 @@ static inline GcCudaRun *gc_cuda(GcRun *run) {
 const void *gc_cuda_table(GcRun *run, const void *table, size_t bytes);
 
 /* A texture object that fetches single pixels of @plane by its own columns and rows, or 0 if the
- * plane is too large for one. */
+ * plane is too large for one, or not aligned as the card wants. */
 cudaTextureObject_t gc_cuda_texture(GcRun *run, const GcView *plane);
 
 G_END_DECLS

@@ -62,6 +62,8 @@ gboolean gc_device_open(GcDevice *device, GcNoGpu *why, GError **error) {
   device->texture_w = card.maxTexture2DLinear[0];
   device->texture_h = card.maxTexture2DLinear[1];
   device->texture_pitch = card.maxTexture2DLinear[2];
+  device->texture_alignment = card.textureAlignment;
+  device->texture_pitch_alignment = card.texturePitchAlignment;
   device->managed_memory = card.managedMemory;
   device->concurrent_access = card.concurrentManagedAccess;
   device->shares_memory = (card.integrated || card.pageableMemoryAccessUsesHostPageTables) &&

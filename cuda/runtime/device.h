@@ -14,6 +14,7 @@ typedef struct {
   int shared_bytes;   /* the most that a block can have */
   int shared_percent; /* of a multiprocessor's, if GIMP_CUDA_SHARED_KB caps it; else 0 */
   int texture_w, texture_h, texture_pitch;
+  size_t texture_alignment, texture_pitch_alignment;
   gboolean managed_memory;
   gboolean concurrent_access; /* managed memory takes advice and prefetches */
   gboolean shares_memory;     /* with the CPU, so that kernels can work in a pinned ring */

@@ -1,5 +1,6 @@
-/* Managed memory that lives on the card. Only kernels and the card's own copies touch it, so no
- * page migrates, and nothing depends on whether the CPU may touch it while a kernel runs. */
+/* Managed memory that lives on the card. Only kernels and the card's own copies touch it, so
+ * nothing depends on whether the CPU may touch it while a kernel runs. Its pages leave the card
+ * only when the driver needs their room for another allocation. */
 #include "cuda/runtime/memory.h"
 
 /* CUDA 13 names a place by a structure, and CUDA 12 by a device's number. */
@@ -11,18 +12,26 @@
 #define PREFETCH_TO_CARD CARD
 #endif
 
-/* Pages count against the card's free memory only once they are there. No job's stream waits for
- * the default one, nor it for theirs. */
+/* No job's stream waits for the default one, nor it for theirs. */
+gboolean gc_memory_prefetch_managed(const GcDevice *device, void *memory, size_t bytes,
+                                    GError **error) {
+  /* Such a card takes neither advice nor prefetches: each launch brings all pages to it. */
+  if (!device->concurrent_access)
+    return TRUE;
+  if (!GC_CUDA(error, cudaMemPrefetchAsync, memory, bytes, PREFETCH_TO_CARD, NULL))
+    return FALSE;
+  return GC_CUDA(error, cudaStreamSynchronize, NULL);
+}
+
+/* Pages count against the card's free memory only once they are there. */
 static gboolean populate(const GcDevice *device, void *memory, size_t bytes, GError **error) {
   if (device->concurrent_access) {
     if (!GC_CUDA(error, cudaMemAdvise, memory, bytes, cudaMemAdviseSetPreferredLocation, CARD))
       return FALSE;
-    if (!GC_CUDA(error, cudaMemPrefetchAsync, memory, bytes, PREFETCH_TO_CARD, NULL))
-      return FALSE;
-  } else if (!GC_CUDA(error, cudaMemsetAsync, memory, 0, bytes, NULL)) {
-    /* Such a card takes neither advice nor prefetches. */
-    return FALSE;
+    return gc_memory_prefetch_managed(device, memory, bytes, error);
   }
+  if (!GC_CUDA(error, cudaMemsetAsync, memory, 0, bytes, NULL))
+    return FALSE;
   return GC_CUDA(error, cudaStreamSynchronize, NULL);
 }
 

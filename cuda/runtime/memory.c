@@ -12,12 +12,15 @@ static const GcMemory explicit_memory = {.allocate = allocate};
 GcUnifiedSupport gc_memory_unified_support(const GcDevice *device) {
   if (gc_memory_mode_is_held_explicit())
     return GC_UNIFIED_SWITCHED_OFF;
-  return device->managed_memory ? GC_UNIFIED_SUPPORTED : GC_UNIFIED_NOT_ON_CARD;
+  if (!device->managed_memory)
+    return GC_UNIFIED_NOT_ON_CARD;
+  return device->concurrent_access || device->shares_memory ? GC_UNIFIED_SUPPORTED
+                                                            : GC_UNIFIED_LIMITED;
 }
 
 const GcMemory *gc_memory_for(const GcDevice *device, GcMemoryMode mode) {
-  static const GcMemory copied = {.allocate = gc_memory_allocate_managed};
-  static const GcMemory in_place = {.allocate = gc_memory_allocate_managed, .in_place = TRUE};
+  static const GcMemory copied = {gc_memory_allocate_managed, gc_memory_prefetch_managed, FALSE};
+  static const GcMemory in_place = {gc_memory_allocate_managed, gc_memory_prefetch_managed, TRUE};
 
   if (mode != GC_MEMORY_UNIFIED)
     return &explicit_memory;

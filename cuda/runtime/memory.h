@@ -1,5 +1,5 @@
-/* Memory on the card, in the explicit and the unified mode: see docs/memory.md. The kernels and the
- * copies are the same in both, and cudaFree() releases either. */
+/* Memory on the card, in the explicit and the unified mode: see docs/architecture.md. The kernels
+ * and the copies are the same in both, and cudaFree() releases either. */
 #pragma once
 
 #include "cuda/runtime/device.h"
@@ -9,6 +9,8 @@ G_BEGIN_DECLS
 
 typedef struct {
   gboolean (*allocate)(const GcDevice *device, void **memory, size_t bytes, GError **error);
+  /* Brings back what the driver may have moved off the card. NULL if it never does that. */
+  gboolean (*prefetch)(const GcDevice *device, void *memory, size_t bytes, GError **error);
   gboolean in_place; /* kernels read and write the ring itself, so no band is copied */
 } GcMemory;
 
@@ -18,8 +20,10 @@ GcUnifiedSupport gc_memory_unified_support(const GcDevice *device);
 /* For a mode that gc_memory_mode_choose() gave. */
 const GcMemory *gc_memory_for(const GcDevice *device, GcMemoryMode mode);
 
-/* Only with HAVE_UNIFIED_MEMORY. It alone makes calls for managed memory. */
+/* Only with HAVE_UNIFIED_MEMORY. They alone make calls for managed memory. */
 gboolean gc_memory_allocate_managed(const GcDevice *device, void **memory, size_t bytes,
+                                    GError **error);
+gboolean gc_memory_prefetch_managed(const GcDevice *device, void *memory, size_t bytes,
                                     GError **error);
 
 G_END_DECLS

@@ -37,6 +37,10 @@ gboolean gc_local_free(GcLocal *self, GError **error) {
   return freed;
 }
 
+void gc_local_mark_kernels(GcLocal *self, GArray *marks) {
+  gc_pipeline_mark_kernels(self->pipeline, marks);
+}
+
 static gboolean begin(Pass *pass, const GcSettings *settings, GError **error) {
   g_autoptr(GcAssets) sent = gc_assets_new();
   g_autoptr(GcAssets) received = gc_assets_new();

@@ -16,4 +16,7 @@ gboolean gc_local_free(GcLocal *local, GError **error);
 gboolean gc_local_run(GcLocal *local, const GcTrial *trial, GcSource *source, GByteArray *result,
                       GError **error);
 
+/* As gc_pipeline_mark_kernels(). */
+void gc_local_mark_kernels(GcLocal *local, GArray *marks);
+
 G_END_DECLS

@@ -1,6 +1,7 @@
 #include "cuda/worker/pipeline.h"
 
 #include "cuda/filters/registry.h"
+#include "cuda/runtime/marks.h"
 #include "engine/base/error.h"
 
 /* A small area has all of its work on the last stream, whose kernels go before other jobs'. */
@@ -22,6 +23,7 @@ struct GcPipeline {
   cudaStream_t streams[N_STREAMS]; /* each is made when it is first needed */
   cudaEvent_t events[N_EVENTS];
   GcStore store;
+  GArray *kernel_marks; /* may be NULL */
 
   GcRequest *request;
   GcPlan plan;
@@ -212,6 +214,8 @@ static gboolean serves(const GcPipeline *self, GcRect area) {
 static gboolean start_area(GcPipeline *self, GcRect area, GError **error) {
   if (!self->request || self->n_done < self->n_bands || !serves(self, area))
     return malformed("area", error);
+  if (!gc_store_prefetch(&self->store, error))
+    return FALSE;
   self->area = area;
   self->small = (gint64)area.w * area.h <= SMALL_AREA_PIXELS;
   self->n_bands = gc_plan_count_bands(&self->plan, area);
@@ -296,12 +300,22 @@ static gboolean load(GcPipeline *self, const GcBand *band, GError **error) {
   return TRUE;
 }
 
+void gc_pipeline_mark_kernels(GcPipeline *self, GArray *marks) {
+  self->kernel_marks = marks;
+}
+
+static gboolean mark_kernels(GcPipeline *self, GError **error) {
+  return !self->kernel_marks || gc_marks_add(self->kernel_marks, self->run.stream, error);
+}
+
 static gboolean compute(GcPipeline *self, const GcBand *band, GError **error) {
   GcRun *run = &self->run.run;
 
+  if (!mark_kernels(self, error))
+    return FALSE;
   gc_job_run(&self->request->job, run, band, (uint64_t *)counters_of(self));
   if (!run->error)
-    return TRUE;
+    return mark_kernels(self, error);
   g_propagate_error(error, g_error_copy(run->error));
   return FALSE;
 }

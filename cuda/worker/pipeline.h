@@ -29,6 +29,9 @@ GcStore *gc_pipeline_end_job(GcPipeline *pipeline, GcView *result, GError **erro
 /* The same ring, where this process has mapped it. */
 char *gc_pipeline_ring(const GcPipeline *pipeline);
 
+/* From now on, each band adds marks before and after its kernels to @marks, unless that is NULL. */
+void gc_pipeline_mark_kernels(GcPipeline *pipeline, GArray *marks);
+
 /* An area's bands must come in order, each into a slot that is free. */
 gboolean gc_pipeline_submit(GcPipeline *pipeline, GcRect area, int index, GError **error);
 

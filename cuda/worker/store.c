@@ -16,6 +16,17 @@ void gc_store_release(GcStore *store) {
     give_back(store, kind);
 }
 
+gboolean gc_store_prefetch(const GcStore *store, GError **error) {
+  for (GcBufferKind kind = 0; kind < GC_N_BUFFER_KINDS && store->memory->prefetch; kind++) {
+    const GcBuffer *buffer = store->buffers[kind];
+
+    if (buffer && buffer->bytes && kind != GC_BUFFER_RING &&
+        !store->memory->prefetch(&store->card->device, buffer->data, buffer->bytes, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
 static size_t size_of(const GcStore *store, GcBufferKind kind) {
   return store->buffers[kind] ? store->buffers[kind]->bytes : 0;
 }
@@ -152,6 +163,9 @@ static gboolean find_budget(GcStore *store, const GcSettings *settings, size_t *
 
   /* The desktop and other programs share the card. */
   *budget = (free_bytes + card_bytes(store) + gc_pool_idle_card_bytes(&store->card->pool)) / 3 * 2;
+  /* Managed buffers may have been moved off the card, and then they take up no room on it. */
+  if (memory->prefetch && !memory->in_place)
+    *budget = MIN(*budget, free_bytes);
   *budget = asked ? MIN(asked, *budget) : *budget;
   return TRUE;
 }
@@ -179,7 +193,7 @@ gboolean gc_store_reserve_layer(GcStore *store, const GcSettings *settings, GcVi
       !reserve_picture(store, GC_BUFFER_LAYER, layer, budget, error))
     return FALSE;
   layer->data = store->buffers[GC_BUFFER_LAYER]->data;
-  return TRUE;
+  return gc_store_prefetch(store, error);
 }
 
 gboolean gc_store_prepare(GcStore *store, const GcJob *job, const GcSettings *settings,

@@ -33,4 +33,7 @@ gboolean gc_store_reserve_ring(GcStore *store, size_t bytes, GError **error);
 /* Gives all back to the pool. */
 void gc_store_release(GcStore *store);
 
+/* Before the buffers are used again: brings back to the card what other programs pushed off it. */
+gboolean gc_store_prefetch(const GcStore *store, GError **error);
+
 G_END_DECLS

@@ -235,7 +235,7 @@ int main(int argc, char **argv) {
   /* Listening again also makes this process the one that clients see at the other end. */
   if (!worker.listener || !g_socket_listen(worker.listener, NULL)) {
     g_printerr("gimp-cuda-worker is started by the gimp-cuda plug-in, not by hand.\n");
-    return 2;
+    return GC_WIRE_EXIT_USAGE;
   }
   g_socket_set_blocking(worker.listener, FALSE);
   /* Ctrl-C and the terminal's hang-up are the owner's. This process follows that one. */

@@ -11,6 +11,8 @@ gboolean gc_memory_mode_is_held_explicit(void) {
 }
 
 GcMemoryMode gc_memory_mode_choose(GcMemoryMode setting, const GcUnified *unified) {
+  if (unified->support == GC_UNIFIED_LIMITED && setting == GC_MEMORY_UNIFIED)
+    return setting;
   if (unified->support != GC_UNIFIED_SUPPORTED)
     return GC_MEMORY_EXPLICIT;
   if (setting != GC_MEMORY_AUTO)
@@ -20,7 +22,7 @@ GcMemoryMode gc_memory_mode_choose(GcMemoryMode setting, const GcUnified *unifie
 }
 
 char *gc_memory_mode_explain_failure(const char *message) {
-  return g_strdup_printf(_("unified memory failed: %s"), message);
+  return g_strdup_printf(_("while unified memory was in use, the GPU failed: %s"), message);
 }
 
 static char *explain_verdict(GcVerdict verdict, const char *detail) {
@@ -49,8 +51,10 @@ char *gc_memory_mode_explain(GcMemoryMode setting, const GcUnified *unified) {
     return g_strdup(_("the memory mode is set to explicit"));
   if (unified->support == GC_UNIFIED_NOT_BUILT)
     return g_strdup(_("built without unified memory"));
-  if (unified->support != GC_UNIFIED_SUPPORTED)
+  if (unified->support == GC_UNIFIED_NOT_ON_CARD)
     return g_strdup(_("this card has no unified memory"));
+  if (unified->support == GC_UNIFIED_LIMITED && setting == GC_MEMORY_AUTO)
+    return g_strdup(_("this system has only a limited, slow kind of unified memory"));
 
   GcVerdict verdict = gc_verdict_load(unified->card, &detail);
   if (setting == GC_MEMORY_AUTO)

@@ -10,6 +10,8 @@ typedef enum {
   GC_UNIFIED_NOT_BUILT,
   GC_UNIFIED_SWITCHED_OFF, /* by the worker's environment */
   GC_UNIFIED_NOT_ON_CARD,
+  /* Without paging on demand, as under WSL2, it is slow and scarce. So "auto" never chooses it. */
+  GC_UNIFIED_LIMITED,
 } GcUnifiedSupport;
 
 /* What a worker knows of the unified mode on its card. */

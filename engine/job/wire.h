@@ -27,6 +27,8 @@ G_BEGIN_DECLS
 
 /* The worker finds its listening socket here. */
 #define GC_WIRE_LISTENER_FD 3
+/* The exit status of a worker that was started without that socket or its arguments. */
+#define GC_WIRE_EXIT_USAGE 2
 
 typedef enum {
   GC_WIRE_GREETING,     /* (si) the build and the pid. The same in every version. */

@@ -159,6 +159,8 @@ cudaError_t cudaGetDeviceProperties(cudaDeviceProp *prop, int) {
   prop->sharedMemPerBlockOptin = setting("shared-bytes", 227 << 10);
   prop->maxTexture2DLinear[0] = prop->maxTexture2DLinear[1] = int(setting("texture-side", 65000));
   prop->maxTexture2DLinear[2] = 2097120;
+  prop->textureAlignment = size_t(setting("texture-alignment", 512));
+  prop->texturePitchAlignment = size_t(setting("pitch-alignment", 32));
   prop->concurrentManagedAccess = int(setting("concurrent", 1));
   prop->managedMemory = int(setting("managed", 1));
   prop->hostRegisterSupported = prop->canMapHostMemory = int(setting("pinning", 1));

@@ -7,6 +7,8 @@
 namespace standin {
 namespace {
 
+bool was_managed;
+
 bool is_on_stack(const void *pointer) {
   pthread_attr_t attributes;
   void *start = nullptr;
@@ -34,6 +36,7 @@ void copy(void *to, const void *from, size_t bytes, bool to_card, cudaStream_t s
     if (!to_card)
       guard_download(to, bytes, false);
     memcpy(to, from, bytes);
+    was_managed = managed;
     for (size_t i = 0; flipped && i < bytes; i++)
       static_cast<unsigned char *>(to)[i] ^= flipped;
     pass_time(double(bytes) * (managed ? double(setting("managed-percent", 100)) / 100 : 1));
@@ -43,6 +46,11 @@ void copy(void *to, const void *from, size_t bytes, bool to_card, cudaStream_t s
 }
 
 } // namespace
+
+bool last_copy_was_managed() {
+  return was_managed;
+}
+
 } // namespace standin
 
 using namespace standin;

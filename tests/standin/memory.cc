@@ -131,9 +131,27 @@ Block &hinted_block(const void *pointer, size_t bytes) {
 cudaError_t prefetch(const void *pointer, size_t bytes, bool to_card, cudaStream_t stream) {
   Block &block = hinted_block(pointer, bytes);
 
-  enqueue(stream,
-          [&block, to_card] { migrate(block, to_card ? Place::CARD : Place::HOST, "prefetched"); });
+  enqueue(stream, [&block, to_card] {
+    Place to = to_card ? Place::CARD : Place::HOST;
+
+    if (block.place != to)
+      pass_time(double(block.bytes) * double(setting("prefetch-percent", 0)) / 100);
+    migrate(block, to, "prefetched");
+  });
   return cudaSuccess;
+}
+
+/* Another program takes the card for a moment, and may keep the room that it gains. */
+void evict_managed(size_t &free_bytes) {
+  static size_t taken;
+
+  for (auto &[start, block] : blocks)
+    if (block.kind == Kind::MANAGED && block.place == Place::CARD) {
+      migrate(block, Place::HOST, "evicted");
+      if (long left = setting("leaves-mb", 0))
+        taken = card_bytes() - (size_t(left) << 20);
+    }
+  free_bytes -= taken;
 }
 
 } // namespace
@@ -182,6 +200,8 @@ using namespace standin;
 cudaError_t cudaMemGetInfo(size_t *free_bytes, size_t *total_bytes) {
   ENTER;
   *free_bytes = *total_bytes = card_bytes();
+  if (setting("evicts", 0))
+    evict_managed(*free_bytes);
   for (const auto &[start, block] : blocks)
     if (block.kind >= Kind::DEVICE && block.place == Place::CARD)
       *free_bytes -= block.bytes;
@@ -264,7 +284,8 @@ cudaError_t cudaCreateTextureObject(cudaTextureObject_t *texture, const cudaReso
   ENTER;
   const auto &plane = resource->res.pitch2D;
   if (kind_of(plane.devPtr, plane.pitchInBytes * plane.height) < Kind::DEVICE ||
-      reinterpret_cast<uintptr_t>(plane.devPtr) % 512 || plane.pitchInBytes % 32 ||
+      reinterpret_cast<uintptr_t>(plane.devPtr) % size_t(setting("texture-alignment", 512)) ||
+      plane.pitchInBytes % size_t(setting("pitch-alignment", 32)) ||
       long(std::max(plane.width, plane.height)) > setting("texture-side", 65000))
     violation("a texture over memory that cannot be one");
   *texture = reinterpret_cast<uintptr_t>(new cudaResourceDesc(*resource));

@@ -11,6 +11,7 @@
  * `key=value`:
  *
  *   memory-mb, processors, shared-bytes, texture-side, uuid                       the card
+ *   texture-alignment, pitch-alignment                                            its textures
  *   managed, concurrent, pinning, integrated, host-page-tables                    its memory
  *   driver (its version; 0 is none), devices, no-code                             why there is none
  *   cardN-KEY                        that key, where CUDA_VISIBLE_DEVICES puts card N first
@@ -20,6 +21,10 @@
  *   allocation-mb                    larger allocations fail, whatever is free
  *   managed-allocation-mb            the same for managed memory alone
  *   managed-percent                  what a copy to or from it costs, beside one to device memory
+ *   managed-kernel-percent           the same for the kernels that follow such a copy
+ *   prefetch-percent                 what a prefetch costs, beside a copy of as many bytes
+ *   evicts=1, leaves-mb=N            before each question about free memory, another program has
+ *                                    pushed all managed memory off the card, and left so much free
  *   managed-corrupts=BITS            flips those in each byte that is copied from it
  *   jpeg-hardware=0                  the card has no hardware decoder
  *   jpeg-group-ms=N                  what that takes for a group of files
@@ -75,11 +80,14 @@ void set_card_running(bool running);
 void count_kernels_in_flight(std::thread::id launcher, int change);
 void guard_download(void *pointer, size_t bytes, bool guarded);
 
+/* copies.cc */
+bool last_copy_was_managed();
+
 /* streams.cc */
 void enqueue(cudaStream_t stream, std::function<void()> work);
 void synchronize(cudaStream_t stream);
 void synchronize_all();
-/* The card's clock, which events read, moves only by what copies cost. */
+/* The card's clock, which events read, moves only by what copies, kernels and prefetches cost. */
 void pass_time(double nanoseconds);
 
 /* threads.cc */

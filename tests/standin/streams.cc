@@ -2,6 +2,7 @@
 #include "standin.h"
 
 #include <deque>
+#include <memory>
 #include <set>
 #include <utility>
 
@@ -14,7 +15,7 @@ struct CUevent_st {
   cudaStream_t stream = nullptr;
   long position = 0;
   bool asked = false;
-  double time = 0;
+  std::shared_ptr<double> time; /* when its stream reached it; null if it takes no times */
 };
 
 namespace standin {
@@ -96,9 +97,11 @@ cudaError_t cudaDeviceSynchronize() {
   return cudaSuccess;
 }
 
-cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned) {
+cudaError_t cudaEventCreateWithFlags(cudaEvent_t *event, unsigned flags) {
   ENTER;
   *event = new CUevent_st;
+  if (!(flags & cudaEventDisableTiming))
+    (*event)->time = std::make_shared<double>();
   track("events", 1);
   return cudaSuccess;
 }
@@ -112,13 +115,18 @@ cudaError_t cudaEventDestroy(cudaEvent_t event) {
 
 cudaError_t cudaEventRecord(cudaEvent_t event, cudaStream_t stream) {
   ENTER;
-  *event = {resolve(stream), resolve(stream)->n_queued, false, now};
+  if (event->time)
+    enqueue(stream, [time = event->time] { *time = now; });
+  *event = {resolve(stream), resolve(stream)->n_queued, false, event->time};
   return cudaSuccess;
 }
 
 cudaError_t cudaEventElapsedTime(float *ms, cudaEvent_t start, cudaEvent_t end) {
   ENTER;
-  *ms = float((end->time - start->time) / 1e6);
+  for (cudaEvent_t event : {start, end})
+    if (!event->time || !event->stream || event->stream->n_done < event->position)
+      violation("the time of an event that has none");
+  *ms = float((*end->time - *start->time) / 1e6);
   return cudaSuccess;
 }
 

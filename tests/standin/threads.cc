@@ -120,6 +120,8 @@ cudaError_t launch(dim3 grid, dim3 block, size_t shared_bytes, cudaStream_t stre
   count_kernels_in_flight(launcher, 1);
   enqueue(stream, [=, thread = std::move(thread)] {
     run_grid(grid, block, shared_bytes, thread);
+    /* As on a card, a launch costs far less than a band's copies. */
+    pass_time(last_copy_was_managed() ? double(setting("managed-kernel-percent", 100)) : 100);
     count_kernels_in_flight(launcher, -1);
   });
   return cudaSuccess;

@@ -60,6 +60,28 @@ def test_a_discrete_card_copies_each_pixel_once_and_migrates_none(tmp_path, conc
 
 
 @needs_unified
+def test_memory_that_was_pushed_off_the_card_is_prefetched_again(tmp_path):
+    card = Card(tmp_path, evicts=1)
+    with card.engine("unified") as engine:
+        for recipe in (BLUR, f"stretch {BLUR}", BLUR):
+            check(engine, SMALL, recipe)
+    card.assert_clean_exit()
+    assert card.logged("evicted to the host") and not faults(card)
+
+
+@needs_unified
+def test_memory_that_was_pushed_off_the_card_does_not_count_as_room(tmp_path):
+    card = Card(tmp_path, evicts=1, leaves_mb=2)
+    pixels = scene(500, 1000, 4, "float32")
+    with card.engine("unified") as engine:
+        check(engine, pixels, "invert")
+        assert card.total("prefetched to the card") > 8 << 20
+        (card.folder / "log").write_text("")
+        check(engine, pixels, BLUR)
+        assert 0 < card.total("prefetched to the card") <= 2 << 20 and not faults(card)
+
+
+@needs_unified
 @pytest.mark.parametrize("kind", [{"integrated": 1, "concurrent": 0}, {"host_page_tables": 1}])
 def test_shared_memory_is_used_in_place(tmp_path, kind):
     card = Card(tmp_path, log_uploads=1, **kind)
@@ -114,7 +136,9 @@ def test_a_failure_of_the_unified_mode_goes_to_the_explicit_one(tmp_path, call, 
         mode, reason = card.mode(engine)
         assert "has failed before" in card.mode(engine, "unified")[1]
     assert card.logged("failed") == [call] and not card.logged("violation")
-    assert mode == "explicit" and reason.startswith("unified memory failed: ")
+    assert mode == "explicit" and reason.startswith(
+        "while unified memory was in use, the GPU failed"
+    )
     assert ("stopped unexpectedly" if how == "kill" else call) in reason
 
 
@@ -212,6 +236,8 @@ def test_the_explicit_setting_wins_over_the_verdict(passed):
     [
         ({"managed_corrupts": 1}, "gave other results in its check: desaturate"),
         ({"managed_percent": 116}, "took 1.16 times as long"),
+        ({"managed_kernel_percent": 300}, "times as long"),
+        ({"prefetch_percent": 100}, "times as long"),
         ({"fail_call": "cudaMemAdvise"}, "failed: cudaMemAdvise"),
         ({"fail_call": "cudaMallocManaged", "fail_with": "kill"}, "failed: Killed"),
         pytest.param(
@@ -299,6 +325,13 @@ def test_the_build_option_leaves_out_the_only_file_with_managed_calls():
 def test_a_card_without_managed_memory_is_never_asked_for_it(tmp_path):
     mode, calls = work_and_idle(Card(tmp_path, log_calls=1, managed=0), "auto", "unified")
     assert mode == ("explicit", "this card has no unified memory") and not calls
+
+
+@needs_unified
+def test_auto_leaves_managed_memory_alone_where_it_cannot_be_paged(tmp_path):
+    """As under WSL2."""
+    mode, calls = work_and_idle(Card(tmp_path, log_calls=1, concurrent=0), "auto")
+    assert mode[0] == "explicit" and "limited" in mode[1] and not calls
 
 
 @needs_unified
