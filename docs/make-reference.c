@@ -1,6 +1,7 @@
 /* Prints docs/filters.md from the filters' descriptors. With --examples it prints each filter's
  * example recipe instead, for the benchmark and the pictures. */
 #include "engine/api/step.h"
+#include "engine/base/text.h"
 #include "engine/filters/registry.h"
 
 static const char introduction[] =
@@ -58,15 +59,43 @@ static void print_contents(GcCategory category) {
   g_print("\n");
 }
 
+/* For the tests that walk the menu: a line for each filter, then one for each of its parameters. */
+static void print_table(void) {
+  for (const GcFilter *const *each = gc_filters; *each; each++) {
+    const GcFilter *filter = *each;
+    const char *entry = filter->needs || filter->repeats_gimp     ? "none"
+                        : gc_filter_has_operation_in_menu(filter) ? "operation"
+                                                                  : "dialog";
+    g_autofree char *label = gc_text_plain_label(filter->label);
+
+    g_print("filter\t%s\t%s\t%s\t%s\n", filter->name, gc_category_labels[filter->category], label,
+            entry);
+    for (const GcParam *param = filter->params; param < filter->params + filter->n_params;
+         param++) {
+      g_autofree char *caption = gc_text_plain_label(param->label);
+      gboolean is_number = param->type == GC_PARAM_INT || param->type == GC_PARAM_NUMBER;
+
+      if (is_number && param->default_text && !param->only_if)
+        g_print("number\t%s\t%s\t%s\t%g\t%g\t%d\t%d\n", param->name, caption, param->default_text,
+                param->slider_max, param->max, param->digits, param->unit == GC_UNIT_PIXELS);
+    }
+  }
+}
+
 int main(int argc, char **argv) {
   if (argc > 1 && g_str_equal(argv[1], "--examples")) {
     for (int i = 0; gc_filters[i]; i++)
       g_print("%s\n", gc_filters[i]->example);
     return 0;
   }
+  if (argc > 1 && g_str_equal(argv[1], "--table")) {
+    print_table();
+    return 0;
+  }
   g_print("%s", introduction);
   for (GcCategory category = 0; category < GC_N_CATEGORIES; category++)
-    print_contents(category);
+    if (category != GC_CATEGORY_RECIPES)
+      print_contents(category);
   for (int i = 0; gc_filters[i]; i++)
     print_filter(gc_filters[i]);
   return 0;

@@ -18,6 +18,8 @@ libengine_a_SOURCES = \
 	engine/base/asset.h \
 	engine/base/error.c \
 	engine/base/error.h \
+	engine/base/file.c \
+	engine/base/file.h \
 	engine/base/format.h \
 	engine/base/geometry.c \
 	engine/base/geometry.h \

@@ -1,6 +1,7 @@
 #include "plot/export.h"
 
 #include "engine/base/error.h"
+#include "engine/base/file.h"
 #include "engine/base/text.h"
 #include "plot/figure.h"
 
@@ -141,7 +142,7 @@ gboolean gc_histogram_export_check(const char *path, GError **error) {
 
 /* Renames a complete temporary file over @path, so a failure leaves the old file as it was. */
 static gboolean save(const GString *bytes, const char *path, GError **error) {
-  /* A rename would replace a link rather than its target, and ignore a file's write protection. */
+  /* A rename would ignore a file's write protection. */
   g_autofree char *target = realpath(path, NULL);
   g_autofree char *parent = g_path_get_dirname(target ? target : path);
   g_autofree char *folder = g_strconcat(parent, "/.", NULL);
@@ -153,7 +154,7 @@ static gboolean save(const GString *bytes, const char *path, GError **error) {
     reason = _("Not a regular file");
   else if (access(folder, W_OK) != 0 || (target && access(target, W_OK) != 0))
     reason = g_strerror(errno);
-  else if (!g_file_set_contents(target ? target : path, bytes->str, (gssize)bytes->len, &cause))
+  else if (!gc_file_replace(path, bytes->str, (gssize)bytes->len, &cause))
     reason = cause->message;
   return !reason || gc_fail(error, GC_ERROR_FAILED, _("Could not write \"%s\": %s"), name, reason);
 }

@@ -42,6 +42,8 @@ PLUGIN_FILES = \
 	plugin/common/kernel-values.h \
 	plugin/common/last-values.c \
 	plugin/common/last-values.h \
+	plugin/common/layer-copy.c \
+	plugin/common/layer-copy.h \
 	plugin/common/libgimp.h \
 	plugin/common/procedure.h \
 	plugin/common/window-state.c \
@@ -79,6 +81,8 @@ WINDOW_FILES = \
 	plugin/ui/kernel-picture.c \
 	plugin/ui/kernel-picture.h \
 	plugin/ui/listener.h \
+	plugin/ui/main-thread.c \
+	plugin/ui/main-thread.h \
 	plugin/ui/module.c \
 	plugin/ui/navigator.c \
 	plugin/ui/navigator.h \
@@ -86,6 +90,8 @@ WINDOW_FILES = \
 	plugin/ui/number-grid.h \
 	plugin/ui/preset-bar.c \
 	plugin/ui/preset-bar.h \
+	plugin/ui/preview-copy.c \
+	plugin/ui/preview-copy.h \
 	plugin/ui/preview-render.c \
 	plugin/ui/preview-render.h \
 	plugin/ui/preview-runner.c \
@@ -192,6 +198,8 @@ gimp_cuda_gegl_so_LDFLAGS = -shared -Wl,--no-undefined,--as-needed,--exclude-lib
 gimp_cuda_gegl_so_LDADD = $(ENGINE_LIBS) $(GEGL_LIBS) -ldl
 gimp_cuda_gegl_so_DEPENDENCIES = libengine.a
 gimp_cuda_gegl_so_SOURCES = \
+	plugin/gegl/blocks.c \
+	plugin/gegl/blocks.h \
 	plugin/gegl/buffers.c \
 	plugin/gegl/buffers.h \
 	plugin/gegl/engines.c \
@@ -202,6 +210,8 @@ gimp_cuda_gegl_so_SOURCES = \
 	plugin/gegl/flow.h \
 	plugin/gegl/formats.c \
 	plugin/gegl/formats.h \
+	plugin/gegl/keys.c \
+	plugin/gegl/keys.h \
 	plugin/gegl/module.c \
 	plugin/gegl/operation.c \
 	plugin/gegl/operation.h \

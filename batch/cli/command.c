@@ -163,10 +163,10 @@ static gboolean on_tick(gpointer report) {
 
 static int work(const GcBatch *batch, GcTaskList *list, GcReport *report) {
   g_autoptr(GError) error = NULL;
+  g_autofree char *passed_over = gc_task_list_describe_passed_over(list);
 
-  if (list->passed_over)
-    gc_report_line(report, _("%s: files in the folders that are not named as images: %u"),
-                   g_get_prgname(), list->passed_over);
+  if (passed_over)
+    on_notice(passed_over, report);
   if (!gc_batch_run(batch, list, &error)) {
     on_notice(error->message, report);
     if (!caught)

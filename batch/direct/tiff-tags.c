@@ -29,11 +29,26 @@ static const guint16 layout_tags[] = {
     TIFFTAG_XRESOLUTION,     TIFFTAG_YRESOLUTION,        TIFFTAG_RESOLUTIONUNIT,
     TIFFTAG_LERC_PARAMETERS, TIFFTAG_REFERENCEBLACKWHITE};
 
-/* Each points into its file, or shows the old picture, so no result can have it. */
-static const struct {
+typedef struct {
   guint16 first, last;
   const char *name;
-} bound_tags[] = {
+} TagRange;
+
+/* What a note calls the private tags that cameras and common programs write. */
+static const TagRange private_tags[] = {
+    {33550, 33550, N_("map coordinates")},
+    {33922, 33922, N_("map coordinates")},
+    {34264, 34264, N_("map coordinates")},
+    {34735, 34737, N_("map coordinates")},
+    {42112, 42113, N_("map data")},
+    {50341, 50341, N_("camera's hints for printers")},
+    {50706, 50837, N_("raw development settings")},
+    {50838, 50839, N_("ImageJ overlays and labels")},
+    {50879, 51191, N_("raw development settings")},
+};
+
+/* Each points into its file, or shows the old picture, so no result can have it. */
+static const TagRange bound_tags[] = {
     {33628, 33631, N_("MetaMorph settings")},
     {34412, 34412, N_("Zeiss LSM settings")},
     {37724, 37724, N_("Photoshop layers")},
@@ -126,8 +141,18 @@ static gboolean read_special(GcPage *page, const GcTag *tag) {
   return FALSE;
 }
 
+static char *name_tag(const GcTag *tag) {
+  const char *what = is_hint(tag) ? _("page details") : _("data for the program that made it");
+
+  for (size_t i = 0; i < G_N_ELEMENTS(private_tags); i++)
+    if (tag->id >= private_tags[i].first && tag->id <= private_tags[i].last)
+      what = _(private_tags[i].name);
+  /* Translators: what a tag holds, and its number. It follows "lost its". */
+  return g_strdup_printf(_("%s (TIFF tag %d)"), what, tag->id);
+}
+
 static void read_private(GcPage *page, const GcTag *tag) {
-  g_autofree char *name = g_strdup_printf(_("TIFF tag %d"), tag->id);
+  g_autofree char *name = name_tag(tag);
   GBytes *value = g_bytes_ref(tag->value);
   GcBlock *block = NULL;
 

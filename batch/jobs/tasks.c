@@ -96,7 +96,7 @@ static void add_entry(Search *search, const char *path, const char *relative) {
   } else if (gc_file_format_find(gc_file_extension(path))) {
     add_input_file(search, path, relative);
   } else {
-    search->list->passed_over++;
+    g_ptr_array_add(search->list->passed_over, g_strdup(relative));
   }
 }
 
@@ -106,6 +106,7 @@ GcTaskList *gc_task_list_new(const char *const *inputs, const char *folder, gboo
   Search search = {.list = list, .output_folder = folder, .recursive = recursive};
 
   list->tasks = g_ptr_array_new_with_free_func(task_free);
+  list->passed_over = g_ptr_array_new_with_free_func(g_free);
   for (; *inputs; inputs++) {
     g_autofree char *name = g_path_get_basename(*inputs);
 
@@ -124,7 +125,26 @@ GcTaskList *gc_task_list_new(const char *const *inputs, const char *folder, gboo
 
 void gc_task_list_free(GcTaskList *list) {
   g_ptr_array_unref(list->tasks);
+  g_ptr_array_unref(list->passed_over);
   g_free(list);
+}
+
+char *gc_task_list_describe_passed_over(const GcTaskList *list) {
+  enum { MOST_NAMES = 10 };
+  guint count = list->passed_over->len;
+  g_autoptr(GString) names = g_string_new(NULL);
+
+  if (count == 0)
+    return NULL;
+  for (guint i = 0; i < MIN(count, MOST_NAMES); i++) {
+    g_autofree char *name = gc_printable(list->passed_over->pdata[i]);
+
+    g_string_append_printf(names, "%s%s", i ? ", " : "", name);
+  }
+  if (count > MOST_NAMES)
+    g_string_append(names, ", ...");
+  return g_strdup_printf(_("Files that are left out, as they are not named as images: %u (%s)"),
+                         count, names->str);
 }
 
 guint gc_task_list_count(const GcTaskList *list, GcTaskState state) {

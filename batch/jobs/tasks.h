@@ -30,7 +30,7 @@ typedef struct {
 
 typedef struct {
   GPtrArray *tasks;
-  guint passed_over; /* files in folders that are not named as images */
+  GPtrArray *passed_over; /* the paths of files in folders that are not named as images */
 } GcTaskList;
 
 /* @inputs are files and folders, and @folder is the outputs'. An input that is no regular file gets
@@ -39,6 +39,9 @@ GcTaskList *gc_task_list_new(const char *const *inputs, const char *folder, gboo
                              GError **error);
 void gc_task_list_free(GcTaskList *list);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcTaskList, gc_task_list_free)
+
+/* A line that counts those files and names the first few, or NULL if there are none. */
+char *gc_task_list_describe_passed_over(const GcTaskList *list);
 
 guint gc_task_list_count(const GcTaskList *list, GcTaskState state);
 

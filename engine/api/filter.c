@@ -2,10 +2,14 @@
 
 #include <glib/gi18n-lib.h>
 
-const char *const gc_category_labels[GC_N_CATEGORIES] = {[GC_CATEGORY_GENERIC] = N_("Generic"),
-                                                         [GC_CATEGORY_COLORS] = N_("Colours"),
-                                                         [GC_CATEGORY_BLUR] = N_("Blur"),
-                                                         [GC_CATEGORY_ENHANCE] = N_("Enhance")};
+const char *const gc_category_labels[GC_N_CATEGORIES] = {
+    /* Translators: the five submenus. GIMP 3 sorts them, so choose words that sort as these do:
+     * Basics, Blur and Convolution, Colours, Recipes and Batch, Technical. */
+    [GC_CATEGORY_BASICS] = N_("Basics"),
+    [GC_CATEGORY_BLUR] = N_("Blur and Convolution"),
+    [GC_CATEGORY_COLORS] = N_("Colours"),
+    [GC_CATEGORY_RECIPES] = N_("Recipes and Batch"),
+    [GC_CATEGORY_TECHNICAL] = N_("Technical")};
 
 int gc_filter_find_param(const GcFilter *filter, const char *name) {
   for (int i = 0; i < filter->n_params; i++)
@@ -23,4 +27,8 @@ gboolean gc_filter_needs_file(const GcFilter *filter) {
 
 gboolean gc_filter_has_operation(const GcFilter *filter) {
   return !filter->needs && !gc_filter_needs_file(filter);
+}
+
+gboolean gc_filter_has_operation_in_menu(const GcFilter *filter) {
+  return gc_filter_has_operation(filter) && !filter->repeats_gimp && !filter->needs_editor;
 }

@@ -100,12 +100,17 @@ typedef void (*GcApply)(GcRun *run, const GcStage *stage, const GcView *in, cons
 typedef void (*GcMeasure)(GcRun *run, const GcStage *stage, const GcView *in, const GcView *mask,
                           GcRect rect, uint64_t *counters);
 
-/* Where a filter belongs in a menu, as in GIMP's own. */
+#define GC_MENU "<Image>/Filters/CUDA"
+
+/* The submenus of GC_MENU, the everyday ones first. GIMP sorts them by their labels, and GIMP 3
+ * puts one last if all its entries are operations. So the labels are chosen to sort in this order,
+ * and each submenu has an entry of the plug-in. */
 typedef enum {
-  GC_CATEGORY_GENERIC,
-  GC_CATEGORY_COLORS,
+  GC_CATEGORY_BASICS,
   GC_CATEGORY_BLUR,
-  GC_CATEGORY_ENHANCE,
+  GC_CATEGORY_COLORS,
+  GC_CATEGORY_RECIPES,
+  GC_CATEGORY_TECHNICAL,
   GC_N_CATEGORIES
 } GcCategory;
 
@@ -117,6 +122,7 @@ typedef struct {
   const char *label; /* the menu entry, with its mnemonic and its ellipsis */
   GcCategory category;
   gboolean repeats_gimp; /* one of GIMP's own tools does the same, so it has no menu entry */
+  gboolean needs_editor; /* GIMP's dialog for an operation will not do, so the menu opens ours */
   const char *blurb;     /* one line */
   const char *help;      /* a paragraph for the reference page, in English */
   const char *example;   /* a recipe that shows the filter off, for pictures and benchmarks */
@@ -160,5 +166,8 @@ gboolean gc_filter_needs_file(const GcFilter *filter);
 
 /* Whether it can be a GEGL operation, which keeps the size and opens no file. */
 gboolean gc_filter_has_operation(const GcFilter *filter);
+
+/* Whether its entry in GIMP 3's menu is that operation. */
+gboolean gc_filter_has_operation_in_menu(const GcFilter *filter);
 
 G_END_DECLS

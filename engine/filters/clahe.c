@@ -148,7 +148,7 @@ static void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcVi
 const GcFilter gc_clahe_filter = {
     .name = "clahe",
     .label = N_("Loc_al Contrast (CLAHE)..."),
-    .category = GC_CATEGORY_COLORS,
+    .category = GC_CATEGORY_BASICS,
     .blurb = N_("Bring out detail by equalizing each part of the image"),
     .help =
         "Use it to bring out detail in the shadows and the highlights of one picture at once.\n\n"

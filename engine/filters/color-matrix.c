@@ -41,7 +41,7 @@ static void prepare(GcStage *stage) {
 
 const GcFilter gc_color_matrix_filter = {
     .name = "color-matrix",
-    .label = N_("Color Matri_x..."),
+    .label = N_("Colour Matri_x..."),
     .category = GC_CATEGORY_COLORS,
     .blurb = N_("Mix the colours through a matrix"),
     .help =

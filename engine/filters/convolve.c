@@ -128,7 +128,8 @@ static void prepare(GcStage *stage) {
 const GcFilter gc_convolve_filter = {
     .name = "convolve",
     .label = N_("_Convolution..."),
-    .category = GC_CATEGORY_GENERIC,
+    .category = GC_CATEGORY_BLUR,
+    .needs_editor = TRUE,
     .blurb = N_("Apply a convolution kernel of any size up to 255x255"),
     .help =
         "Use it to sharpen, emboss, find edges or blur with weights of your own.\n\n"

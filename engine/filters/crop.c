@@ -97,7 +97,7 @@ static void prepare(GcStage *stage) {
 const GcFilter gc_crop_filter = {
     .name = "crop",
     .label = N_("Crop..."),
-    .category = GC_CATEGORY_GENERIC,
+    .category = GC_CATEGORY_BASICS,
     .blurb = N_("Keep a part of the picture"),
     .help =
         "Use it to cut the same edge off every picture of a batch, or to give them one shape.\n\n"

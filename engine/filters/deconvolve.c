@@ -133,7 +133,7 @@ static void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcVi
 const GcFilter gc_deconvolve_filter = {
     .name = "deconvolve",
     .label = N_("Decon_volve..."),
-    .category = GC_CATEGORY_ENHANCE,
+    .category = GC_CATEGORY_TECHNICAL,
     .blurb = N_("Sharpen by undoing a known blur"),
     .help = "Use it to recover detail from a blur whose shape you know or can guess.\n\n"
 

@@ -6,7 +6,7 @@ enum { LUMA, CHROMA, DETAIL };
 
 static const GcParam params[] = {
     [LUMA] = {.name = "luma",
-              .label = N_("Grain"),
+              .label = N_("Luminance noise"),
               .help = N_("How strongly to remove noise in brightness. 1 suits the noise that is "
                          "measured in the layer."),
               .type = GC_PARAM_NUMBER,
@@ -78,7 +78,7 @@ static void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcVi
 const GcFilter gc_denoise_photo_filter = {
     .name = "denoise-photo",
     .label = N_("Denoise Pho_to..."),
-    .category = GC_CATEGORY_ENHANCE,
+    .category = GC_CATEGORY_BASICS,
     .blurb = N_("Measure a photograph's noise and remove it"),
     .help = "Use it to clean a noisy photograph, with nothing to set.\n\n"
 

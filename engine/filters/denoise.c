@@ -145,8 +145,8 @@ static void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcVi
 
 const GcFilter gc_denoise_filter = {
     .name = "denoise",
-    .label = N_("De_noise..."),
-    .category = GC_CATEGORY_ENHANCE,
+    .label = N_("_Non-local Means..."),
+    .category = GC_CATEGORY_TECHNICAL,
     .blurb = N_("Remove noise by averaging patches that look alike"),
     .help =
         "Use it to remove grain quickly, or with a strength of your own.\n\n"

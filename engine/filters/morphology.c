@@ -113,7 +113,7 @@ static void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcVi
 const GcFilter gc_morphology_filter = {
     .name = "morphology",
     .label = N_("Morpholog_y..."),
-    .category = GC_CATEGORY_GENERIC,
+    .category = GC_CATEGORY_TECHNICAL,
     .blurb = N_("Shrink, grow, remove or pick out shapes by their size"),
     .help = "Use it to clean a mask of specks and holes, or to pick out what is smaller than some "
             "size.\n\n"

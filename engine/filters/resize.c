@@ -126,7 +126,7 @@ static void prepare(GcStage *stage) {
 const GcFilter gc_resize_filter = {
     .name = "resize",
     .label = N_("Resize..."),
-    .category = GC_CATEGORY_GENERIC,
+    .category = GC_CATEGORY_BASICS,
     .blurb = N_("Make a picture smaller or larger"),
     .help = "Use it to bring the pictures of a batch to one size, as for the web.\n\n"
 

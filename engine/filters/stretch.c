@@ -123,7 +123,7 @@ static GcStep *settle(const GcStep *step, const GcHistogram *histogram, const Gc
 const GcFilter gc_stretch_filter = {
     .name = "stretch",
     .label = N_("_Stretch Levels..."),
-    .category = GC_CATEGORY_COLORS,
+    .category = GC_CATEGORY_BASICS,
     .blurb = N_("Stretch each colour to the full range, ignoring a few extreme pixels"),
     .help =
         "Use it to give a faded or hazy picture its full contrast, and to remove a colour cast.\n\n"

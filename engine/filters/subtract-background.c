@@ -78,8 +78,8 @@ static void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcVi
 
 const GcFilter gc_subtract_background_filter = {
     .name = "subtract-background",
-    .label = N_("Subtract Bac_kground..."),
-    .category = GC_CATEGORY_ENHANCE,
+    .label = N_("Rolling Ball (Uneven Bac_kground)..."),
+    .category = GC_CATEGORY_TECHNICAL,
     .blurb = N_("Remove an uneven background"),
     .help =
         "Use it to even out the glow behind cells or stars, or the shading of a scanned page.\n\n"

@@ -97,7 +97,7 @@ static GcStep *settle(const GcStep *step, const GcHistogram *histogram, const Gc
 const GcFilter gc_threshold_filter = {
     .name = "threshold",
     .label = N_("Threshold..."),
-    .category = GC_CATEGORY_COLORS,
+    .category = GC_CATEGORY_TECHNICAL,
     .blurb = N_("Turn a picture into black and white at a level"),
     .help = "Use it to part ink from paper, or objects from their background.\n\n"
 

@@ -82,8 +82,8 @@ static void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcVi
 
 const GcFilter gc_unsharp_mask_filter = {
     .name = "unsharp-mask",
-    .label = N_("_Unsharp Mask..."),
-    .category = GC_CATEGORY_ENHANCE,
+    .label = N_("Sharpen (_Unsharp Mask)..."),
+    .category = GC_CATEGORY_BASICS,
     .blurb = N_("Sharpen by adding the difference from a blurred copy"),
     .help =
         "Use it to make a slightly soft photograph look crisper.\n\n"

@@ -1,6 +1,7 @@
 #include "engine/job/settings.h"
 
 #include "engine/base/error.h"
+#include "engine/base/file.h"
 
 #include <errno.h>
 #include <glib/gi18n-lib.h>
@@ -105,5 +106,5 @@ gboolean gc_settings_save(const GcSettings *settings, const char *path, GError *
   g_key_file_set_integer(file, GROUP, keys[2], settings->budget_mb);
   if (g_mkdir_with_parents(folder, 0777) != 0)
     return gc_fail(error, GC_ERROR_FAILED, "%s: %s", folder, g_strerror(errno));
-  return g_key_file_save_to_file(file, path, error);
+  return gc_file_replace_with_keys(path, file, error);
 }

@@ -41,6 +41,7 @@ void gc_dispatcher_set_fallback_reason(GcDispatcher *self, const char *reason) {
     drop_backend(self);
   g_free(self->fallback_reason);
   self->fallback_reason = g_strdup(reason);
+  self->lacks_card = FALSE;
 }
 
 static gboolean has_code(const GError *error, GcErrorCode code) {
@@ -181,6 +182,7 @@ gboolean gc_dispatcher_run(GcDispatcher *self, GcPass *pass, GError **error) {
                      _("The back end is set to cuda, but the GPU cannot do the work: %s"),
                      cause->message);
     self->fallback_reason = g_strdup(cause->message);
+    self->lacks_card = status->lacks_card;
   }
   if (pass->job->keeps_result)
     return decline(self, error);

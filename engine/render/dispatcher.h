@@ -14,6 +14,7 @@ typedef struct {
   char *worker_path;
   GPid owner;
   char *fallback_reason; /* once set, all work goes to the CPU */
+  gboolean lacks_card;   /* that is because the machine has none */
   char *unified_failure; /* once set, the GPU works in the explicit mode */
   GcUnified unified;     /* of the worker that was last reached; else it has no card */
   GcBackend *backend;    /* may be NULL */

@@ -38,6 +38,10 @@ const char *gc_engine_fallback_reason(const GcEngine *engine) {
   return engine->dispatcher.fallback_reason;
 }
 
+gboolean gc_engine_lacks_card(const GcEngine *engine) {
+  return engine->dispatcher.lacks_card;
+}
+
 void gc_engine_set_fallback_reason(GcEngine *engine, const char *reason) {
   gc_dispatcher_set_fallback_reason(&engine->dispatcher, reason);
 }

@@ -27,6 +27,9 @@ const GcSettings *gc_engine_settings(const GcEngine *engine);
 /* Why the engine fell back to the CPU against the settings' wish, or NULL if it has not. */
 const char *gc_engine_fallback_reason(const GcEngine *engine);
 
+/* Whether it fell back because the machine has no NVIDIA card, which its user need not be told. */
+gboolean gc_engine_lacks_card(const GcEngine *engine);
+
 /* Falls back to the CPU for @reason. With NULL, it tries the GPU again. */
 void gc_engine_set_fallback_reason(GcEngine *engine, const char *reason);
 

@@ -7,6 +7,7 @@
 #include <signal.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 /* A worker that is on its way out holds its socket for a moment. */
@@ -32,6 +33,13 @@ static gboolean unavailable(GcStatus *status, const char *reason, const char *ad
   return gc_fail(error, GC_ERROR_UNAVAILABLE, "%s", reason);
 }
 
+/* The same, where CUDA has not shown that there is a card. */
+static gboolean no_card_found(GcStatus *status, const char *reason, const char *advice,
+                              GError **error) {
+  status->lacks_card = !gc_card_is_on_bus();
+  return unavailable(status, reason, advice, error);
+}
+
 static gboolean explain_no_gpu(GVariant *body, GcStatus *status, GError **error) {
   const char *detail = NULL;
   int why = 0;
@@ -45,17 +53,18 @@ static gboolean explain_no_gpu(GVariant *body, GcStatus *status, GError **error)
                       detail);
   switch (why) {
   case GC_NO_GPU_DRIVER:
-    return unavailable(status, _("no driver found"),
-                       _("If this computer has an NVIDIA card, install NVIDIA's own driver and "
-                         "restart it."),
-                       error);
+    return no_card_found(status, _("no driver found"),
+                         _("If this computer has an NVIDIA card, install NVIDIA's own driver and "
+                           "restart it."),
+                         error);
   case GC_NO_GPU_OLD_DRIVER:
     return unavailable(status, _("driver too old"), update, error);
   case GC_NO_GPU_DEVICE:
-    return unavailable(status, _("no device found"),
-                       _("Check that nvidia-smi lists the card, and that CUDA_VISIBLE_DEVICES does "
-                         "not hide it."),
-                       error);
+    return no_card_found(
+        status, _("no device found"),
+        _("Check that nvidia-smi lists the card, and that CUDA_VISIBLE_DEVICES does "
+          "not hide it."),
+        error);
   case GC_NO_GPU_ARCHITECTURE:
     return unavailable(status, _("not built for this card"), rebuild, error);
   case GC_NO_GPU_SUSPENDED:
@@ -261,16 +270,31 @@ static gboolean greet(GcLink *link, const char *stamp, GcWaiter *waiter, GError 
   return gc_fail(error, GC_ERROR_GPU, _("the GPU worker is from another build"));
 }
 
+/* Why the worker's program cannot be loaded, in the dynamic linker's words, or NULL if it can. The
+ * worker's own output is not kept, so it is started once more to hear that. */
+static char *find_load_error(const char *path) {
+  const char *argv[] = {path, NULL};
+  g_autofree char *output = NULL;
+  int status = 0;
+
+  if (!g_spawn_sync("/", (char **)argv, NULL, G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL, &output,
+                    &status, NULL) ||
+      !WIFEXITED(status) || WEXITSTATUS(status) == GC_WIRE_EXIT_USAGE || !*output)
+    return NULL;
+  g_autofree char *text = g_utf8_make_valid(output, (gssize)strcspn(output, "\n"));
+  return g_strdup_printf(_("the GPU worker cannot start: %s"), text);
+}
+
 static gboolean reach(GcLink *link, const char *path, GPid owner, GcWaiter *waiter,
                       GcStatus *status, GError **error) {
   const char *reinstall = _("Install the plug-in again.");
   struct stat file;
 
   if (!path)
-    return unavailable(status, _("built without CUDA"),
-                       _("Install the CUDA Toolkit and build the plug-in again."), error);
+    return no_card_found(status, _("built without CUDA"),
+                         _("Install the CUDA Toolkit and build the plug-in again."), error);
   if (stat(path, &file) != 0)
-    return unavailable(status, _("the GPU worker is missing"), reinstall, error);
+    return no_card_found(status, _("the GPU worker is missing"), reinstall, error);
 
   /* A worker that was started before the file was last installed is from an older build. */
   g_autofree char *stamp = g_strdup_printf("%lu-%ld.%ld", (unsigned long)file.st_ino,
@@ -282,6 +306,15 @@ static gboolean reach(GcLink *link, const char *path, GPid owner, GcWaiter *wait
       return unavailable(status, cause->message, cause->domain == GC_ERROR ? "" : reinstall, error);
     if (link->socket && greet(link, stamp, waiter, &cause))
       return TRUE;
+    /* One that was silent has been killed, and would hang again. */
+    g_autofree char *load_error =
+        link->started && !link->n_silences && g_error_matches(cause, GC_ERROR, GC_ERROR_GPU)
+            ? find_load_error(path)
+            : NULL;
+    if (load_error)
+      return no_card_found(status, load_error,
+                           _("Install what it lacks, or build the plug-in again on this system."),
+                           error);
     if (cause && (link->started || cause->code == GC_ERROR_CANCELLED)) {
       g_propagate_error(error, g_steal_pointer(&cause));
       return FALSE;

@@ -1,6 +1,7 @@
 #include "engine/render/presets.h"
 
 #include "engine/base/error.h"
+#include "engine/base/file.h"
 #include "engine/base/text.h"
 
 #include <errno.h>
@@ -149,9 +150,7 @@ static gboolean store(const char *path, const char *name, const GcRecipe *recipe
     return FALSE;
   if (g_mkdir_with_parents(folder, 0777) != 0)
     return fail_to_change(folder, error);
-  return g_file_set_contents_full(path, text, (gssize)length,
-                                  G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
-                                  0666, error);
+  return gc_file_replace(path, text, (gssize)length, error);
 }
 
 /* The path of a preset that is there. */

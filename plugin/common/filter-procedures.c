@@ -84,6 +84,7 @@ static GcProcedure describe_filter(const GcFilter *filter) {
   }
   return (GcProcedure){.name = filter->name,
                        .label = filter->label,
+                       .category = filter->category,
                        .blurb = filter->blurb,
                        .help = filter->help,
                        .has_dialog = TRUE,
@@ -103,6 +104,7 @@ const GcProcedure *gc_filter_procedures(void) {
   static const GcProcedure apply = {
       .name = "apply",
       .label = N_("_Recipe..."),
+      .category = GC_CATEGORY_RECIPES,
       .blurb = N_("Apply several filters in one step"),
       .help =
           "Runs a recipe's steps in floating point, with one trip through GIMP and one undo step.",

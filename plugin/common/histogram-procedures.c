@@ -101,6 +101,7 @@ static const GcField results[] = {
 const GcProcedure gc_histogram_procedure = {
     .name = "histogram",
     .label = N_("_Histogram..."),
+    .category = GC_CATEGORY_BASICS,
     .blurb = N_("Plot and export the histogram of the layer or selection"),
     .help = "Counts perceptual values in bins of equal width from 0 to 1. A pixel weighs selection "
             "times alpha; in the alpha channel, selection alone. The statistics are on a scale "

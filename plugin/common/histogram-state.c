@@ -1,5 +1,6 @@
 #include "plugin/common/histogram-state.h"
 
+#include "engine/base/file.h"
 #include "engine/base/profile.h"
 
 #include <glib/gi18n-lib.h>
@@ -44,7 +45,7 @@ void gc_histogram_state_save(const GcHistogramState *state) {
   if (uri)
     g_key_file_set_string(file, GROUP, "export", uri);
   g_mkdir_with_parents(folder, 0700);
-  if (!g_key_file_save_to_file(file, path, &error))
+  if (!gc_file_replace_with_keys(path, file, &error))
     g_message(_("Could not remember the histogram's settings: %s"), error->message);
 }
 

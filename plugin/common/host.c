@@ -5,6 +5,8 @@
 #include "engine/base/timing.h"
 #include "engine/render/binning.h"
 #include "plugin/common/drawable.h"
+#include "plugin/common/item.h"
+#include "plugin/common/layer-copy.h"
 
 #include <dlfcn.h>
 #include <glib/gi18n-lib.h>
@@ -86,7 +88,7 @@ static void give_notice(const GcEngine *engine) {
 
   if (reason && fallback_listener)
     fallback_listener(reason);
-  if (!reason || fallback_listener)
+  if (!reason || fallback_listener || gc_engine_lacks_card(engine))
     return;
   g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_MD5, reason, -1);
   g_autofree char *key = g_strconcat(NOTICE_KEY "-", digest, NULL);
@@ -133,7 +135,11 @@ GcHistogram *gc_host_histogram(GcObject item, int bins, GError **error) {
 }
 
 GcHistogram *gc_host_bin(GcObject item, const GcBinning *binning, GError **error) {
-  g_autoptr(GcDrawable) drawable = gc_drawable_open(item, FALSE, error);
+  if (!gc_item_check_usable(item, FALSE, error))
+    return NULL;
+
+  g_autoptr(GcLayerCopy) copy = gc_has_live_filters(item) ? gc_layer_copy_new(item) : NULL;
+  g_autoptr(GcDrawable) drawable = gc_drawable_open(copy ? copy->shown : item, FALSE, error);
   g_autoptr(GcEngine) engine = drawable ? gc_host_engine(error) : NULL;
   gint64 since = g_get_monotonic_time();
 

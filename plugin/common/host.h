@@ -33,6 +33,7 @@ void gc_host_listen_for_fallbacks(void (*listener)(const char *reason));
  * drawable is as it was. */
 gboolean gc_host_apply(GcObject item, const GcRecipe *recipe, const char *title, GError **error);
 
+/* Of the drawable as its live filters show it. */
 GcHistogram *gc_host_histogram(GcObject item, int bins, GError **error);
 
 /* gc_host_apply(), with the result in a @target of that result's size. */

@@ -52,6 +52,7 @@ static const GcField results[] = {
 const GcProcedure gc_info_procedure = {
     .name = "info",
     .label = N_("G_PU Status..."),
+    .category = GC_CATEGORY_TECHNICAL,
     .blurb = N_("Show whether the GPU is in use, test it and choose how it is used"),
     .help = "Returns the keys backend (cuda or cpu), device, driver, memory (unified, explicit or "
             "host), modes (the memory modes that were built), total-mb, free-mb, reason (why the "

@@ -40,6 +40,11 @@ GArray *gc_item_get_children(GcObject group);
 
 void gc_image_set_selected_layers(GcObject image, const GArray *layers);
 
+GcObject gc_group_layer_new(GcObject image);
+
+/* Whether any that are switched on lie on @drawable. GIMP 2.10 has none. */
+gboolean gc_has_live_filters(GcObject drawable);
+
 /* Who shows the errors of the PDB calls that follow. Returns who did until now. */
 GimpPDBErrorHandler gc_set_pdb_error_handler(GimpPDBErrorHandler handler);
 

@@ -8,7 +8,6 @@ G_BEGIN_DECLS
 
 #define GC_PROCEDURE_PREFIX "plug-in-cuda-"
 #define GC_MOST_RESULTS 4
-#define GC_MENU "<Image>/Filters/CUDA"
 
 typedef struct GcProcedure GcProcedure;
 typedef struct GcWindows GcWindows;
@@ -56,8 +55,9 @@ typedef struct {
 typedef enum { GC_ON_NOTHING, GC_ON_ONE_DRAWABLE, GC_ON_DRAWABLES } GcTarget;
 
 struct GcProcedure {
-  const char *name;  /* after the prefix; also the name of its icon */
-  const char *label; /* marked with N_(), as the menu shows it; NULL for no menu entry */
+  const char *name;    /* after the prefix; also the name of its icon */
+  const char *label;   /* marked with N_(), as the menu shows it; NULL for no menu entry */
+  GcCategory category; /* the submenu of that entry */
   const char *blurb, *help;
   gboolean has_dialog;
   GcTarget target;     /* all take run-mode, and those with a target an image and its drawables */

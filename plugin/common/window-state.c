@@ -1,5 +1,6 @@
 #include "plugin/common/window-state.h"
 
+#include "engine/base/file.h"
 #include "engine/base/profile.h"
 #include "plugin/common/libgimp.h"
 
@@ -24,7 +25,7 @@ static void save(GKeyFile *file) {
   g_autofree char *folder = gc_user_file(""), *path = gc_user_file(FILE_NAME);
 
   g_mkdir_with_parents(folder, 0777);
-  g_key_file_save_to_file(file, path, NULL);
+  gc_file_replace_with_keys(path, file, NULL);
 }
 
 gboolean gc_recall_size(const char *name, int *width, int *height) {

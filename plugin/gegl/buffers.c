@@ -63,3 +63,38 @@ void gc_buffer_write(GeglBuffer *buffer, const GeglRectangle *rect, const Babl *
               .pitch = pitch,
               .writes = TRUE});
 }
+
+/* The pixels of a mipmap's level that lie wholly inside @rect, or else the first that it touches.
+ * An operation that was asked for @rect may have left the others out. */
+static GeglRectangle shrink_inwards(const GeglRectangle *rect, int level) {
+  int x = -(-rect->x >> level), y = -(-rect->y >> level);
+  int width = (rect->x >> level) + (rect->width >> level) - x;
+  int height = (rect->y >> level) + (rect->height >> level) - y;
+
+  return (GeglRectangle){width > 0 ? x : rect->x >> level, height > 0 ? y : rect->y >> level,
+                         MAX(width, 1), MAX(height, 1)};
+}
+
+GeglBuffer *gc_buffer_enlarge_level(GeglBuffer *buffer, const GeglRectangle *rect,
+                                    const Babl *format, int level) {
+  GeglRectangle small = shrink_inwards(rect, level);
+  size_t bytes = (size_t)babl_format_get_bytes_per_pixel(format);
+  g_autofree char *pixels = g_malloc_n((size_t)small.width * (size_t)small.height, bytes);
+  g_autofree char *row = g_malloc_n((size_t)rect->width, bytes);
+  GeglBuffer *enlarged = gegl_buffer_new(rect, format);
+
+  gegl_buffer_get(buffer, &small, 1.0 / (1 << level), format, pixels, GEGL_AUTO_ROWSTRIDE,
+                  GEGL_ABYSS_NONE | GEGL_BUFFER_FILTER_NEAREST);
+  for (int y = rect->y; y < rect->y + rect->height; y++) {
+    size_t first = (size_t)CLAMP((y >> level) - small.y, 0, small.height - 1) * (size_t)small.width;
+
+    for (int x = 0; x < rect->width; x++) {
+      size_t column = (size_t)CLAMP(((rect->x + x) >> level) - small.x, 0, small.width - 1);
+
+      memcpy(row + (size_t)x * bytes, pixels + (first + column) * bytes, bytes);
+    }
+    gegl_buffer_set(enlarged, GEGL_RECTANGLE(rect->x, y, rect->width, 1), 0, format, row,
+                    GEGL_AUTO_ROWSTRIDE);
+  }
+  return enlarged;
+}

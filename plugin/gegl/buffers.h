@@ -13,4 +13,8 @@ void gc_buffer_read(GeglBuffer *buffer, const GeglRectangle *rect, const Babl *f
 void gc_buffer_write(GeglBuffer *buffer, const GeglRectangle *rect, const Babl *format,
                      const void *pixels, size_t pitch);
 
+/* A new buffer that holds @rect at full size, made from @level of @buffer's mipmap. */
+GeglBuffer *gc_buffer_enlarge_level(GeglBuffer *buffer, const GeglRectangle *rect,
+                                    const Babl *format, int level);
+
 G_END_DECLS

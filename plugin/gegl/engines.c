@@ -32,6 +32,11 @@ char *gc_module_file(const char *name) {
   return g_build_filename(folder, name, NULL);
 }
 
+static gboolean say(gpointer message) {
+  g_message("%s", (const char *)message);
+  return G_SOURCE_REMOVE;
+}
+
 void gc_say_once(const char *message) {
   g_mutex_lock(&lock);
   if (!said)
@@ -39,8 +44,14 @@ void gc_say_once(const char *message) {
   gboolean is_new =
       g_hash_table_size(said) < MAX_MESSAGES && g_hash_table_add(said, g_strdup(message));
   g_mutex_unlock(&lock);
-  if (is_new)
-    g_message("%s", message);
+  if (!is_new)
+    return;
+  /* GIMP opens a window for a message, which must wait until GEGL has left the graph. A program
+   * without a main loop only prints it. */
+  if (g_main_depth() > 0)
+    g_idle_add_full(G_PRIORITY_HIGH, say, g_strdup(message), g_free);
+  else
+    say((gpointer)message);
 }
 
 static gboolean are_current(const GcSettings *other) {
@@ -129,14 +140,16 @@ gboolean gc_engines_use_cpu(void) {
   return use_cpu;
 }
 
-static void note_fallback(const char *reason) {
+static void note_fallback(const GcEngine *engine) {
+  const char *reason = gc_engine_fallback_reason(engine);
   g_autofree char *notice = g_strdup_printf(_("gimp-cuda is using the CPU: %s"), reason);
 
   g_mutex_lock(&lock);
   g_free(fallback_reason);
   fallback_reason = g_strdup(reason);
   g_mutex_unlock(&lock);
-  gc_say_once(notice);
+  if (!gc_engine_lacks_card(engine))
+    gc_say_once(notice);
 }
 
 typedef struct {
@@ -183,7 +196,7 @@ gboolean gc_engines_render(GcRenderer *renderer, GcRect rect, GcSink *sink, GErr
   gboolean done = may_fall_back ? render_or_fall_back(engine, renderer, rect, sink, error)
                                 : gc_renderer_render(renderer, rect, sink, NULL, error);
   if (may_fall_back && gc_engine_fallback_reason(engine))
-    note_fallback(gc_engine_fallback_reason(engine));
+    note_fallback(engine);
   gc_engines_give(engine);
 
   g_mutex_lock(&lock);

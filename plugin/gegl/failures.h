@@ -1,16 +1,19 @@
-/* Tells a plug-in that an operation which it merged has failed. GIMP would not: it ignores the
- * failure. The cause travels in a file that exists only while the plug-in listens. */
+/* Tells a procedure that the operation which it merged has failed. GIMP would not: it ignores the
+ * failure. The procedure listens on a socket of its own, and gives the operation that socket's name
+ * as the property GC_PROPERTY_CALLER. */
 #pragma once
 
-#include <glib.h>
+#include <gio/gio.h>
 
 G_BEGIN_DECLS
 
-/* In the plug-in, round its call to @gimp. The second returns a cause, or NULL. */
-void gc_failures_listen(GPid gimp);
-char *gc_failures_collect(GPid gimp);
+/* In the procedure. @caller gets the value for the property. */
+GSocket *gc_failures_listen(char **caller, GError **error);
 
-/* In the operation. */
-void gc_failures_report(const char *cause);
+/* After the merge: FALSE, with the cause, if the operation has reported one. */
+gboolean gc_failures_check(GSocket *listener, GError **error);
+
+/* In the operation. It never waits. FALSE if no procedure of this user listens as @caller. */
+gboolean gc_failures_report(const char *caller, const char *cause);
 
 G_END_DECLS

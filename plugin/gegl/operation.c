@@ -1,16 +1,18 @@
+/* GEGL holds locks while it prepares or renders a graph, and GIMP answers a node's signals by
+ * preparing that graph again. So only set_property() here may set a property or emit a signal. */
 #include "plugin/gegl/operation.h"
 
-#include "engine/base/text.h"
 #include "engine/job/request.h"
+#include "plugin/gegl/blocks.h"
+#include "plugin/gegl/buffers.h"
 #include "plugin/gegl/engines.h"
 #include "plugin/gegl/failures.h"
 #include "plugin/gegl/flow.h"
+#include "plugin/gegl/keys.h"
 #include "plugin/gegl/properties.h"
 
 #include <gegl-plugin.h>
 #include <glib/gi18n-lib.h>
-
-#define MENU "<Image>/Filters/CUDA"
 
 /* GIMP starts with chunks of 128x128, and keeps to those if each takes long. So from these margins
  * on, a whole block is rendered at once and cached. */
@@ -19,7 +21,7 @@ enum { WIDE_MARGIN_ON_CPU = 64, WIDE_MARGIN_ON_GPU = 1024 };
 typedef struct {
   GeglOperationFilterClass parent;
   const GcFilter *filter; /* NULL for the recipe */
-  guint n_values;         /* its properties are numbered from 1; the one after these is the error */
+  guint n_values;         /* its properties, which are numbered from 1 */
 } OperationClass;
 
 typedef struct {
@@ -28,14 +30,17 @@ typedef struct {
   GValue *values;
   gboolean constructed;
   GcRecipe *recipe; /* NULL while the values are bad */
-  char *error;
+  char *error;      /* what is wrong with them, or "" */
+  char *caller;     /* of a procedure that merges this operation, or NULL: see failures.h */
 
   /* The input, as the flow was made for it. */
   const Babl *format, *format_read;
   GeglRectangle extent;
   guint64 generation;
-  GcFlow *flow; /* without one, the input passes through */
-  int block;    /* the side of the blocks that it renders, or 0 */
+  GcFlow *flow;          /* without one, the input passes through */
+  GcBlocks *blocks;      /* NULL while each chunk is rendered by itself */
+  GError *failure;       /* why the flow could not be made, or why the caller's render failed */
+  gboolean has_rendered; /* some chunk, with this flow */
 
   /* These are atomic: GIMP paints on a thread of its own, which must not wait for a render. */
   gint input_changed, reach_x, reach_y;
@@ -45,6 +50,13 @@ static GObjectClass *parent_class;
 
 static const OperationClass *class_of(const Operation *self) {
   return (const OperationClass *)G_OBJECT_GET_CLASS(self);
+}
+
+static void drop_flow(Operation *self) {
+  g_clear_pointer(&self->flow, gc_flow_free);
+  g_clear_pointer(&self->blocks, gc_blocks_free);
+  g_clear_error(&self->failure);
+  self->has_rendered = FALSE;
 }
 
 /* Values */
@@ -57,22 +69,28 @@ static void set_error(Operation *self, const GError *error) {
   g_free(self->error);
   self->error = g_steal_pointer(&text);
   g_object_notify(G_OBJECT(self), GC_PROPERTY_ERROR);
+  g_object_notify(G_OBJECT(self), GC_PROPERTY_HAS_ERROR);
 }
 
-/* Not while GEGL prepares the node: it holds a lock then, which it needs to hear of a new error. */
 static void follow_values(Operation *self) {
   g_autoptr(GError) error = NULL;
 
-  g_clear_pointer(&self->flow, gc_flow_free);
+  drop_flow(self);
   g_clear_pointer(&self->recipe, g_ptr_array_unref);
+  g_clear_pointer(&self->caller, g_free);
+  self->caller = gc_properties_read_caller(G_OBJECT(self));
   self->recipe = gc_properties_read(G_OBJECT(self), class_of(self)->filter, &error);
   set_error(self, error);
+}
+
+static gboolean is_named(const GParamSpec *spec, const char *name) {
+  return g_str_equal(spec->name, name);
 }
 
 static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec) {
   Operation *self = (Operation *)object;
 
-  if (id > class_of(self)->n_values)
+  if (is_named(spec, GC_PROPERTY_ERROR) || is_named(spec, GC_PROPERTY_HAS_ERROR))
     return;
   g_rec_mutex_lock(&self->lock);
   GValue *held = &self->values[id - 1];
@@ -86,12 +104,14 @@ static void set_property(GObject *object, guint id, const GValue *value, GParamS
   g_rec_mutex_unlock(&self->lock);
 }
 
-static void get_property(GObject *object, guint id, GValue *value, G_GNUC_UNUSED GParamSpec *spec) {
+static void get_property(GObject *object, guint id, GValue *value, GParamSpec *spec) {
   Operation *self = (Operation *)object;
 
   g_rec_mutex_lock(&self->lock);
-  if (id > class_of(self)->n_values)
+  if (is_named(spec, GC_PROPERTY_ERROR))
     g_value_set_string(value, self->error);
+  else if (is_named(spec, GC_PROPERTY_HAS_ERROR))
+    g_value_set_boolean(value, *self->error != '\0');
   else
     g_value_copy(&self->values[id - 1], value);
   g_rec_mutex_unlock(&self->lock);
@@ -116,11 +136,12 @@ static gboolean reaches_everywhere(const Operation *self) {
 static void make_flow(Operation *self) {
   int x = 0, y = 0;
 
-  if (!self->recipe || gegl_rectangle_is_empty(&self->extent) ||
+  if (!self->recipe || self->failure || gegl_rectangle_is_empty(&self->extent) ||
       MAX(self->extent.width, self->extent.height) > GC_MAX_SIDE)
     return;
   gc_engines_read_settings();
-  self->flow = gc_flow_new(self->recipe, self->format, &self->extent, self->generation, NULL);
+  self->flow =
+      gc_flow_new(self->recipe, self->format, &self->extent, self->generation, &self->failure);
   if (!self->flow)
     return;
   gc_flow_reach(self->flow, &x, &y);
@@ -135,7 +156,32 @@ static void make_flow(Operation *self) {
     g_clear_pointer(&self->flow, gc_flow_free);
 }
 
-/* Not between the question what a render needs and that render, whose input may be only a part. */
+/* 0 for no blocks. A procedure's result is one block, so that it is rendered whole or not at all.
+ */
+static int choose_block_side(const Operation *self) {
+  if (!self->flow)
+    return 0;
+  if (self->caller)
+    return MAX(self->extent.width, self->extent.height);
+
+  int margin = gc_flow_margin(self->flow);
+
+  if (margin < (gc_engines_use_cpu() ? WIDE_MARGIN_ON_CPU : WIDE_MARGIN_ON_GPU))
+    return 0;
+  return CLAMP(gc_div_up(6 * margin, GC_TILE) * GC_TILE, 1024, 4096);
+}
+
+static void update_blocks(Operation *self) {
+  int side = choose_block_side(self);
+
+  if (self->blocks && gc_blocks_side(self->blocks) != side)
+    g_clear_pointer(&self->blocks, gc_blocks_free);
+  if (!self->blocks && side)
+    self->blocks = gc_blocks_new(&self->extent, gc_flow_output_format(self->flow), side);
+}
+
+/* Catches up with changes to the input. process() must not call this: GEGL has by then computed
+ * only as much of the input as get_required_for_output() asked for. */
 static void follow_input(Operation *self) {
   GeglOperation *operation = GEGL_OPERATION(self);
   const Babl *format = gegl_operation_get_source_format(operation, "input");
@@ -143,7 +189,7 @@ static void follow_input(Operation *self) {
 
   format = format ? format : babl_format("RGBA float");
   if (format != self->format || !gegl_rectangle_equal(&extent, &self->extent)) {
-    g_clear_pointer(&self->flow, gc_flow_free);
+    drop_flow(self);
     self->format = format;
     self->extent = extent;
     self->generation = gc_generation_new();
@@ -152,17 +198,11 @@ static void follow_input(Operation *self) {
     make_flow(self);
   if (g_atomic_int_compare_and_exchange(&self->input_changed, TRUE, FALSE)) {
     self->generation = gc_generation_new();
+    g_clear_pointer(&self->blocks, gc_blocks_free);
     if (self->flow)
       gc_flow_set_generation(self->flow, self->generation);
   }
-}
-
-static int choose_block(const Operation *self) {
-  int margin = self->flow ? gc_flow_margin(self->flow) : 0;
-
-  if (margin < (gc_engines_use_cpu() ? WIDE_MARGIN_ON_CPU : WIDE_MARGIN_ON_GPU))
-    return 0;
-  return CLAMP(gc_div_up(6 * margin, GC_TILE) * GC_TILE, 1024, 4096);
+  update_blocks(self);
 }
 
 static void prepare(GeglOperation *operation) {
@@ -174,39 +214,31 @@ static void prepare(GeglOperation *operation) {
                             self->flow ? gc_flow_input_format(self->flow) : self->format);
   gegl_operation_set_format(operation, "output",
                             self->flow ? gc_flow_output_format(self->flow) : self->format);
-  int block = choose_block(self);
-  if (!block != !self->block)
-    g_object_set(operation->node, "cache-policy",
-                 block ? GEGL_CACHE_POLICY_ALWAYS : GEGL_CACHE_POLICY_AUTO, NULL);
-  self->block = block;
   g_rec_mutex_unlock(&self->lock);
 }
 
-static GeglRectangle get_cached_region(GeglOperation *operation, const GeglRectangle *rect) {
-  const Operation *self = (const Operation *)operation;
-  GeglRectangle blocks = *rect;
+static gboolean uses_blocks(const Operation *self, const GeglRectangle *rect) {
+  return self->blocks && gegl_rectangle_contains(&self->extent, rect);
+}
 
-  if (!self->block || !gegl_rectangle_contains(&self->extent, rect))
-    return blocks;
-  gegl_rectangle_align(&blocks, rect,
-                       GEGL_RECTANGLE(self->extent.x, self->extent.y, self->block, self->block),
-                       GEGL_RECTANGLE_ALIGNMENT_SUPERSET);
-  gegl_rectangle_intersect(&blocks, &blocks, &self->extent);
-  return blocks;
+/* It includes @rect itself, which passes through after a failure. */
+static GeglRectangle find_needed_input(const Operation *self, const GeglRectangle *rect) {
+  GeglRectangle needed = uses_blocks(self, rect) ? gc_blocks_missing(self->blocks, rect) : *rect;
+
+  if (self->flow && !gegl_rectangle_is_empty(&needed))
+    needed = gc_flow_needs(self->flow, &needed);
+  gegl_rectangle_bounding_box(&needed, &needed, rect);
+  return needed;
 }
 
 static GeglRectangle get_required_for_output(GeglOperation *operation,
                                              G_GNUC_UNUSED const char *pad,
                                              const GeglRectangle *rect) {
   Operation *self = (Operation *)operation;
-  GeglRectangle needed = *rect;
 
   g_rec_mutex_lock(&self->lock);
   follow_input(self);
-  if (self->flow) {
-    needed = gc_flow_needs(self->flow, rect);
-    gegl_rectangle_bounding_box(&needed, &needed, rect);
-  }
+  GeglRectangle needed = find_needed_input(self, rect);
   g_rec_mutex_unlock(&self->lock);
   return needed;
 }
@@ -223,14 +255,31 @@ static GeglRectangle get_invalidated_by_change(GeglOperation *operation,
   return (GeglRectangle){rect->x - x, rect->y - y, rect->width + 2 * x, rect->height + 2 * y};
 }
 
+/* GEGL does not call get_invalidated_by_change() for a node that it passes by. */
+static void note_invalidation(Operation *self) {
+  if (gegl_node_get_passthrough(GEGL_OPERATION(self)->node))
+    g_atomic_int_set(&self->input_changed, TRUE);
+}
+
+static void attach(GeglOperation *operation) {
+  GEGL_OPERATION_CLASS(parent_class)->attach(operation);
+  g_signal_connect_object(operation->node, "invalidated", G_CALLBACK(note_invalidation), operation,
+                          G_CONNECT_SWAPPED);
+}
+
 /* Rendering */
 
-static void explain(const Operation *self, const char *cause) {
-  const char *name = gegl_operation_get_name(GEGL_OPERATION(self));
-  /* Translators: the name of an operation, and the cause. */
-  g_autofree char *message = g_strdup_printf(_("%s left the picture as it was: %s"), name, cause);
+static void report_failure(const Operation *self, const char *cause) {
+  if (self->caller && gc_failures_report(self->caller, cause))
+    return;
 
-  gc_failures_report(cause);
+  const char *name = gegl_operation_get_name(GEGL_OPERATION(self));
+  g_autofree char *message = g_strdup_printf(
+      /* Translators: the name of an operation, and the cause. */
+      self->has_rendered ? _("%s left a part of the picture unfiltered: %s")
+                         : _("%s left the picture as it was: %s"),
+      name, cause);
+
   gc_say_once(message);
 }
 
@@ -242,33 +291,84 @@ static gboolean has_dialog(const GeglOperation *operation) {
                                NULL) != 0;
 }
 
-static void render(Operation *self, GeglBuffer *input, GeglBuffer *output,
-                   const GeglRectangle *rect) {
-  g_autoptr(GError) error = NULL;
+static gboolean render_blocks(Operation *self, GeglOperationContext *context, GeglBuffer *input,
+                              const GeglRectangle *rect, GError **error) {
+  GeglRectangle missing = gc_blocks_missing(self->blocks, rect);
+  GeglBuffer *result = gc_blocks_buffer(self->blocks);
+
+  if (!gegl_rectangle_is_empty(&missing) &&
+      !gc_flow_render(self->flow, input, result, &missing, error))
+    return FALSE;
+  gc_blocks_add(self->blocks, &missing);
+  gegl_operation_context_set_object(context, "output", G_OBJECT(result));
+  return TRUE;
+}
+
+static gboolean render_chunk(Operation *self, GeglOperationContext *context, GeglBuffer *input,
+                             const GeglRectangle *rect, GError **error) {
+  GeglBuffer *output = gegl_operation_context_get_target(context, "output");
 
   if (!gegl_rectangle_contains(&self->extent, rect))
     gegl_buffer_copy(input, rect, GEGL_ABYSS_NONE, output, rect);
-  if (gc_flow_render(self->flow, input, output, rect, &error))
-    return;
-  gegl_buffer_copy(input, rect, GEGL_ABYSS_NONE, output, rect);
-  explain(self, error->message);
+  return gc_flow_render(self->flow, input, output, rect, error);
 }
 
-/* GIMP ignores a failure here and keeps whatever the output holds, so this always fills it. */
+/* Above level 0, the operations before this one may have rendered only that level of the mipmap.
+ * Lengths are in pixels of level 0, so the input is enlarged again. What is measured from it must
+ * not serve a later render at full size. */
+static gboolean render_mipmap(Operation *self, GeglOperationContext *context, GeglBuffer *input,
+                              const GeglRectangle *rect, int level, GError **error) {
+  GeglRectangle needed = gc_flow_needs(self->flow, rect);
+  g_autoptr(GeglBuffer) enlarged =
+      gc_buffer_enlarge_level(input, &needed, gc_flow_input_format(self->flow), level);
+
+  g_atomic_int_set(&self->input_changed, TRUE);
+  return render_chunk(self, context, enlarged, rect, error);
+}
+
+static gboolean has_blocks_for(const Operation *self, const GeglRectangle *rect) {
+  return uses_blocks(self, rect) && gc_blocks_missing(self->blocks, rect).width == 0;
+}
+
+/* Sets the output, or reports why it cannot. */
+static gboolean render(Operation *self, GeglOperationContext *context, GeglBuffer *input,
+                       const GeglRectangle *rect, int level) {
+  g_autoptr(GError) error = NULL;
+  gboolean done = FALSE;
+
+  if (*self->error && !has_dialog(GEGL_OPERATION(self)))
+    report_failure(self, self->error);
+  if (self->failure)
+    report_failure(self, self->failure->message);
+  if (!self->flow || self->failure)
+    return FALSE;
+
+  if (level > 0 && !has_blocks_for(self, rect))
+    done = render_mipmap(self, context, input, rect, level, &error);
+  else if (uses_blocks(self, rect))
+    done = render_blocks(self, context, input, rect, &error);
+  else
+    done = render_chunk(self, context, input, rect, &error);
+  self->has_rendered |= done;
+  if (!done)
+    report_failure(self, error->message);
+  /* The procedure has failed, so its later chunks must not be filtered either. */
+  if (!done && self->caller)
+    self->failure = g_steal_pointer(&error);
+  return done;
+}
+
+/* GIMP ignores a failure here and keeps whatever the output holds, so that is then the input. */
 static gboolean process(GeglOperation *operation, GeglOperationContext *context, const char *pad,
-                        const GeglRectangle *rect, G_GNUC_UNUSED int level) {
+                        const GeglRectangle *rect, int level) {
   Operation *self = (Operation *)operation;
   g_autoptr(GObject) input = gegl_operation_context_dup_object(context, "input");
 
   if (!input)
     return FALSE;
   g_rec_mutex_lock(&self->lock);
-  if (self->flow)
-    render(self, GEGL_BUFFER(input), gegl_operation_context_get_target(context, pad), rect);
-  else
+  if (!render(self, context, GEGL_BUFFER(input), rect, level))
     gegl_operation_context_set_object(context, pad, input);
-  if (*self->error && !has_dialog(operation))
-    explain(self, self->error);
   g_rec_mutex_unlock(&self->lock);
   return TRUE;
 }
@@ -294,33 +394,15 @@ static void constructed(GObject *object) {
 static void finalize(GObject *object) {
   Operation *self = (Operation *)object;
 
-  g_clear_pointer(&self->flow, gc_flow_free);
+  drop_flow(self);
   g_clear_pointer(&self->recipe, g_ptr_array_unref);
   for (guint i = 0; i < class_of(self)->n_values; i++)
     g_value_unset(&self->values[i]);
+  g_free(self->caller);
   g_free(self->values);
   g_free(self->error);
   g_rec_mutex_clear(&self->lock);
   parent_class->finalize(object);
-}
-
-/* No "op-version": GIMP discards a saved filter whose version has changed. */
-static void set_keys(GeglOperationClass *class, const GcFilter *filter) {
-  static const char *const categories[GC_N_CATEGORIES] = {[GC_CATEGORY_GENERIC] = "generic",
-                                                          [GC_CATEGORY_COLORS] = "color",
-                                                          [GC_CATEGORY_BLUR] = "blur",
-                                                          [GC_CATEGORY_ENHANCE] = "enhance"};
-  const char *label = filter ? _(filter->label) : _("Recipe as _Text...");
-  g_autofree char *name = g_strconcat("cuda:", filter ? filter->name : "recipe", NULL);
-  g_autofree char *title = gc_text_plain_label(filter ? label : _("Recipe"));
-  GcCategory category = filter ? filter->category : GC_CATEGORY_GENERIC;
-  g_autofree char *menu = g_strconcat(MENU "/", _(gc_category_labels[category]), NULL);
-
-  gegl_operation_class_set_keys(class, "name", name, "title", title, "description",
-                                filter ? _(filter->blurb) : _("Apply several filters in one step"),
-                                "categories", categories[category], NULL);
-  if (!filter || !filter->repeats_gimp)
-    gegl_operation_class_set_keys(class, "gimp:menu-path", menu, "gimp:menu-label", label, NULL);
 }
 
 static void class_init(gpointer data, gpointer filter) {
@@ -331,7 +413,7 @@ static void class_init(gpointer data, gpointer filter) {
 
   parent_class = g_type_class_peek_parent(class);
   class->filter = filter;
-  class->n_values = specs->len - 1;
+  class->n_values = specs->len;
   object->set_property = set_property;
   object->get_property = get_property;
   object->constructed = constructed;
@@ -340,13 +422,13 @@ static void class_init(gpointer data, gpointer filter) {
     g_object_class_install_property(object, i + 1, specs->pdata[i]);
 
   operation->prepare = prepare;
-  operation->get_cached_region = get_cached_region;
+  operation->attach = attach;
   operation->get_required_for_output = get_required_for_output;
   operation->get_invalidated_by_change = get_invalidated_by_change;
   operation->process = process;
   operation->threaded = FALSE;
   operation->cache_policy = GEGL_CACHE_POLICY_NEVER;
-  set_keys(operation, filter);
+  gc_keys_set(operation, filter);
 }
 
 void gc_operation_register(GTypeModule *module, const GcFilter *filter) {

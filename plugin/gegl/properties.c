@@ -154,6 +154,26 @@ static void add_param(GPtrArray *specs, const GcStep *defaults, int index) {
   g_ptr_array_add(specs, spec);
 }
 
+static void add_hidden(GPtrArray *specs, GParamSpec *spec) {
+  gegl_param_spec_set_property_key(spec, "visible", "0");
+  g_ptr_array_add(specs, spec);
+}
+
+/* GIMP's dialogs show only properties that can be written. */
+static void add_error(GPtrArray *specs) {
+  const GParamFlags flags = G_PARAM_READWRITE | GEGL_PARAM_PAD_INPUT;
+  GParamSpec *error =
+      g_param_spec_string(GC_PROPERTY_ERROR, _("The picture is left as it is"),
+                          _("What is wrong with the values. Setting it has no effect."), "", flags);
+
+  gegl_param_spec_set_property_key(error, "error", "true");
+  gegl_param_spec_set_property_key(error, "visible", GC_PROPERTY_HAS_ERROR);
+  g_ptr_array_add(specs, error);
+  add_hidden(specs, g_param_spec_boolean(GC_PROPERTY_HAS_ERROR, NULL,
+                                         _("Whether a value is wrong. Setting it has no effect."),
+                                         FALSE, flags));
+}
+
 GPtrArray *gc_properties_list(const GcFilter *filter) {
   g_autoptr(GcStep) defaults = filter ? gc_step_new(filter) : NULL;
   GPtrArray *specs = g_ptr_array_new();
@@ -166,13 +186,11 @@ GPtrArray *gc_properties_list(const GcFilter *filter) {
                     new_text(RECIPE, _("Recipe"),
                              _("A filter's name starts a step, and name=value sets a parameter"),
                              "desaturate\nconvolve kernel=sharpen"));
-
-  GParamSpec *error =
-      g_param_spec_string(GC_PROPERTY_ERROR, _("The picture is left as it is"),
-                          _("What is wrong with the values. Setting it has no effect."), "",
-                          G_PARAM_READWRITE | GEGL_PARAM_PAD_INPUT);
-  gegl_param_spec_set_property_key(error, "error", "true");
-  g_ptr_array_add(specs, error);
+  add_error(specs);
+  if (!filter)
+    add_hidden(specs,
+               g_param_spec_string(GC_PROPERTY_CALLER, NULL,
+                                   _("For the plug-in's own use. Leave it empty."), "", FLAGS));
   return specs;
 }
 
@@ -232,4 +250,12 @@ GcRecipe *gc_properties_read(GObject *object, const GcFilter *filter, GError **e
     if (!read_param(object, step, i, error))
       return NULL;
   return gc_step_check(step, error) ? g_steal_pointer(&recipe) : NULL;
+}
+
+char *gc_properties_read_caller(GObject *object) {
+  g_autofree char *caller = NULL;
+
+  if (g_object_class_find_property(G_OBJECT_GET_CLASS(object), GC_PROPERTY_CALLER))
+    g_object_get(object, GC_PROPERTY_CALLER, &caller, NULL);
+  return caller && g_uuid_string_is_valid(caller) ? g_steal_pointer(&caller) : NULL;
 }

@@ -12,6 +12,10 @@ G_BEGIN_DECLS
 
 /* The text that explains a bad value. GIMP shows it in the dialog. */
 #define GC_PROPERTY_ERROR "error"
+/* Whether there is such a text. GIMP 3 hides a control only by a boolean or a choice. */
+#define GC_PROPERTY_HAS_ERROR "has-error"
+/* Of the recipe alone: where a procedure waits to hear of a failure. See failures.h. */
+#define GC_PROPERTY_CALLER "caller"
 
 /* Registers the types that @filter's choices need. */
 void gc_properties_register_enums(GTypeModule *module, const GcFilter *filter);
@@ -21,5 +25,8 @@ GPtrArray *gc_properties_list(const GcFilter *filter);
 
 /* What @object's properties say. It opens no file. */
 GcRecipe *gc_properties_read(GObject *object, const GcFilter *filter, GError **error);
+
+/* NULL unless it is a UUID, as a procedure's is: the property may come from anybody's XCF file. */
+char *gc_properties_read_caller(GObject *object);
 
 G_END_DECLS

@@ -51,7 +51,9 @@ static void install(const GcProcedure *procedure) {
       procedure->target != GC_ON_NOTHING ? "RGB*, GRAY*" : NULL, GIMP_PLUGIN, (int)args->len,
       (int)results->len, (GimpParamDef *)args->data, (GimpParamDef *)results->data);
   if (gc_has_menu_entry(procedure)) {
-    gimp_plugin_menu_register(name, GC_MENU);
+    g_autofree char *menu = g_strconcat(GC_MENU "/", gc_category_labels[procedure->category], NULL);
+
+    gimp_plugin_menu_register(name, menu);
     gc_icon_register(name, procedure->name);
   }
 }
@@ -61,6 +63,8 @@ void gc_install_procedures(void) {
   g_autofree char *locale = gc_host_program_file("locale");
 
   gimp_plugin_domain_register(GETTEXT_PACKAGE, locale);
+  for (int i = 0; i < GC_N_CATEGORIES; i++)
+    gimp_plugin_menu_branch_register(GC_MENU, gc_category_labels[i]);
   for (guint i = 0; i < procedures->len; i++)
     install(procedures->pdata[i]);
 }

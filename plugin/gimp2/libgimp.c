@@ -46,6 +46,14 @@ void gc_image_set_selected_layers(GcObject image, const GArray *layers) {
     gimp_image_set_active_layer(image, g_array_index(layers, GcObject, 0));
 }
 
+GcObject gc_group_layer_new(GcObject image) {
+  return gimp_layer_group_new(image);
+}
+
+gboolean gc_has_live_filters(G_GNUC_UNUSED GcObject drawable) {
+  return FALSE;
+}
+
 GimpPDBErrorHandler gc_set_pdb_error_handler(GimpPDBErrorHandler handler) {
   GimpPDBErrorHandler before = gimp_plugin_get_pdb_error_handler();
 

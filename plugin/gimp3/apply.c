@@ -7,6 +7,7 @@
 #include "plugin/common/item.h"
 #include "plugin/common/kernel-values.h"
 #include "plugin/gegl/failures.h"
+#include "plugin/gegl/properties.h"
 #include "plugin/gimp3/drawable.h"
 
 #include <glib/gi18n-lib.h>
@@ -66,13 +67,16 @@ static gboolean check_pdb(GError **error) {
          gc_fail(error, GC_ERROR_FAILED, "%s", gc_get_pdb_error());
 }
 
+/* The operation renders all of its result or none of it, so a failure changes no pixel. */
 static gboolean merge(GcObject item, GimpDrawableFilter *filter, GError **error) {
-  gc_failures_listen(gc_host_owner());
+  g_autofree char *caller = NULL;
+  g_autoptr(GSocket) listener = gc_failures_listen(&caller, error);
+
+  if (!listener)
+    return FALSE;
+  g_object_set(gimp_drawable_filter_get_config(filter), GC_PROPERTY_CALLER, caller, NULL);
   gimp_drawable_merge_filter(item, filter);
-
-  g_autofree char *cause = gc_failures_collect(gc_host_owner());
-
-  return cause ? gc_fail(error, GC_ERROR_FAILED, "%s", cause) : check_pdb(error);
+  return gc_failures_check(listener, error) && check_pdb(error);
 }
 
 static gboolean append(GcObject item, GimpDrawableFilter *filter, GError **error) {
@@ -114,6 +118,40 @@ static gboolean apply_to(GcObject item, GcEngine *engine, const GcRecipe *recipe
   return filter ? merge(item, filter, error) : gc_host_apply(item, recipe, title, error);
 }
 
+static void restore(GcObject item, GcObject backup) {
+  gegl_init(NULL, NULL);
+  g_autoptr(GeglBuffer) from = gimp_drawable_get_buffer(backup);
+  g_autoptr(GeglBuffer) to = gimp_drawable_get_buffer(item);
+
+  gegl_buffer_copy(from, NULL, GEGL_ABYSS_NONE, to, NULL);
+  gegl_buffer_flush(to);
+  gimp_drawable_update(item, 0, 0, gegl_buffer_get_width(to), gegl_buffer_get_height(to));
+}
+
+/* A plug-in cannot undo. So each drawable is copied first, and put back if a later one fails. The
+ * copies share their tiles with the undo history. */
+static gboolean apply_to_all(GcDrawables drawables, GcEngine *engine, const GcRecipe *recipe,
+                             const char *title, gboolean live, GError **error) {
+  g_autoptr(GPtrArray) backups = g_ptr_array_new();
+  int n_done = 0;
+
+  for (int i = 0; i < drawables.count - 1; i++) {
+    GcObject item = drawables.items[i];
+
+    g_ptr_array_add(backups, gimp_item_is_layer(item) ? (GcObject)gimp_layer_copy(item)
+                                                      : (GcObject)gimp_channel_copy(item));
+  }
+  while (n_done < drawables.count &&
+         apply_to(drawables.items[n_done], engine, recipe, title, live, error))
+    n_done++;
+  for (int i = 0; i < drawables.count - 1; i++) {
+    if (i < n_done && n_done < drawables.count && gc_item_is_in_image(drawables.items[i]))
+      restore(drawables.items[i], backups->pdata[i]);
+    gimp_item_delete(backups->pdata[i]);
+  }
+  return n_done == drawables.count;
+}
+
 gboolean gc_can_stay_live(GcDrawables drawables) {
   for (int i = 0; i < drawables.count; i++)
     if (!gimp_item_is_valid(drawables.items[i]) || !gimp_item_is_layer(drawables.items[i]))
@@ -129,14 +167,16 @@ gboolean gc_apply(GcDrawables drawables, const GcRecipe *recipe, const char *tit
 
   g_autoptr(GcRecipe) whole = gc_recipe_without_files(recipe, error);
   g_autoptr(GcEngine) engine = whole ? gc_host_engine(error) : NULL;
-  GcObject image = gimp_item_get_image(drawables.items[0]);
-  gboolean done = engine != NULL;
 
-  if (drawables.count > 1)
-    gimp_image_undo_group_start(image);
-  for (int i = 0; done && i < drawables.count; i++)
-    done = apply_to(drawables.items[i], engine, whole, title, live, error);
-  if (drawables.count > 1)
-    gimp_image_undo_group_end(image);
+  if (!engine)
+    return FALSE;
+  if (drawables.count == 1)
+    return apply_to(drawables.items[0], engine, whole, title, live, error);
+
+  GcObject image = gimp_item_get_image(drawables.items[0]);
+
+  gimp_image_undo_group_start(image);
+  gboolean done = apply_to_all(drawables, engine, whole, title, live, error);
+  gimp_image_undo_group_end(image);
   return done;
 }

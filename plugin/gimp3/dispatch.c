@@ -187,20 +187,20 @@ static GimpProcedure *new_procedure(GimpPlugIn *plug_in, const char *name,
   return made;
 }
 
-/* A filter's operation is its menu entry. Only the kernel editor offers more than that does. */
-static const char *menu_label(const GcProcedure *procedure) {
-  if (procedure->filter && gc_filter_has_operation(procedure->filter))
-    return g_str_equal(procedure->name, "convolve") ? _("_Kernel Editor...") : NULL;
-  return gc_has_menu_entry(procedure) ? _(procedure->label) : NULL;
+static gboolean is_in_menu(const GcProcedure *procedure) {
+  return gc_has_menu_entry(procedure) &&
+         !(procedure->filter && gc_filter_has_operation_in_menu(procedure->filter));
 }
 
 static void add_to_menu(GimpProcedure *made, const GcProcedure *procedure) {
   g_autofree char *name = g_strdup_printf("icons/%s.svg", procedure->name);
   g_autofree char *path = gc_host_program_file(name);
   g_autoptr(GFile) icon = g_file_new_for_path(path);
+  g_autofree char *menu =
+      g_strconcat(GC_MENU "/", _(gc_category_labels[procedure->category]), NULL);
 
-  gimp_procedure_set_menu_label(made, menu_label(procedure));
-  gimp_procedure_add_menu_path(made, GC_MENU);
+  gimp_procedure_set_menu_label(made, _(procedure->label));
+  gimp_procedure_add_menu_path(made, menu);
   /* Where there is no loader for SVG, as on a server, GIMP would complain about each icon. */
   if (gdk_pixbuf_get_file_info(path, NULL, NULL))
     gimp_procedure_set_icon_file(made, icon);
@@ -225,7 +225,7 @@ GimpProcedure *gc_create_procedure(GimpPlugIn *plug_in, const char *name) {
     add_result(made, &procedure->results[i]);
   gimp_procedure_set_documentation(made, _(procedure->blurb), procedure->help, name);
   gimp_procedure_set_attribution(made, "The gimp-cuda authors", "MIT License", "2026");
-  if (menu_label(procedure))
+  if (is_in_menu(procedure))
     add_to_menu(made, procedure);
   return made;
 }

@@ -37,6 +37,20 @@ void gc_image_set_selected_layers(GcObject image, const GArray *layers) {
     gimp_image_set_selected_layers(image, (const GimpLayer **)layers->data);
 }
 
+GcObject gc_group_layer_new(GcObject image) {
+  return gimp_group_layer_new(image, NULL);
+}
+
+gboolean gc_has_live_filters(GcObject drawable) {
+  g_autofree GimpDrawableFilter **filters =
+      gimp_item_is_layer(drawable) ? gimp_drawable_get_filters(drawable) : NULL;
+
+  for (GimpDrawableFilter **filter = filters; filter && *filter; filter++)
+    if (gimp_drawable_filter_get_visible(*filter))
+      return TRUE;
+  return FALSE;
+}
+
 GimpPDBErrorHandler gc_set_pdb_error_handler(GimpPDBErrorHandler handler) {
   GimpPDBErrorHandler before = gimp_plug_in_get_pdb_error_handler(gimp_get_plug_in());
 

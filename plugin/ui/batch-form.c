@@ -1,6 +1,7 @@
 #include "plugin/ui/batch-form.h"
 
 #include "engine/base/error.h"
+#include "engine/base/text.h"
 #include "plugin/ui/folder-entry.h"
 #include "plugin/ui/widgets.h"
 
@@ -216,4 +217,47 @@ void gc_batch_choices_clear(GcBatchChoices *choices) {
   g_clear_pointer(&choices->output, g_free);
   g_clear_pointer(&choices->words, g_strfreev);
   gc_batch_options_clear(&choices->options);
+}
+
+/* @word is an option, perhaps with "=" and a value. NULL if no control stands for it. */
+static char *describe_word(const char *word) {
+  g_autofree char *with_value = g_strconcat(word, "=", NULL);
+
+  for (const Control *control = controls; control < controls + N_CONTROLS; control++) {
+    g_autofree char *label = gc_text_plain_label(_(control->label));
+    g_auto(GStrv) bare = g_regex_split_simple("\\s*[:：]$", label, 0, 0);
+
+    if (g_strcmp0(control->word, word) == 0 || g_strcmp0(control->word, with_value) == 0)
+      return g_strdup(bare[0]);
+    for (const Choice *choice = control->choices; choice && choice->label; choice++) {
+      if (g_strcmp0(choice->word, word) == 0)
+        return g_strdup_printf("%s %s", label, _(choice->label));
+      if (choice->word && g_str_has_prefix(choice->word, with_value) && !strchr(word, '='))
+        return g_strdup(bare[0]);
+    }
+  }
+  return NULL;
+}
+
+static gboolean reword_match(const GMatchInfo *match, GString *out, G_GNUC_UNUSED gpointer data) {
+  g_autofree char *text = g_match_info_fetch(match, 0);
+  g_autofree char *word = g_strdelimit(g_strdup(text), " ", '=');
+  g_autofree char *description = describe_word(word);
+
+  if (description)
+    /* Translators: the label of a control, within a sentence. */
+    g_string_append_printf(out, _("“%s”"), description);
+  else
+    g_string_append_printf(out, "%s%s", *text == '-' ? "gimp-cuda-batch " : "", text);
+  return FALSE;
+}
+
+char *gc_batch_form_reword(const char *message) {
+  /* What stands in quotation marks is the user's own text. */
+  g_autoptr(GRegex) options = g_regex_new("\"[^\"]*\"|„[^“]*“|“[^”]*”|»[^«]*«|"
+                                          "(?<![a-z0-9/.-])--[a-z][a-z-]*( (tif|8|16|float)\\b)?",
+                                          0, 0, NULL);
+  g_autofree char *valid = g_utf8_make_valid(message, -1);
+
+  return g_regex_replace_eval(options, valid, -1, 0, 0, reword_match, NULL, NULL);
 }

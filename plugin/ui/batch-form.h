@@ -26,4 +26,7 @@ void gc_batch_form_set_state(GtkWidget *form, const char *const *state);
 /* Fills in @choices, which is empty, or says what the user must mend. */
 gboolean gc_batch_form_read(GtkWidget *form, GcBatchChoices *choices, GError **error);
 
+/* A batch's message, with the form's labels in place of the command's options. */
+char *gc_batch_form_reword(const char *message);
+
 G_END_DECLS

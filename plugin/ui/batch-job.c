@@ -2,6 +2,7 @@
 
 #include "batch/jobs/files.h"
 #include "batch/jobs/run.h"
+#include "plugin/ui/batch-form.h"
 #include "plugin/ui/widgets.h"
 
 #include <glib/gi18n-lib.h>
@@ -27,8 +28,11 @@ static void on_finished(const GcTask *task, gpointer data) {
   Job *job = data;
   g_autofree char *name = gc_printable(task->relative ? task->relative : task->input);
 
-  if (task->error)
-    g_async_queue_push(job->lines, g_strdup_printf(_("%s failed: %s"), name, task->error));
+  if (task->error) {
+    g_autofree char *cause = gc_batch_form_reword(task->error);
+
+    g_async_queue_push(job->lines, g_strdup_printf(_("%s failed: %s"), name, cause));
+  }
   for (char **note = task->notes; note && *note; note++)
     g_async_queue_push(job->lines, g_strdup_printf("%s: %s", name, *note));
   g_atomic_int_inc(&job->finished);
@@ -37,7 +41,7 @@ static void on_finished(const GcTask *task, gpointer data) {
 static void on_notice(const char *text, gpointer data) {
   const Job *job = data;
 
-  g_async_queue_push(job->lines, g_strdup(text));
+  g_async_queue_push(job->lines, gc_batch_form_reword(text));
 }
 
 static gboolean on_tick(gpointer data) {
@@ -121,17 +125,17 @@ static char *sum_up(const GcTaskList *list) {
 
 static void show_outcome(const Job *job) {
   g_autofree char *sum = job->total ? sum_up(job->list) : g_strdup(_("Nothing was done"));
+  g_autofree char *passed_over = job->list ? gc_task_list_describe_passed_over(job->list) : NULL;
 
-  if (job->list && job->list->passed_over) {
-    g_autofree char *line =
-        g_strdup_printf(_("Files that are not named as images: %u"), job->list->passed_over);
-
-    gc_log_append(job->log, line);
-  }
+  if (passed_over)
+    gc_log_append(job->log, passed_over);
   if (job->total && gc_task_list_count(job->list, GC_TASK_SKIPPED))
     gc_log_append(job->log, _("The skipped files already have a result of that name."));
-  if (job->error && !g_cancellable_is_cancelled(job->stop))
-    gc_log_append(job->log, job->error->message);
+  if (job->error && !g_cancellable_is_cancelled(job->stop)) {
+    g_autofree char *cause = gc_batch_form_reword(job->error->message);
+
+    gc_log_append(job->log, cause);
+  }
   gtk_progress_bar_set_text(job->bar, sum);
 }
 

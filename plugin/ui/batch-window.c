@@ -15,7 +15,7 @@
 #define NO_STEPS "no-steps"
 
 enum { RESPONSE_COPY = 1, RESPONSE_START };
-enum { LOG_HEIGHT = 90 };
+enum { LOG_HEIGHT = 130 };
 
 typedef struct {
   const GcProcedure *procedure;
@@ -46,8 +46,9 @@ static void changed(gpointer data) {
   g_autoptr(GError) error = NULL;
   gboolean valid = read_choices(window, &choices, &error);
   gboolean savable = window->recipe->len > 0 && check_recipe(window, NULL);
+  g_autofree char *notice = error ? gc_batch_form_reword(error->message) : NULL;
 
-  gc_notice_set(window->notice, error ? error->message : NULL);
+  gc_notice_set(window->notice, notice);
   gtk_dialog_set_response_sensitive(GTK_DIALOG(window->dialog), RESPONSE_START, valid);
   gtk_dialog_set_response_sensitive(GTK_DIALOG(window->dialog), RESPONSE_COPY, valid);
   gc_preset_bar_set_current(window->presets, savable ? window->recipe : NULL);
@@ -175,7 +176,7 @@ static GtkWidget *files_new(Window *window) {
   window->notice = gc_box_add(box, gc_notice_new());
   window->bar = gc_box_add(box, gc_progress_bar_new(_("Not run yet")));
   window->log = gc_log_new();
-  gc_box_fill(box, gc_scroller_new(window->log, LOG_HEIGHT));
+  gc_box_fill(box, gc_widget_give_way(gc_scroller_new(window->log, LOG_HEIGHT)));
   return gc_frame_new(_("Files"), box);
 }
 
@@ -190,14 +191,12 @@ static GtkWidget *steps_new(Window *window) {
 static void build(Window *window) {
   g_autofree char *help = g_markup_escape_text(
       _("Batch applies a recipe, which is a list of filters, to each image in a folder. To see a "
-        "recipe on one image first, save it as a preset in Filters > CUDA > Recipe, and pick it "
+        "recipe on one image first, save it as a preset in the Recipe dialog, and pick it "
         "here. With no steps the files are only converted.\n\n"
         "A result appears only when it is whole. A file that fails does not stop the others. "
         "Failures, and whatever had to change on the way, are listed below the progress bar. "
         "After Stop, Start goes on where the job ended, if existing results are skipped.\n\n"
-        "Copy Command Line puts the same job on the clipboard, for a terminal or a script. A "
-        "message that names an option of that command, such as --format, means the field of that "
-        "name."),
+        "Copy Command Line puts the same job on the clipboard, for a terminal or a script."),
       -1);
 
   window->dialog = gc_ui_dialog_new(window->procedure->name, _(window->procedure->label), help);

@@ -26,6 +26,11 @@ typedef struct {
   GtkWidget *live; /* NULL where the result cannot stay so */
 } Dialog;
 
+static gboolean stays_live(const Dialog *dialog) {
+  return dialog->live && !gc_recipe_has_file(dialog->recipe) &&
+         gtk_toggle_button_get_active(GTK_TOGGLE_BUTTON(dialog->live));
+}
+
 static void changed(gpointer data) {
   Dialog *dialog = data;
   g_autoptr(GError) error = NULL;
@@ -39,7 +44,7 @@ static void changed(gpointer data) {
   gc_notice_set(dialog->notice, error ? error->message : NULL);
   gtk_dialog_set_response_sensitive(GTK_DIALOG(dialog->window), GTK_RESPONSE_OK, dialog->valid);
   gc_preset_bar_set_current(dialog->presets, dialog->valid ? dialog->recipe : NULL);
-  gc_preview_set_recipe(dialog->preview, dialog->valid ? dialog->recipe : NULL);
+  gc_preview_set_recipe(dialog->preview, dialog->valid ? dialog->recipe : NULL, stays_live(dialog));
 }
 
 static void take_recipe(GcRecipe *recipe, gpointer data) {
@@ -139,8 +144,10 @@ static void build(Dialog *dialog, const GcProcedure *procedure) {
   gboolean has_operation = !dialog->filter || gc_filter_has_operation(dialog->filter);
   if (has_operation)
     point_to_canvas(settings, dialog->filter);
-  if (has_operation && gc_can_stay_live(dialog->drawables))
+  if (has_operation && gc_can_stay_live(dialog->drawables)) {
     dialog->live = gc_box_add(settings, live_switch_new());
+    g_signal_connect_swapped(dialog->live, "toggled", G_CALLBACK(changed), dialog);
+  }
   gtk_widget_show_all(box);
   g_signal_connect_swapped(dialog->window, "notify::is-active", G_CALLBACK(activity_changed),
                            dialog);

@@ -1,6 +1,7 @@
 #include "plugin/ui/kernel-files.h"
 
 #include "engine/base/error.h"
+#include "engine/base/file.h"
 #include "engine/kernel-text/parse.h"
 #include "plugin/ui/widgets.h"
 
@@ -68,7 +69,6 @@ void gc_kernel_file_save(GtkWidget *parent, const GcKernel *kernel) {
   gtk_file_chooser_set_current_name(chooser, "kernel.txt");
   gtk_file_chooser_set_do_overwrite_confirmation(chooser, TRUE);
   g_autofree char *path = run_chooser(chooser);
-  if (path &&
-      !(check_name(path, text, kernel, &error) && g_file_set_contents(path, text, -1, &error)))
+  if (path && !(check_name(path, text, kernel, &error) && gc_file_replace(path, text, -1, &error)))
     gc_ui_show_error(parent, _("The kernel was not saved"), error->message);
 }

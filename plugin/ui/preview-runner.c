@@ -1,6 +1,7 @@
 #include "plugin/ui/preview-runner.h"
 
 #include "plugin/common/host.h"
+#include "plugin/ui/preview-copy.h"
 #include "plugin/ui/snapshot.h"
 
 #include <gio/gio.h>
@@ -16,6 +17,10 @@ typedef struct {
   unsigned components;
   GcRenderer *renderer; /* only a job touches it */
   guint recipe_number;  /* of the recipe that it renders */
+
+  GcPreviewCopy *before_copy; /* NULL if the layer has no live filters */
+  GcPreviewCopy *after_copy;  /* NULL unless GIMP must render the result */
+  guint copy_number;          /* of the recipe that has been applied to that, or 0 */
 } Scene;
 
 typedef struct {
@@ -37,6 +42,7 @@ struct GcRunner {
   Scene *scene;
   GcViewport view;
   GcRecipe *recipe;
+  gboolean live;       /* OK will add the recipe as a live filter */
   guint recipe_number; /* counts the recipes that have been set */
   GcFrame *before;
   gboolean before_is_due, after_is_due, stopped;
@@ -65,15 +71,19 @@ static unsigned active_components(GcObject item) {
 
 static Scene *scene_new(GcObject item, gboolean for_writing, GError **error) {
   g_autoptr(GcDrawable) drawable = gc_drawable_open(item, for_writing, error);
-  GcEngine *engine = drawable ? gc_host_engine(error) : NULL;
+  g_autoptr(GcEngine) engine = drawable ? gc_host_engine(error) : NULL;
+  GcPreviewCopy *before_copy = NULL;
 
   if (!engine)
+    return NULL;
+  if (gc_has_live_filters(item) && !(before_copy = gc_preview_copy_new(item, error)))
     return NULL;
 
   Scene *scene = g_rc_box_new(Scene);
   *scene = (Scene){.snapshot = gc_snapshot_new(g_steal_pointer(&drawable)),
-                   .engine = engine,
-                   .components = active_components(item)};
+                   .engine = g_steal_pointer(&engine),
+                   .components = active_components(item),
+                   .before_copy = before_copy};
   return scene;
 }
 
@@ -83,6 +93,8 @@ static void scene_clear(gpointer data) {
   gc_renderer_free(scene->renderer);
   gc_engine_free(scene->engine);
   gc_snapshot_free(scene->snapshot);
+  gc_preview_copy_free(scene->before_copy);
+  gc_preview_copy_free(scene->after_copy);
 }
 
 static void job_free(Job *job) {
@@ -101,6 +113,17 @@ static gboolean report(double fraction, gpointer data) {
   return !g_atomic_int_get(&job->cancelled);
 }
 
+static GcFrame *render_copy(Job *job, const GcProgress *progress) {
+  Scene *scene = job->scene;
+
+  if (scene->copy_number != job->recipe_number &&
+      !gc_preview_copy_merge(scene->after_copy, scene->renderer, progress, &job->error))
+    return NULL;
+  scene->copy_number = job->recipe_number;
+  return gc_render_before(gc_preview_copy_source(scene->after_copy), job->before->view, progress,
+                          &job->error);
+}
+
 /* Panning renders again with what the last job prepared. */
 static GcFrame *render_after(Job *job, GcSource *source, const GcProgress *progress) {
   Scene *scene = job->scene;
@@ -113,8 +136,9 @@ static GcFrame *render_after(Job *job, GcSource *source, const GcProgress *progr
   if (!scene->renderer)
     return NULL;
 
-  GcFrame *frame = gc_render_after(scene->renderer, source, scene->components, job->before,
-                                   progress, &job->error);
+  GcFrame *frame = scene->after_copy ? render_copy(job, progress)
+                                     : gc_render_after(scene->renderer, source, scene->components,
+                                                       job->before, progress, &job->error);
 
   job->chosen = gc_renderer_chosen(scene->renderer);
   return frame;
@@ -124,12 +148,14 @@ static void work(GTask *task, G_GNUC_UNUSED gpointer object, gpointer data,
                  G_GNUC_UNUSED GCancellable *cancellable) {
   Job *job = data;
   GcSource *source = gc_snapshot_source(job->scene->snapshot);
+  GcSource *shown =
+      job->scene->before_copy ? gc_preview_copy_source(job->scene->before_copy) : source;
   GcProgress progress = {report, job};
 
-  if (job->recipe)
+  if (!job->recipe)
+    job->frame = gc_render_before(shown, job->view, &progress, &job->error);
+  else if (!job->error)
     job->frame = render_after(job, source, &progress);
-  else
-    job->frame = gc_render_before(source, job->view, &progress, &job->error);
   g_task_return_boolean(task, TRUE);
 }
 
@@ -165,6 +191,24 @@ static void finish(G_GNUC_UNUSED GObject *object, G_GNUC_UNUSED GAsyncResult *re
   start_next(runner);
 }
 
+/* Each recipe gets a new copy, if it needs one. An operation sees only the rectangle round a
+ * selection, which the engine alone would not show. */
+static void prepare_after_copy(const GcRunner *runner, GError **error) {
+  Scene *scene = runner->scene;
+  gboolean has_selection = gc_snapshot_source(scene->snapshot)->read_mask != NULL;
+
+  if (scene->copy_number == runner->recipe_number)
+    return;
+  g_clear_pointer(&scene->after_copy, gc_preview_copy_free);
+  if (!(scene->before_copy || (runner->live && has_selection)) ||
+      !gc_snapshot_is_live(scene->snapshot))
+    return;
+  scene->after_copy = gc_preview_copy_new(runner->item, error);
+  if (scene->after_copy && runner->live &&
+      gc_preview_copy_append(scene->after_copy, runner->recipe, error))
+    scene->copy_number = runner->recipe_number;
+}
+
 static void start_next(GcRunner *runner) {
   gboolean filter = !runner->before_is_due;
 
@@ -180,6 +224,8 @@ static void start_next(GcRunner *runner) {
                        .recipe_number = runner->recipe_number,
                        .before = runner->before,
                        .started = g_get_monotonic_time()};
+  if (filter)
+    prepare_after_copy(runner, &runner->job->error);
   g_task_set_task_data(task, runner->job, NULL);
   g_task_run_in_thread(task, work);
 }
@@ -238,8 +284,9 @@ void gc_runner_set_view(GcRunner *runner, GcViewport view) {
   start_next(runner);
 }
 
-void gc_runner_set_recipe(GcRunner *runner, const GcRecipe *recipe) {
+void gc_runner_set_recipe(GcRunner *runner, const GcRecipe *recipe, gboolean live) {
   cancel(runner, FALSE);
+  runner->live = live;
   g_clear_pointer(&runner->recipe, g_ptr_array_unref);
   runner->recipe = recipe ? gc_recipe_copy(recipe) : NULL;
   runner->recipe_number++;

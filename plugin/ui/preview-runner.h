@@ -28,8 +28,9 @@ void gc_runner_free(GcRunner *runner);
 
 void gc_runner_set_view(GcRunner *runner, GcViewport view);
 
-/* It keeps a copy. NULL asks for the unfiltered layer alone. */
-void gc_runner_set_recipe(GcRunner *runner, const GcRecipe *recipe);
+/* It keeps a copy. NULL asks for the unfiltered layer alone. With @live, the recipe is
+ * shown as a live filter on top of the layer's others; without, as merged beneath them. */
+void gc_runner_set_recipe(GcRunner *runner, const GcRecipe *recipe, gboolean live);
 
 /* Reads the layer, the selection and the settings again. GIMP does not say when they change. */
 void gc_runner_refresh(GcRunner *runner);

@@ -17,6 +17,7 @@ struct GcPreview {
   GcRunner *runner;
   GcCanvas *canvas;
   GcRecipe *recipe;
+  gboolean live;
   GimpColorTransform *transform; /* to the monitor; NULL if none is needed */
   guint ticker;
   GtkWidget *box, *enabled, *split, *zoom_out, *zoom_label, *zoom_in, *device, *notice;
@@ -125,7 +126,8 @@ static void update_split(const GcPreview *preview) {
 }
 
 static void update_filtering(const GcPreview *preview) {
-  gc_runner_set_recipe(preview->runner, is_filtering(preview) ? preview->recipe : NULL);
+  gc_runner_set_recipe(preview->runner, is_filtering(preview) ? preview->recipe : NULL,
+                       preview->live);
   update_split(preview);
   if (!is_filtering(preview)) {
     gc_canvas_set_frame(preview->canvas, GC_AFTER, NULL, NULL);
@@ -236,7 +238,8 @@ GtkWidget *gc_preview_get_widget(const GcPreview *preview) {
   return preview->box;
 }
 
-void gc_preview_set_recipe(GcPreview *preview, const GcRecipe *recipe) {
+void gc_preview_set_recipe(GcPreview *preview, const GcRecipe *recipe, gboolean live) {
+  preview->live = live;
   g_clear_pointer(&preview->recipe, g_ptr_array_unref);
   preview->recipe = recipe ? gc_recipe_copy(recipe) : NULL;
   update_filtering(preview);

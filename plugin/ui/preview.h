@@ -23,8 +23,8 @@ void gc_preview_free(GcPreview *preview);
 
 GtkWidget *gc_preview_get_widget(const GcPreview *preview);
 
-/* It keeps a copy. NULL shows the layer as it is. */
-void gc_preview_set_recipe(GcPreview *preview, const GcRecipe *recipe);
+/* It keeps a copy. NULL shows the layer as it is. @live: OK will add it as a live filter. */
+void gc_preview_set_recipe(GcPreview *preview, const GcRecipe *recipe, gboolean live);
 
 /* Catches up with what the user has done to the image meanwhile. */
 void gc_preview_refresh(GcPreview *preview);

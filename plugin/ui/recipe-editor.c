@@ -11,6 +11,8 @@
 #define FILTER "gc-filter"
 
 enum { WIDTH = 470, LIST_HEIGHT = 100, CONTROLS_HEIGHT = 270, TEXT_HEIGHT = 64 };
+/* The holder's padding, the frame and a scroll bar. */
+enum { SCROLLER_MARGIN = 36 };
 /* GTK takes seconds to lay out the one line of a very large kernel. */
 enum { LONGEST_TEXT = 20000 };
 
@@ -231,6 +233,27 @@ static GtkWidget *steps_new(Editor *editor) {
   return box;
 }
 
+static void ignore_change(G_GNUC_UNUSED gpointer data) {
+}
+
+static int measure_widest_controls(void) {
+  int widest = 0;
+
+  for (const GcFilter *const *filter = gc_filters; *filter; filter++) {
+    g_autoptr(GcStep) step = gc_step_new(*filter);
+    GtkWidget *controls =
+        g_object_ref_sink(gc_step_editor_new(step, (GcListener){ignore_change, NULL}));
+
+    gtk_widget_show_all(controls);
+    int width = gc_widget_least_width(controls);
+    widest = MAX(widest, width);
+    gtk_widget_destroy(controls);
+    g_object_unref(controls);
+  }
+  return widest;
+}
+
+/* It has room for any step from the start, since the buttons would move if the window grew. */
 static GtkWidget *controls_new(Editor *editor) {
   GtkWidget *viewport = gtk_viewport_new(NULL, NULL);
 
@@ -239,7 +262,8 @@ static GtkWidget *controls_new(Editor *editor) {
   gtk_container_add(GTK_CONTAINER(viewport), editor->holder);
 
   GtkWidget *scroller = gc_scroller_new(viewport, CONTROLS_HEIGHT);
-  g_object_set(scroller, "hscrollbar-policy", GTK_POLICY_NEVER, NULL);
+  g_object_set(scroller, "width-request", measure_widest_controls() + SCROLLER_MARGIN, NULL);
+  gc_widget_give_way(scroller);
   gtk_container_set_focus_vadjustment(
       GTK_CONTAINER(editor->holder),
       gtk_scrolled_window_get_vadjustment(GTK_SCROLLED_WINDOW(scroller)));

@@ -1,6 +1,7 @@
 #include "plugin/ui/snapshot.h"
 
 #include "engine/base/error.h"
+#include "plugin/ui/main-thread.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -21,7 +22,6 @@ struct GcSnapshot {
   GcDrawable *drawable;
   Plane pixels, mask;
   gboolean abandoned;
-  GAsyncQueue *fetched;
 };
 
 /* A run of tiles in a row. The reader waits while the main thread fills them in. */
@@ -29,8 +29,6 @@ typedef struct {
   GcSnapshot *snapshot;
   Plane *plane;
   int row, first, last;
-  GError **error;
-  gboolean done;
 } Fetch;
 
 static gpointer tile_key(const GcSnapshot *snapshot, int column, int row) {
@@ -45,22 +43,23 @@ static size_t tile_pitch(const Plane *plane) {
   return GC_TILE * plane->pixel_bytes;
 }
 
-static gboolean read_tiles(const Fetch *fetch) {
+static gboolean fetch_tiles(gpointer data, GError **error) {
+  const Fetch *fetch = data;
   GcSnapshot *snapshot = fetch->snapshot;
   Plane *plane = fetch->plane;
   size_t pitch = tile_pitch(plane);
 
   if (!gc_snapshot_is_live(snapshot))
-    return gc_fail(fetch->error, GC_ERROR_CANCELLED, _("Cancelled"));
+    return gc_fail(error, GC_ERROR_CANCELLED, _("Cancelled"));
   if (g_hash_table_size(plane->tiles) * pitch * GC_TILE > MOST_BYTES)
     g_hash_table_remove_all(plane->tiles);
   for (int column = fetch->first; column <= fetch->last; column++) {
     GcRect whole = tile_rect(column, fetch->row), part = gc_rect_intersect(whole, plane->bounds);
     g_autofree guint8 *tile = g_malloc0(pitch * GC_TILE);
 
-    if (part.w > 0 && !plane->read(gc_drawable_source(snapshot->drawable), part,
-                                   tile + gc_rect_offset(part, whole, pitch, plane->pixel_bytes),
-                                   pitch, fetch->error))
+    if (part.w > 0 &&
+        !plane->read(gc_drawable_source(snapshot->drawable), part,
+                     tile + gc_rect_offset(part, whole, pitch, plane->pixel_bytes), pitch, error))
       return FALSE;
     g_hash_table_insert(plane->tiles, tile_key(snapshot, column, fetch->row),
                         g_steal_pointer(&tile));
@@ -68,31 +67,17 @@ static gboolean read_tiles(const Fetch *fetch) {
   return TRUE;
 }
 
-static gboolean fetch_tiles(gpointer data) {
-  Fetch *fetch = data;
-
-  fetch->done = read_tiles(fetch);
-  g_async_queue_push(fetch->snapshot->fetched, fetch);
-  return G_SOURCE_REMOVE;
-}
-
 /* If the tile must be fetched, so are the missing ones after it, up to @last_column. */
 static const guint8 *get_tile(GcSnapshot *snapshot, Plane *plane, int column, int row,
                               int last_column, GError **error) {
   if (!g_hash_table_contains(plane->tiles, tile_key(snapshot, column, row))) {
-    Fetch fetch = {.snapshot = snapshot,
-                   .plane = plane,
-                   .row = row,
-                   .first = column,
-                   .last = column,
-                   .error = error};
+    Fetch fetch = {
+        .snapshot = snapshot, .plane = plane, .row = row, .first = column, .last = column};
 
     while (fetch.last < MIN(last_column, column + TILES_PER_FETCH - 1) &&
            !g_hash_table_contains(plane->tiles, tile_key(snapshot, fetch.last + 1, row)))
       fetch.last++;
-    g_idle_add(fetch_tiles, &fetch);
-    g_async_queue_pop(snapshot->fetched);
-    if (!fetch.done)
+    if (!gc_call_on_main_thread(fetch_tiles, &fetch, error))
       return NULL;
   }
   return g_hash_table_lookup(plane->tiles, tile_key(snapshot, column, row));
@@ -148,7 +133,6 @@ GcSnapshot *gc_snapshot_new(GcDrawable *drawable) {
               (GcRect){0, 0, real->width, real->height}, real->read};
   snapshot->mask = (Plane){g_hash_table_new_full(NULL, NULL, NULL, g_free), sizeof(float),
                            real->selection, real->read_mask};
-  snapshot->fetched = g_async_queue_new();
   return snapshot;
 }
 
@@ -157,7 +141,6 @@ void gc_snapshot_free(GcSnapshot *snapshot) {
     return;
   g_hash_table_unref(snapshot->pixels.tiles);
   g_hash_table_unref(snapshot->mask.tiles);
-  g_async_queue_unref(snapshot->fetched);
   gc_drawable_close(snapshot->drawable);
   g_free(snapshot);
 }

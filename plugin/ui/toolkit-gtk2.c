@@ -40,6 +40,13 @@ int gc_widget_height_at(GtkWidget *widget, G_GNUC_UNUSED int width) {
   return size.height;
 }
 
+int gc_widget_least_width(GtkWidget *widget) {
+  GtkRequisition size;
+
+  gtk_widget_size_request(widget, &size);
+  return size.width;
+}
+
 GtkWidget *gc_slider_new(GtkAdjustment *adjustment) {
   return g_object_new(GTK_TYPE_HSCALE, "adjustment", adjustment, "draw-value", FALSE, NULL);
 }

@@ -49,6 +49,13 @@ int gc_widget_height_at(GtkWidget *widget, int width) {
   return height;
 }
 
+int gc_widget_least_width(GtkWidget *widget) {
+  int width;
+
+  gtk_widget_get_preferred_width(widget, &width, NULL);
+  return width;
+}
+
 GtkWidget *gc_slider_new(GtkAdjustment *adjustment) {
   return g_object_new(GTK_TYPE_SCALE, "adjustment", adjustment, "draw-value", FALSE, NULL);
 }

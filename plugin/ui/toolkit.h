@@ -31,6 +31,8 @@ GtkWidget *gc_wrapped_label_new(const char *text, int width);
 /* The height that @widget needs at @width. */
 int gc_widget_height_at(GtkWidget *widget, int width);
 
+int gc_widget_least_width(GtkWidget *widget);
+
 GtkWidget *gc_slider_new(GtkAdjustment *adjustment);
 GtkWidget *gc_scrollbar_new(GtkOrientation axis, GtkAdjustment *adjustment);
 

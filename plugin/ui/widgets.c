@@ -7,7 +7,7 @@
 #define MISTAKE "mistake"
 #define NOTICE_LABEL "gc-notice-label"
 
-enum { NOTICE_WIDTH = 340 };
+enum { NOTICE_WIDTH = 340, LEAST_HEIGHT = 50 };
 
 static GtkWidget *wire(GtkWidget *button, const char *tooltip, GCallback clicked, gpointer data) {
   gtk_widget_set_tooltip_text(button, tooltip);
@@ -93,6 +93,15 @@ GtkWidget *gc_scroller_new(GtkWidget *child, int height) {
                       "hscrollbar-policy", GTK_POLICY_AUTOMATIC, "vscrollbar-policy",
                       GTK_POLICY_AUTOMATIC, "shadow-type", GTK_SHADOW_IN, "height-request", height,
                       "child", child, NULL);
+}
+
+static void ask_for_less_height(GtkWidget *widget) {
+  g_object_set(widget, "height-request", LEAST_HEIGHT, NULL);
+}
+
+GtkWidget *gc_widget_give_way(GtkWidget *widget) {
+  g_signal_connect(widget, "map", G_CALLBACK(ask_for_less_height), NULL);
+  return widget;
 }
 
 GtkWidget *gc_frame_new(const char *title, GtkWidget *child) {

@@ -36,6 +36,10 @@ void gc_subject_set(GtkWidget *subject, GcDrawables drawables);
 /* Puts @child, which can scroll, in a frame with scroll bars as needed. */
 GtkWidget *gc_scroller_new(GtkWidget *child, int height);
 
+/* Once its window has opened, @widget gives up height to a notice, so that the window need not grow
+ * and move its buttons. Returns @widget. */
+GtkWidget *gc_widget_give_way(GtkWidget *widget);
+
 /* Puts @child under a bold @title. */
 GtkWidget *gc_frame_new(const char *title, GtkWidget *child);
 

@@ -186,6 +186,7 @@ static gboolean open_window(const GcCall *call, GError **error) {
 const GcProcedure gc_batch_window_procedure = {
     .name = "batch-window",
     .label = N_("_Batch..."),
+    .category = GC_CATEGORY_RECIPES,
     .blurb = N_("Apply a recipe to a folder of images"),
     .help = "Opens a window for what plug-in-cuda-batch does. It can only be run interactively.",
     .has_dialog = TRUE,

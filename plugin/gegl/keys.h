@@ -1,0 +1,13 @@
+/* What GEGL and GIMP read from an operation's class: its name, its title and its menu entry. */
+#pragma once
+
+#include "engine/api/filter.h"
+
+#include <gegl-plugin.h>
+
+G_BEGIN_DECLS
+
+/* A NULL @filter stands for the recipe. */
+void gc_keys_set(GeglOperationClass *class, const GcFilter *filter);
+
+G_END_DECLS
