@@ -99,13 +99,23 @@ static void get(GeglNode *node, const char *name, GString *reply) {
   g_string_assign(reply, g_value_get_string(&text));
 }
 
-/* In the buffer's space. */
-static void render(const char *name, GeglRectangle rect, GString *reply) {
+static void refuse_signal(G_GNUC_UNUSED GObject *object, const GParamSpec *spec) {
+  g_error("%s was set during a render", spec->name);
+}
+
+/* In the buffer's space, at 1 / @shrink of the size. GIMP 3 deadlocks if a node's property is set
+ * meanwhile, so that is fatal here. */
+static void render(const char *name, GeglRectangle rect, int shrink, GString *reply) {
   const Babl *format = babl_format_with_space(name, gegl_buffer_get_format(buffer));
 
   g_string_set_size(reply, count_bytes(&rect, format));
   memset(reply->str, 0xff, reply->len);
-  gegl_node_blit(last_node(), 1, &rect, format, reply->str, GEGL_AUTO_ROWSTRIDE, GEGL_BLIT_DEFAULT);
+  for (guint i = 0; i < nodes->len; i++)
+    g_signal_connect(nodes->pdata[i], "notify", G_CALLBACK(refuse_signal), NULL);
+  gegl_node_blit(last_node(), 1.0 / shrink, &rect, format, reply->str, GEGL_AUTO_ROWSTRIDE,
+                 GEGL_BLIT_DEFAULT);
+  for (guint i = 0; i < nodes->len; i++)
+    g_signal_handlers_disconnect_by_func(nodes->pdata[i], refuse_signal, NULL);
 }
 
 /* Replies with the microseconds that a render into a buffer takes. */
@@ -182,7 +192,9 @@ static void answer(const char *command, const int *n, GString *reply, GError **e
   else if (g_str_equal(command, "watch"))
     g_signal_connect(nodes->pdata[n[1]], text, G_CALLBACK(g_get_monotonic_time), NULL);
   else if (g_str_equal(command, "render"))
-    render(text, rect_from(n + 1), reply);
+    render(text, rect_from(n + 1), n[5], reply);
+  else if (g_str_equal(command, "bypass"))
+    gegl_node_set_passthrough(nodes->pdata[n[1]], n[2]);
   else if (g_str_equal(command, "time"))
     time_render(rect_from(n + 1), reply);
   else if (g_str_equal(command, "signatures"))

@@ -14,7 +14,7 @@ from pictures import scene, to_unit
 from profiles import SPACES, profile
 from recipes import ONE_EACH, RECIPES
 
-pytestmark = pytest.mark.skipif(not gimp3.AVAILABLE, reason="no GIMP 3: see .ci/make-gimp3")
+pytestmark = pytest.mark.skipif(not gimp3.AVAILABLE, reason="needs GIMP 3")
 BLUR = "convolve kernel='1 2 1; 2 4 2'"
 ICC_TAG = 34675
 # babl's conversions between GIMP's own formats, which here are the fast ones.
@@ -23,8 +23,6 @@ BABL = 2e-4
 
 @pytest.fixture(scope="module", params=["cpu", "cuda"])
 def three(request):
-    if request.param == "cuda" and not gimp3.ON_PATH:
-        pytest.skip("a GIMP 3 in a chroot cannot reach a GPU")
     with gimp3.Gimp3(**hold_to(request.param)) as made:
         yield made
 

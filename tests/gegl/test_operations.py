@@ -7,7 +7,7 @@ import pytest
 
 import oracle
 from accuracy import assert_close, check, expected, stated_bound
-from operations import as_operation
+from operations import Graph, as_operation
 from pictures import DTYPES, from_unit, noise, scene, to_unit
 from recipes import OPERATIONS, RECIPES
 
@@ -165,6 +165,40 @@ def test_a_wide_margin_is_read_once_and_not_for_each_chunk(graphs):
     for x in range(0, 512, 128):
         assert_close(graph.render((x, 128, 128, 128)), wanted[128:256, x : x + 128], 1e-3)
     assert int(graph.get(counter, "pixels")) == 500 * 600
+
+
+def test_blocks_follow_the_input_and_the_values(graphs):
+    graph, pixels = graphs("cpu"), noise(60, 2100, 1)
+    graph.load(pixels)
+    node = graph.append("cuda:gaussian-blur", {"sigma": 25})
+    assert_close(graph.render(), oracle.apply(pixels, "gaussian-blur sigma=25"), 1e-3)
+    for level, bypassed in ((255, 0), (0, 1)):
+        graph.ask("bypass", "", node, bypassed)
+        pixels[:, 1000:1050] = level
+        graph.paint(1000, 0, pixels[:, 1000:1050].copy())
+        graph.ask("bypass", "", node, 0)
+        wanted = oracle.apply(pixels, "gaussian-blur sigma=25")
+        assert_close(graph.render((900, 0, 100, 60)), wanted[:, 900:1000], 1e-3)
+        assert_close(graph.render(), wanted, 1e-3)
+    graph.set(node, {"sigma": 30})
+    assert_close(graph.render(), oracle.apply(pixels, "gaussian-blur sigma=30"), 1e-3)
+
+
+@pytest.mark.parametrize("recipe", ["desaturate", "median", "gaussian-blur sigma=24", "equalize"])
+def test_a_small_view_with_mipmaps_is_the_result_shrunk(tmp_path, recipe):
+    """GEGL's inversion then renders only the small level. The picture is flat within each of the
+    view's pixels, so that loses nothing."""
+    small = scene(50, 60, 3, "uint16")
+    pixels = small.repeat(4, 0).repeat(4, 1)
+    wanted = oracle.apply(65535 - pixels, recipe)
+    with Graph(tmp_path, {"GEGL_MIPMAP_RENDERING": 1, "GIMP_CUDA_BACKEND": "cpu"}) as graph:
+        graph.load(pixels)
+        graph.append("gegl:invert-gamma")
+        graph.append(*as_operation(recipe))
+        view = graph.render((5, 7, 40, 30), shrink=4)
+        light = oracle.decode(wanted).reshape(50, 4, 60, 4, 3).mean((1, 3))
+        assert_close(view, oracle.encode(light)[7:37, 5:45], 1e-3)
+        assert_close(graph.render(), wanted, 1e-3)
 
 
 def test_saturation_is_gegls_own(graph):

@@ -11,7 +11,7 @@ import pytest
 
 import oracle
 from accuracy import assert_close, check
-from harness import NO_VARIABLES, STANDIN, wait_until, write_controls
+from harness import NO_VARIABLES, STANDIN, has_card, wait_until, write_controls
 from locales import locale_env
 from marks import needs_standin
 from operations import MODULE, Graph, install
@@ -47,10 +47,11 @@ def test_a_bad_value_leaves_the_picture_and_tells_the_dialog(graphs, name, bad, 
     node = graph.append(f"cuda:{name}", bad)
     graph.ask("watch", "notify::error", node)
     assert np.array_equal(graph.render(), PIXELS)
-    assert words in graph.get(node, "error")
+    assert words in graph.get(node, "error") and graph.get(node, "has-error") == "TRUE"
     graph.set(node, {**good, "error": "from an old file"})
     assert not np.array_equal(graph.render(), PIXELS)
-    assert graph.get(node, "error") == "" and graph.messages() == []
+    assert graph.get(node, "error") == "" and graph.get(node, "has-error") == "FALSE"
+    assert graph.messages() == []
 
 
 def test_a_recipe_opens_no_file_and_a_script_is_told_once(graphs, tmp_path):
@@ -78,7 +79,7 @@ def on_standin(folder, backend="auto", **controls):
 @pytest.mark.parametrize(
     "card, reason",
     [
-        ({"driver": 0}, "no driver found"),
+        ({"driver": 10020}, "driver too old"),
         ({"memory_mb": 0}, "on the card, which is not free"),
         ({"fail_call": "cudaLaunchKernel", "fail_with": "sticky"}, "illegal memory access"),
         ({"fail_call": "cudaEventQuery", "fail_with": "kill"}, "stopped unexpectedly"),
@@ -99,6 +100,25 @@ def test_the_cpu_takes_over_and_says_so_once(tmp_path, card, reason):
         assert message.startswith(NOTICE) and reason in message
         for pid in graph.workers():
             os.kill(pid, signal.SIGKILL)
+
+
+@needs_standin
+def test_no_driver_is_news_only_where_there_is_a_card(tmp_path):
+    with on_standin(tmp_path, driver=0) as graph:
+        check(graph, PIXELS, "stretch")
+        assert graph.messages() == [NOTICE + "no driver found"] * has_card()
+
+
+@needs_standin
+def test_a_failure_after_the_first_chunk_is_not_called_harmless(tmp_path):
+    with on_standin(tmp_path, "cuda") as graph:
+        graph.load(PIXELS)
+        graph.append("cuda:invert")
+        graph.render((0, 0, 10, 10))
+        write_controls(tmp_path / "control", driver=0)
+        os.kill(*graph.workers(), signal.SIGKILL)
+        assert np.array_equal(graph.render((20, 20, 10, 10)), PIXELS[20:30, 20:30])
+        assert "left a part of the picture unfiltered" in graph.messages()[0]
 
 
 @needs_standin
@@ -186,7 +206,10 @@ def test_what_gimp_builds_its_menus_and_dialogs_from(tmp_path):
         assert {line.split()[1] for line in graph.signatures()} == {
             f"cuda:{name}" for name in [*operation_examples(), "recipe"]
         }
-        assert graph.key("cuda:median", "gimp:menu-path") == "<Image>/Filters/CUDA/Weichzeichnen"
+        assert (
+            graph.key("cuda:median", "gimp:menu-path")
+            == "<Image>/Filters/CUDA/Faltung und Weichzeichnen"
+        )
         assert graph.key("cuda:recipe", "title") == "Rezept"
         assert graph.key("cuda:motion-blur", "angle", "unit") == "degree"
         assert (

@@ -2,18 +2,21 @@
 
 import re
 import shutil
+import socket
+import uuid
 
 import numpy as np
 import pytest
 from PIL import Image
 
 import oracle
-from accuracy import assert_agrees, assert_close
+from accuracy import assert_agrees, assert_close, compare_histograms
 from batching import INVERT, noise, read, wide_profile, write
 from harness import NONINTERACTIVE, OPERATIONS, SOURCE, STRING, Gimp, Layer, PdbError
-from marks import gimp3_only
+from marks import gimp3_only, needs_standin
 from pictures import scene, to_unit
 from recipes import RECIPES
+from rig import Rig
 
 pytestmark = gimp3_only
 
@@ -121,6 +124,83 @@ def test_an_operation_that_fails_is_the_procedures_error(tmp_path):
             with pytest.raises(PdbError, match="GPU"):
                 layer.apply("desaturate")
             assert np.array_equal(layer.get(), PIXELS)
+
+
+@needs_standin
+def test_a_failure_at_any_point_leaves_every_layer_as_it_was(tmp_path):
+    """GIMP asks for each layer in several chunks. The workers' launches fail ever later."""
+    pictures = scene(300, 700, 4), scene(280, 400, 4, seed=5)
+    with Rig(tmp_path) as rig, rig.new_layer(pictures[0]) as layer:
+        layers = layer, add_layer(layer, pictures[1])
+        call = "plug-in-cuda-apply", NONINTERACTIVE, layer.image, [each.id for each in layers]
+        rig.settings("cuda", "explicit", budget=1)
+        for n_failures in range(50):
+            rig.card(fail_call="cudaLaunchKernel", fail_at=2 * n_failures + 1, fail_with="sticky")
+            try:
+                rig.call(*call, "invert")
+                break
+            except PdbError as error:
+                assert "illegal memory access" in str(error)
+            assert all(np.array_equal(each.get(), old) for each, old in zip(layers, pictures))
+        assert n_failures >= 1 and "left " not in rig.log()
+        for each, old in zip(layers, pictures):
+            assert_close(each.get(), oracle.apply(old, "invert"))
+
+
+def test_a_layer_is_put_back_when_the_next_one_fails(tmp_path):
+    env = {"GIMP_CUDA_BACKEND": "cpu", "GIMP_CUDA_MEMORY_MB": 2}
+    small, large = scene(8, 9, 4), scene(900, 900, 4)
+    with Gimp(tmp_path, env) as gimp, gimp.new_layer(small) as layer:
+        other, recipe = add_layer(layer, large), "invert motion-blur kind=spin angle=90"
+        assert not np.array_equal(gimp.filter(small, recipe), small)
+        with pytest.raises(PdbError, match="the budget is 2 MB"):
+            gimp.call(
+                "plug-in-cuda-apply", NONINTERACTIVE, layer.image, [layer.id, other.id], recipe
+            )
+        assert np.array_equal(layer.get(), small) and np.array_equal(other.get(), large)
+
+
+def test_an_operation_tells_only_its_own_caller(tmp_path):
+    """Another call's listener is there all the while, and hears nothing."""
+    with Gimp(tmp_path, {"GIMP_CUDA_BACKEND": "cuda"}, worker=None) as gimp, gimp.new_layer(
+        PIXELS
+    ) as layer:
+        with socket.socket(socket.AF_UNIX) as other:
+            other.bind(f"\0gimp-cuda/caller/{(caller := uuid.uuid4())}")
+            other.listen()
+            other.setblocking(False)
+            with pytest.raises(PdbError, match="GPU"):
+                layer.apply("desaturate")
+            with pytest.raises(BlockingIOError):
+                other.accept()
+            layer.add_live_filter("cuda:recipe", caller=caller)
+            gimp.call("gimp-drawable-merge-filters", layer.id)
+            assert b"GPU" in other.accept()[0].recv(1000)
+
+
+@pytest.mark.parametrize("dtype, channels", [("uint8", 4), ("uint16", 3), ("uint8", 1)])
+def test_the_histogram_is_of_what_the_live_filters_show(gimp, dtype, channels):
+    pixels = scene(200, 250, channels, dtype)
+    with gimp.new_layer(pixels) as layer:
+        images = gimp.call("gimp-get-images")
+        gimp.call("gimp-layer-set-offsets", layer.id, -10, 25)
+        gimp.call("gimp-layer-set-opacity", layer.id, 40)
+        live = layer.add_live_filter("gegl:invert-gamma")
+        gimp.call("gimp-image-select-rectangle", layer.image, 2, 10, 45, 200, 150)
+        inverted = pixels.copy()
+        inverted[..., :3] = np.iinfo(dtype).max - pixels[..., :3]
+        for visible, shown in ((1, inverted), (0, pixels)):
+            gimp.call("gimp-drawable-filter-set-visible", live, visible)
+            wanted = oracle.histogram(shown[20:170, 20:220], 64)
+            compare_histograms(layer.histogram(64), wanted, exact=False)
+        assert gimp.call("gimp-get-images") == images
+
+
+def test_the_histogram_of_a_layer_whose_live_filter_reaches_beyond_it(gimp):
+    pixels = np.dstack([scene(200, 250, 3), np.full((200, 250), 255, "uint8")])
+    with gimp.new_layer(pixels) as layer:
+        layer.add_live_filter("gegl:dropshadow")
+        compare_histograms(layer.histogram(64), oracle.histogram(pixels, 64), exact=False)
 
 
 LOAD = """(define image (car (gimp-file-load RUN-NONINTERACTIVE "in.png")))

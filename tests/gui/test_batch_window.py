@@ -5,6 +5,7 @@ import subprocess
 
 import numpy as np
 import pytest
+from PIL import Image
 
 from batching import INVERT, noise, read, write
 from harness import BUILD, PdbError, processes_with, wait_until
@@ -160,3 +161,22 @@ def test_a_folder_can_be_browsed_for(gui, photos):
 def test_a_script_is_sent_to_the_batch_procedure(gui):
     with pytest.raises(PdbError, match="Scripts call plug-in-cuda-batch"):
         gui.call("plug-in-cuda-batch-window", 1)
+
+
+def test_messages_name_its_controls_and_the_files_that_are_left_out(gui, photos):
+    def has(*words):
+        return any(all(word in text for word in words) for text in gui.texts())
+
+    write(photos / "below/a.png", noise())
+    window = set_up(gui, photos, photos.parent / "out")
+    fill(window, "alt+n", "{stem} --srgb {size}")
+    wait_until(lambda: has('“Name” is "{stem} --srgb {size}"'))
+    window.keys("ctrl+a", "BackSpace", "alt+r")
+    wait_until(lambda: has("Subfolders need “Include subfolders”."))
+
+    frames = [Image.fromarray(noise(seed=seed)) for seed in (1, 2)]
+    frames[0].save(photos / "pages.tif", save_all=True, append_images=frames[1:])
+    (photos / "notes.txt").touch()
+    window.keys("alt+o", "Down", "alt+r")
+    wait_until(lambda: has("Use “Format: TIFF”.", "not named as images: 1 (notes.txt)"))
+    gui.finish(window)

@@ -16,7 +16,7 @@ from dialogs import (
     wait_for_pixels,
 )
 from gui import wait_to_see
-from harness import CANCEL, GIMP3, INTERACTIVE, Layer, PdbError, wait_until
+from harness import CANCEL, INTERACTIVE, Layer, PdbError, wait_until
 from marks import gimp3_only, needs_display
 from samples import sample
 
@@ -73,29 +73,6 @@ def test_values_that_disagree_hold_ok_back(gui, layer):
     gui.expect("red, green and blue must not sum to 0")
     accept(gui, dialog.keys("alt+o", "ctrl+a").type("1\n"))
     assert np.array_equal(layer.get(), PIXELS[..., [2, 2, 2]])
-
-
-def test_every_filter_previews_what_ok_gives_and_has_help(gui, layer):
-    titles = [
-        title
-        for title, name in gui.menu_entries().items()
-        if name.removeprefix("plug-in-cuda-") not in ("apply", "batch-window", "histogram", "info")
-    ]
-    assert len(titles) >= (1 if GIMP3 else 4)
-    files = {"Look-up Table": "warm.cube", "Match Histogram": "reference.png"}
-    for title in titles:
-        layer.put(PIXELS)
-        dialog = gui.open_from_menu(layer, title)
-        if title in files:
-            dialog.type(str(sample(files[title])))
-        dialog.keys("alt+h")
-        gui.screen.window(f"Help: {title}").close_with("Escape")
-        accept(gui, dialog.focus())
-        result = layer.get()
-        layer.put(PIXELS)
-        dialog = gui.open_from_menu(layer, title).keys("alt+w")
-        wait_to_see(dialog, result)
-        dialog.close_with("Escape")
 
 
 @needs_its_menu_entry
@@ -169,7 +146,7 @@ def test_the_selected_layers_are_one_undo_step_and_repeat(gui, layer):
     other = Layer(gui, layer.image, gui.call("gimp-layer-copy", layer.id))
     gui.call("gimp-image-insert-layer", layer.image, other.id, -1, 0)
     gui.call("gimp-image-set-selected-layers", layer.image, [layer.id, other.id])
-    dialog = gui.open_from_menu(layer, "Recipe", greyed=["Histogram"])
+    dialog = gui.open_from_menu(layer, "Recipe")
     accept(gui, dialog.keys("alt+t").type("desaturate mode=value"))
     for key, expected in ((None, VALUE), ("ctrl+z", PIXELS), ("ctrl+f", VALUE)):
         if key:

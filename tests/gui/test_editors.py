@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pytest
 from scipy import ndimage
 
 from dialogs import PIXELS, SHIFTED, accept, last_values, wait_for_pixels
@@ -108,7 +109,7 @@ def test_an_automatic_number_shows_what_was_chosen(gui, layer):
 
 
 def test_the_matrix_grid_has_a_row_for_each_new_colour(gui, layer):
-    accept(gui, gui.open_from_menu(layer, "Color Matrix").type("0\t0\t1\t0\t0\t0\t0\t1"))
+    accept(gui, gui.open_from_menu(layer, "Colour Matrix").type("0\t0\t1\t0\t0\t0\t0\t1"))
     assert np.array_equal(layer.get()[..., ::2], PIXELS[..., [2, 2]])
     assert (layer.get()[..., 1] == 255).all()
 
@@ -142,3 +143,18 @@ def test_the_copied_script_holds_the_recipe_as_one_string(gui, layer, tmp_path):
         start = "#:run-mode RUN-NONINTERACTIVE #:image image #:drawables drawables #:recipe"
     literal = re.fullmatch(rf'\(plug-in-cuda-apply {start} "((?:[^"\\]|\\["\\])*)"\)', call)[1]
     assert np.array_equal(gui.filter(PIXELS, re.sub(r"\\(.)", r"\1", literal)), SHIFTED)
+
+
+@pytest.mark.parametrize("title", ["Recipe", "Batch"])
+def test_no_step_and_no_mistake_makes_the_window_grow(gui, layer, title):
+    dialog = gui.open_from_menu(layer, title).settle()
+    size = dialog.geometry()
+    for recipe, text in (
+        ("convolve kernel=sharpen", "Divisor:"),
+        ("color-matrix", "New red"),
+        ("denoise-photo", "Luminance noise:"),
+        ("median radius=1000", None),
+    ):
+        dialog.keys("alt+t", "ctrl+a").type(recipe)
+        wait_until(lambda: text in gui.texts() or any("0 to 400" in t for t in gui.texts()))
+        assert dialog.settle().geometry() == size

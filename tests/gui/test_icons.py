@@ -5,15 +5,15 @@ import pytest
 from scipy import ndimage
 
 from harness import GIMP3, SOURCE, wait_until
-from marks import due_by_release, gimp2_only, needs_display
+from marks import due_by_release, needs_display
+from menu import SUBMENUS, entries
 from reading import InstalledGimp
 
 pytestmark = needs_display
 
 
-@gimp2_only("most entries are operations, which have no icons")
-def test_every_menu_entry_has_an_icon_of_its_own(windows):
-    names = [name.removeprefix("plug-in-cuda-") for name in windows.menu_entries().values()]
+def test_every_menu_entry_has_an_icon_of_its_own():
+    names = [entry.name for entry in entries().values()]
     icons = {path.stem: path.read_text() for path in SOURCE.glob("icons/*.svg")}
     assert set(icons) <= set(names) and len(set(icons.values())) == len(icons)
     due_by_release(", ".join(f"icons/{name}.svg" for name in names if name not in icons))
@@ -23,8 +23,7 @@ def test_every_menu_entry_has_an_icon_of_its_own(windows):
 def test_the_icons_show_in_the_menu_after_install_user(tmp_path, theme):
     choice = f"(theme-color-scheme {theme.lower()})" if GIMP3 else f'(theme "{theme}")'
     with InstalledGimp(tmp_path / "a b", gimprc=choice) as gui:
-        entries = len(gui.menu_entries() if GIMP3 else list(SOURCE.glob("icons/*.svg")))
-        gui.open_cuda_menu()
+        gui.show_an_image()
 
         def tiles():
             """The patches of the icons' ground that have their green in them."""
@@ -34,5 +33,12 @@ def test_the_icons_show_in_the_menu_after_install_user(tmp_path, theme):
             boxes = ndimage.find_objects(ndimage.label(marks, np.ones((3, 3)))[0])
             return [green[box].shape for box in boxes if green[box].any()]
 
-        wait_until(lambda: tiles() == [(16, 16)] * entries)
-        gui.screen.xdotool("key", "Escape", "Escape")
+        for submenu in SUBMENUS:
+            count = sum(
+                (SOURCE / f"icons/{entry.name}.svg").exists()
+                for entry in entries().values()
+                if entry.submenu == submenu and not entry.is_operation
+            )
+            gui.open_menu("Filters", "CUDA", submenu)
+            wait_until(lambda: tiles() == [(16, 16)] * count)
+            gui.close_menus()

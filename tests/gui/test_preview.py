@@ -8,10 +8,11 @@ from PIL import ImageCms
 
 import oracle
 import pictures
-from gui import GuiGimp, locate, wait_to_see
+from gui import locate, wait_to_see
 from harness import GIMP3, PRECISIONS, Layer, wait_until
 from marks import needs_display
 from pictures import to_unit
+from reading import ReadableGimp
 
 pytestmark = needs_display
 
@@ -20,7 +21,7 @@ BLUR = "convolve kernel='1 2 3 4 5; 0 0 9 0 0; 1 0 0 0 1' border=wrap"
 
 @pytest.fixture(scope="module")
 def gui(tmp_path_factory):
-    with GuiGimp(tmp_path_factory.mktemp("preview")) as running:
+    with ReadableGimp(tmp_path_factory.mktemp("preview")) as running:
         yield running
         assert not running.criticals() and "GIMP-Error" not in running.log()
 

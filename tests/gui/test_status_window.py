@@ -53,6 +53,15 @@ def test_ok_stores_the_settings_and_reset_clears_them(gui):
     assert stored_settings(gui) == ["auto", "auto", "0"]
 
 
+def test_a_settings_file_that_is_a_link_stays_one(gui, tmp_path):
+    link = gui.profile / "gimp-cuda/settings.ini"
+    link.parent.mkdir(exist_ok=True)
+    (tmp_path / "mine.ini").write_text("[settings]\n")
+    link.symlink_to(tmp_path / "mine.ini")
+    gui.finish(open_status(gui).keys("alt+b", "End"), "alt+o")
+    assert link.is_symlink() and stored_settings(gui)[0] == "cpu"
+
+
 def test_a_bad_stored_setting_is_reported_and_can_be_mended(gui):
     (gui.profile / "gimp-cuda").mkdir(exist_ok=True)
     (gui.profile / "gimp-cuda/settings.ini").write_text("[settings]\nbackend=quantum\n")

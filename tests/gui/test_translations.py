@@ -8,7 +8,8 @@ import subprocess
 import numpy as np
 import pytest
 
-from harness import BUILD, GIMP3, SOURCE, wait_until
+import menu
+from harness import BUILD, SOURCE
 from locales import locale_env
 from marks import due_by_release, needs_display
 from reading import InstalledGimp
@@ -98,24 +99,26 @@ def test_labels_keep_their_mnemonics(language):
 
 @needs_display
 @pytest.mark.parametrize(
-    "language, locale, histogram, mean",
+    "language, locale, filters, histogram, mean",
     [
-        ("de", "de_DE", "Histogramm", ["Durchschnitt:", "0,2000"]),
-        ("zh_CN", "zh_CN", "直方图", ["平均值：", "0.2000"]),
+        ("de", "de_DE", "Filter", "Histogramm", ["Durchschnitt:", "0,2000"]),
+        ("zh_CN", "zh_CN", "滤镜(R)", "直方图", ["平均值：", "0.2000"]),
     ],
 )
 def test_the_menu_and_a_window_are_translated_after_install_user(
-    tmp_path, language, locale, histogram, mean
+    tmp_path, language, locale, filters, histogram, mean
 ):
     with InstalledGimp(tmp_path / "a b", locale_env(locale)) as gui:
         labels = {plain(source): plain(text) for source, text in entries(language).items()}
-        titles = ("Histogram", "Kernel Editor", "Recipe") if GIMP3 else gui.menu_entries()
-        expected = {labels.get(f"{title}...", f"{title}...") for title in titles}
-        expected |= {labels["Blur"]} if GIMP3 else set()
-        assert any(label.startswith(histogram) for label in expected)
-        gui.open_cuda_menu()
-        wait_until(lambda: expected <= set(gui.texts("gimp")))
-        gui.screen.xdotool("key", "Escape", "Escape")
+        submenus = [labels[submenu] for submenu in menu.SUBMENUS]
+        assert labels["Histogram..."].startswith(histogram)
+        gui.show_an_image()
+        assert [label.text for label in gui.open_menu(filters, "CUDA")] == submenus
+        gui.close_menus()
+        shown = {label.text for label in gui.open_menu(filters, "CUDA", submenus[0])}
+        basics = [entry for entry in menu.entries().values() if entry.submenu == menu.SUBMENUS[0]]
+        assert shown == {labels[entry.path[-1]] for entry in basics}
+        gui.close_menus()
 
         layer = gui.new_layer(np.full((2, 2, 3), 51, np.uint8))
         gui.begin("plug-in-cuda-histogram", 0, layer.image, layer.id, 0)

@@ -1,7 +1,8 @@
 /* The test driver's part for GIMP 3, which takes each argument's type from the procedure. Replies
  * have the form of 2.10's: an object is its number, and an array comes after its length.
  *
- * The command "describe" gives the type, the name and the help of a procedure's every field. */
+ * The command "describe" gives the type, the name and the help of a procedure's every field, and
+ * "append-filter" adds a live filter. */
 #include "tests/plug-ins/one-procedure.h"
 #include "tests/plug-ins/test-driver.h"
 
@@ -155,7 +156,27 @@ GcObject drawable_by_id(int id) {
   return gimp_drawable_get_by_id(id);
 }
 
+/* The fields are a layer, an operation, and then the names and values of properties of text. */
+static void append_filter(char *const *fields, FILE *out) {
+  g_autofree char *id = field_text(fields[0]), *operation = field_text(fields[1]);
+  GimpDrawable *layer = object_by_id(GIMP_TYPE_ITEM, id);
+  GimpDrawableFilter *filter = gimp_drawable_filter_new(layer, operation, "");
+
+  for (fields += 2; *fields; fields += 2) {
+    g_autofree char *key = field_text(fields[0]), *text = field_text(fields[1]);
+
+    g_object_set(gimp_drawable_filter_get_config(filter), key, text, NULL);
+  }
+  gimp_drawable_append_filter(layer, filter);
+  fprintf(out, "0 %d:%d %d:%d", INT, GIMP_PDB_SUCCESS, INT, id_of(filter));
+}
+
 void call_procedure(const char *name, char *const *fields, FILE *out) {
+  if (g_str_equal(name, "append-filter")) {
+    append_filter(fields, out);
+    return;
+  }
+
   g_autofree char *subject = g_str_equal(name, "describe") ? field_text(fields[0]) : NULL;
   GimpProcedure *procedure = gimp_pdb_lookup_procedure(gimp_get_pdb(), subject ? subject : name);
 

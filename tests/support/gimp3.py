@@ -1,4 +1,4 @@
-"""A headless GIMP 3 with our operations: the one on the PATH, or that of .ci/make-gimp3."""
+"""A headless GIMP 3 with our operations."""
 
 import os
 import re
@@ -11,9 +11,7 @@ from harness import WORKER
 from operations import MODULE, PROBES
 
 PROGRAM = "gimp-console-3.0"
-TREE = Path(os.environ.get("GC_GIMP3_TREE", "/var/cache/gimp-cuda/gimp3"))
-ON_PATH = shutil.which(PROGRAM) is not None
-AVAILABLE = ON_PATH or (os.geteuid() == 0 and (TREE / "usr/bin" / PROGRAM).exists())
+AVAILABLE = shutil.which(PROGRAM) is not None
 LONGEST_STRING = 500  # Script-Fu reads none of over 1024 bytes
 CLOSE_ALL = "(for-each gimp-image-delete (vector->list (car (gimp-get-images))))"
 
@@ -50,22 +48,20 @@ class Gimp3:
     """Each script starts GIMP anew, in `folder`, to which its file names are relative."""
 
     def __init__(self, env, worker=WORKER):
-        self._scratch = tempfile.TemporaryDirectory(dir=None if ON_PATH else TREE / "tmp")
+        self._scratch = tempfile.TemporaryDirectory()
         self.folder = Path(self._scratch.name)
-        home = self.folder if ON_PATH else "/" / self.folder.relative_to(TREE)
         operations = self.folder / ".local/share/gegl-0.4/plug-ins"
         operations.mkdir(parents=True)
         for file in (MODULE, worker):
             if file and file.exists():
                 shutil.copy(file, self.folder)
-        (operations / "gimp-cuda.so").symlink_to(home / MODULE.name)
+        (operations / "gimp-cuda.so").symlink_to(self.folder / MODULE.name)
         shutil.copy(PROBES, operations)
-        own = {"HOME": home, "LC_ALL": "C.UTF-8", "PATH": os.environ["PATH"], **env}
+        own = {"HOME": self.folder, "LC_ALL": "C.UTF-8", "PATH": os.environ["PATH"], **env}
         if "LD_LIBRARY_PATH" in os.environ:
             own["LD_LIBRARY_PATH"] = os.environ["LD_LIBRARY_PATH"]
         self.command = [
-            *([] if ON_PATH else ["chroot", TREE]),
-            *("env", "-i", "-C", home),
+            *("env", "-i", "-C", self.folder),
             *(f"{key}={value}" for key, value in own.items() if value is not None),
             *(PROGRAM, "-i", "-d", "-f", "--quit", "--batch-interpreter=plug-in-script-fu-eval"),
             *("-b", '(load "script.scm")'),

@@ -7,35 +7,25 @@ import contextlib
 import os
 import re
 import struct
-import signal
 import subprocess
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
-from harness import CANCEL, GIMP3, INTERACTIVE, Gimp, PdbError, wait_until
+from harness import GIMP3, Gimp, wait_until
 
 WIDTH, HEIGHT = 1400, 1000
 AWAY = ("mousemove", WIDTH - 1, HEIGHT - 1)  # where the pointer raises no tooltip
 
-# Without GIMP's own plug-ins it starts sooner, and CUDA is the last entry of the Filters menu.
+# Without GIMP's own plug-ins it starts sooner.
 GIMPRC = """(plug-in-path "${gimp_dir}/plug-ins")
 (image-title-format "Image %p ")
 (check-updates no)
+(default-view (show-layer-boundary no) (show-canvas-boundary no))
 """ + (
     "(show-welcome-dialog no)\n" if GIMP3 else "(show-tooltips no)\n"
 )
-# In GIMP 3 these come first in the menu, by their windows' titles. The operations follow.
-GIMP3_ENTRIES = {
-    "Batch": "plug-in-cuda-batch-window",
-    "GPU Status": "plug-in-cuda-info",
-    "Histogram": "plug-in-cuda-histogram",
-    "Convolution": "plug-in-cuda-convolve",
-    "Look-up Table": "plug-in-cuda-lut",
-    "Match Histogram": "plug-in-cuda-match-histogram",
-    "Recipe": "plug-in-cuda-apply",
-}
 
 
 class Screen:
@@ -94,12 +84,6 @@ class Screen:
     def window(self, title):
         """Waits for a window, and gives it the focus."""
         return wait_until(lambda: self.find(title))[0].focus()
-
-    def pop_up(self, *keys):
-        """Presses keys that open a menu, and waits for it."""
-        before = set(self.visible("--class", ""))
-        self.xdotool("key", *keys)
-        wait_until(lambda: set(self.visible("--class", "")) - before)
 
     def pixels(self):
         """The whole screen, as height x width x RGB."""
@@ -188,7 +172,6 @@ class GuiGimp(Gimp):
 
     def __init__(self, folder, env=None, gimprc="", **options):
         self.screen = Screen(folder)
-        self._unanswered = False
         env = {
             "DISPLAY": self.screen.name,
             "NO_AT_BRIDGE": 1,
@@ -243,57 +226,6 @@ class GuiGimp(Gimp):
             return False
 
         wait_until(lambda: not running())
-
-    def menu_entries(self):
-        """The entries of Filters > CUDA in English, from the top, as {title: procedure}."""
-        if GIMP3:
-            return GIMP3_ENTRIES
-        _, paths, *_, names = self.call("gimp-plugins-query", "")
-        entries = sorted(
-            (path.split("/")[-1].replace("_", ""), name)
-            for path, name in zip(paths, names)
-            if "/Filters/CUDA/" in path
-        )
-        return {label.removesuffix("..."): name for label, name in entries}
-
-    def _open_as_a_script_does(self, layer, title):
-        """GIMP 3's menu has the operation in this dialog's place. No other call can be made until
-        the dialog closes."""
-        name = title.removesuffix(" Levels").lower().replace(" ", "-")
-        self.begin(f"plug-in-cuda-{name}", INTERACTIVE, layer.image, layer.id)
-        self._unanswered = True
-        return self.screen.window(title)
-
-    def send(self, name, *typed):
-        if self._unanswered:
-            self._unanswered = False
-            try:
-                self.receive()
-            except PdbError as failure:
-                assert failure.status == CANCEL, failure
-        super().send(name, *typed)
-
-    def close(self):
-        if self._unanswered:
-            self._unanswered = False
-            for pid in self.processes("gimp-cuda"):
-                with contextlib.suppress(ProcessLookupError):
-                    os.kill(pid, signal.SIGKILL)
-        super().close()
-
-    def open_from_menu(self, layer, title, greyed=()):
-        """Chooses Filters > CUDA > title, and returns the window that opens."""
-        if GIMP3 and title not in GIMP3_ENTRIES:
-            return self._open_as_a_script_does(layer, title)
-        downs = ["Down"] * [each for each in self.menu_entries() if each not in greyed].index(title)
-        known = {window.id for window in self.screen.find(title)}
-        window = self.image_window(layer)
-        self.screen.pop_up("alt+r")
-        self.screen.pop_up("End", "Right")
-        window.keys("Home", *downs, "Return")
-        return wait_until(lambda: [new for new in self.screen.find(title) if new.id not in known])[
-            0
-        ].focus()
 
 
 def locate(screen, picture):

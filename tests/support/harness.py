@@ -82,6 +82,15 @@ def processes_with(variable):
     return found
 
 
+def has_card():
+    """Whether an NVIDIA card lies on this machine's bus, driver or no driver."""
+    return any(
+        (device / "vendor").read_text() == "0x10de\n"
+        and (device / "class").read_text()[:4] == "0x03"
+        for device in Path("/sys/bus/pci/devices").glob("*")
+    )
+
+
 def write_controls(path, **controls):
     """The stand-in's card and faults: see standin/standin.h."""
     path.write_text(
@@ -401,6 +410,13 @@ class Layer:
     def apply(self, recipe):
         self.run("plug-in-cuda-apply", recipe)
         return self
+
+    def add_live_filter(self, operation, **texts):
+        """In GIMP 3. The properties that are given take text. Returns the filter."""
+        settings = [(STRING, word) for pair in texts.items() for word in pair]
+        return self.gimp.call_typed(
+            "append-filter", (STRING, self.id), (STRING, operation), *settings
+        )
 
     def histogram(self, bins):
         """The counts as 6 x bins, and the statistics as 6 x 6."""

@@ -125,11 +125,11 @@ class Graph(Driver):
     def get(self, node, key):
         return self.ask("get", key, node).decode()
 
-    def render(self, rect=None, like=None):
+    def render(self, rect=None, like=None, shrink=1):
         """In the format that was loaded, or that of `like`: pixels, and if they are linear."""
         pixels, linear = like or self.like
         x, y, width, height = rect or self.extent
-        reply = self.ask("render", format_of(pixels, linear), x, y, width, height)
+        reply = self.ask("render", format_of(pixels, linear), x, y, width, height, shrink)
         return np.frombuffer(reply, pixels.dtype).reshape(height, width, -1)
 
     def seconds_to_render(self, rect):

@@ -1,19 +1,44 @@
 """A GuiGimp whose labels tests can read, and one that `make install-user` has set up."""
 
+import contextlib
+import os
 import shutil
+import signal
 import subprocess
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
-from gui import GuiGimp
-from harness import BUILD, wait_until
+from gui import AWAY, GuiGimp
+from harness import BUILD, CANCEL, INTERACTIVE, PdbError, wait_until
+from menu import entries
+
+
+class Widget(NamedTuple):
+    """As tests/plug-ins/label-reader.c lists it."""
+
+    window: str
+    type: str
+    x: int
+    y: int
+    width: int
+    height: int
+    sensitive: int
+    tooltip: str
+    text: str
+
+    @classmethod
+    def parse(cls, record):
+        window, kind, *numbers, tooltip, text = record.split("\t", 8)
+        return cls(window, kind, *map(int, numbers), tooltip, text)
 
 
 class ReadableGimp(GuiGimp):
     def __init__(self, folder, env=None, **options):
         self._labels = Path(folder) / "labels"
         self._labels.mkdir(parents=True)
+        self._unanswered = False
         env = {
             "GTK_MODULES": BUILD / "tests/plug-ins/label-reader.so",
             "LABEL_READER": self._labels,
@@ -21,12 +46,98 @@ class ReadableGimp(GuiGimp):
         }
         super().__init__(folder, env, **options)
 
+    def _listing(self, program):
+        return [*self._labels.glob(program), *self._labels.glob(f"{program}-[23].*")]
+
+    def widgets(self, program="gimp-cuda"):
+        """Those that a program shows. GIMP itself is "gimp"."""
+        lists = [path.read_text("utf-8") for path in self._listing(program)]
+        return [Widget.parse(record) for each in lists for record in each.split("\0")[:-1]]
+
     def texts(self, program="gimp-cuda"):
         """What the labels, entries, text views and progress bars of a program say."""
-        paths = [self._labels / program, *self._labels.glob(f"{program}-[23].*")]
-        return [
-            text for path in paths if path.exists() for text in path.read_text("utf-8").split("\0")
-        ]
+        return [widget.text for widget in self.widgets(program) if widget.text]
+
+    def find(self, program, condition):
+        """Waits for the first widget that meets the condition, and until it has stayed in place
+        over two new listings. A program writes those only while it has nothing else to do."""
+        seen = {}
+
+        def settled():
+            written = tuple(path.stat().st_mtime_ns for path in self._listing(program))
+            if written not in seen:
+                seen[written] = next(filter(condition, self.widgets(program)), None)
+            *_, before, last = None, None, *list(seen.values())[1:]
+            return last and last.width > 1 and before == last and last
+
+        return wait_until(settled)
+
+    def click(self, widget, x=None, y=None, button=1):
+        """At its middle, or so far from its corner."""
+        x = widget.x + (widget.width // 2 if x is None else x)
+        y = widget.y + (widget.height // 2 if y is None else y)
+        self.screen.xdotool("mousemove", "--window", widget.window, x, y, "click", button)
+
+    def open_menu(self, *labels):
+        """Opens a menu of the menu bar and then its submenus. Returns the labels in the last."""
+        menu = None
+        for label in labels:
+            known = {widget.window for widget in self.widgets("gimp")}
+            item = self._find_label(label, menu)
+            if menu:  # a click would close a submenu that the pointer has already opened
+                self.screen.xdotool("mousemove", "--window", menu, item.x + 5, item.y + 5)
+                self.screen.xdotool("mousemove_relative", 1, 1)
+            else:
+                self.click(item)
+            menu = self.find("gimp", lambda w: "Label" in w.type and w.window not in known).window
+        return [w for w in self.widgets("gimp") if w.window == menu and w.text]
+
+    def _find_label(self, text, window):
+        return self.find("gimp", lambda w: w.text == text and window in (None, w.window))
+
+    def close_menus(self):
+        self.screen.xdotool("key", *["Escape"] * 4, *AWAY)
+        wait_until(lambda: "CUDA" not in self.texts("gimp"))
+
+    def choose(self, layer, entry):
+        """Chooses an entry of Filters > CUDA with the mouse, and returns the window that opens."""
+        self.image_window(layer)
+        wait_until(lambda: "CUDA" not in self.texts("gimp"))
+        known = {window.id for window in self.screen.find(entry.window)}
+        menu = self.open_menu("Filters", *entry.path[:-1])[0].window
+        self.click(self._find_label(entry.path[-1], menu))
+        opened = wait_until(
+            lambda: [w for w in self.screen.find(entry.window) if w.id not in known]
+        )
+        self.screen.xdotool(*AWAY)
+        return opened[0].focus()
+
+    def open_from_menu(self, layer, title):
+        """Returns the plug-in's window of that title. Where GIMP 3's menu has the operation in its
+        place, it is opened as a script would, and no other call can be made until it closes."""
+        entry = entries()[title]
+        if not entry.is_operation:
+            return self.choose(layer, entry)
+        self.begin(f"plug-in-cuda-{entry.name}", INTERACTIVE, layer.image, layer.id)
+        self._unanswered = True
+        return self.screen.window(title)
+
+    def send(self, name, *typed):
+        if self._unanswered:
+            self._unanswered = False
+            try:
+                self.receive()
+            except PdbError as failure:
+                assert failure.status == CANCEL, failure
+        super().send(name, *typed)
+
+    def close(self):
+        if self._unanswered:
+            self._unanswered = False
+            for pid in self.processes("gimp-cuda"):
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
+        super().close()
 
     def expect(self, *texts):
         """Waits until the plug-in shows all of the texts."""
@@ -61,8 +172,5 @@ class InstalledGimp(ReadableGimp):
         )
         super().start()
 
-    def open_cuda_menu(self, filters_key="alt+r"):
-        """Leaves Filters > CUDA open, over a new image."""
+    def show_an_image(self):
         self.show(self.new_layer(np.zeros((8, 8, 3), np.uint8)))
-        self.screen.pop_up(filters_key)
-        self.screen.pop_up("End", "Right")

@@ -9,8 +9,8 @@ import pytest
 
 import oracle
 from accuracy import assert_close, check, stated_bound
-from harness import STANDIN, wait_until, write_controls
-from marks import MODES, needs_standin, needs_unified
+from harness import STANDIN, has_card, wait_until, write_controls
+from marks import MODES, needs_root, needs_standin, needs_unified
 from pictures import scene
 from recipes import RECIPES
 from rig import OVERLAPPED_ROWS, Rig
@@ -132,7 +132,7 @@ def test_a_small_card_gives_the_same_pixels(rig, shared_kb, mode):
     assert_clean_exit(rig)
 
 
-def assert_falls_back(rig, reason):
+def assert_falls_back(rig, reason, is_news):
     before = len(rig.notices())
     rig.settings("cuda")
     with rig.refusing(SMALL, f"set to cuda.*{reason}") as layer:
@@ -140,7 +140,7 @@ def assert_falls_back(rig, reason):
     rig.settings("auto")
     for recipe in ("desaturate", "stretch gaussian-blur"):
         check(rig, SMALL, recipe)
-    assert rig.notices()[before:] == [reason]
+    assert rig.notices()[before:] == [reason] * is_news
     info = rig.info()
     assert (info["backend"], info["reason"]) == ("cpu", reason) and info["advice"]
 
@@ -156,14 +156,49 @@ def assert_falls_back(rig, reason):
     ],
 )
 def test_no_gpu_means_the_cpu_and_one_notice(rig, card, reason):
+    """A machine without a card is told nothing."""
     rig.card(**card)
-    assert_falls_back(rig, reason)
+    assert_falls_back(rig, reason, has_card() or not reason.startswith("no "))
 
 
 def test_a_missing_worker_means_the_cpu_and_one_notice(rig):
     rig.card()
     rig.worker_file.unlink()
     try:
-        assert_falls_back(rig, "the GPU worker is missing")
+        assert_falls_back(rig, "the GPU worker is missing", has_card())
     finally:
         rig.worker_file.symlink_to(STANDIN)
+
+
+def test_a_worker_that_lacks_a_library_says_which(rig):
+    rig.card()
+    rig.worker_file.unlink()
+    rig.worker_file.write_bytes(STANDIN.read_bytes().replace(b"libgio-2.0.so", b"libgone-20.so"))
+    rig.worker_file.chmod(0o755)
+    try:
+        rig.settings("cuda")
+        with rig.refusing(SMALL, "the GPU worker cannot start: .*libgone-20.so") as layer:
+            layer.apply("desaturate")
+    finally:
+        rig.worker_file.unlink()
+        rig.worker_file.symlink_to(STANDIN)
+
+
+@pytest.mark.parametrize("card", [{"texture_alignment": 1 << 20}, {"pitch_alignment": 4096}])
+def test_textures_keep_to_the_cards_alignment(rig, card):
+    rig.card(**card)
+    rig.settings("cuda")
+    check(rig, SMALL, "gaussian-blur motion-blur kind=spin")
+    assert not rig.logged("violation")
+
+
+@needs_root
+def test_a_card_without_a_driver_gets_its_notice(tmp_path):
+    """GIMP runs where the PCI bus is a folder of ours."""
+    (tmp_path / "bus/0000:01:00.0").mkdir(parents=True)
+    (tmp_path / "bus/0000:01:00.0/vendor").write_text("0x10de\n")
+    (tmp_path / "bus/0000:01:00.0/class").write_text("0x030000\n")
+    script = f'mount --bind {tmp_path}/bus /sys/bus/pci/devices && exec gimp-console -i -d -f "$@"'
+    with Rig(tmp_path, command=("unshare", "--mount", "sh", "-c", script, "sh")) as rig:
+        rig.card(driver=0)
+        assert_falls_back(rig, "no driver found", True)
