@@ -2,6 +2,7 @@
 
 import functools
 import os
+import re
 import shutil
 from contextlib import ExitStack
 
@@ -13,9 +14,45 @@ from driver import Engine
 from harness import BUILT_FOR, NO_VARIABLES, Gimp, add_helper, make_profile
 from reading import ReadableGimp
 
+# Processes take ever smaller runs of tests, so with the slow ones last they all end together.
+FOLDERS = ["engine", "gegl", "project", "worker", "gimp", "batch", "gui"]
+# These test our own scheduling, naming and reporting, whatever GIMP and the codecs are.
+SAME_ON_EACH_SYSTEM = {
+    f"test_{name}.py"
+    for name in ("card_codec", "cards", "direct_faults", "hints", "measured", "naming", "self_test")
+}
+UNCOUNTED_SKIPS = ("needs a GPU", "due by release")
 
+
+def varies_by_system(item):
+    """What GIMP does with pixels is the same over the stand-in as over the CPU."""
+    folder = item.path.parent.name
+    if folder == "gimp":
+        return not re.search(r"[\[-]standin[\]-]", item.name)
+    if folder == "batch":
+        return item.path.name not in SAME_ON_EACH_SYSTEM
+    return folder in ("gegl", "gui") or item.path.name == "test_install.py"
+
+
+def pytest_sessionfinish(session):
+    """A test that is skipped because something is missing must not pass for one that has run."""
+    expected = os.environ.get("GC_SKIPS")
+    if expected is None or hasattr(session.config, "workerinput"):
+        return
+    reporter = session.config.pluginmanager.get_plugin("terminalreporter")
+    reasons = [report.longrepr[2] for report in reporter.stats.get("skipped", [])]
+    count = sum(not any(words in reason for words in UNCOUNTED_SKIPS) for reason in reasons)
+    if count != int(expected):
+        reporter.write_line(f"\nGC_SKIPS expects {expected} skipped tests, and there are {count}.")
+        session.exitstatus = session.exitstatus or pytest.ExitCode.TESTS_FAILED
+
+
+@pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
+    items.sort(key=lambda item: FOLDERS.index(item.path.parent.name))
     for item in items:
+        if varies_by_system(item):
+            item.add_marker(pytest.mark.varies_by_system)
         if item.path.parent.name == "gui":
             item.add_marker(pytest.mark.slow)
         if "direct" in item.fixturenames:
