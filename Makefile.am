@@ -35,7 +35,7 @@ EXTRA_PROGRAMS =
 TESTS =
 BUILT_SOURCES =
 CLEANFILES =
-EXTRA_DIST = README LICENSE setup.sh .ci debian/changelog debian/control debian/copyright debian/docs \
+EXTRA_DIST = README NEWS LICENSE setup.sh .ci debian/changelog debian/control debian/copyright debian/docs \
 	debian/rules debian/source/format .clang-format .clang-tidy .flake8 pyproject.toml
 
 # Each folder adds the targets that install its own files for the user, and remove them.
