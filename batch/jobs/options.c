@@ -132,7 +132,7 @@ GOptionContext *gc_batch_options_context(GcBatchOptions *options, const char *pa
       {"srgb", 0, 0, G_OPTION_ARG_NONE, &options->delivery.srgb, N_("Convert each result to sRGB"),
        NULL},
       {"use-profile", 0, 0, G_OPTION_ARG_NONE, &options->delivery.use_profile,
-       N_("Filter in each file's own color space"), NULL},
+       N_("Filter in each file's own colour space"), NULL},
       {"quality", 0, 0, G_OPTION_ARG_CALLBACK, set_number,
        N_("The quality of a lossy format, 1 to 100"), "N"},
       {"strip", 0, 0, G_OPTION_ARG_NONE, &options->delivery.strip,

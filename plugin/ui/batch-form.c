@@ -57,7 +57,7 @@ static const Control controls[] = {
      N_("16 bits and floating point need a format that holds them, such as TIFF"), depths},
     {CHOICE, NULL, N_("Metadata:"), N_("The camera's data, the caption and where it was taken"),
      metadata},
-    {SWITCH, "--use-profile", N_("Filter in each file's o_wn color space"),
+    {SWITCH, "--use-profile", N_("Filter in each file's o_wn colour space"),
      N_("Otherwise the filters treat every file as sRGB"), NULL},
     {SWITCH, "--srgb", N_("Convert to sR_GB"), N_("For the web, mail and print shops"), NULL},
     {SWITCH, "--keep-dates", N_("_Keep the files' dates"),

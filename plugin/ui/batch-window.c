@@ -23,7 +23,8 @@ typedef struct {
   GcRecipe *recipe;
   GCancellable *stop; /* NULL unless a job is running */
   gboolean closed;
-  GtkWidget *dialog, *steps, *form, *presets, *holder, *editor, *notice, *bar, *log;
+  GtkWidget *dialog, *steps, *form, *presets, *holder, *editor, *bar, *log;
+  GtkWidget *files_notice, *recipe_notice;
 } Window;
 
 /* It may have no steps. */
@@ -45,10 +46,12 @@ static void changed(gpointer data) {
   g_auto(GcBatchChoices) choices = {0};
   g_autoptr(GError) error = NULL;
   gboolean valid = read_choices(window, &choices, &error);
-  gboolean savable = window->recipe->len > 0 && check_recipe(window, NULL);
+  gboolean recipe_is_valid = check_recipe(window, NULL);
+  gboolean savable = window->recipe->len > 0 && recipe_is_valid;
   g_autofree char *notice = error ? gc_batch_form_reword(error->message) : NULL;
 
-  gc_notice_set(window->notice, notice);
+  gc_notice_set(window->files_notice, recipe_is_valid ? notice : NULL);
+  gc_notice_set(window->recipe_notice, recipe_is_valid ? NULL : notice);
   gtk_dialog_set_response_sensitive(GTK_DIALOG(window->dialog), RESPONSE_START, valid);
   gtk_dialog_set_response_sensitive(GTK_DIALOG(window->dialog), RESPONSE_COPY, valid);
   gc_preset_bar_set_current(window->presets, savable ? window->recipe : NULL);
@@ -173,7 +176,7 @@ static GtkWidget *files_new(Window *window) {
   GtkWidget *box = gc_vbox_new(8);
 
   window->form = gc_box_add(box, gc_batch_form_new((GcListener){changed, window}));
-  window->notice = gc_box_add(box, gc_notice_new());
+  window->files_notice = gc_box_add(box, gc_notice_new());
   window->bar = gc_box_add(box, gc_progress_bar_new(_("Not run yet")));
   window->log = gc_log_new();
   gc_box_fill(box, gc_widget_give_way(gc_scroller_new(window->log, LOG_HEIGHT)));
@@ -185,6 +188,7 @@ static GtkWidget *steps_new(Window *window) {
 
   window->presets = gc_box_add(box, gc_preset_bar_new(NULL, take_recipe, window));
   window->holder = gc_box_fill(box, gc_vbox_new(0));
+  window->recipe_notice = gc_box_add(box, gc_notice_new());
   return gc_frame_new(_("Recipe"), box);
 }
 

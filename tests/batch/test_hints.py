@@ -14,6 +14,7 @@ def complaint(direct, recipe):
         ("Median", "median"),
         ("gausian-blur", "gaussian-blur"),
         ("unsharp", "unsharp-mask"),
+        ("sharpen", "unsharp-mask"),
         ("convolution", "convolve"),
         ("colour-matrix", "color-matrix"),
         ("median raduis=2", "radius"),
@@ -28,7 +29,7 @@ def test_a_close_name_or_a_dialogs_label_is_guessed(direct, recipe, meant):
 @pytest.mark.parametrize(
     "recipe, listed",
     [
-        ("sharpen", "unsharp-mask"),
+        ("crispen", "unsharp-mask"),
         ("rotate", "desaturate"),
         ("median amount=2", "radius"),
         ("convolve kernel=vignette", "sobel-x"),

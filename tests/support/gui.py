@@ -85,6 +85,12 @@ class Screen:
         """Waits for a window, and gives it the focus."""
         return wait_until(lambda: self.find(title))[0].focus()
 
+    def pop_up(self, *keys):
+        """Presses keys that open a menu, and waits for it."""
+        before = set(self.visible("--class", ""))
+        self.xdotool("key", *keys)
+        wait_until(lambda: set(self.visible("--class", "")) - before)
+
     def pixels(self):
         """The whole screen, as height x width x RGB."""
         dump = (self.folder / "Xvfb_screen0").read_bytes()

@@ -123,7 +123,7 @@ def test_a_ring_that_cannot_be_pinned_is_copied(tmp_path):
         ("cudaMallocManaged", "kill", {}),
         ("cudaMemAdvise", "once", {}),
         ("cudaMemPrefetchAsync", "sticky", {}),
-        ("cudaMemsetAsync", "once", {"concurrent": 0}),
+        ("cudaMemsetAsync", "once", {"concurrent": 0, "integrated": 1}),
         ("cudaHostGetDevicePointer", "once", {"integrated": 1}),
     ],
 )

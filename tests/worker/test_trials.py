@@ -96,4 +96,5 @@ def test_each_check_can_fail(tmp_path):
 def test_a_fall_back_to_the_explicit_mode_is_no_pass(tmp_path):
     status, lines = self_test(Card(tmp_path, fail_call="cudaMemAdvise"))
     assert status == 1 and lines[5:] == [*agreeing("explicit"), "5 of 10 checks failed"]
-    assert all("unified: unified memory failed: cudaMemAdvise" in line for line in lines[:5])
+    cause = "unified: while unified memory was in use, the GPU failed: cudaMemAdvise"
+    assert all(cause in line for line in lines[:5])
