@@ -67,6 +67,7 @@ static void print_table(void) {
                         : gc_filter_has_operation_in_menu(filter) ? "operation"
                                                                   : "dialog";
     g_autofree char *label = gc_text_plain_label(filter->label);
+    g_autoptr(GcStep) defaults = gc_step_new(filter);
 
     g_print("filter\t%s\t%s\t%s\t%s\n", filter->name, gc_category_labels[filter->category], label,
             entry);
@@ -75,7 +76,7 @@ static void print_table(void) {
       g_autofree char *caption = gc_text_plain_label(param->label);
       gboolean is_number = param->type == GC_PARAM_INT || param->type == GC_PARAM_NUMBER;
 
-      if (is_number && param->default_text && !param->only_if)
+      if (is_number && param->default_text && gc_step_uses(defaults, (int)(param - filter->params)))
         g_print("number\t%s\t%s\t%s\t%g\t%g\t%d\t%d\n", param->name, caption, param->default_text,
                 param->slider_max, param->max, param->digits, param->unit == GC_UNIT_PIXELS);
     }

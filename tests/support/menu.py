@@ -12,7 +12,7 @@ SUBMENUS = ["Basics", "Blur and Convolution", "Colours", "Recipes and Batch", "T
 
 @dataclass
 class Number:
-    """A setting that always has an effect."""
+    """A setting that has an effect while the others are at their defaults."""
 
     name: str
     label: str
