@@ -272,6 +272,13 @@ gboolean gc_step_set_text(GcStep *step, int index, const char *text, GError **er
     return load_table(step, index, text, error);
   GcKernel *kernel = param->type == GC_PARAM_FILE ? gc_kernel_load(text, error)
                                                   : gc_kernel_parse(text, NULL, error);
+  gboolean is_table = param->type == GC_PARAM_MATRIX || param->type == GC_PARAM_POINTS;
+
+  /* The parser answers an unknown word with the names of convolution kernels. */
+  if (!kernel && is_table && g_ascii_isalpha(*text) && !strpbrk(text, " \n[(,;")) {
+    g_clear_error(error);
+    return refuse(param, text, error);
+  }
   if (!kernel) {
     g_prefix_error(error, "%s: ", param->name);
     return FALSE;

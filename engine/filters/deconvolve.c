@@ -20,7 +20,7 @@ static const GcParam params[] = {
                .digits = 2,
                .only_if = "kernel= file= psf="},
     [KERNEL] = {.name = "kernel",
-                .label = N_("Kernel"),
+                .label = N_("Kernel (optional)"),
                 .help = N_("The blur to undo, as a convolution kernel"),
                 .type = GC_PARAM_KERNEL},
     [FILE_NAME] = {.name = "file",

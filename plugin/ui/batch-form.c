@@ -204,8 +204,10 @@ gboolean gc_batch_form_read(GtkWidget *table, GcBatchChoices *choices, GError **
   choices->words = g_strv_builder_end(words);
   choices->input = gc_folder_entry_get_path(form->widgets[INPUT]);
   choices->output = gc_folder_entry_get_path(form->widgets[OUTPUT]);
-  if (!choices->input || !g_file_test(choices->input, G_FILE_TEST_IS_DIR))
+  if (!choices->input)
     return gc_fail(error, GC_ERROR_INPUT, _("Choose the folder that holds the images."));
+  if (!g_file_test(choices->input, G_FILE_TEST_IS_DIR))
+    return gc_fail(error, GC_ERROR_INPUT, _("There is no such folder of images. Check its name."));
   if (!choices->output)
     return gc_fail(error, GC_ERROR_INPUT,
                    _("Choose a folder for the results, or type the whole path of a new one."));

@@ -123,6 +123,18 @@ static char *sum_up(const GcTaskList *list) {
                          gc_task_list_count(list, GC_TASK_FAILED), pending);
 }
 
+static const char *explain_skips(const Job *job) {
+  for (guint i = 0; i < job->list->tasks->len; i++) {
+    const GcTask *task = job->list->tasks->pdata[i];
+    const char *target = task->outputs[GC_OUTPUT_IMAGE].target;
+
+    if (task->state == GC_TASK_SKIPPED && target && gc_same_file(task->input, target))
+      return _("The results would replace your originals, so those were skipped. Choose another "
+               "folder or name for the results.");
+  }
+  return _("The skipped files already have a result of that name.");
+}
+
 static void show_outcome(const Job *job) {
   g_autofree char *sum = job->total ? sum_up(job->list) : g_strdup(_("Nothing was done"));
   g_autofree char *passed_over = job->list ? gc_task_list_describe_passed_over(job->list) : NULL;
@@ -130,7 +142,7 @@ static void show_outcome(const Job *job) {
   if (passed_over)
     gc_log_append(job->log, passed_over);
   if (job->total && gc_task_list_count(job->list, GC_TASK_SKIPPED))
-    gc_log_append(job->log, _("The skipped files already have a result of that name."));
+    gc_log_append(job->log, explain_skips(job));
   if (job->error && !g_cancellable_is_cancelled(job->stop)) {
     g_autofree char *cause = gc_batch_form_reword(job->error->message);
 

@@ -40,6 +40,12 @@ def test_a_far_name_gets_the_choices(direct, recipe, listed):
     assert "you mean" not in said and listed in said.split("choices are: ")[1]
 
 
+@pytest.mark.parametrize("recipe", ["color-matrix matrix=sepia", "curves points=contrast"])
+def test_a_word_for_a_table_of_numbers_is_offered_no_kernels(direct, recipe):
+    said = complaint(direct, recipe)
+    assert "allowed: " in said and "rows of" in said and "kernel" not in said
+
+
 def test_a_list_shows_the_filters_that_are_named(direct):
     entries = direct.run("--list").stdout.split("\n\n")
     (median,) = (entry for entry in entries if entry.startswith("median:"))

@@ -129,6 +129,8 @@ def test_it_says_what_is_missing_and_remembers_what_was_chosen(gui, batch, photo
     batch.run("--format", "xcf", "-o", photos, "a.png")
     window = fill(open_batch(gui), "alt+t", "")
     gui.expect("Choose the folder that holds the images.", "Automatic")
+    fill(window, "alt+i", photos / "misspelt")
+    line_with(gui, "There is no such folder")
     fill(fill(window, "alt+i", photos), "alt+e", "relative")
     line_with(gui, "Choose a folder for the results")
     fill(window, "alt+e", tmp_path / "out;é")
@@ -148,6 +150,14 @@ def test_it_says_what_is_missing_and_remembers_what_was_chosen(gui, batch, photo
     gui.finish(window)
     batch.run("--format", "png", "-o", "back", tmp_path / "out;é")
     assert np.array_equal(read(batch / "back/a-2.png", "RGB"), pixels)
+
+
+def test_it_says_that_the_skipped_results_are_the_originals(gui, photos):
+    pixels = write(photos / "a.png", noise())
+    window = set_up(gui, photos, photos).keys("alt+r")
+    line_with(gui, "would replace your originals")
+    gui.finish(window)
+    assert np.array_equal(read(photos / "a.png", "RGB"), pixels)
 
 
 def test_a_folder_can_be_browsed_for(gui, photos):
