@@ -15,8 +15,8 @@ import pytest
 
 import oracle
 from accuracy import assert_close, check, stated_bound
-from harness import NONINTERACTIVE, STANDIN, PdbError, wait_until
-from marks import MODES, needs_standin, needs_unified
+from harness import GIMP3, NONINTERACTIVE, STANDIN, PdbError, wait_until
+from marks import MODES, gimp2_only, needs_standin, needs_unified
 from pictures import noise, scene
 from rig import OVERLAPPED_ROWS, Rig
 
@@ -72,7 +72,8 @@ def fail_each_call(rig, work):
     They are counted by name, because the number of polls between them varies."""
     rig.card(log_calls=1)
     work(rig)
-    wait_until(lambda: "cudaStreamDestroy" in rig.logged("called"))  # the last call of a job
+    if not GIMP3:  # whose operations stay connected
+        wait_until(lambda: "cudaStreamDestroy" in rig.logged("called"))  # a client's last call
     failed = []
     for name in rig.logged("called"):
         for n in itertools.count(1):
@@ -90,6 +91,8 @@ def fail_each_call(rig, work):
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.slow
 def test_every_cuda_call_fails_in_turn(rig, mode):
+    if GIMP3 and mode == "unified":
+        pytest.skip("in GIMP 3, the operations give up that mode for good at its first failure")
     rig.settings("cuda", mode)
     names = fail_each_call(rig, assert_works)
     assert {
@@ -107,6 +110,7 @@ def test_every_cuda_call_fails_in_turn(rig, mode):
         assert wait_until(lambda: rig.logged("failed")) == [name] and not rig.logged("violation")
 
 
+@gimp2_only("an operation takes so narrow a layer in one band")
 @pytest.mark.parametrize("mode", MODES)
 @pytest.mark.slow
 def test_every_cuda_call_fails_in_turn_between_bands(rig, mode):
@@ -213,12 +217,14 @@ def test_a_worker_that_cannot_be_killed(impatient):
         stuck.listen(200)
         assert_works(impatient)
         stuck.setblocking(False)
+        # A client tries twice. Beside an operation, a second one looks for the GPU.
         with pytest.raises(BlockingIOError):
-            for _ in range(3):
+            for _ in range(2 * (1 + GIMP3) + 1):
                 stuck.accept()[0].close()
     assert "the GPU worker does not answer" in impatient.notices()
 
 
+@gimp2_only("the operations keep the worker that they were loaded with")
 def test_a_worker_of_an_older_build_is_replaced(rig):
     assert_works(rig)
     [old] = rig.workers()
@@ -263,6 +269,7 @@ def begin_endless_job(rig, layer, on_card=True):
     "backend, mode",
     [("cpu", "auto"), ("cuda", "explicit"), pytest.param("cuda", "unified", marks=needs_unified)],
 )
+@gimp2_only("GIMP merges the operation, and cannot be stopped")
 def test_a_cancel_frees_the_worker(rig, backend, mode):
     rig.settings(backend, mode)
     workers = rig.info() and rig.workers()
@@ -303,9 +310,10 @@ def test_the_worker_holds_nothing_of_gimps(rig):
         )
 
     # Its listener, its ring and, where the kernel has them, a descriptor that watches GIMP.
+    # GIMP 3's operations stay connected.
     wait_until(
         lambda: [name for name in files() if name != "anon_inode"]
-        == [*["/dev/null"] * 3, "/memfd", "socket"]
+        == [*["/dev/null"] * 3, "/memfd", *["socket"] * (1 + GIMP3)]
     )
     assert os.readlink(f"/proc/{worker}/cwd") == "/" and os.getsid(worker) == worker
 
