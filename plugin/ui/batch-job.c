@@ -123,9 +123,9 @@ static char *sum_up(const GcTaskList *list) {
                          gc_task_list_count(list, GC_TASK_FAILED), pending);
 }
 
-static const char *explain_skips(const Job *job) {
-  for (guint i = 0; i < job->list->tasks->len; i++) {
-    const GcTask *task = job->list->tasks->pdata[i];
+static const char *explain_skips(const GcTaskList *list) {
+  for (guint i = 0; i < list->tasks->len; i++) {
+    const GcTask *task = list->tasks->pdata[i];
     const char *target = task->outputs[GC_OUTPUT_IMAGE].target;
 
     if (task->state == GC_TASK_SKIPPED && target && gc_same_file(task->input, target))
@@ -141,8 +141,8 @@ static void show_outcome(const Job *job) {
 
   if (passed_over)
     gc_log_append(job->log, passed_over);
-  if (job->total && gc_task_list_count(job->list, GC_TASK_SKIPPED))
-    gc_log_append(job->log, explain_skips(job));
+  if (job->list && job->total && gc_task_list_count(job->list, GC_TASK_SKIPPED))
+    gc_log_append(job->log, explain_skips(job->list));
   if (job->error && !g_cancellable_is_cancelled(job->stop)) {
     g_autofree char *cause = gc_batch_form_reword(job->error->message);
 
