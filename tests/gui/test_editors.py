@@ -1,5 +1,6 @@
 """The editors of kernels, numbers, matrices and recipes, in real GIMP."""
 
+import functools
 import re
 
 import numpy as np
@@ -101,11 +102,14 @@ def test_an_automatic_number_shows_what_was_chosen(gui, layer):
     dialog = gui.open_from_menu(layer, "Recipe").keys("alt+t").type("convolve kernel='3 4 5'")
     gui.expect("12.000")
     dialog.keys("ctrl+a").type("denoise")
-    shown = wait_until(
-        lambda: [text for text in gui.texts() if re.fullmatch(r"0\.\d*[1-9]\d*", text)]
-    )
     automatic = gui.filter(PIXELS, "denoise").astype(int)
-    assert np.abs(gui.filter(PIXELS, f"denoise strength={shown[0]}") - automatic).max() <= 1
+
+    @functools.cache
+    def is_chosen(text):
+        return np.abs(gui.filter(PIXELS, f"denoise strength={text}") - automatic).max() <= 1
+
+    # Until the preview has run, the box holds the value that turning Automatic off starts from.
+    wait_until(lambda: any(is_chosen(t) for t in gui.texts() if re.fullmatch(r"0\.\d*[1-9]\d*", t)))
 
 
 def test_the_matrix_grid_has_a_row_for_each_new_colour(gui, layer):
