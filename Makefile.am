@@ -45,6 +45,7 @@ UNINSTALL_USER =
 include engine/Makefile.inc
 include cuda/Makefile.inc
 include plot/Makefile.inc
+include icc/Makefile.inc
 include batch/Makefile.inc
 include plugin/Makefile.inc
 include icons/Makefile.inc

@@ -17,6 +17,7 @@ AC_PROG_RANLIB
 PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.68 gio-2.0 gio-unix-2.0])
 PKG_CHECK_MODULES([CAIRO], [cairo])
 PKG_CHECK_MODULES([FFTW], [fftw3])
+PKG_CHECK_MODULES([LCMS], [lcms2])
 
 dnl The batch's direct route. Only gimp-cuda-direct links these.
 PKG_CHECK_MODULES([CODECS], [vips >= 8.12 lcms2 libjpeg libpng libtiff-4 libwebp libwebpdemux
@@ -83,7 +84,7 @@ AC_SUBST([gegldir])
 AM_CONDITIONAL([HAVE_GEGL], [test $have_gegl = yes])
 
 dnl Warnings in other people's headers are not ours to mend.
-m4_foreach_w([gc_library], [GLIB CAIRO CODECS GIMP2 GIMP3 GEGL],
+m4_foreach_w([gc_library], [GLIB CAIRO LCMS CODECS GIMP2 GIMP3 GEGL],
   [gc_library[]_CFLAGS=`echo " $gc_library[]_CFLAGS" | sed 's/ -I/ -isystem /g'`
 ])
 

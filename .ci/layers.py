@@ -12,6 +12,7 @@ import re
 import sys
 from pathlib import Path
 
+CODEC_FAMILIES = ("fits", "heif", "jpeg", "png", "tiff")
 # A folder may include those that are named here, and whatever those may.
 USES: dict[str, list[str]] = {
     "engine/base": [],
@@ -29,20 +30,27 @@ USES: dict[str, list[str]] = {
     "cuda/jpeg": ["cuda/parts"],
     "cuda/worker": ["cuda/filters", "cuda/jpeg"],
     "plot": ["engine/base"],
-    "batch/jobs": ["engine/render"],
-    "batch/console": ["batch/jobs"],
-    "batch/direct": ["batch/jobs", "plot"],
-    "batch/cli": ["batch/console", "batch/direct"],
-    "plugin/common": ["engine/render", "plot"],
-    "plugin/ui": ["plugin/common", "batch/jobs"],
+    "icc": ["engine/render"],
+    "batch/plan": ["engine/render"],
+    "batch/server": ["batch/plan"],
+    "batch/pool": ["batch/server"],
+    "batch/console": ["batch/pool"],
+    "batch/cli": ["batch/console"],
+    "batch/picture": ["batch/server", "icc"],
+    "batch/metadata": ["batch/picture"],
+    "batch/codecs": ["batch/metadata"],
+    **{f"batch/codecs/{family}": ["batch/codecs"] for family in CODEC_FAMILIES},
+    "batch/direct": [*(f"batch/codecs/{family}" for family in CODEC_FAMILIES), "plot"],
+    "plugin/common": ["icc", "plot"],
+    "plugin/ui": ["plugin/common", "batch/pool"],
     "plugin/gegl": ["engine/render"],
-    "plugin/common/batch": ["plugin/common", "plugin/gegl", "batch/console"],
-    "plugin/gimp2": ["plugin/common/batch"],
-    "plugin/gimp3": ["plugin/common/batch"],
+    "plugin/batch": ["plugin/common", "plugin/gegl", "batch/console"],
+    "plugin/gimp2": ["plugin/batch"],
+    "plugin/gimp3": ["plugin/batch"],
 }
 # Other people's headers, and the folders that alone may include them.
 LIBRARIES = {
-    r"libgimp|gtk/|gdk/": ("plugin/common", "plugin/ui", "plugin/gimp"),
+    r"libgimp|gtk/|gdk/": ("plugin/batch", "plugin/common", "plugin/ui", "plugin/gimp"),
     r"gegl|babl": ("plugin/",),
     r"cuda|nvjpeg": ("cuda/", "engine/base"),
 }

@@ -9,123 +9,121 @@ libbatch_a_SOURCES = \
 	batch/console/console.h \
 	batch/console/version.c \
 	batch/console/version.h \
-	batch/jobs/batch.h \
-	batch/jobs/cards.c \
-	batch/jobs/cards.h \
-	batch/jobs/delivery.c \
-	batch/jobs/delivery.h \
-	batch/jobs/direct-route.c \
-	batch/jobs/direct-route.h \
-	batch/jobs/files.c \
-	batch/jobs/files.h \
-	batch/jobs/formats.c \
-	batch/jobs/formats.h \
-	batch/jobs/histogram-sum.c \
-	batch/jobs/histogram-sum.h \
-	batch/jobs/machine.c \
-	batch/jobs/machine.h \
-	batch/jobs/naming.c \
-	batch/jobs/naming.h \
-	batch/jobs/notes.c \
-	batch/jobs/notes.h \
-	batch/jobs/options.c \
-	batch/jobs/options.h \
-	batch/jobs/output.c \
-	batch/jobs/output.h \
-	batch/jobs/pattern.c \
-	batch/jobs/pattern.h \
-	batch/jobs/pool.c \
-	batch/jobs/pool.h \
-	batch/jobs/protocol.c \
-	batch/jobs/protocol.h \
-	batch/jobs/request.c \
-	batch/jobs/request.h \
-	batch/jobs/run.c \
-	batch/jobs/run.h \
-	batch/jobs/server.c \
-	batch/jobs/server.h \
-	batch/jobs/stack.c \
-	batch/jobs/stack.h \
-	batch/jobs/tasks.c \
-	batch/jobs/tasks.h
+	batch/plan/delivery.c \
+	batch/plan/delivery.h \
+	batch/plan/files.c \
+	batch/plan/files.h \
+	batch/plan/formats.c \
+	batch/plan/formats.h \
+	batch/plan/naming.c \
+	batch/plan/naming.h \
+	batch/plan/options.c \
+	batch/plan/options.h \
+	batch/plan/pattern.c \
+	batch/plan/pattern.h \
+	batch/plan/tasks.c \
+	batch/plan/tasks.h \
+	batch/pool/batch.h \
+	batch/pool/cards.c \
+	batch/pool/cards.h \
+	batch/pool/direct-route.c \
+	batch/pool/direct-route.h \
+	batch/pool/machine.c \
+	batch/pool/machine.h \
+	batch/pool/pool.c \
+	batch/pool/pool.h \
+	batch/pool/run.c \
+	batch/pool/run.h \
+	batch/pool/server.c \
+	batch/pool/server.h \
+	batch/server/engine.c \
+	batch/server/engine.h \
+	batch/server/histogram-sum.c \
+	batch/server/histogram-sum.h \
+	batch/server/notes.c \
+	batch/server/notes.h \
+	batch/server/output.c \
+	batch/server/output.h \
+	batch/server/protocol.c \
+	batch/server/protocol.h \
+	batch/server/request.c \
+	batch/server/request.h \
+	batch/server/stack.c \
+	batch/server/stack.h
 
 # The direct route's server, which alone links the codecs. It lies beside the GPU worker.
 plugin_PROGRAMS += gimp-cuda-direct
 gimp_cuda_direct_CPPFLAGS = $(BATCH_CPPFLAGS) $(CAIRO_CFLAGS) $(CODECS_CFLAGS) $(JXL_CFLAGS)
-gimp_cuda_direct_DEPENDENCIES = libbatch.a libplot.a libengine.a
-gimp_cuda_direct_LDADD = libbatch.a libplot.a $(ENGINE_LIBS) $(CAIRO_LIBS) $(CODECS_LIBS) $(JXL_LIBS)
+gimp_cuda_direct_DEPENDENCIES = libbatch.a libicc.a libplot.a libengine.a
+gimp_cuda_direct_LDADD = libbatch.a libicc.a libplot.a $(ENGINE_LIBS) $(CAIRO_LIBS) $(CODECS_LIBS) $(JXL_LIBS)
 gimp_cuda_direct_SOURCES = \
+	batch/codecs/codec.c \
+	batch/codecs/codec.h \
+	batch/codecs/exr.cc \
+	batch/codecs/fits/fits.c \
+	batch/codecs/gif.c \
+	batch/codecs/heif/heic.c \
+	batch/codecs/jpeg/decode.c \
+	batch/codecs/jpeg/encode.c \
+	batch/codecs/jpeg/jpeg.h \
+	batch/codecs/jpeg/library.c \
+	batch/codecs/jpeg/library.h \
+	batch/codecs/jpeg/segments.c \
+	batch/codecs/jpeg/segments.h \
+	batch/codecs/png/chunks.c \
+	batch/codecs/png/chunks.h \
+	batch/codecs/png/png.c \
+	batch/codecs/pnm.c \
+	batch/codecs/radiance.c \
+	batch/codecs/tiff/chunks.c \
+	batch/codecs/tiff/decode.c \
+	batch/codecs/tiff/encode.c \
+	batch/codecs/tiff/open.c \
+	batch/codecs/tiff/tags.c \
+	batch/codecs/tiff/tiff.c \
+	batch/codecs/tiff/tiff.h \
+	batch/codecs/vips.c \
+	batch/codecs/vips.h \
+	batch/codecs/webp.c \
 	batch/direct/audit.c \
 	batch/direct/audit.h \
 	batch/direct/card-codec.c \
 	batch/direct/card-codec.h \
 	batch/direct/census.c \
 	batch/direct/census.h \
-	batch/direct/codec.c \
-	batch/direct/codec.h \
-	batch/direct/colour.c \
-	batch/direct/colour.h \
-	batch/direct/conversion.c \
-	batch/direct/conversion.h \
-	batch/direct/convert.c \
-	batch/direct/convert.h \
-	batch/direct/exr.cc \
+	batch/direct/file.c \
+	batch/direct/file.h \
 	batch/direct/filter.c \
 	batch/direct/filter.h \
-	batch/direct/fit.c \
-	batch/direct/fit.h \
-	batch/direct/fits.c \
-	batch/direct/gif.c \
-	batch/direct/heif.c \
-	batch/direct/ifd.c \
-	batch/direct/ifd.h \
-	batch/direct/jpeg-decode.c \
-	batch/direct/jpeg-encode.c \
-	batch/direct/jpeg-library.c \
-	batch/direct/jpeg-library.h \
-	batch/direct/jpeg-segments.c \
-	batch/direct/jpeg-segments.h \
-	batch/direct/jpeg.h \
 	batch/direct/main.c \
-	batch/direct/metadata.c \
-	batch/direct/metadata.h \
-	batch/direct/page.c \
-	batch/direct/page.h \
-	batch/direct/place.c \
-	batch/direct/place.h \
+	batch/direct/page-steps.c \
+	batch/direct/page-steps.h \
 	batch/direct/picture-file.c \
 	batch/direct/picture-file.h \
-	batch/direct/png-chunks.c \
-	batch/direct/png-chunks.h \
-	batch/direct/png.c \
-	batch/direct/pnm.c \
-	batch/direct/profiles.c \
-	batch/direct/profiles.h \
-	batch/direct/radiance.c \
 	batch/direct/reduction.c \
 	batch/direct/reduction.h \
-	batch/direct/resources.c \
-	batch/direct/resources.h \
-	batch/direct/samples.c \
-	batch/direct/samples.h \
-	batch/direct/server-engine.c \
-	batch/direct/server-engine.h \
-	batch/direct/shaper.c \
-	batch/direct/shaper.h \
-	batch/direct/stated-colours.c \
-	batch/direct/stated-colours.h \
-	batch/direct/tiff-chunks.c \
-	batch/direct/tiff-decode.c \
-	batch/direct/tiff-encode.c \
-	batch/direct/tiff-open.c \
-	batch/direct/tiff-tags.c \
-	batch/direct/tiff.c \
-	batch/direct/tiff.h \
-	batch/direct/vips.c \
-	batch/direct/vips.h \
-	batch/direct/webp.c
+	batch/metadata/exif.c \
+	batch/metadata/exif.h \
+	batch/metadata/ifd.c \
+	batch/metadata/ifd.h \
+	batch/metadata/photoshop.c \
+	batch/metadata/photoshop.h \
+	batch/metadata/strip-gps.c \
+	batch/metadata/strip-gps.h \
+	batch/picture/colour.c \
+	batch/picture/colour.h \
+	batch/picture/fit.c \
+	batch/picture/fit.h \
+	batch/picture/page.c \
+	batch/picture/page.h \
+	batch/picture/samples.c \
+	batch/picture/samples.h \
+	batch/picture/shaper.c \
+	batch/picture/shaper.h \
+	batch/picture/stated-colours.c \
+	batch/picture/stated-colours.h
 if HAVE_JXL
-gimp_cuda_direct_SOURCES += batch/direct/jxl.c
+gimp_cuda_direct_SOURCES += batch/codecs/jxl.c
 endif
 
 bin_PROGRAMS += gimp-cuda-batch

@@ -1,33 +1,33 @@
 # These are compiled once for each GIMP.
 PLUGIN_FILES = \
+	plugin/batch/audit.c \
+	plugin/batch/audit.h \
+	plugin/batch/batch-procedure.c \
+	plugin/batch/convert.c \
+	plugin/batch/convert.h \
+	plugin/batch/file-procedures.h \
+	plugin/batch/fit.c \
+	plugin/batch/fit.h \
+	plugin/batch/layers.c \
+	plugin/batch/layers.h \
+	plugin/batch/picture.c \
+	plugin/batch/picture.h \
+	plugin/batch/procedures.c \
+	plugin/batch/procedures.h \
+	plugin/batch/save.c \
+	plugin/batch/save.h \
+	plugin/batch/serve-procedure.c \
+	plugin/batch/tags.c \
+	plugin/batch/tags.h \
+	plugin/batch/tga.c \
+	plugin/batch/tga.h \
+	plugin/batch/truncation.c \
+	plugin/batch/truncation.h \
+	plugin/batch/work.c \
+	plugin/batch/work.h \
+	plugin/batch/xpm.c \
+	plugin/batch/xpm.h \
 	plugin/common/apply.h \
-	plugin/common/batch/audit.c \
-	plugin/common/batch/audit.h \
-	plugin/common/batch/batch-procedure.c \
-	plugin/common/batch/convert.c \
-	plugin/common/batch/convert.h \
-	plugin/common/batch/file-procedures.h \
-	plugin/common/batch/fit.c \
-	plugin/common/batch/fit.h \
-	plugin/common/batch/layers.c \
-	plugin/common/batch/layers.h \
-	plugin/common/batch/picture.c \
-	plugin/common/batch/picture.h \
-	plugin/common/batch/procedures.c \
-	plugin/common/batch/procedures.h \
-	plugin/common/batch/save.c \
-	plugin/common/batch/save.h \
-	plugin/common/batch/serve-procedure.c \
-	plugin/common/batch/tags.c \
-	plugin/common/batch/tags.h \
-	plugin/common/batch/tga.c \
-	plugin/common/batch/tga.h \
-	plugin/common/batch/truncation.c \
-	plugin/common/batch/truncation.h \
-	plugin/common/batch/work.c \
-	plugin/common/batch/work.h \
-	plugin/common/batch/xpm.c \
-	plugin/common/batch/xpm.h \
 	plugin/common/drawable.h \
 	plugin/common/filter-procedures.c \
 	plugin/common/histogram-procedures.c \

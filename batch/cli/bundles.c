@@ -1,7 +1,7 @@
 #include "batch/cli/bundles.h"
 
 #include "batch/cli/findings.h"
-#include "batch/jobs/files.h"
+#include "batch/plan/files.h"
 
 #include <glib/gi18n-lib.h>
 

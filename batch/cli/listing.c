@@ -1,6 +1,6 @@
 #include "batch/cli/listing.h"
 
-#include "batch/jobs/files.h"
+#include "batch/plan/files.h"
 #include "engine/api/step.h"
 #include "engine/base/error.h"
 #include "engine/filters/registry.h"

@@ -1,6 +1,6 @@
 #include "batch/cli/report.h"
 
-#include "batch/jobs/files.h"
+#include "batch/plan/files.h"
 
 #include <glib/gi18n-lib.h>
 #include <stdio.h>

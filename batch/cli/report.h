@@ -1,7 +1,7 @@
 /* What gimp-cuda-batch prints while it works: failures, notes, a progress bar, and JSON lines. */
 #pragma once
 
-#include "batch/jobs/tasks.h"
+#include "batch/plan/tasks.h"
 
 G_BEGIN_DECLS
 

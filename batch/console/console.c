@@ -1,8 +1,8 @@
 #include "batch/console/console.h"
 
 #include "batch/console/version.h"
-#include "batch/jobs/files.h"
-#include "batch/jobs/protocol.h"
+#include "batch/plan/files.h"
+#include "batch/server/protocol.h"
 #include "engine/base/error.h"
 #include "engine/base/profile.h"
 

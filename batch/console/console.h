@@ -1,7 +1,7 @@
 /* The GIMP route: headless GIMPs, each of which runs plug-in-cuda-batch-serve. */
 #pragma once
 
-#include "batch/jobs/server.h"
+#include "batch/pool/server.h"
 
 G_BEGIN_DECLS
 

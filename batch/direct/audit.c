@@ -1,12 +1,12 @@
 #include "batch/direct/audit.h"
 
 #include "batch/direct/census.h"
-#include "batch/direct/convert.h"
+#include "batch/direct/file.h"
 #include "batch/direct/filter.h"
-#include "batch/direct/fit.h"
-#include "batch/jobs/files.h"
-#include "batch/jobs/histogram-sum.h"
-#include "batch/jobs/machine.h"
+#include "batch/picture/fit.h"
+#include "batch/plan/files.h"
+#include "batch/pool/machine.h"
+#include "batch/server/histogram-sum.h"
 
 #include <unistd.h>
 

@@ -2,7 +2,7 @@
  * "error" if the file is to fail. It is empty for a format that the direct route does not read. */
 #pragma once
 
-#include "batch/jobs/delivery.h"
+#include "batch/plan/delivery.h"
 #include "engine/job/recipe.h"
 
 G_BEGIN_DECLS

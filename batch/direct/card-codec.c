@@ -1,9 +1,9 @@
 #include "batch/direct/card-codec.h"
 
-#include "batch/direct/jpeg.h"
-#include "batch/direct/metadata.h"
-#include "batch/direct/server-engine.h"
-#include "batch/direct/vips.h"
+#include "batch/codecs/jpeg/jpeg.h"
+#include "batch/codecs/vips.h"
+#include "batch/metadata/exif.h"
+#include "batch/server/engine.h"
 
 #include <glib/gi18n-lib.h>
 

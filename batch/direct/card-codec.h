@@ -2,7 +2,7 @@
  * goes wrong there is no error: the CPU then does that part. */
 #pragma once
 
-#include "batch/direct/codec.h"
+#include "batch/codecs/codec.h"
 #include "engine/render/engine.h"
 
 G_BEGIN_DECLS

@@ -1,10 +1,10 @@
 #include "batch/direct/census.h"
 
-#include "batch/direct/fit.h"
-#include "batch/direct/metadata.h"
-#include "batch/direct/place.h"
-#include "batch/direct/stated-colours.h"
-#include "batch/direct/tiff.h"
+#include "batch/codecs/tiff/tiff.h"
+#include "batch/metadata/exif.h"
+#include "batch/metadata/strip-gps.h"
+#include "batch/picture/fit.h"
+#include "batch/picture/stated-colours.h"
 #include "engine/job/chain.h"
 
 #include <glib/gi18n-lib.h>

@@ -1,8 +1,8 @@
 /* Compares what a result should hold with what it does. */
 #pragma once
 
-#include "batch/direct/codec.h"
-#include "batch/jobs/notes.h"
+#include "batch/codecs/codec.h"
+#include "batch/server/notes.h"
 #include "engine/job/recipe.h"
 
 G_BEGIN_DECLS

@@ -1,6 +1,6 @@
 #include "batch/direct/filter.h"
 
-#include "batch/direct/samples.h"
+#include "batch/picture/samples.h"
 #include "engine/job/chain.h"
 #include "engine/render/binning.h"
 

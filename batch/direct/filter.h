@@ -1,7 +1,7 @@
 /* Hands pages of grey or RGB to the engine. */
 #pragma once
 
-#include "batch/direct/page.h"
+#include "batch/picture/page.h"
 #include "engine/render/engine.h"
 
 G_BEGIN_DECLS

@@ -6,15 +6,15 @@
  *                                       that change its size
  *   samples FILE MOST-PIXELS            prints a picture that a step names
  */
+#include "batch/codecs/vips.h"
 #include "batch/direct/audit.h"
-#include "batch/direct/convert.h"
-#include "batch/direct/metadata.h"
+#include "batch/direct/file.h"
 #include "batch/direct/picture-file.h"
-#include "batch/direct/server-engine.h"
-#include "batch/direct/vips.h"
-#include "batch/jobs/direct-route.h"
-#include "batch/jobs/files.h"
-#include "batch/jobs/protocol.h"
+#include "batch/metadata/exif.h"
+#include "batch/plan/files.h"
+#include "batch/pool/direct-route.h"
+#include "batch/server/engine.h"
+#include "batch/server/protocol.h"
 
 #include <glib/gi18n-lib.h>
 #include <locale.h>

@@ -1,10 +1,10 @@
 #include "batch/direct/picture-file.h"
 
+#include "batch/codecs/vips.h"
 #include "batch/direct/filter.h"
-#include "batch/direct/fit.h"
-#include "batch/direct/metadata.h"
-#include "batch/direct/vips.h"
-#include "batch/jobs/files.h"
+#include "batch/metadata/exif.h"
+#include "batch/picture/fit.h"
+#include "batch/plan/files.h"
 #include "engine/tables/picture.h"
 
 #include <glib/gi18n-lib.h>

@@ -1,6 +1,6 @@
 #include "batch/direct/reduction.h"
 
-#include "batch/direct/metadata.h"
+#include "batch/metadata/exif.h"
 #include "engine/job/chain.h"
 
 /* With so much left for the resize, the result stays within half a level on average. */

@@ -2,7 +2,7 @@
  * the stored values, so that can stand for a part of a resize only if the resize does too. */
 #pragma once
 
-#include "batch/direct/codec.h"
+#include "batch/codecs/codec.h"
 #include "engine/job/recipe.h"
 
 G_BEGIN_DECLS

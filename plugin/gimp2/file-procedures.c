@@ -1,4 +1,4 @@
-#include "plugin/common/batch/file-procedures.h"
+#include "plugin/batch/file-procedures.h"
 
 #include "engine/base/error.h"
 

@@ -2,7 +2,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/timing.h"
-#include "plugin/common/batch/procedures.h"
+#include "plugin/batch/procedures.h"
 #include "plugin/common/host.h"
 
 #include <glib/gi18n-lib.h>

@@ -1,6 +1,6 @@
-#include "plugin/common/batch/file-procedures.h"
+#include "plugin/batch/file-procedures.h"
 
-#include "batch/jobs/files.h"
+#include "batch/plan/files.h"
 #include "engine/base/error.h"
 
 #include <glib/gi18n-lib.h>

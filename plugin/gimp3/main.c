@@ -1,5 +1,5 @@
 /* The entry of the plug-in's program for GIMP 3. */
-#include "plugin/common/batch/procedures.h"
+#include "plugin/batch/procedures.h"
 #include "plugin/gimp3/dispatch.h"
 
 typedef GimpPlugIn GcPlugIn;

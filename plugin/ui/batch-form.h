@@ -2,7 +2,7 @@
  * which the command's own parser reads, so the window and a copied command do the same. */
 #pragma once
 
-#include "batch/jobs/options.h"
+#include "batch/plan/options.h"
 #include "plugin/ui/listener.h"
 #include "plugin/ui/toolkit.h"
 

@@ -1,7 +1,7 @@
 #include "plugin/ui/batch-job.h"
 
-#include "batch/jobs/files.h"
-#include "batch/jobs/run.h"
+#include "batch/plan/files.h"
+#include "batch/pool/run.h"
 #include "plugin/ui/batch-form.h"
 #include "plugin/ui/widgets.h"
 

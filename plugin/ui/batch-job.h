@@ -1,7 +1,7 @@
 /* Runs a batch in a thread while the windows stay alive, and shows its progress and its notes. */
 #pragma once
 
-#include "batch/jobs/batch.h"
+#include "batch/pool/batch.h"
 #include "plugin/ui/toolkit.h"
 
 G_BEGIN_DECLS

@@ -1,7 +1,7 @@
 /* The Batch window: a folder of images through a recipe, for people who use no shell. */
 #pragma once
 
-#include "batch/jobs/batch.h"
+#include "batch/pool/batch.h"
 #include "plugin/common/procedure.h"
 
 G_BEGIN_DECLS

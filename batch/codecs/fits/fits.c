@@ -1,0 +1,411 @@
+/* FITS, through CFITSIO. Each plane of each image is a page, and three planes are RGB. A result in
+ * FITS starts as a copy of its source, so that headers and tables stay byte for byte. */
+#include "batch/codecs/codec.h"
+#include "batch/picture/samples.h"
+
+#include <fitsio.h>
+#include <glib/gi18n-lib.h>
+#include <math.h>
+#include <unistd.h>
+
+enum { MAX_AXES = 9, MAX_PLANES = 1 << 20, CARD_BYTES = 80 };
+
+typedef struct {
+  int hdu;
+  LONGLONG first; /* the element at which the plane starts, from 1 */
+  gboolean has_blank;
+  LONGLONG blank; /* the value that stands for no data */
+} Plane;
+
+typedef struct {
+  fitsfile *fits;
+  GArray *planes; /* NULL in a writer's */
+  size_t end;     /* of the last HDU */
+} File;
+
+static gboolean recognise(const GcDocument *document) {
+  return gc_bytes_start_with(document->bytes, "SIMPLE  =", 9);
+}
+
+static void file_free(gpointer data) {
+  File *file = data;
+  int status = 0;
+
+  if (file->fits)
+    fits_close_file(file->fits, &status);
+  g_clear_pointer(&file->planes, g_array_unref);
+  g_free(file);
+}
+
+static gboolean check(int status, gboolean (*fail)(GError **error, const char *cause),
+                      GError **error) {
+  char cause[FLEN_STATUS];
+
+  fits_clear_errmsg();
+  if (status == 0)
+    return TRUE;
+  if (status == END_OF_FILE || status == READ_ERROR)
+    return gc_fail_cut_short(error);
+  fits_get_errstatus(status, cause);
+  return fail(error, cause);
+}
+
+static gboolean set_samples(GcPage *page, int type) {
+  page->kind = type < 0                                                     ? GC_FLOATING
+               : type == SBYTE_IMG || type == SHORT_IMG || type == LONG_IMG ? GC_SIGNED
+                                                                            : GC_UNSIGNED;
+  page->bits = type == SBYTE_IMG ? 8 : type == USHORT_IMG ? 16 : type == ULONG_IMG ? 32 : ABS(type);
+  return type < LONGLONG_IMG;
+}
+
+static int image_type(const GcPage *page) {
+  GcType type = gc_page_type(page);
+  gboolean is_signed = page->kind == GC_SIGNED;
+
+  return type == GC_U8    ? (is_signed ? SBYTE_IMG : BYTE_IMG)
+         : type == GC_U16 ? (is_signed ? SHORT_IMG : USHORT_IMG)
+         : type == GC_U32 ? (is_signed ? LONG_IMG : ULONG_IMG)
+                          : (type == GC_FLOAT ? FLOAT_IMG : DOUBLE_IMG);
+}
+
+static int data_type(const GcPage *page) {
+  GcType type = gc_page_type(page);
+  gboolean is_signed = page->kind == GC_SIGNED;
+
+  return type == GC_U8    ? (is_signed ? TSBYTE : TBYTE)
+         : type == GC_U16 ? (is_signed ? TSHORT : TUSHORT)
+         : type == GC_U32 ? (is_signed ? TINT : TUINT)
+                          : (type == GC_FLOAT ? TFLOAT : TDOUBLE);
+}
+
+/* Where the telescope stood, in the standard's words and in those of capture programs. */
+static gboolean tells_place(const char *card) {
+  return g_regex_match_simple("^(OBSGEO-|SITE(LAT|LON|ELEV|ALT|NAME)|(LAT|LONG?|ALT|ELEV)-OBS|"
+                              "(OBS|GEO)[-_]?(LAT|LON|ALT|ELEV)|LATITUDE|LONGITUD|GPS)",
+                              card, G_REGEX_RAW, 0);
+}
+
+static void add_cards(GcPage *page, GcBlockKind kind, const GString *cards) {
+  if (cards->len > 0)
+    gc_page_add(page, kind, _("FITS header"), g_bytes_new(cards->str, cards->len));
+}
+
+/* The cards that say more than how the pixels are stored. */
+static void read_cards(fitsfile *fits, GcPage *page, int *status) {
+  g_autoptr(GString) cards = g_string_new(NULL), place = g_string_new(NULL);
+  int count = 0;
+
+  fits_get_hdrspace(fits, &count, NULL, status);
+  for (int i = 1; i <= count && !*status; i++) {
+    char card[FLEN_CARD] = "";
+
+    fits_read_record(fits, i, card, status);
+
+    int kind = fits_get_keyclass(card);
+
+    if (kind != TYP_STRUC_KEY && kind != TYP_CMPRS_KEY && kind != TYP_SCAL_KEY &&
+        kind != TYP_CKSUM_KEY && *card)
+      g_string_append_printf(tells_place(card) ? place : cards, "%-*s", CARD_BYTES, card);
+  }
+  add_cards(page, GC_BLOCK_OTHER, cards);
+  add_cards(page, GC_BLOCK_PLACE, place);
+}
+
+static void read_blank(fitsfile *fits, Plane *plane) {
+  double zero = 0;
+  int missing = 0;
+
+  fits_read_key(fits, TLONGLONG, "BLANK", &plane->blank, NULL, &missing);
+  plane->has_blank = !missing;
+  fits_read_key(fits, TDOUBLE, "BZERO", &zero, NULL, &missing);
+  plane->blank += (LONGLONG)CLAMP(zero, G_MININT32, G_MAXUINT32);
+}
+
+static gboolean read_image(GcDocument *document, const LONGLONG *sides, int axes, GError **error) {
+  File *file = document->state;
+  g_autoptr(GcPage) model = gc_page_new();
+  Plane plane = {.first = 1};
+  double planes = 1;
+  int status = 0, type = 0;
+
+  for (int i = 2; i < axes; i++)
+    planes *= (double)sides[i];
+  if (MAX(sides[0], sides[1]) > G_MAXINT || planes > MAX_PLANES || axes > MAX_AXES)
+    return gc_fail(error, GC_ERROR_FAILED, _("Its header gives an impossible size"));
+  fits_get_img_equivtype(file->fits, &type, &status);
+  fits_get_hdu_num(file->fits, &plane.hdu);
+  read_blank(file->fits, &plane);
+  if (!set_samples(model, type))
+    return gc_fail_to_decode(error, _("64-bit integers are not supported"));
+  model->width = (int)sides[0];
+  model->height = (int)sides[1];
+  model->model = axes == 3 && planes == 3 ? GC_RGB : GC_GREY;
+  for (int i = 0; i < planes; i += gc_page_colours(model)) {
+    GcPage *page = gc_page_copy(model);
+
+    page->index = (int)document->pages->len;
+    g_ptr_array_add(document->pages, page);
+    g_array_append_val(file->planes, plane);
+    plane.first += sides[0] * sides[1];
+    if (i == 0)
+      read_cards(file->fits, page, &status);
+  }
+  return check(status, gc_fail_to_decode, error);
+}
+
+/* The blocks of a header without a picture, or of a table, go to @others. */
+static gboolean read_hdu(GcDocument *document, GcPage *others, LONGLONG *end, GError **error) {
+  fitsfile *fits = ((File *)document->state)->fits;
+  LONGLONG sides[MAX_AXES] = {0}, start = 0, data = 0;
+  int status = 0, kind = 0, axes = 0, bits = 0;
+
+  fits_get_hduaddrll(fits, &start, &data, end, &status);
+  fits_get_hdu_type(fits, &kind, &status);
+  if (kind == IMAGE_HDU)
+    fits_get_img_paramll(fits, MAX_AXES, &bits, &axes, sides, &status);
+  if (!check(status, gc_fail_to_decode, error))
+    return FALSE;
+  if ((guint64)*end > document->size)
+    return gc_fail_cut_short(error);
+  if (axes >= 2 && sides[0] > 0 && sides[1] > 0)
+    return read_image(document, sides, axes, error);
+  if (data == *end)
+    read_cards(fits, others, &status);
+  else
+    gc_page_add(others, GC_BLOCK_OTHER, _("FITS tables"),
+                gc_document_slice(document, (size_t)start, (size_t)(*end - start)));
+  return TRUE;
+}
+
+static gboolean open_fits(GcDocument *document, GError **error) {
+  g_autoptr(GcPage) others = gc_page_new();
+  File *file = g_new(File, 1);
+  LONGLONG end = 0;
+  int status = 0;
+
+  *file = (File){.planes = g_array_new(FALSE, FALSE, sizeof(Plane))};
+  document->state = file;
+  document->free_state = file_free;
+  fits_open_diskfile(&file->fits, document->path, READONLY, &status);
+  if (!check(status, gc_fail_to_decode, error))
+    return FALSE;
+  do {
+    if (!read_hdu(document, others, &end, error))
+      return FALSE;
+  } while (fits_movrel_hdu(file->fits, 1, NULL, &status) == 0);
+  fits_clear_errmsg();
+
+  g_autoptr(GBytes) rest = gc_bytes_from(document->bytes, (size_t)end);
+
+  if (gc_bytes_start_with(rest, "XTENSION", 8))
+    return gc_fail_cut_short(error);
+  if (document->pages->len > 0)
+    g_ptr_array_extend_and_steal(gc_document_page(document, 0)->blocks,
+                                 g_ptr_array_ref(others->blocks));
+  file->end = (size_t)end;
+  gc_document_add_trailer(document, file->end);
+  return TRUE;
+}
+
+/* FITS has a plane for each colour, and the bottom row first. */
+static void move_plane(const GcPage *page, int colour, guint8 *plane, gboolean into_page) {
+  size_t bytes = (size_t)gc_type_bytes(gc_page_type(page));
+  size_t step = bytes * (size_t)gc_page_bands(page);
+
+  for (int y = page->height - 1; y >= 0; y--) {
+    guint8 *sample = gc_page_row(page, y) + (size_t)colour * bytes;
+
+    for (int x = 0; x < page->width; x++, sample += step, plane += bytes)
+      memcpy(into_page ? sample : plane, into_page ? plane : sample, bytes);
+  }
+}
+
+static guint8 *new_plane(const GcPage *page) {
+  return g_malloc_n((gsize)page->width * (gsize)page->height,
+                    (gsize)gc_type_bytes(gc_page_type(page)));
+}
+
+static void read_plane(const File *file, const GcPage *page, int colour, void *data, int *status) {
+  const Plane *plane = &g_array_index(file->planes, Plane, page->index);
+  LONGLONG count = (LONGLONG)page->width * page->height;
+  float single = NAN;
+  double wide = NAN;
+  void *nothing = gc_page_type(page) == GC_FLOAT ? (void *)&single : (void *)&wide;
+  int any = 0;
+
+  fits_movabs_hdu(file->fits, plane->hdu, NULL, status);
+  /* Scaled integers come as floats, with NaN for their blanks. */
+  fits_read_img(file->fits, data_type(page), plane->first + colour * count, count,
+                page->kind == GC_FLOATING && plane->has_blank ? nothing : NULL, data, &any, status);
+}
+
+static gboolean decode(GcDocument *document, GcPage *page, GError **error) {
+  g_autofree guint8 *data = new_plane(page);
+  int status = 0;
+
+  for (int colour = 0; colour < gc_page_colours(page) && !status; colour++) {
+    read_plane(document->state, page, colour, data, &status);
+    move_plane(page, colour, data, TRUE);
+  }
+  return check(status, gc_fail_to_decode, error);
+}
+
+/* A pixel without data has none after a filter either. */
+static void restore_blanks(const File *source, const GcPage *page, int colour, guint8 *data,
+                           int *status) {
+  const Plane *plane = &g_array_index(source->planes, Plane, page->index);
+  size_t bytes = (size_t)gc_type_bytes(gc_page_type(page));
+  guint8 blank[sizeof(guint64)];
+
+  if (!plane->has_blank || page->kind == GC_FLOATING)
+    return;
+
+  g_autofree guint8 *old = new_plane(page);
+
+  read_plane(source, page, colour, old, status);
+  gc_pack(blank, (int)bytes, G_BYTE_ORDER == G_BIG_ENDIAN, (guint64)plane->blank);
+  for (size_t at = 0; !*status && at < bytes * (size_t)page->width * (size_t)page->height;
+       at += bytes)
+    if (memcmp(old + at, blank, bytes) == 0)
+      memcpy(data + at, blank, bytes);
+}
+
+/* CFITSIO creates only files that do not exist, so a new one starts as a header without data. */
+static void put_empty_file(GcWriter *writer) {
+  enum { RECORD_BYTES = 2880 };
+  static const char *const cards[] = {
+      "SIMPLE  =                    T", "BITPIX  =                    8",
+      "NAXIS   =                    0", "EXTEND  =                    T", "END"};
+  char record[RECORD_BYTES];
+
+  memset(record, ' ', sizeof record);
+  for (size_t i = 0; i < G_N_ELEMENTS(cards); i++)
+    memcpy(record + i * CARD_BYTES, cards[i], strlen(cards[i]));
+  gc_writer_put(writer, record, sizeof record);
+}
+
+static void start_file(GcWriter *writer, const File *source, int *status) {
+  g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", writer->fd);
+  File *file = g_new0(File, 1);
+
+  writer->state = file;
+  writer->free_state = file_free;
+  if (source)
+    gc_writer_put(writer, writer->source->data, source->end);
+  else
+    put_empty_file(writer);
+  fits_open_diskfile(&file->fits, path, READWRITE, status);
+}
+
+static void add_image(fitsfile *fits, const GcPage *page, int *status) {
+  LONGLONG sides[] = {page->width, page->height, 3};
+  int axes = page->model == GC_GREY ? 2 : 3;
+
+  if (page->index == 0)
+    fits_resize_imgll(fits, image_type(page), axes, sides, status);
+  else
+    fits_create_imgll(fits, image_type(page), axes, sides, status);
+  fits_set_hdustruc(fits, status);
+}
+
+static void update_checksum(fitsfile *fits, int *status) {
+  char card[FLEN_CARD];
+  int no_sum = 0, no_data_sum = 0;
+
+  fits_read_card(fits, "CHECKSUM", card, &no_sum);
+  fits_read_card(fits, "DATASUM", card, &no_data_sum);
+  if (!no_sum || !no_data_sum)
+    fits_write_chksum(fits, status);
+}
+
+/* Moves to a plane of the source's copy, and gives its image the page's size. Returns the element
+ * at which the plane then starts. */
+static LONGLONG seek_plane(fitsfile *fits, const Plane *plane, const GcPage *old,
+                           const GcPage *page, int *status) {
+  LONGLONG sides[MAX_AXES] = {0},
+           before = (plane->first - 1) / ((LONGLONG)old->width * old->height);
+  int bits = 0, axes = 0;
+
+  fits_movabs_hdu(fits, plane->hdu, NULL, status);
+  fits_get_img_paramll(fits, MAX_AXES, &bits, &axes, sides, status);
+  if (sides[0] != page->width || sides[1] != page->height) {
+    sides[0] = page->width;
+    sides[1] = page->height;
+    fits_resize_imgll(fits, bits, axes, sides, status);
+    fits_set_hdustruc(fits, status);
+  }
+  return 1 + before * page->width * page->height;
+}
+
+static gboolean encode(GcWriter *writer, const GcPage *page, GError **error) {
+  const File *source = writer->same_codec ? writer->source->state : NULL;
+  const Plane *plane = source ? &g_array_index(source->planes, Plane, page->index) : NULL;
+  const GcPage *old = gc_document_page(writer->source, page->index);
+  const gboolean resized = old->width != page->width || old->height != page->height;
+  LONGLONG count = (LONGLONG)page->width * page->height, first = 1;
+  g_autofree guint8 *data = new_plane(page);
+  int status = 0;
+
+  if (!writer->state)
+    start_file(writer, source, &status);
+  if (status)
+    return check(status, gc_fail_to_encode, error);
+
+  fitsfile *fits = ((File *)writer->state)->fits;
+
+  if (plane && resized && fits_is_compressed_image(source->fits, &status))
+    return gc_fail_to_encode(error, _("a compressed FITS image cannot change its size"));
+  if (plane)
+    first = seek_plane(fits, plane, old, page, &status);
+  else
+    add_image(fits, page, &status);
+  for (int colour = 0; colour < gc_page_colours(page) && !status; colour++) {
+    move_plane(page, colour, data, FALSE);
+    if (source && !resized)
+      restore_blanks(source, page, colour, data, &status);
+    fits_write_img(fits, data_type(page), first + colour * count, count, data, &status);
+    /* Scaled integers are clipped to their range, as any others are. */
+    status = status == NUM_OVERFLOW ? 0 : status;
+  }
+  if (plane && (page->index + 1 == (int)source->planes->len || plane[1].hdu != plane->hdu))
+    update_checksum(fits, &status);
+  return check(status, gc_fail_to_encode, error);
+}
+
+/* A blank card takes the place of each, so that nothing moves. */
+static void erase_place(fitsfile *fits, int *status) {
+  int hdus = 0;
+
+  fits_get_num_hdus(fits, &hdus, status);
+  for (int hdu = 1; hdu <= hdus && !*status; hdu++) {
+    gboolean erased = FALSE;
+    int count = 0;
+
+    fits_movabs_hdu(fits, hdu, NULL, status);
+    fits_get_hdrspace(fits, &count, NULL, status);
+    for (int i = 1; i <= count && !*status; i++) {
+      char card[FLEN_CARD] = "";
+
+      if (fits_read_record(fits, i, card, status) == 0 && tells_place(card))
+        erased = fits_modify_record(fits, i, "", status) == 0;
+    }
+    if (erased)
+      update_checksum(fits, status);
+  }
+}
+
+static gboolean finish(GcWriter *writer, GError **error) {
+  int status = 0;
+
+  if (writer->delivery.strip_gps)
+    erase_place(((File *)writer->state)->fits, &status);
+  fits_close_file(g_steal_pointer(&((File *)writer->state)->fits), &status);
+  writer->size = (guint64)lseek(writer->fd, 0, SEEK_END);
+  return check(status, gc_fail_to_encode, error);
+}
+
+const GcCodec gc_fits_codec = {.recognise = recognise,
+                               .open = open_fits,
+                               .decode = decode,
+                               .encode = encode,
+                               .finish = finish};

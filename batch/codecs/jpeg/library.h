@@ -1,0 +1,43 @@
+/* What JPEG's decoder and encoder share of libjpeg. */
+#pragma once
+
+#include "batch/picture/page.h"
+
+#include <setjmp.h>
+#include <stdio.h>
+
+#include <jpeglib.h>
+
+G_BEGIN_DECLS
+
+enum { GC_JPEG_ROWS_A_CALL = 16 };
+
+/* An error, and a warning of damage, jump to `escape`. */
+typedef struct {
+  struct jpeg_error_mgr manager;
+  jmp_buf escape;
+  char message[JMSG_LENGTH_MAX];
+  char **doubt; /* gets a flaw that costs no pixel; with NULL, that is an error too */
+} GcJpegErrors;
+
+struct jpeg_error_mgr *gc_jpeg_catch_errors(GcJpegErrors *errors);
+
+/* A JPEG document's state. */
+typedef struct {
+  struct jpeg_decompress_struct jpeg;
+  GcJpegErrors errors;
+  size_t end; /* of the picture, after its EOI marker */
+  /* How it was encoded: the luma and chroma tables, and how many pixels share their chroma. */
+  JQUANT_TBL tables[2];
+  int across, down;
+} GcJpegReader;
+
+/* Reads the header of a file in memory, into a reader of all zeros. */
+gboolean gc_jpeg_reader_open(GcJpegReader *reader, const guint8 *data, size_t size);
+void gc_jpeg_reader_clear(GcJpegReader *reader);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GcJpegReader, gc_jpeg_reader_clear)
+
+/* Fills @rows for one call, and returns how many they are. */
+JDIMENSION gc_jpeg_point_to_rows(const GcPage *page, JDIMENSION first, JSAMPROW *rows);
+
+G_END_DECLS

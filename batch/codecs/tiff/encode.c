@@ -1,0 +1,304 @@
+/* Writes a TIFF file: all the pixels, and then all the directories. So the planes of a stack lie
+ * one after another, as ImageJ needs, and BigTIFF is chosen when the size is known. */
+#include "batch/codecs/tiff/tiff.h"
+#include "batch/picture/samples.h"
+
+enum { STRIP_BYTES = 1 << 18, TILE_MULTIPLE = 16 };
+
+typedef struct {
+  GPtrArray *directories;
+  gboolean big_endian;
+  gboolean passing;  /* libtiff is writing pixels, not a header or a directory of its own */
+  guint64 at;        /* where libtiff believes that it is */
+  GcTag *maker_note; /* one that waits to be put at its old offset */
+} Sink;
+
+static void sink_free(gpointer data) {
+  g_ptr_array_unref(((Sink *)data)->directories);
+  g_free(data);
+}
+
+static tmsize_t pass_on(thandle_t handle, void *data, tmsize_t size) {
+  GcWriter *writer = handle;
+  Sink *sink = writer->state;
+
+  if (sink->passing)
+    gc_writer_put(writer, data, (size_t)size);
+  sink->at += (guint64)size;
+  return size;
+}
+
+static tmsize_t read_nothing(thandle_t handle G_GNUC_UNUSED, void *to G_GNUC_UNUSED,
+                             tmsize_t size G_GNUC_UNUSED) {
+  return 0;
+}
+
+static toff_t written(thandle_t handle) {
+  return ((Sink *)((GcWriter *)handle)->state)->at;
+}
+
+static toff_t seek(thandle_t handle, toff_t offset, int whence) {
+  return whence == SEEK_SET ? offset : written(handle);
+}
+
+static int close_nothing(thandle_t handle G_GNUC_UNUSED) {
+  return 0;
+}
+
+static const GcTiffPage *source_page(const GcWriter *writer, const GcPage *page) {
+  const GcTiffSource *source = writer->same_codec ? writer->source->state : NULL;
+
+  return source ? &g_array_index(source->pages, GcTiffPage, page->index) : NULL;
+}
+
+static void keep_layout(GcTiffLayout *layout, const GcTiffLayout *old, gboolean swapped) {
+  gboolean common = old->compression == COMPRESSION_NONE || old->compression == COMPRESSION_LZW ||
+                    old->compression == COMPRESSION_PACKBITS;
+
+  if (common)
+    layout->compression = old->compression;
+  if (old->photometric == PHOTOMETRIC_MINISWHITE)
+    layout->photometric = old->photometric;
+  layout->planar = old->planar;
+  layout->predictor = old->predictor;
+  /* libtiff's predictor for floats is wrong in the other byte order. */
+  if (old->bits != layout->bits || (old->predictor == PREDICTOR_FLOATINGPOINT && swapped) ||
+      layout->compression == COMPRESSION_NONE || layout->compression == COMPRESSION_PACKBITS)
+    layout->predictor = PREDICTOR_NONE;
+  if (old->tiled && old->chunk_width % TILE_MULTIPLE == 0 &&
+      old->chunk_height % TILE_MULTIPLE == 0) {
+    layout->tiled = TRUE;
+    layout->chunk_width = old->chunk_width;
+    layout->chunk_height = old->chunk_height;
+  }
+}
+
+static GcTiffLayout choose_layout(const GcWriter *writer, const GcPage *page) {
+  const GcTiffPage *source = source_page(writer, page);
+  const Sink *sink = writer->state;
+  size_t rows = STRIP_BYTES / gc_page_row_bytes(page);
+  GcTiffLayout layout = {
+      .photometric = page->model == GC_GREY ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB,
+      .compression = COMPRESSION_ADOBE_DEFLATE,
+      .predictor = page->kind == GC_FLOATING ? PREDICTOR_NONE : PREDICTOR_HORIZONTAL,
+      .samples = gc_page_bands(page),
+      .bits =
+          source || page->kind == GC_FLOATING ? page->bits : 8 * gc_type_bytes(gc_page_type(page)),
+      .chunk_width = (guint32)page->width,
+      .chunk_height = (guint32)CLAMP(rows, 1, (size_t)page->height)};
+
+  if (source)
+    keep_layout(&layout, &source->layout, sink->big_endian != (G_BYTE_ORDER == G_BIG_ENDIAN));
+  return layout;
+}
+
+static int sample_format(const GcPage *page) {
+  return page->kind == GC_FLOATING ? SAMPLEFORMAT_IEEEFP
+         : page->kind == GC_SIGNED ? SAMPLEFORMAT_INT
+                                   : SAMPLEFORMAT_UINT;
+}
+
+static void set_for_each_sample(GcIfd *ifd, guint16 id, int count, int value) {
+  g_autofree guint64 *values = g_new(guint64, count);
+
+  for (int i = 0; i < count; i++)
+    values[i] = (guint64)value;
+  gc_ifd_set_numbers(ifd, id, TIFF_SHORT, values, (guint)count);
+}
+
+static void set_extra_samples(GcIfd *ifd, const GcPage *page, const GcTiffPage *source) {
+  const GcTag *old = source ? gc_ifd_find(source->ifd, TIFFTAG_EXTRASAMPLES) : NULL;
+  int count = gc_page_bands(page) - gc_page_colours(page);
+  g_autofree guint64 *kinds = g_new(guint64, count);
+
+  if (count == 0)
+    return;
+  for (int i = 0; i < count; i++)
+    kinds[i] = gc_tag_number(old, (guint64)i);
+  if (page->alpha)
+    kinds[0] = page->premultiplied ? EXTRASAMPLE_ASSOCALPHA : EXTRASAMPLE_UNASSALPHA;
+  gc_ifd_set_numbers(ifd, TIFFTAG_EXTRASAMPLES, TIFF_SHORT, kinds, (guint)count);
+}
+
+static void set_layout(GcIfd *ifd, const GcTiffLayout *layout, const GcPage *page) {
+  gc_ifd_set_number(ifd, TIFFTAG_IMAGEWIDTH, TIFF_LONG, (guint64)page->width);
+  gc_ifd_set_number(ifd, TIFFTAG_IMAGELENGTH, TIFF_LONG, (guint64)page->height);
+  gc_ifd_set_number(ifd, TIFFTAG_COMPRESSION, TIFF_SHORT, (guint64)layout->compression);
+  gc_ifd_set_number(ifd, TIFFTAG_PHOTOMETRIC, TIFF_SHORT, (guint64)layout->photometric);
+  gc_ifd_set_number(ifd, TIFFTAG_SAMPLESPERPIXEL, TIFF_SHORT, (guint64)layout->samples);
+  gc_ifd_set_number(ifd, TIFFTAG_PLANARCONFIG, TIFF_SHORT, layout->planar ? 2 : 1);
+  set_for_each_sample(ifd, TIFFTAG_BITSPERSAMPLE, layout->samples, layout->bits);
+  if (page->kind != GC_UNSIGNED)
+    set_for_each_sample(ifd, TIFFTAG_SAMPLEFORMAT, layout->samples, sample_format(page));
+  if (layout->predictor != PREDICTOR_NONE)
+    gc_ifd_set_number(ifd, TIFFTAG_PREDICTOR, TIFF_SHORT, (guint64)layout->predictor);
+  if (layout->tiled)
+    gc_ifd_set_number(ifd, TIFFTAG_TILEWIDTH, TIFF_LONG, layout->chunk_width);
+  gc_ifd_set_number(ifd, layout->tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP, TIFF_LONG,
+                    layout->chunk_height);
+}
+
+/* A TIFF of libtiff's own, of which only the compressed pixels reach our file. */
+static TIFF *open_compressor(GcWriter *writer, const GcTiffLayout *layout, const GcPage *page) {
+  TIFF *tiff = TIFFClientOpen("TIFF", ((Sink *)writer->state)->big_endian ? "w8b" : "w8l", writer,
+                              read_nothing, pass_on, seek, close_nothing, written, NULL, NULL);
+
+  if (!tiff)
+    return NULL;
+  TIFFSetField(tiff, TIFFTAG_IMAGEWIDTH, page->width);
+  TIFFSetField(tiff, TIFFTAG_IMAGELENGTH, page->height);
+  TIFFSetField(tiff, TIFFTAG_SAMPLESPERPIXEL, layout->samples);
+  TIFFSetField(tiff, TIFFTAG_BITSPERSAMPLE, layout->bits);
+  TIFFSetField(tiff, TIFFTAG_SAMPLEFORMAT, sample_format(page));
+  TIFFSetField(tiff, TIFFTAG_PHOTOMETRIC, layout->photometric);
+  TIFFSetField(tiff, TIFFTAG_PLANARCONFIG, layout->planar ? 2 : 1);
+  TIFFSetField(tiff, TIFFTAG_COMPRESSION, layout->compression);
+  if (layout->predictor != PREDICTOR_NONE)
+    TIFFSetField(tiff, TIFFTAG_PREDICTOR, layout->predictor);
+  if (layout->tiled)
+    TIFFSetField(tiff, TIFFTAG_TILEWIDTH, layout->chunk_width);
+  TIFFSetField(tiff, layout->tiled ? TIFFTAG_TILELENGTH : TIFFTAG_ROWSPERSTRIP,
+               layout->chunk_height);
+  return tiff;
+}
+
+/* Puts the waiting maker note at its old offset, if @coming more bytes could pass that. */
+static void make_way(GcWriter *writer, guint64 coming) {
+  Sink *sink = writer->state;
+  GcTag *note = sink->maker_note;
+
+  if (!note || note->offset < writer->size || note->offset - writer->size > coming)
+    return;
+  writer->size = note->offset;
+  gc_writer_put_bytes(writer, note->value);
+  note->placed = TRUE;
+  sink->maker_note = NULL;
+}
+
+static gboolean write_chunks(GcWriter *writer, TIFF *tiff, const GcTiffLayout *layout,
+                             const GcPage *page, GcIfd *ifd) {
+  Sink *sink = writer->state;
+  guint count = (guint)gc_tiff_count_chunks(layout, page);
+  g_autofree guint64 *offsets = g_new(guint64, count), *lengths = g_new(guint64, count);
+  g_autofree guint8 *data = g_malloc(gc_tiff_chunk(layout, page, 0).bytes);
+
+  for (guint i = 0; i < count; i++) {
+    GcTiffChunk chunk = gc_tiff_chunk(layout, page, i);
+
+    gc_tiff_pack(layout, &chunk, data, page);
+    make_way(writer, 2 * chunk.bytes + 1024);
+    offsets[i] = writer->size;
+    sink->passing = TRUE;
+
+    tmsize_t done = (layout->tiled ? TIFFWriteEncodedTile
+                                   : TIFFWriteEncodedStrip)(tiff, i, data, (tmsize_t)chunk.bytes);
+
+    sink->passing = FALSE;
+    if (done < 0)
+      return FALSE;
+    lengths[i] = writer->size - offsets[i];
+  }
+  gc_ifd_set_numbers(ifd, layout->tiled ? TIFFTAG_TILEOFFSETS : TIFFTAG_STRIPOFFSETS, TIFF_LONG8,
+                     offsets, count);
+  gc_ifd_set_numbers(ifd, layout->tiled ? TIFFTAG_TILEBYTECOUNTS : TIFFTAG_STRIPBYTECOUNTS,
+                     TIFF_LONG8, lengths, count);
+  return TRUE;
+}
+
+/* In the source's byte order, which private tags and maker notes may rely on. */
+static void start_file(GcWriter *writer, const GcPage *page) {
+  const GcTiffSource *source = writer->same_codec ? writer->source->state : NULL;
+  GBytes *exif = gc_page_data(page, GC_BLOCK_EXIF);
+  Sink *sink = g_new(Sink, 1);
+
+  *sink = (Sink){.directories = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
+                 .big_endian =
+                     source ? source->big_endian : exif && gc_bytes_start_with(exif, "MM", 2)};
+  writer->state = sink;
+  writer->free_state = sink_free;
+  writer->size = GC_TIFF_HEADER_MAX;
+}
+
+gboolean gc_tiff_encode(GcWriter *writer, const GcPage *page, GError **error) {
+  if (!writer->state)
+    start_file(writer, page);
+
+  Sink *sink = writer->state;
+  GcTiffLayout layout = choose_layout(writer, page);
+  GcIfd *ifd = gc_tiff_make_tags(writer, page);
+  GcTag *note = gc_ifd_find(gc_ifd_child(ifd, TIFFTAG_EXIFIFD), GC_TAG_MAKER_NOTE);
+
+  g_ptr_array_add(sink->directories, ifd);
+  set_layout(ifd, &layout, page);
+  set_extra_samples(ifd, page, source_page(writer, page));
+  if (note && !sink->maker_note) {
+    note->offset = page->maker_note_at;
+    sink->maker_note = note;
+  }
+  gc_tiff_listen();
+
+  TIFF *tiff = open_compressor(writer, &layout, page);
+
+  if (!tiff)
+    return gc_fail_to_encode(error, gc_tiff_complaint());
+  /* Nothing reads the pixels after they are encoded. */
+  if (layout.photometric == PHOTOMETRIC_MINISWHITE)
+    gc_samples_negate_grey(page);
+
+  gboolean done = write_chunks(writer, tiff, &layout, page, ifd) ||
+                  gc_fail_to_encode(error, gc_tiff_complaint());
+
+  TIFFCleanup(tiff);
+  return done;
+}
+
+static void narrow_offsets(GcIfd *ifd) {
+  static const guint16 ids[] = {TIFFTAG_STRIPOFFSETS, TIFFTAG_STRIPBYTECOUNTS, TIFFTAG_TILEOFFSETS,
+                                TIFFTAG_TILEBYTECOUNTS};
+
+  for (size_t i = 0; i < G_N_ELEMENTS(ids); i++) {
+    const GcTag *tag = gc_ifd_find(ifd, ids[i]);
+
+    if (!tag)
+      continue;
+
+    g_autofree guint64 *numbers = g_new(guint64, tag->count);
+
+    for (guint64 j = 0; j < tag->count; j++)
+      numbers[j] = gc_tag_number(tag, j);
+    gc_ifd_set_numbers(ifd, ids[i], TIFF_LONG, numbers, (guint)tag->count);
+  }
+}
+
+static GcIfdWriter make_directories(const GcWriter *writer, gboolean big_tiff) {
+  const Sink *sink = writer->state;
+  GcIfdWriter made = {.out = g_byte_array_new(),
+                      .base = writer->size,
+                      .big_endian = sink->big_endian,
+                      .big_tiff = big_tiff};
+
+  for (guint i = 0; i < sink->directories->len; i++) {
+    if (!big_tiff)
+      narrow_offsets(sink->directories->pdata[i]);
+    gc_ifd_write(&made, sink->directories->pdata[i]);
+  }
+  return made;
+}
+
+gboolean gc_tiff_finish(GcWriter *writer, GError **error G_GNUC_UNUSED) {
+  const GcTiffSource *source = writer->same_codec ? writer->source->state : NULL;
+  guint8 header[GC_TIFF_HEADER_MAX] = {0};
+
+  make_way(writer, G_MAXUINT64);
+
+  GcIfdWriter made = make_directories(writer, TRUE);
+
+  if (!(source && source->big_tiff) && writer->size + made.out->len <= G_MAXUINT32) {
+    g_byte_array_unref(made.out);
+    made = make_directories(writer, FALSE);
+  }
+  gc_writer_put(writer, made.out->data, made.out->len);
+  gc_writer_patch(writer, 0, header, gc_ifd_write_header(&made, header));
+  g_byte_array_unref(made.out);
+  return TRUE;
+}

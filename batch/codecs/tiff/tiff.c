@@ -1,0 +1,37 @@
+#include "batch/codecs/tiff/tiff.h"
+
+static char complaint[256];
+
+static G_GNUC_PRINTF(2, 0) void on_error(const char *module G_GNUC_UNUSED, const char *format,
+                                         va_list args) {
+  if (!*complaint)
+    g_vsnprintf(complaint, sizeof complaint, format, args);
+}
+
+/* Its codecs only warn when they make up the rest of a strip. */
+static G_GNUC_PRINTF(2, 0) void on_warning(const char *module, const char *format, va_list args) {
+  if (module && (strstr(module, "JPEGLib") || g_str_has_prefix(module, "Fax")))
+    on_error(module, format, args);
+}
+
+void gc_tiff_listen(void) {
+  *complaint = '\0';
+  TIFFSetErrorHandler(on_error);
+  TIFFSetWarningHandler(on_warning);
+}
+
+const char *gc_tiff_complaint(void) {
+  return complaint;
+}
+
+static gboolean recognise(const GcDocument *document) {
+  GcIfdReader reader;
+
+  return gc_ifd_reader_init(&reader, document->bytes);
+}
+
+const GcCodec gc_tiff_codec = {.recognise = recognise,
+                               .open = gc_tiff_open,
+                               .decode = gc_tiff_decode,
+                               .encode = gc_tiff_encode,
+                               .finish = gc_tiff_finish};

@@ -1,0 +1,67 @@
+/* What the parts of the TIFF codec share. libtiff does the pixels, and ifd.h the tags. */
+#pragma once
+
+#include "batch/codecs/codec.h"
+#include "batch/metadata/ifd.h"
+
+#include <tiffio.h>
+
+G_BEGIN_DECLS
+
+/* How a page's samples are stored. */
+typedef struct {
+  int photometric, compression, predictor;
+  int samples, bits;
+  gboolean planar, tiled;
+  guint32 chunk_width, chunk_height; /* of a tile or a strip */
+} GcTiffLayout;
+
+typedef struct {
+  GcTiffLayout layout;
+  GcIfd *ifd;
+  guint64 offset; /* of that directory */
+  guint64 shift;  /* of the pixels from where it says, in a stack with only one directory */
+} GcTiffPage;
+
+/* The document's state. */
+typedef struct {
+  GArray *pages; /* of GcTiffPage */
+  gboolean big_endian, big_tiff;
+  const GcDocument *document;
+  TIFF *tiff; /* NULL until a page is decoded */
+  guint64 at, shift;
+} GcTiffSource;
+
+gboolean gc_tiff_open(GcDocument *document, GError **error);
+gboolean gc_tiff_decode(GcDocument *document, GcPage *page, GError **error);
+gboolean gc_tiff_encode(GcWriter *writer, const GcPage *page, GError **error);
+gboolean gc_tiff_finish(GcWriter *writer, GError **error);
+
+/* Whether the tag says how the pixels are stored. The resolution counts as such. */
+gboolean gc_tiff_is_layout(guint16 id);
+
+/* The tags that do not say how the pixels are stored become blocks, and the blocks tags again. */
+void gc_tiff_read_tags(GcPage *page, const GcIfd *ifd, gboolean big_endian);
+GcIfd *gc_tiff_make_tags(const GcWriter *writer, const GcPage *page);
+
+/* From now on libtiff's first complaint is kept for gc_tiff_complaint(), which may be "". */
+void gc_tiff_listen(void);
+const char *gc_tiff_complaint(void);
+
+/* A strip or a tile of one plane, or of all. */
+typedef struct {
+  int x, y, width, height; /* the part that lies in the page */
+  int first_sample, samples;
+  size_t row_bytes, bytes;
+} GcTiffChunk;
+
+guint64 gc_tiff_count_chunks(const GcTiffLayout *layout, const GcPage *page);
+GcTiffChunk gc_tiff_chunk(const GcTiffLayout *layout, const GcPage *page, guint64 index);
+
+/* Moves samples between a chunk's @data and the page. A palette's indices are not expanded. */
+void gc_tiff_unpack(const GcTiffLayout *layout, const GcTiffChunk *chunk, guint8 *data,
+                    const GcPage *page);
+void gc_tiff_pack(const GcTiffLayout *layout, const GcTiffChunk *chunk, guint8 *data,
+                  const GcPage *page);
+
+G_END_DECLS

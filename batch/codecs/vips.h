@@ -1,0 +1,30 @@
+/* Pages as libvips's images, for the formats and the operations that it provides. */
+#pragma once
+
+#include "batch/codecs/codec.h"
+
+#include <vips/vips.h>
+
+G_BEGIN_DECLS
+
+/* Only later versions of libvips define these for its own types. */
+typedef VipsImage GcImage;
+typedef VipsRegion GcRegion;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcImage, g_object_unref)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcRegion, g_object_unref)
+
+gboolean gc_vips_start(const char *program, GError **error);
+
+/* Whether that loader, such as "jpegload_source", recognises the file. */
+gboolean gc_vips_recognises(const char *loader, const GcDocument *document);
+
+/* Sets an error from libvips's, with gc_fail_to_decode() or gc_fail_to_encode(). */
+gboolean gc_vips_fail(gboolean (*fail)(GError **error, const char *cause), GError **error);
+
+/* Fills @page from the rows of @image that start at @top. Their pixels must be alike. */
+gboolean gc_vips_read(VipsImage *image, int top, GcPage *page, GError **error);
+
+/* Turns the pixels of a page whose size is already the upright one. */
+gboolean gc_vips_turn(GcPage *page, int orientation, GError **error);
+
+G_END_DECLS

@@ -1,0 +1,112 @@
+#include "batch/picture/shaper.h"
+
+#include <math.h>
+
+enum { LEVELS = 1 << 16, STEPS = 1 << 12 };
+
+struct GcShaper {
+  float light[3][LEVELS];
+  double matrix[3][3];
+  float level[3][STEPS + 2]; /* over the root of the light, where a curve is nearly straight */
+};
+
+static gboolean suits(GcProfile *profile, cmsUInt32Number direction) {
+  if (cmsGetColorSpace(profile) != cmsSigRgbData || !cmsIsMatrixShaper(profile) ||
+      cmsIsCLUT(profile, INTENT_PERCEPTUAL, direction) ||
+      cmsIsCLUT(profile, INTENT_RELATIVE_COLORIMETRIC, direction))
+    return FALSE;
+  for (int c = 0; c < 3; c++) {
+    const cmsToneCurve *curve = gc_profile_curve(profile, c);
+
+    if (!curve || cmsEvalToneCurveFloat(curve, 0) != 0)
+      return FALSE;
+  }
+  return TRUE;
+}
+
+/* Each row is a primary's XYZ. */
+static gboolean read_primaries(GcProfile *profile, double rows[3][3]) {
+  for (int c = 0; c < 3; c++) {
+    const cmsCIEXYZ *xyz = gc_profile_primary(profile, c);
+
+    if (!xyz)
+      return FALSE;
+    memcpy(rows[c], (double[]){xyz->X, xyz->Y, xyz->Z}, sizeof rows[c]);
+  }
+  return TRUE;
+}
+
+static double determinant(const double *a, const double *b, const double *c) {
+  return a[0] * (b[1] * c[2] - b[2] * c[1]) - a[1] * (b[0] * c[2] - b[2] * c[0]) +
+         a[2] * (b[0] * c[1] - b[1] * c[0]);
+}
+
+/* Cramer's rule gives each old primary as a mixture of the new ones. */
+static gboolean find_matrix(GcProfile *from, GcProfile *to, double matrix[3][3]) {
+  double old[3][3], new[3][3];
+
+  if (!read_primaries(from, old) || !read_primaries(to, new) ||
+      determinant(new[0], new[1], new[2]) == 0)
+    return FALSE;
+  for (int row = 0; row < 3; row++)
+    for (int c = 0; c < 3; c++)
+      matrix[row][c] = determinant(old[c], new[(row + 1) % 3], new[(row + 2) % 3]) /
+                       determinant(new[0], new[1], new[2]);
+  return TRUE;
+}
+
+GcShaper *gc_shaper_new(GcProfile *from, GcProfile *to) {
+  g_autofree GcShaper *shaper = g_new(GcShaper, 1);
+
+  if (!suits(from, LCMS_USED_AS_INPUT) || !suits(to, LCMS_USED_AS_OUTPUT) ||
+      !find_matrix(from, to, shaper->matrix))
+    return NULL;
+  for (int c = 0; c < 3; c++) {
+    const cmsToneCurve *curve = gc_profile_curve(from, c);
+    cmsToneCurve *inverse = cmsReverseToneCurve(gc_profile_curve(to, c));
+
+    if (!inverse)
+      return NULL;
+    for (int i = 0; i < LEVELS; i++)
+      shaper->light[c][i] = cmsEvalToneCurveFloat(curve, (float)i / (LEVELS - 1));
+    for (int i = 0; i < STEPS + 2; i++) {
+      float root = (float)MIN(i, STEPS) / STEPS,
+            level = cmsEvalToneCurveFloat(inverse, root * root);
+
+      shaper->level[c][i] = level > 0 ? MIN(level, 1) : 0;
+    }
+    cmsFreeToneCurve(inverse);
+  }
+  return g_steal_pointer(&shaper);
+}
+
+static double encode(const float *levels, double light) {
+  double place = sqrt(light > 0 ? MIN(light, 1) : 0) * STEPS;
+  int step = (int)place;
+
+  return levels[step] + (place - step) * (levels[step + 1] - levels[step]);
+}
+
+void gc_shaper_convert(const GcShaper *shaper, const GcPage *from, const GcPage *to, int y) {
+  const guint16 *in = (const void *)gc_page_row(from, y);
+  void *out = gc_page_row(to, y);
+  size_t bands = (size_t)gc_page_bands(from), n = bands * (size_t)from->width;
+  gboolean deep = to->bits > 8;
+
+  for (size_t i = 0; i < n; i += bands) {
+    double r = shaper->light[0][in[i]], g = shaper->light[1][in[i + 1]],
+           b = shaper->light[2][in[i + 2]];
+
+    for (size_t c = 0; c < bands; c++) {
+      double value =
+          c < 3 ? encode(shaper->level[c], shaper->matrix[c][0] * r + shaper->matrix[c][1] * g +
+                                               shaper->matrix[c][2] * b)
+                : in[i + c] / (double)G_MAXUINT16;
+
+      if (deep)
+        ((guint16 *)out)[i + c] = (guint16)(value * G_MAXUINT16 + 0.5);
+      else
+        ((guint8 *)out)[i + c] = (guint8)(value * G_MAXUINT8 + 0.5);
+    }
+  }
+}

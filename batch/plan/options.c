@@ -1,0 +1,238 @@
+#include "batch/plan/options.h"
+
+#include "batch/plan/formats.h"
+#include "batch/plan/pattern.h"
+#include "engine/base/error.h"
+#include "engine/base/histogram.h"
+
+#include <glib/gi18n-lib.h>
+
+enum { MAX_JOBS = 256, MAX_TIMEOUT = 1000000 };
+
+const char *const gc_via_names[] = {"auto", "direct", "gimp", NULL};
+
+static gboolean read_number(const char *option, const char *text, int min, int max, int *number,
+                            GError **error) {
+  gint64 value;
+
+  if (!g_ascii_string_to_signed(text, 10, min, max, &value, NULL))
+    return gc_fail(error, GC_ERROR_INPUT,
+                   _("%s is \"%s\", but must be a whole number from %d to %d"), option, text, min,
+                   max);
+  *number = (int)value;
+  return TRUE;
+}
+
+static gboolean set_number(const char *option, const char *text, gpointer data, GError **error) {
+  GcBatchOptions *options = data;
+
+  if (g_str_equal(option, "--quality"))
+    return read_number(option, text, 1, 100, &options->delivery.quality, error);
+  if (g_str_equal(option, "--timeout"))
+    return read_number(option, text, 1, MAX_TIMEOUT, &options->timeout, error);
+  if (g_str_equal(option, "--bins"))
+    return read_number(option, text, GC_HISTOGRAM_MIN_BINS, GC_HISTOGRAM_MAX_BINS,
+                       &options->delivery.binning.bins, error);
+  return read_number(option, text, 1, MAX_JOBS, &options->jobs, error);
+}
+
+static gboolean set_format(const char *option, const char *text, gpointer data, GError **error) {
+  GcBatchOptions *options = data;
+  const char *extension = text + (text[0] == '.');
+  const GcFileFormat *format = gc_file_format_find(extension);
+
+  if (!format || !gc_file_format_is_written(format)) {
+    g_autofree char *list = gc_file_formats_writable();
+
+    return gc_fail(error, GC_ERROR_INPUT, _("%s is \"%s\", but must be one of: %s"), option, text,
+                   list);
+  }
+  g_free(options->format);
+  options->format = g_ascii_strdown(extension, -1);
+  return TRUE;
+}
+
+static gboolean set_histogram_format(const char *option, const char *text, gpointer data,
+                                     GError **error) {
+  GcBatchOptions *options = data;
+
+  if (!g_strv_contains((const char *const[]){"csv", "json", "png", "svg", NULL}, text))
+    return gc_fail(error, GC_ERROR_INPUT, _("%s is \"%s\", but must be one of: %s"), option, text,
+                   "csv, json, png, svg");
+  g_free(options->histogram_format);
+  options->histogram_format = g_strdup(text);
+  options->histogram = TRUE;
+  return TRUE;
+}
+
+static gboolean set_via(const char *option, const char *text, gpointer data, GError **error) {
+  for (GcVia via = GC_VIA_AUTO; gc_via_names[via]; via++)
+    if (g_str_equal(text, gc_via_names[via])) {
+      ((GcBatchOptions *)data)->via = via;
+      return TRUE;
+    }
+  return gc_fail(error, GC_ERROR_INPUT, _("%s is \"%s\", but must be one of: %s"), option, text,
+                 "auto, direct, gimp");
+}
+
+static gboolean set_codec(const char *option, const char *text, gpointer data, GError **error) {
+  for (GcCodecChoice codec = GC_CODEC_AUTO; gc_codec_names[codec]; codec++)
+    if (g_str_equal(text, gc_codec_names[codec])) {
+      ((GcBatchOptions *)data)->delivery.codec = codec;
+      return TRUE;
+    }
+  return gc_fail(error, GC_ERROR_INPUT, _("%s is \"%s\", but must be one of: %s"), option, text,
+                 "auto, cpu, gpu");
+}
+
+static gboolean set_depth(const char *option, const char *text, gpointer data, GError **error) {
+  static const GcDepth depths[] = {GC_DEPTH_8, GC_DEPTH_16, GC_DEPTH_FLOAT};
+
+  for (size_t i = 0; i < G_N_ELEMENTS(depths); i++)
+    if (g_str_equal(text, gc_depth_name(depths[i]))) {
+      ((GcBatchOptions *)data)->delivery.depth = depths[i];
+      return TRUE;
+    }
+  return gc_fail(error, GC_ERROR_INPUT, _("%s is \"%s\", but must be one of: %s"), option, text,
+                 "8, 16, float");
+}
+
+static gboolean set_range(const char *option, const char *text, gpointer data, GError **error) {
+  GcBatchOptions *options = data;
+  GcBinning *binning = &options->delivery.binning;
+  char *colon = NULL, *end = NULL;
+
+  options->histogram = TRUE;
+  binning->span = g_str_equal(text, "auto")   ? GC_SPAN_DATA
+                  : g_str_equal(text, "full") ? GC_SPAN_TYPE
+                                              : GC_SPAN_GIVEN;
+  if (binning->span != GC_SPAN_GIVEN)
+    return TRUE;
+  binning->low = g_ascii_strtod(text, &colon);
+  if (colon > text && *colon == ':')
+    binning->high = g_ascii_strtod(colon + 1, &end);
+  if (end && end > colon + 1 && !*end && binning->low < binning->high &&
+      binning->high - binning->low < 1e30)
+    return TRUE;
+  return gc_fail(error, GC_ERROR_INPUT,
+                 _("%s is \"%s\", but must be auto, full, or two rising numbers as in 0:4096"),
+                 option, text);
+}
+
+GOptionContext *gc_batch_options_context(GcBatchOptions *options, const char *parameters) {
+  const GOptionEntry entries[] = {
+      {"recursive", 'R', 0, G_OPTION_ARG_NONE, &options->recursive,
+       N_("Go into subfolders, and keep their tree"), NULL},
+      {"format", 0, 0, G_OPTION_ARG_CALLBACK, set_format,
+       N_("Write this format, not each input's own"), "EXT"},
+      {"name", 0, 0, G_OPTION_ARG_FILENAME, &options->name,
+       N_("Name each result from {stem}, {width} and {height}"), N_("PATTERN")},
+      {"depth", 0, 0, G_OPTION_ARG_CALLBACK, set_depth, N_("The results' depth: 8, 16 or float"),
+       N_("DEPTH")},
+      {"srgb", 0, 0, G_OPTION_ARG_NONE, &options->delivery.srgb, N_("Convert each result to sRGB"),
+       NULL},
+      {"use-profile", 0, 0, G_OPTION_ARG_NONE, &options->delivery.use_profile,
+       N_("Filter in each file's own colour space"), NULL},
+      {"quality", 0, 0, G_OPTION_ARG_CALLBACK, set_number,
+       N_("The quality of a lossy format, 1 to 100"), "N"},
+      {"strip", 0, 0, G_OPTION_ARG_NONE, &options->delivery.strip,
+       N_("Leave out EXIF, XMP and IPTC"), NULL},
+      {"strip-gps", 0, 0, G_OPTION_ARG_NONE, &options->delivery.strip_gps,
+       N_("Leave out where it was taken, and keep the rest"), NULL},
+      {"keep-dates", 0, 0, G_OPTION_ARG_NONE, &options->delivery.keep_dates,
+       N_("Give each result its input's time of last change"), NULL},
+      {"overwrite", 0, 0, G_OPTION_ARG_NONE, &options->overwrite, N_("Replace outputs that exist"),
+       NULL},
+      {"skip-existing", 0, 0, G_OPTION_ARG_NONE, &options->skip_existing,
+       N_("Leave outputs that exist, to resume a job"), NULL},
+      {"histogram", 0, 0, G_OPTION_ARG_NONE, &options->histogram,
+       N_("Write each image's histogram"), NULL},
+      {"histogram-format", 0, 0, G_OPTION_ARG_CALLBACK, set_histogram_format,
+       N_("Write it as csv (the default), json, png or svg"), "EXT"},
+      {"bins", 0, 0, G_OPTION_ARG_CALLBACK, set_number, N_("The histogram's bins (256)"), "N"},
+      {"range", 0, 0, G_OPTION_ARG_CALLBACK, set_range,
+       N_("Count the file's own numbers: auto, full or LOW:HIGH"), N_("RANGE")},
+      {"stack", 0, 0, G_OPTION_ARG_NONE, &options->delivery.stack,
+       N_("Give all pages of a file one stretch or threshold"), NULL},
+      {"jobs", 'j', 0, G_OPTION_ARG_CALLBACK, set_number,
+       N_("Do N files at once (default: by cores and memory)"), "N"},
+      {"via", 0, 0, G_OPTION_ARG_CALLBACK, set_via,
+       N_("The route: auto (the default), direct or gimp"), N_("ROUTE")},
+      {"codec", 0, 0, G_OPTION_ARG_CALLBACK, set_codec,
+       N_("What decodes and encodes JPEG: auto (the default), cpu or gpu"), N_("CODEC")},
+      {"timeout", 0, 0, G_OPTION_ARG_CALLBACK, set_number,
+       N_("Give up on a file that stalls this long (120)"), N_("SECONDS")},
+      {NULL, 0, 0, 0, NULL, NULL, NULL},
+  };
+  GOptionContext *context = g_option_context_new(parameters);
+  GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, options, NULL);
+
+  *options = (GcBatchOptions){.histogram_format = g_strdup("csv"),
+                              .delivery.binning.bins = GC_HISTOGRAM_DEFAULT_BINS,
+                              .timeout = 120};
+  g_option_group_add_entries(group, entries);
+  g_option_group_set_translation_domain(group, GETTEXT_PACKAGE);
+  g_option_context_set_main_group(context, group);
+  return context;
+}
+
+/* GLib does not read "-j8", which is how make and GNU Parallel have taught people to write it. */
+static GStrv split_jobs(char *const *argv) {
+  g_autoptr(GStrvBuilder) words = g_strv_builder_new();
+  gboolean options_ended = FALSE;
+
+  for (; *argv; argv++) {
+    gboolean joined =
+        !options_ended && g_str_has_prefix(*argv, "-j") && g_ascii_isdigit((*argv)[2]);
+
+    if (joined)
+      g_strv_builder_add(words, "-j");
+    g_strv_builder_add(words, *argv + (joined ? 2 : 0));
+    options_ended |= g_str_equal(*argv, "--");
+  }
+  return g_strv_builder_end(words);
+}
+
+static gboolean check_route(const GcBatchOptions *options, GError **error) {
+  const GcFileFormat *format = options->format ? gc_file_format_find(options->format) : NULL;
+
+  if (options->via == GC_VIA_GIMP && options->delivery.codec == GC_CODEC_GPU)
+    return gc_fail(error, GC_ERROR_INPUT, _("--codec gpu needs the direct route"));
+  if (!format || options->via == GC_VIA_AUTO)
+    return TRUE;
+  if (options->via == GC_VIA_GIMP ? !format->saver : !(format->traits & GC_DIRECT))
+    return gc_fail(error, GC_ERROR_INPUT, _("--via %s cannot write %s"), gc_via_names[options->via],
+                   format->name);
+  return TRUE;
+}
+
+gboolean gc_batch_options_parse(GcBatchOptions *options, GOptionContext *context, char *const *argv,
+                                GError **error) {
+  g_auto(GStrv) words = split_jobs(argv);
+
+  if (!g_option_context_parse_strv(context, &words, error))
+    return FALSE;
+  if (words[1])
+    return gc_fail(error, GC_ERROR_INPUT,
+                   _("\"%s\" is not an option. They are written as in \"--format png\"."),
+                   words[1]);
+  if (options->overwrite && options->skip_existing)
+    return gc_fail(error, GC_ERROR_INPUT,
+                   _("Give either --overwrite or --skip-existing, not both"));
+  if (options->name && !gc_pattern_check(options->name, error))
+    return FALSE;
+  return check_route(options, error);
+}
+
+gboolean gc_batch_options_suffice(const GcBatchOptions *options) {
+  const GcDelivery *delivery = &options->delivery;
+
+  return options->histogram || options->format || delivery->depth || delivery->srgb ||
+         delivery->strip_gps;
+}
+
+void gc_batch_options_clear(GcBatchOptions *options) {
+  g_clear_pointer(&options->name, g_free);
+  g_clear_pointer(&options->format, g_free);
+  g_clear_pointer(&options->histogram_format, g_free);
+}

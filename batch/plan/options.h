@@ -1,0 +1,37 @@
+/* The options that gimp-cuda-batch and plug-in-cuda-batch share. */
+#pragma once
+
+#include "batch/plan/delivery.h"
+
+G_BEGIN_DECLS
+
+typedef enum { GC_VIA_AUTO, GC_VIA_DIRECT, GC_VIA_GIMP } GcVia;
+
+/* The names of those values. The list ends in NULL. */
+extern const char *const gc_via_names[];
+
+typedef struct {
+  GcVia via;
+  GcDelivery delivery;
+  gboolean recursive, overwrite, skip_existing, histogram;
+  char *name;             /* see pattern.h; NULL for each input's own */
+  char *format;           /* an extension, or NULL for each input's own */
+  char *histogram_format; /* an extension */
+  int jobs;               /* 0: chosen from the machine */
+  int timeout;
+} GcBatchOptions;
+
+/* Sets the defaults, and returns a context whose parsing fills in @options. */
+GOptionContext *gc_batch_options_context(GcBatchOptions *options, const char *parameters);
+
+/* Parses @argv, which starts with a program's name, and checks the options against each other. */
+gboolean gc_batch_options_parse(GcBatchOptions *options, GOptionContext *context, char *const *argv,
+                                GError **error);
+
+/* Whether they give the job something to do even without a recipe. */
+gboolean gc_batch_options_suffice(const GcBatchOptions *options);
+
+void gc_batch_options_clear(GcBatchOptions *options);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GcBatchOptions, gc_batch_options_clear)
+
+G_END_DECLS

@@ -1,0 +1,16 @@
+/* The direct route: processes of gimp-cuda-direct, which reads and writes files with libraries. It
+ * is a program of its own so that a decoder's crash costs one file, and that neither the command
+ * nor the plug-in loads those libraries. */
+#pragma once
+
+#include "batch/pool/server.h"
+#include "engine/tables/picture.h"
+
+G_BEGIN_DECLS
+
+extern const GcRoute gc_direct_route;
+
+/* A program of the plug-in's folder: beside this one, or wherever that folder is installed. */
+char *gc_find_program(const char *name);
+
+G_END_DECLS

@@ -1,0 +1,17 @@
+/* Plans a batch, and sends each task down its route. */
+#pragma once
+
+#include "batch/pool/batch.h"
+
+G_BEGIN_DECLS
+
+/* Lists the tasks for @inputs, with their outputs in @folder: see tasks.h and naming.h. It writes
+ * nothing. If the names need the pictures' sizes, servers read those, and tick() is called. */
+GcTaskList *gc_batch_plan(const GcBatch *batch, const char *const *inputs, const char *folder,
+                          GError **error);
+
+/* Calls finished() once for each task. It fails, leaving tasks pending, if it is cancelled or no
+ * server can be started. Either way no process or partial file stays behind. */
+gboolean gc_batch_run(const GcBatch *batch, GcTaskList *list, GError **error);
+
+G_END_DECLS

@@ -1,0 +1,72 @@
+#include "batch/server/engine.h"
+
+#include "batch/plan/files.h"
+#include "batch/pool/direct-route.h"
+#include "batch/server/protocol.h"
+#include "engine/base/profile.h"
+
+#include <glib/gi18n-lib.h>
+#include <unistd.h>
+
+static GcSettings settings;
+static GcEngine *engine;
+static GThread *starting;
+
+static void renew(void) {
+#ifdef HAVE_CUDA
+  g_autofree char *found = gc_find_program(PACKAGE "-worker");
+  const char *worker = found ? found : GC_PLUGINDIR "/" PACKAGE "-worker";
+#else
+  const char *worker = NULL;
+#endif
+
+  gc_engine_free(engine);
+  /* The batch owns the worker, so all of its servers share one. */
+  engine = gc_engine_new(&settings, worker, getppid());
+}
+
+static gpointer ask_status(gpointer unused G_GNUC_UNUSED) {
+  return gc_engine_status(engine);
+}
+
+gboolean gc_server_engine_init(GError **error) {
+  g_autofree char *path = gc_user_file(GC_SETTINGS_FILE);
+
+  return gc_settings_resolve(&settings, path, error);
+}
+
+void gc_server_engine_warm(void) {
+  if (engine)
+    return;
+  renew();
+  starting = g_thread_new("back end", ask_status, NULL);
+}
+
+GcEngine *gc_server_engine(void) {
+  if (!starting)
+    return engine;
+
+  g_autoptr(GcStatus) status = g_thread_join(g_steal_pointer(&starting));
+
+  gc_protocol_send(gc_protocol_parent(),
+                   "{'kind': <'backend'>, 'refuses': <%b>, 'falls-back': <%b>, 'reason': <%^ay>,"
+                   " 'cuda': <%b>, 'cards': <%i>}",
+                   !status->cuda && settings.backend == GC_BACKEND_CUDA,
+                   !status->cuda && settings.backend == GC_BACKEND_AUTO, status->reason,
+                   status->cuda, status->n_cards);
+  /* Without a GPU from the start, the batch says so once. */
+  if (!status->cuda && settings.backend == GC_BACKEND_AUTO) {
+    settings.backend = GC_BACKEND_CPU;
+    renew();
+  }
+  return engine;
+}
+
+void gc_server_engine_review(GcNotes *notes) {
+  const char *reason = starting || !engine ? NULL : gc_engine_fallback_reason(engine);
+
+  if (!reason)
+    return;
+  gc_note(notes, GC_NOTE_CHANGE, _("filtered on the CPU: %s"), reason);
+  renew();
+}

@@ -1,0 +1,164 @@
+#include "batch/server/request.h"
+
+#include "batch/plan/files.h"
+#include "batch/plan/formats.h"
+#include "batch/server/output.h"
+#include "batch/server/protocol.h"
+#include "engine/base/error.h"
+
+#include <errno.h>
+#include <glib/gi18n-lib.h>
+#include <unistd.h>
+
+/* On top of the timeout, and far more than the slowest decoder and encoder need. */
+enum { SECONDS_PER_MEGABYTE = 1, SECONDS_PER_MEGAPIXEL = 10 };
+
+static const char *optional_text(GVariant *message, const char *key) {
+  const char *text = gc_protocol_text(message, key);
+
+  return *text ? text : NULL;
+}
+
+gboolean gc_file_request_init(GcFileRequest *request, GVariant *message, const char *scratch,
+                              GError **error) {
+  *request =
+      (GcFileRequest){.input = gc_protocol_text(message, "input"),
+                      .image = optional_text(message, "image"),
+                      .histogram = optional_text(message, "histogram"),
+                      .replace_image = gc_protocol_number(message, "replace-image"),
+                      .replace_histogram = gc_protocol_number(message, "replace-histogram"),
+                      .convert = gc_protocol_number(message, "convert"),
+                      .delivery = gc_delivery_from_text(gc_protocol_text(message, "delivery")),
+                      .skip_existing = gc_protocol_number(message, "skip-existing"),
+                      .memory_mb = gc_protocol_number(message, "memory-mb"),
+                      .all_memory_mb = gc_protocol_number(message, "all-memory-mb"),
+                      .scratch = scratch,
+                      .notes = gc_notes_new()};
+  if (stat(request->input, &request->original) != 0)
+    return gc_fail(error, GC_ERROR_FAILED, "%s", g_strerror(errno));
+  return gc_file_request_asks_size(request) ||
+         gc_output_prepare(request->image ? request->image : request->histogram, error);
+}
+
+gboolean gc_file_request_asks_size(const GcFileRequest *request) {
+  return !request->image && !request->histogram;
+}
+
+void gc_file_request_clear(GcFileRequest *request) {
+  if (request->histogram) {
+    g_autofree char *draft = gc_file_request_histogram_draft(request);
+
+    unlink(draft);
+  }
+  g_clear_pointer(&request->notes, gc_notes_free);
+}
+
+void gc_file_request_stage(const char *name, double bytes, double pixels) {
+  double seconds = (SECONDS_PER_MEGABYTE * bytes + SECONDS_PER_MEGAPIXEL * pixels) / 1e6;
+
+  gc_protocol_send(gc_protocol_parent(), "{'kind': <'stage'>, 'name': <%s>, 'seconds': <%i>}", name,
+                   (int)MIN(seconds, G_MAXINT));
+}
+
+void gc_file_request_warn_of_curve(const GcRecipe *recipe, gboolean stored_linear) {
+  for (guint i = 0; recipe && i < recipe->len; i++) {
+    const GcStep *step = recipe->pdata[i];
+
+    if (gc_filter_find_param(step->filter, "space") >= 0 &&
+        gc_step_works_in_linear(step, stored_linear) != stored_linear) {
+      gc_protocol_send(gc_protocol_parent(), "{'kind': <'curve'>, 'step': <%s>}",
+                       step->filter->name);
+      return;
+    }
+  }
+}
+
+char *gc_file_request_histogram_draft(const GcFileRequest *request) {
+  return g_strdup_printf("%s/histogram.%s", request->scratch,
+                         gc_file_extension(request->histogram));
+}
+
+static gboolean is_same_file(const struct stat *a, const struct stat *b) {
+  return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
+}
+
+/* The time of the last change counts too, as a program can set the other back. */
+static gboolean check_unchanged(gconstpointer data, GError **error) {
+  const GcFileRequest *request = data;
+  const struct stat *then = &request->original;
+  struct stat now;
+
+  if (stat(request->input, &now) != 0 || !is_same_file(then, &now) ||
+      now.st_size != then->st_size ||
+      memcmp(&now.st_mtim, &then->st_mtim, sizeof now.st_mtim) != 0 ||
+      (then->st_nlink == 1 && memcmp(&now.st_ctim, &then->st_ctim, sizeof now.st_ctim) != 0))
+    return gc_fail(error, GC_ERROR_FAILED,
+                   _("It was changed while it was being filtered, and stays as it now is"));
+  return TRUE;
+}
+
+/* With --skip-existing, an output that has appeared meanwhile is another command's. */
+static gboolean commit(const GcFileRequest *request, int draft, GcPlacement placement,
+                       gboolean *written, GError **error) {
+  g_autoptr(GError) cause = NULL;
+
+  placement.input_mode = request->original.st_mode;
+  placement.scratch = request->scratch;
+  if (gc_output_commit(draft, &placement, &cause)) {
+    *written = TRUE;
+    return TRUE;
+  }
+  if (request->skip_existing && g_error_matches(cause, G_FILE_ERROR, G_FILE_ERROR_EXIST))
+    return TRUE;
+  g_propagate_error(error, g_steal_pointer(&cause));
+  return FALSE;
+}
+
+static gboolean deliver_histogram(const GcFileRequest *request, gboolean *written, GError **error) {
+  g_autofree char *path = gc_file_request_histogram_draft(request);
+  g_auto(GcDraft) draft = gc_output_copy(path, request->histogram, error);
+
+  if (draft < 0)
+    return FALSE;
+  return commit(request, draft,
+                (GcPlacement){.path = request->histogram, .replace = request->replace_histogram},
+                written, error);
+}
+
+gboolean gc_file_request_deliver(GcFileRequest *request, int image, GError **error) {
+  gboolean in_place =
+      request->image && request->replace_image &&
+      (g_str_equal(request->input, request->image) || gc_same_file(request->input, request->image));
+  const GcPlacement placement = {.path = request->image,
+                                 .replace = request->replace_image,
+                                 .time = request->delivery.keep_dates ? &request->original.st_mtim
+                                                                      : NULL,
+                                 .last_check = in_place ? check_unchanged : NULL,
+                                 .data = request};
+  gboolean written = FALSE;
+
+  /* The input may be the only copy. */
+  if (in_place && request->notes->loss)
+    return gc_fail(error, GC_ERROR_FAILED,
+                   _("The result may not replace it (%s). Choose another output folder."),
+                   request->notes->loss);
+  if (in_place && !check_unchanged(request, error))
+    return FALSE;
+  if (request->histogram && !deliver_histogram(request, &written, error))
+    return FALSE;
+  /* The image goes last: one that replaces its input must not do so in a task that fails. */
+  if (request->image && !commit(request, image, placement, &written, error))
+    return FALSE;
+  request->skipped = !written;
+  return TRUE;
+}
+
+void gc_file_request_answer(const GcFileRequest *request, const GError *error) {
+  g_autofree char *message = gc_printable(error ? error->message : "");
+
+  gc_protocol_send(gc_protocol_parent(),
+                   "{'kind': <'result'>, 'error': <%s>, 'skipped': <%b>, 'notes': <%@as>,"
+                   " 'width': <%i>, 'height': <%i>, 'decoder': <%i>, 'encoder': <%i>}",
+                   message, request->skipped, gc_notes_to_variant(request->notes), request->width,
+                   request->height, (int)request->decoder, (int)request->encoder);
+}

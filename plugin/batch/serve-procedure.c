@@ -1,0 +1,166 @@
+/* plug-in-cuda-batch-serve: the end of protocol.h that runs in each GIMP of a batch. It never
+ * returns to that GIMP, which would idle for ever, but ends it. */
+#include "batch/plan/files.h"
+#include "batch/server/output.h"
+#include "batch/server/protocol.h"
+#include "engine/base/error.h"
+#include "engine/base/socket.h"
+#include "plugin/batch/convert.h"
+#include "plugin/batch/procedures.h"
+#include "plugin/common/drawable.h"
+#include "plugin/common/host.h"
+
+#include <glib/gi18n-lib.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static char *scratch;
+static char *partial; /* of the file in hand */
+static GMutex partial_lock;
+static char *fallback; /* why the file in hand left the GPU */
+
+/* Whoever would have tidied up after us may have been killed. */
+static void end_gimp(void) {
+  g_mutex_lock(&partial_lock);
+  if (partial)
+    unlink(partial);
+  gc_scratch_remove(scratch);
+  kill(0, SIGKILL);
+}
+
+static double processor_seconds(clockid_t clock) {
+  struct timespec now = {0};
+
+  clock_gettime(clock, &now);
+  return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+}
+
+/* A filter may take hours, so it is given time for as long as it works. This thread also sees the
+ * batch go away while the main one waits for a loader. */
+static gpointer watch(gpointer data G_GNUC_UNUSED) {
+  enum { PERIOD_MS = 250 };
+  struct pollfd link = {GC_PROTOCOL_FD, POLLRDHUP, 0};
+  double reported = 0;
+
+  while (poll(&link, 1, PERIOD_MS) <= 0) {
+    double worked =
+        processor_seconds(CLOCK_PROCESS_CPUTIME_ID) - processor_seconds(CLOCK_THREAD_CPUTIME_ID);
+
+    if (worked > reported + 1e-3) {
+      reported = worked;
+      gc_protocol_send(gc_protocol_parent(), "{'kind': <'alive'>}");
+    }
+  }
+  end_gimp();
+  return NULL;
+}
+
+static void hear_fallback(const char *reason) {
+  g_free(fallback);
+  fallback = gc_printable(reason);
+}
+
+static void say_hello(void) {
+  g_autofree char *program = gc_host_program_file(PACKAGE);
+  g_autoptr(GError) error = NULL;
+  g_autoptr(GcEngine) engine = gc_host_engine(&error);
+
+  if (!engine) {
+    g_autofree char *message = gc_printable(error->message);
+
+    gc_protocol_send(gc_protocol_parent(), "{'kind': <'hello'>, 'version': <%s>, 'error': <%s>}",
+                     GC_PROTOCOL_VERSION, message);
+    return;
+  }
+
+  const GcSettings *settings = gc_engine_settings(engine);
+  g_autoptr(GcStatus) status = gc_engine_status(engine);
+
+  /* Without a GPU from the start, the batch says so once. */
+  if (status->cuda)
+    gc_host_listen_for_fallbacks(hear_fallback);
+  gc_protocol_send(gc_protocol_parent(),
+                   "{'kind': <'hello'>, 'version': <%s>, 'program': <%^ay>, 'cuda': <%b>,"
+                   " 'refuses': <%b>, 'falls-back': <%b>, 'reason': <%^ay>, 'free-mb': <%i>,"
+                   " 'budget-mb': <%i>, 'cards': <%i>}",
+                   GC_PROTOCOL_VERSION, program, status->cuda,
+                   !status->cuda && settings->backend == GC_BACKEND_CUDA,
+                   !status->cuda && settings->backend == GC_BACKEND_AUTO, status->reason,
+                   (int)status->free_mb, settings->budget_mb, status->n_cards);
+}
+
+static void serve_file(GVariant *message, const char *recipe_text) {
+  static GcRecipe *recipe;
+  g_auto(GcFileRequest) request = {0};
+  g_autoptr(GError) error = NULL;
+
+  gc_file_request_init(&request, message, scratch, &error);
+  g_mutex_lock(&partial_lock);
+  g_free(partial);
+  partial = gc_file_request_asks_size(&request)
+                ? NULL
+                : gc_output_partial(request.image ? request.image : request.histogram, scratch);
+  g_mutex_unlock(&partial_lock);
+
+  if (!error && *recipe_text && !recipe)
+    recipe = gc_recipe_parse(recipe_text, &error);
+  if (!error && !gc_convert_file(&request, recipe, &error) && !error)
+    gc_fail(&error, GC_ERROR_FAILED, _("GIMP cannot save it"));
+  if (fallback)
+    gc_note(request.notes, GC_NOTE_CHANGE, _("filtered on the CPU: %s"), fallback);
+  g_clear_pointer(&fallback, g_free);
+  gc_file_request_answer(&request, error);
+}
+
+static void serve(void) {
+  g_setenv("LANGUAGE", g_getenv(GC_PROTOCOL_ENV_LANGUAGE), TRUE);
+  gc_set_pdb_error_handler(GIMP_PDB_ERROR_HANDLER_PLUGIN);
+  gc_drawables_serve_batch();
+  say_hello();
+  g_thread_unref(g_thread_new("watch", watch, NULL));
+
+  g_autoptr(GVariant) recipe = gc_protocol_receive(gc_protocol_parent());
+
+  for (GVariant *request; recipe && (request = gc_protocol_receive(gc_protocol_parent()));
+       g_variant_unref(request))
+    serve_file(request, gc_protocol_text(recipe, "text"));
+}
+
+/* Only in the session that a batch made for it is there nothing else to lose by killing the group.
+ */
+static gboolean started_by_batch(void) {
+  if (!g_getenv(GC_PROTOCOL_ENV_SCRATCH) || !g_getenv(GC_PROTOCOL_ENV_LANGUAGE) ||
+      !gc_protocol_parent())
+    return FALSE;
+  GPid batch = gc_socket_peer(gc_protocol_parent());
+  return batch && getsid(batch) != getsid(0);
+}
+
+static gboolean run(const GcCall *call, GError **error) {
+  if (!started_by_batch())
+    return gc_fail(error, GC_ERROR_INPUT,
+                   _("This procedure is internal. Call plug-in-cuda-batch."));
+
+  scratch = g_strdup(g_getenv(GC_PROTOCOL_ENV_SCRATCH));
+  /* libgimp calls exit() when GIMP is gone, and after a crash. */
+  atexit(end_gimp);
+  if (g_str_equal(call->args[0].text, "serve"))
+    serve();
+  end_gimp();
+  return TRUE;
+}
+
+static const GcField args[] = {
+    {.type = GC_FIELD_STRING, .name = "command", .help = "\"serve\" or \"end\""},
+};
+
+const GcProcedure gc_batch_serve_procedure = {
+    .name = "batch-serve",
+    .blurb = "Internal: the batch interpreter of the GIMPs that a batch starts",
+    .help = "It is not for scripts, and may change. Call plug-in-cuda-batch.",
+    .args = args,
+    .n_args = G_N_ELEMENTS(args),
+    .run = run,
+};
