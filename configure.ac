@@ -21,7 +21,8 @@ PKG_CHECK_MODULES([LCMS], [lcms2])
 
 dnl The batch's direct route. Only gimp-cuda-direct links these.
 PKG_CHECK_MODULES([CODECS], [vips >= 8.12 lcms2 libjpeg libpng libtiff-4 libwebp libwebpdemux
-  libwebpmux imagequant libheif >= 1.12 cfitsio OpenEXR])
+  libwebpmux imagequant libheif >= 1.12 libavif >= 0.9.3 cfitsio OpenEXR GraphicsMagick
+  exempi-2.0 libxml-2.0 zlib])
 AC_CHECK_LIB([gif], [DGifOpen], [CODECS_LIBS="$CODECS_LIBS -lgif"],
   [AC_MSG_ERROR([giflib was not found: install libgif-dev.])])
 PKG_CHECK_MODULES([JXL], [libjxl >= 0.7],

@@ -12,7 +12,7 @@ import re
 import sys
 from pathlib import Path
 
-CODEC_FAMILIES = ("fits", "heif", "jpeg", "png", "tiff")
+CODEC_FAMILIES = ("fits", "gif", "heif", "jpeg", "png", "tiff")
 # A folder may include those that are named here, and whatever those may.
 USES: dict[str, list[str]] = {
     "engine/base": [],

@@ -48,8 +48,8 @@ libbatch_a_SOURCES = \
 	batch/server/protocol.h \
 	batch/server/request.c \
 	batch/server/request.h \
-	batch/server/stack.c \
-	batch/server/stack.h
+	batch/server/spool.c \
+	batch/server/spool.h
 
 # The direct route's server, which alone links the codecs. It lies beside the GPU worker.
 plugin_PROGRAMS += gimp-cuda-direct
@@ -57,27 +57,51 @@ gimp_cuda_direct_CPPFLAGS = $(BATCH_CPPFLAGS) $(CAIRO_CFLAGS) $(CODECS_CFLAGS) $
 gimp_cuda_direct_DEPENDENCIES = libbatch.a libicc.a libplot.a libengine.a
 gimp_cuda_direct_LDADD = libbatch.a libicc.a libplot.a $(ENGINE_LIBS) $(CAIRO_LIBS) $(CODECS_LIBS) $(JXL_LIBS)
 gimp_cuda_direct_SOURCES = \
+	batch/codecs/animation.c \
+	batch/codecs/animation.h \
+	batch/codecs/boxes.c \
+	batch/codecs/boxes.h \
 	batch/codecs/codec.c \
 	batch/codecs/codec.h \
 	batch/codecs/exr.cc \
 	batch/codecs/fits/fits.c \
-	batch/codecs/gif.c \
+	batch/codecs/fits/header.c \
+	batch/codecs/fits/header.h \
+	batch/codecs/gif/decode.c \
+	batch/codecs/gif/encode.c \
+	batch/codecs/gif/gif.h \
+	batch/codecs/gif/palette.c \
+	batch/codecs/heif/avif.c \
+	batch/codecs/heif/census.c \
+	batch/codecs/heif/container.c \
 	batch/codecs/heif/heic.c \
+	batch/codecs/heif/heif.h \
+	batch/codecs/heif/rewrite.c \
 	batch/codecs/jpeg/decode.c \
 	batch/codecs/jpeg/encode.c \
 	batch/codecs/jpeg/jpeg.h \
 	batch/codecs/jpeg/library.c \
 	batch/codecs/jpeg/library.h \
-	batch/codecs/jpeg/segments.c \
+	batch/codecs/jpeg/mpf.c \
+	batch/codecs/jpeg/mpf.h \
+	batch/codecs/jpeg/read-segments.c \
 	batch/codecs/jpeg/segments.h \
+	batch/codecs/jpeg/write-segments.c \
+	batch/codecs/magick.c \
 	batch/codecs/png/chunks.c \
-	batch/codecs/png/chunks.h \
+	batch/codecs/png/frames.c \
+	batch/codecs/png/pixels.c \
 	batch/codecs/png/png.c \
+	batch/codecs/png/png.h \
 	batch/codecs/pnm.c \
 	batch/codecs/radiance.c \
+	batch/codecs/spool.c \
 	batch/codecs/tiff/chunks.c \
 	batch/codecs/tiff/decode.c \
+	batch/codecs/tiff/description.c \
 	batch/codecs/tiff/encode.c \
+	batch/codecs/tiff/geotiff.c \
+	batch/codecs/tiff/ome.c \
 	batch/codecs/tiff/open.c \
 	batch/codecs/tiff/tags.c \
 	batch/codecs/tiff/tiff.c \
@@ -85,8 +109,6 @@ gimp_cuda_direct_SOURCES = \
 	batch/codecs/vips.c \
 	batch/codecs/vips.h \
 	batch/codecs/webp.c \
-	batch/direct/audit.c \
-	batch/direct/audit.h \
 	batch/direct/card-codec.c \
 	batch/direct/card-codec.h \
 	batch/direct/census.c \
@@ -95,25 +117,57 @@ gimp_cuda_direct_SOURCES = \
 	batch/direct/file.h \
 	batch/direct/filter.c \
 	batch/direct/filter.h \
+	batch/direct/leaks.c \
+	batch/direct/leaks.h \
+	batch/direct/load.c \
+	batch/direct/load.h \
 	batch/direct/main.c \
 	batch/direct/page-steps.c \
 	batch/direct/page-steps.h \
 	batch/direct/picture-file.c \
 	batch/direct/picture-file.h \
+	batch/direct/plan.c \
+	batch/direct/plan.h \
 	batch/direct/reduction.c \
 	batch/direct/reduction.h \
+	batch/direct/source.c \
+	batch/direct/source.h \
+	batch/direct/stacks.c \
+	batch/direct/stacks.h \
+	batch/metadata/edit.c \
+	batch/metadata/edit.h \
+	batch/metadata/embedded.c \
+	batch/metadata/embedded.h \
+	batch/metadata/exif-edit.c \
 	batch/metadata/exif.c \
 	batch/metadata/exif.h \
 	batch/metadata/ifd.c \
 	batch/metadata/ifd.h \
+	batch/metadata/iptc.c \
+	batch/metadata/iptc.h \
 	batch/metadata/photoshop.c \
 	batch/metadata/photoshop.h \
+	batch/metadata/rules.c \
+	batch/metadata/rules.h \
 	batch/metadata/strip-gps.c \
 	batch/metadata/strip-gps.h \
+	batch/metadata/xmp-edit.c \
+	batch/metadata/xmp-edit.h \
+	batch/metadata/xmp-positions.c \
+	batch/metadata/xmp.c \
+	batch/metadata/xmp.h \
+	batch/picture/bands.c \
+	batch/picture/bands.h \
+	batch/picture/bytes.c \
+	batch/picture/bytes.h \
 	batch/picture/colour.c \
 	batch/picture/colour.h \
 	batch/picture/fit.c \
 	batch/picture/fit.h \
+	batch/picture/geometry.c \
+	batch/picture/geometry.h \
+	batch/picture/measured.c \
+	batch/picture/measured.h \
 	batch/picture/page.c \
 	batch/picture/page.h \
 	batch/picture/samples.c \

@@ -8,6 +8,9 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cmsToneCurve, cmsFreeToneCurve)
 
 /* A curve that is stored as a table of 16 bits is evaluated to about a third of this. */
 #define CURVE_ERROR 1e-4
+/* A third of the step between the brightest levels of 8 bits. The short tables of compact sRGB
+ * profiles are within it. */
+#define CURVE_ERROR_OF_BYTES 3e-3
 
 static const cmsTagSignature curve_tags[] = {cmsSigRedTRCTag, cmsSigGreenTRCTag, cmsSigBlueTRCTag,
                                              cmsSigGrayTRCTag};
@@ -58,11 +61,40 @@ gboolean gc_profile_is_linear(GBytes *bytes) {
   return TRUE;
 }
 
+/* The light of a value of BT.2100's curves, where BT.2408's diffuse white is 1. */
+static double hdr_light(int curve, double v) {
+  const double root = pow(v, 1 / 78.84375);
+  const double scene =
+      v <= 0.5 ? v * v / 3 : (exp((v - 0.55991073) / 0.17883277) + 0.28466892) / 12;
+
+  if (curve == GC_CURVE_HLG)
+    return 1000 * pow(scene, 1.2) / 203;
+  return 10000 * pow(fmax(root - 0.8359375, 0) / (18.8515625 - 18.6875 * root), 1 / 0.1593017578) /
+         203;
+}
+
+/* Light is kept up to the knee, and nears 1 above it by Reinhard's curve. */
+static cmsToneCurve *make_hdr_curve(int curve) {
+  enum { POINTS = 1024 };
+  const double knee = 0.5;
+  cmsUInt16Number table[POINTS];
+
+  for (int i = 0; i < POINTS; i++) {
+    const double light = hdr_light(curve, i / (POINTS - 1.0)), over = (light - knee) / (1 - knee);
+
+    table[i] = (cmsUInt16Number)round(G_MAXUINT16 *
+                                      (over < 0 ? light : knee + (1 - knee) * over / (1 + over)));
+  }
+  return cmsBuildTabulatedToneCurve16(NULL, POINTS, table);
+}
+
 static cmsToneCurve *make_curve(double gamma) {
   const GcColorSpace srgb = GC_SRGB;
   const double parameters[] = {srgb.gamma, 1 / (1.0 + srgb.offset),
                                srgb.offset / (1.0 + srgb.offset), 1.0 / srgb.slope, srgb.knee};
 
+  if (gamma < 0)
+    return make_hdr_curve((int)gamma);
   return gamma > 0 ? cmsBuildGamma(NULL, gamma) : cmsBuildParametricToneCurve(NULL, 4, parameters);
 }
 
@@ -124,7 +156,7 @@ GBytes *gc_profile_new(const GcPrimaries *primaries, double gamma, gboolean grey
   return profile ? save(profile, "As the file states") : NULL;
 }
 
-gboolean gc_profile_is_srgb(GBytes *bytes) {
+static gboolean test_srgb(GBytes *bytes) {
   enum { STEPS = 17 };
   g_autoptr(GcProfile) profile = gc_profile_open(bytes);
 
@@ -153,17 +185,79 @@ gboolean gc_profile_is_srgb(GBytes *bytes) {
   return TRUE;
 }
 
-gboolean gc_profile_space(GBytes *bytes, GcColorSpace *space) {
+/* The files of a batch mostly share one profile, so the last answer is kept. */
+gboolean gc_profile_is_srgb(GBytes *bytes) {
+  static _Thread_local GBytes *last;
+  static _Thread_local gboolean answer;
+
+  if (!last || !g_bytes_equal(last, bytes)) {
+    g_bytes_unref(last);
+    last = g_bytes_new(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    answer = test_srgb(bytes);
+  }
+  return answer;
+}
+
+/* To XYZ. NULL unless the profile is a sound one for grey or RGB. */
+static GcTransform *open_transform(GcProfile *profile) {
+  g_autoptr(GcProfile) xyz = cmsCreateXYZProfile();
+
+  return profile ? cmsCreateTransform(profile, is_grey(profile) ? TYPE_GRAY_DBL : TYPE_RGB_DBL, xyz,
+                                      TYPE_XYZ_DBL, INTENT_RELATIVE_COLORIMETRIC, 0)
+                 : NULL;
+}
+
+static double luminance_of(GcTransform *transform, double red, double green, double blue) {
+  cmsCIEXYZ colour = {0};
+
+  cmsDoTransform(transform, (const double[]){red, green, blue}, &colour, 1);
+  return colour.Y;
+}
+
+/* A profile that is a table of colours has no curves, so the luminance of its greys stands in. */
+GcLight *gc_profile_sample_curves(GBytes *bytes, int steps) {
   g_autoptr(GcProfile) profile = gc_profile_open(bytes);
-  double light[GC_CURVE_SAMPLES][3], luminance[3];
+  g_autoptr(GcTransform) transform = open_transform(profile);
+  GcLight *light = g_new0(GcLight, steps + 1);
+
+  if (!transform)
+    return light;
+
+  const double black = luminance_of(transform, 0, 0, 0), white = luminance_of(transform, 1, 1, 1);
 
   for (int c = 0; c < 3; c++) {
-    const cmsToneCurve *curve = gc_profile_curve(profile, c);
-    const cmsCIEXYZ *primary = gc_profile_primary(profile, c);
+    const cmsToneCurve *curve = is_matrix(profile) ? gc_profile_curve(profile, c) : NULL;
 
-    luminance[c] = primary ? primary->Y : 0;
-    for (int i = 0; i < GC_CURVE_SAMPLES; i++)
-      light[i][c] = curve ? cmsEvalToneCurveFloat(curve, (float)gc_curve_position(i)) : NAN;
+    for (int i = 0; i <= steps; i++) {
+      const double v = (double)i / steps;
+
+      light[i][c] = curve ? cmsEvalToneCurveFloat(curve, (float)v)
+                          : (luminance_of(transform, v, v, v) - black) / (white - black);
+    }
   }
-  return gc_color_space_fit(light, luminance, CURVE_ERROR, space);
+  return light;
+}
+
+gboolean gc_profile_describe(GBytes *bytes, GcFormat *format) {
+  g_autoptr(GcProfile) profile =
+      bytes && !gc_profile_is_srgb(bytes) ? gc_profile_open(bytes) : NULL;
+  g_autoptr(GcTransform) transform = profile ? open_transform(profile) : NULL;
+  double luminance[3] = {0};
+
+  format->space = GC_SRGB;
+  if (!transform)
+    return TRUE;
+  for (int c = 0; c < 3 && !is_grey(profile); c++) {
+    const cmsCIEXYZ *primary = is_matrix(profile) ? gc_profile_primary(profile, c) : NULL;
+
+    luminance[c] = primary ? primary->Y : luminance_of(transform, c == 0, c == 1, c == 2);
+  }
+
+  g_autoptr(GBytes) seen =
+      format->linear ? gc_profile_with_curve(NULL, FALSE, FALSE) : g_bytes_ref(bytes);
+  g_autofree GcLight *light = gc_profile_sample_curves(seen, GC_CURVE_SAMPLES);
+
+  return gc_color_space_fit(light + 1, luminance, CURVE_ERROR, &format->space) ||
+         (format->type == GC_U8 &&
+          gc_color_space_fit(light + 1, luminance, CURVE_ERROR_OF_BYTES, &format->space));
 }

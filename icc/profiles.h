@@ -26,8 +26,13 @@ gboolean gc_profile_is_linear(GBytes *profile);
 /* Whether its colours are sRGB's to within a level of 8 bits, or its greys if it is for grey. */
 gboolean gc_profile_is_srgb(GBytes *profile);
 
-/* For a matrix profile. FALSE if the engine cannot follow its curves. */
-gboolean gc_profile_space(GBytes *profile, GcColorSpace *space);
+/* Gives @format the colour space of @profile, or sRGB if that is NULL or of no use. Linear light is
+ * seen through sRGB's curve. FALSE if the engine can only come near its curves: see recurve.h. */
+gboolean gc_profile_describe(GBytes *profile, GcFormat *format);
+
+/* The light that red, green and blue stand for at 0, 1 / @steps and so on up to 1. */
+typedef double GcLight[3];
+GcLight *gc_profile_sample_curves(GBytes *profile, int steps);
 
 /* @profile, or sRGB if that is NULL, with a straight curve or with sRGB's. */
 GBytes *gc_profile_with_curve(GBytes *profile, gboolean grey, gboolean linear);
@@ -37,7 +42,11 @@ typedef struct {
   double xy[4][2];
 } GcPrimaries;
 
-/* A @gamma of 0 stands for sRGB's curve. NULL if the numbers make no colour space. */
+/* Curves that are no powers, in a gamma's place. Those of HDR video are shown as on an ordinary
+ * screen: their highlights are pressed together below white. */
+enum { GC_CURVE_SRGB = 0, GC_CURVE_PQ = -1, GC_CURVE_HLG = -2 };
+
+/* NULL if the numbers make no colour space. */
 GBytes *gc_profile_new(const GcPrimaries *primaries, double gamma, gboolean grey);
 
 G_END_DECLS

@@ -1,15 +1,15 @@
 # These are compiled once for each GIMP.
 PLUGIN_FILES = \
-	plugin/batch/audit.c \
-	plugin/batch/audit.h \
 	plugin/batch/batch-procedure.c \
 	plugin/batch/convert.c \
 	plugin/batch/convert.h \
+	plugin/batch/direct-server.c \
+	plugin/batch/direct-server.h \
 	plugin/batch/file-procedures.h \
-	plugin/batch/fit.c \
-	plugin/batch/fit.h \
 	plugin/batch/layers.c \
 	plugin/batch/layers.h \
+	plugin/batch/pages.c \
+	plugin/batch/pages.h \
 	plugin/batch/picture.c \
 	plugin/batch/picture.h \
 	plugin/batch/procedures.c \
@@ -19,14 +19,8 @@ PLUGIN_FILES = \
 	plugin/batch/serve-procedure.c \
 	plugin/batch/tags.c \
 	plugin/batch/tags.h \
-	plugin/batch/tga.c \
-	plugin/batch/tga.h \
-	plugin/batch/truncation.c \
-	plugin/batch/truncation.h \
 	plugin/batch/work.c \
 	plugin/batch/work.h \
-	plugin/batch/xpm.c \
-	plugin/batch/xpm.h \
 	plugin/common/apply.h \
 	plugin/common/drawable.h \
 	plugin/common/filter-procedures.c \
@@ -111,14 +105,14 @@ WINDOW_FILES = \
 	plugin/ui/toolkit.h \
 	plugin/ui/widgets.c \
 	plugin/ui/widgets.h
-PLUGIN_ARCHIVES = libbatch.a libplot.a libengine.a
+PLUGIN_ARCHIVES = libbatch.a libicc.a libplot.a libengine.a
 
 # Each GIMP has a program, which links neither CUDA nor GTK, and a module of windows that it loads
 # for an interactive call. A library holds what the two share.
 if HAVE_GIMP2
 noinst_LIBRARIES += libplugin2.a
-libplugin2_a_CPPFLAGS = $(AM_CPPFLAGS) $(GIMP2_CFLAGS)
-libplugin2_a_SOURCES = $(PLUGIN_FILES) plugin/gegl/formats.c \
+libplugin2_a_CPPFLAGS = $(AM_CPPFLAGS) $(GIMP2_CFLAGS) $(LCMS_CFLAGS)
+libplugin2_a_SOURCES = $(PLUGIN_FILES) \
 	plugin/gimp2/apply.c \
 	plugin/gimp2/dispatch.c \
 	plugin/gimp2/dispatch.h \
@@ -136,7 +130,7 @@ plugin_PROGRAMS += gimp-cuda gimp-cuda-ui.so
 gimp_cuda_CPPFLAGS = $(libplugin2_a_CPPFLAGS)
 gimp_cuda_LDFLAGS = -Wl,--as-needed
 gimp_cuda_DEPENDENCIES = libplugin2.a $(PLUGIN_ARCHIVES)
-gimp_cuda_LDADD = $(gimp_cuda_DEPENDENCIES) $(ENGINE_LIBS) $(GIMP2_LIBS) -ldl
+gimp_cuda_LDADD = $(gimp_cuda_DEPENDENCIES) $(ENGINE_LIBS) $(GIMP2_LIBS) $(LCMS_LIBS) -ldl
 gimp_cuda_SOURCES = plugin/gimp2/main.c
 
 gimp_cuda_ui_so_CPPFLAGS = $(libplugin2_a_CPPFLAGS)
@@ -162,7 +156,7 @@ plugin3_PROGRAMS = gimp3/gimp-cuda gimp3/gimp-cuda-ui.so
 gimp3_gimp_cuda_CPPFLAGS = $(libplugin3_a_CPPFLAGS)
 gimp3_gimp_cuda_LDFLAGS = -Wl,--as-needed
 gimp3_gimp_cuda_DEPENDENCIES = libplugin3.a $(PLUGIN_ARCHIVES)
-gimp3_gimp_cuda_LDADD = $(gimp3_gimp_cuda_DEPENDENCIES) $(ENGINE_LIBS) $(GIMP3_LIBS) -ldl
+gimp3_gimp_cuda_LDADD = $(gimp3_gimp_cuda_DEPENDENCIES) $(ENGINE_LIBS) $(GIMP3_LIBS) $(LCMS_LIBS) -ldl
 gimp3_gimp_cuda_SOURCES = plugin/gimp3/main.c
 
 gimp3_gimp_cuda_ui_so_CPPFLAGS = $(libplugin3_a_CPPFLAGS)

@@ -294,7 +294,7 @@ gboolean gc_doctor(const char *program) {
 
   g_autofree char *plug_in = have_gimp ? ask_gimp(gimp, &error) : NULL;
 
-  gc_route_end_workers(&gc_gimp_route);
+  gc_end_workers();
   if (plug_in)
     gc_say(GC_GOOD, _("GIMP loads the plug-in %s. Its menu is Filters > CUDA."), plug_in);
   else

@@ -1,6 +1,8 @@
 #include "batch/codecs/codec.h"
 
-#include "batch/metadata/exif.h"
+#include "batch/metadata/rules.h"
+#include "batch/picture/measured.h"
+#include "batch/picture/stated-colours.h"
 #include "icc/profiles.h"
 
 #include <errno.h>
@@ -9,74 +11,24 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-enum {
-  DEFAULT_QUALITY = 90,
-  GREY = GC_HOLDS_GREY,
-  ALPHA = GC_HOLDS_ALPHA,
-  PROFILE = GC_HOLDS_PROFILE,
-  FLOAT = GC_HOLDS_FLOAT,
-  MEASURED = GC_HOLDS_FLOAT | GC_HOLDS_SIGNED | GC_HOLDS_PAGES,
-  LIGHT = GC_HOLDS_FLOAT | GC_NEEDS_LIGHT,
-};
+enum { DEFAULT_QUALITY = 90 };
 
-static const GcDirectFormat formats[] = {
-    {.extension = "jpg", .codec = &gc_jpeg_codec, .traits = GREY | PROFILE, .max_bits = 8},
-    {.extension = "png", .codec = &gc_png_codec, .traits = GREY | ALPHA | PROFILE, .max_bits = 16},
-    {.extension = "tif",
-     .codec = &gc_tiff_codec,
-     .traits = GREY | ALPHA | PROFILE | MEASURED | GC_HOLDS_BANDS,
-     .max_bits = 32},
-    {.extension = "webp",
-     .codec = &gc_webp_codec,
-     .traits = ALPHA | PROFILE | GC_HOLDS_FRAMES,
-     .max_bits = 8},
-    {.extension = "gif",
-     .codec = &gc_gif_codec,
-     .traits = ALPHA | GC_HOLDS_FRAMES | GC_NEEDS_PALETTE,
-     .max_bits = 8},
-    {.extension = "heic",
-     .codec = &gc_heif_codec,
-     .traits = ALPHA | PROFILE,
-     .max_bits = 12,
-     .encoder_bytes = 25},
-    {.extension = "avif",
-     .codec = &gc_heif_codec,
-     .traits = ALPHA | PROFILE,
-     .max_bits = 12,
-     .encoder_bytes = 36},
+/* In the order in which they are asked whether a file is theirs. */
+static const GcCodec *const codecs[GC_N_CODECS] = {
+    [GC_JPEG_CODEC] = &gc_jpeg_codec,     [GC_PNG_CODEC] = &gc_png_codec,
+    [GC_TIFF_CODEC] = &gc_tiff_codec,     [GC_WEBP_CODEC] = &gc_webp_codec,
+    [GC_GIF_CODEC] = &gc_gif_codec,       [GC_AVIF_CODEC] = &gc_avif_codec,
+    [GC_HEIC_CODEC] = &gc_heic_codec,
 #ifdef HAVE_JXL
-    {.extension = "jxl",
-     .codec = &gc_jxl_codec,
-     .traits = GREY | ALPHA | PROFILE | FLOAT | GC_HOLDS_FRAMES,
-     .max_bits = 16,
-     .encoder_bytes = 125},
+    [GC_JXL_CODEC] = &gc_jxl_codec,
 #endif
-    {.extension = "pfm", .codec = &gc_pnm_codec, .traits = GREY | LIGHT},
-    {.extension = "pnm", .codec = &gc_pnm_codec, .traits = GREY, .max_bits = 16},
-    {.extension = "ppm", .codec = &gc_pnm_codec, .max_bits = 16},
-    {.extension = "pgm", .codec = &gc_pnm_codec, .traits = GREY | GC_NEEDS_GREY, .max_bits = 16},
-    {.extension = "pbm",
-     .codec = &gc_pnm_codec,
-     .traits = GREY | GC_NEEDS_GREY | GC_NEEDS_TWO_COLOURS,
-     .max_bits = 8},
-    {.extension = "hdr", .codec = &gc_radiance_codec, .traits = LIGHT},
-    {.extension = "exr",
-     .codec = &gc_exr_codec,
-     .traits = GREY | ALPHA | LIGHT | GC_NEEDS_PREMULTIPLIED},
-    {.extension = "fits", .codec = &gc_fits_codec, .traits = GREY | MEASURED, .max_bits = 32},
+    [GC_PNM_CODEC] = &gc_pnm_codec,       [GC_RADIANCE_CODEC] = &gc_radiance_codec,
+    [GC_EXR_CODEC] = &gc_exr_codec,       [GC_FITS_CODEC] = &gc_fits_codec,
+    [GC_MAGICK_CODEC] = &gc_magick_codec,
 };
 
-const GcDirectFormat *gc_direct_format_find(const char *extension) {
-  const GcFileFormat *named = gc_file_format_find(extension);
-
-  for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
-    if (gc_file_format_find(formats[i].extension) == named)
-      return &formats[i];
-  return NULL;
-}
-
-const char *gc_direct_format_name(const GcDirectFormat *format) {
-  return gc_file_format_find(format->extension)->name;
+const GcCodec *gc_codec_of(const GcFileFormat *format) {
+  return codecs[format->codec];
 }
 
 static gboolean map_file(GcDocument *document, const char *path, GError **error) {
@@ -88,6 +40,7 @@ static gboolean map_file(GcDocument *document, const char *path, GError **error)
 
   if (!mapped)
     return FALSE;
+  document->name = g_strdup(path);
   document->path = g_strdup_printf("/proc/self/fd/%d", document->fd);
   document->bytes = g_mapped_file_get_bytes(mapped);
   document->data = g_bytes_get_data(document->bytes, &document->size);
@@ -96,45 +49,77 @@ static gboolean map_file(GcDocument *document, const char *path, GError **error)
   return TRUE;
 }
 
+/* The frames of an animation share its colours and its orientation. */
+static void share_with_frame(const GcPage *first, GcPage *frame) {
+  for (guint i = 0; i < first->blocks->len; i++) {
+    const GcBlock *block = first->blocks->pdata[i];
+
+    if (block->kind == GC_BLOCK_PROFILE || block->kind == GC_BLOCK_COLOUR ||
+        (block->kind == GC_BLOCK_HINT && block->id))
+      gc_page_add(frame, block->kind, block->name, g_bytes_ref(block->data))->id = block->id;
+  }
+  frame->orientation = first->orientation;
+}
+
+static void find_meaning(const GcDocument *document, GcPage *page) {
+  g_autoptr(GBytes) profile = gc_page_stated_profile(page);
+
+  if (profile)
+    page->linear = gc_profile_is_linear(profile);
+  if (page->meaning == GC_PHOTOGRAPH && !document->states_srgb && gc_page_looks_measured(page)) {
+    page->meaning = GC_MEASUREMENT;
+    /* A scanner counts in inches, and an instrument does not. */
+    page->calibrated = page->resolution.unit == GC_PER_CENTIMETRE;
+  }
+}
+
 static gboolean complete_pages(GcDocument *document, GError **error) {
   if (document->pages->len == 0)
     return gc_fail(error, GC_ERROR_FAILED, _("It holds no picture"));
-
-  /* The frames of an animation share its profile and its orientation. */
-  GBytes *profile = gc_page_data(gc_document_page(document, 0), GC_BLOCK_PROFILE);
-
   for (guint i = 0; i < document->pages->len; i++) {
     GcPage *page = document->pages->pdata[i];
 
     if (page->width <= 0 || page->height <= 0)
       return gc_fail(error, GC_ERROR_FAILED, _("Its header gives an impossible size"));
-    if (document->animated && i > 0 && profile)
-      gc_page_add(page, GC_BLOCK_PROFILE, NULL, g_bytes_ref(profile));
+    if (document->animated && i > 0)
+      share_with_frame(gc_document_page(document, 0), page);
     gc_metadata_read(page);
-    if (document->animated)
-      page->orientation = gc_document_page(document, 0)->orientation;
-    if (gc_page_data(page, GC_BLOCK_PROFILE))
-      page->linear = gc_profile_is_linear(gc_page_data(page, GC_BLOCK_PROFILE));
+    find_meaning(document, page);
   }
   return TRUE;
 }
 
-GcDocument *gc_document_open(const char *path, GError **error) {
-  g_autoptr(GcDocument) document = g_new0(GcDocument, 1);
+static GcDocument *open_document(const char *path, const GcCodec *codec, const GcFileFormat *named,
+                                 GError **error) {
+  g_autoptr(GcDocument) document = g_new(GcDocument, 1);
 
-  document->pages = g_ptr_array_new_with_free_func((GDestroyNotify)gc_page_free);
+  *document = (GcDocument){.format = named,
+                           .codec = codec,
+                           .named = named,
+                           .pages = g_ptr_array_new_with_free_func((GDestroyNotify)gc_page_free)};
   if (!map_file(document, path, error))
     return NULL;
-  for (size_t i = 0; i < G_N_ELEMENTS(formats) && !document->format; i++)
-    if (formats[i].codec->recognise(document))
-      document->format = &formats[i];
-  if (!document->format) {
+  for (GcCodecId id = 0; id < GC_N_CODECS && !document->codec; id++)
+    if (codecs[id] && codecs[id]->recognise(document)) {
+      document->codec = codecs[id];
+      document->format = gc_file_format_of(id);
+    }
+  if (!document->codec) {
     gc_fail(error, GC_ERROR_UNAVAILABLE, _("It is not in a format that is read without GIMP"));
     return NULL;
   }
-  if (!document->format->codec->open(document, error) || !complete_pages(document, error))
+  if (!document->codec->open(document, error) || !complete_pages(document, error))
     return NULL;
   return g_steal_pointer(&document);
+}
+
+GcDocument *gc_document_open(const char *path, const GcFileFormat *named, GError **error) {
+  return open_document(path, NULL, named, error);
+}
+
+GcDocument *gc_document_open_as(const char *path, const GcCodec *codec, const GcFileFormat *format,
+                                GError **error) {
+  return open_document(path, codec, format, error);
 }
 
 void gc_document_free(GcDocument *document) {
@@ -145,6 +130,7 @@ void gc_document_free(GcDocument *document) {
   if (document->fd >= 0)
     close(document->fd);
   g_free(document->path);
+  g_free(document->name);
   g_free(document->doubt);
   g_free(document);
 }
@@ -154,6 +140,16 @@ GcPage *gc_document_add_page(GcDocument *document) {
 
   page->index = (int)document->pages->len;
   g_ptr_array_add(document->pages, page);
+  return page;
+}
+
+GcPage *gc_document_add_like(GcDocument *document, const GcPage *model) {
+  GcPage *page = gc_document_add_page(document);
+  const GcPage own = *page;
+
+  *page = *model;
+  page->index = own.index;
+  page->blocks = own.blocks;
   return page;
 }
 
@@ -170,7 +166,7 @@ GcPage *gc_document_decode_reduced(GcDocument *document, int index, int divisor,
 
   page->width /= divisor;
   page->height /= divisor;
-  if (!gc_page_allocate(page, error) || !document->format->codec->decode(document, page, error))
+  if (!gc_page_allocate(page, error) || !document->codec->decode(document, page, error))
     return NULL;
   /* Or a long stack would come to be resident as a whole. */
   madvise((void *)document->data, document->size, MADV_DONTNEED);
@@ -186,17 +182,14 @@ GBytes *gc_document_slice(const GcDocument *document, size_t offset, size_t leng
 }
 
 void gc_document_add_trailer(GcDocument *document, size_t end) {
-  enum { SMALLEST_PICTURE = 1024 };
   size_t at = end;
 
   while (at < document->size && (document->data[at] == 0 || document->data[at] == 0xff ||
                                  g_ascii_isspace(document->data[at])))
     at++;
   if (at < document->size && document->pages->len > 0)
-    gc_page_add_stored(
-        gc_document_page(document, 0),
-        document->size - end < SMALLEST_PICTURE ? GC_BLOCK_OTHER : GC_BLOCK_ATTACHMENT,
-        _("data after the picture"), GC_TRAILER_ID, gc_bytes_from(document->bytes, end));
+    gc_page_add_stored(gc_document_page(document, 0), GC_BLOCK_UNKNOWN, _("data after the picture"),
+                       GC_TRAILER_ID, gc_bytes_from(document->bytes, end));
 }
 
 void gc_writer_patch(GcWriter *writer, guint64 offset, const void *data, size_t size) {
@@ -229,10 +222,6 @@ void gc_writer_put_bytes(GcWriter *writer, GBytes *bytes) {
   gc_writer_put(writer, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 }
 
-GBytes *gc_writer_stored(const GcWriter *writer, const GcBlock *block) {
-  return writer->same_codec ? block->stored : NULL;
-}
-
 int gc_writer_quality(const GcWriter *writer) {
   return writer->delivery.quality ? writer->delivery.quality : DEFAULT_QUALITY;
 }
@@ -251,18 +240,15 @@ gboolean gc_fail_to_decode(GError **error, const char *cause) {
   return gc_fail(error, GC_ERROR_FAILED, _("It cannot be read: %s"), cause);
 }
 
+gboolean gc_fail_unsupported(GError **error, const char *cause) {
+  return gc_fail(error, GC_ERROR_INPUT, _("It cannot be read: %s"), cause);
+}
+
 gboolean gc_fail_to_encode(GError **error, const char *cause) {
   return gc_fail(error, GC_ERROR_FAILED, _("The result cannot be written: %s"), cause);
 }
 
 gboolean gc_fail_too_large(const GcWriter *writer, int longest_side, GError **error) {
   return gc_fail(error, GC_ERROR_FAILED, _("%s cannot hold a side over %d pixels"),
-                 gc_direct_format_name(writer->format), longest_side);
-}
-
-gboolean gc_fail_animated(const GcDocument *document, GError **error) {
-  return gc_fail(error, GC_ERROR_FAILED,
-                 _("It is an animated %s, whose frames would be lost. Convert it to WebP or GIF "
-                   "with another program first."),
-                 gc_direct_format_name(document->format));
+                 writer->format->name, longest_side);
 }

@@ -1,6 +1,7 @@
 /* What each format of the direct route provides: a census of a file, and its pages one by one. */
 #pragma once
 
+#include "batch/metadata/edit.h"
 #include "batch/picture/page.h"
 #include "batch/plan/delivery.h"
 #include "batch/plan/formats.h"
@@ -11,39 +12,41 @@ G_BEGIN_DECLS
 
 typedef struct GcCodec GcCodec;
 
-/* A format as the direct route writes it. */
-typedef struct {
-  const char *extension; /* which finds its name in the table of formats */
-  const GcCodec *codec;
-  int traits;        /* GcFileTraits */
-  int max_bits;      /* of an integer sample */
-  int encoder_bytes; /* that its encoder needs for each pixel, beside the page */
-} GcDirectFormat;
-
 /* An open file. Its pages without their pixels are its census. */
 typedef struct {
-  const GcDirectFormat *format;
+  const GcFileFormat *format;
+  const GcCodec *codec;
+  const GcFileFormat *named; /* by the file's extension; may be NULL */
   char *path; /* under /proc, so that no library takes a part of the file's name for an option */
+  char *name; /* that it was opened by */
   int fd;
   GBytes *bytes;
   const guint8 *data;
   size_t size;
   GPtrArray *pages;
   gboolean animated;
-  int plays;         /* of an animation; 0 is for ever */
-  gboolean lossless; /* in a format that need not be */
-  char *doubt;       /* a flaw that cost no pixel; may be NULL */
-  gpointer state;    /* the codec's */
+  int plays;             /* of an animation; 0 is for ever */
+  gboolean lossless;     /* in a format that need not be */
+  gboolean states_srgb;  /* its format is for photographs, and says so even of sRGB */
+  gboolean copyable;     /* its codec can copy its pixels */
+  gboolean hides_losses; /* the census does not see all that the file may hold */
+  GcPage *primary;       /* the page that viewers show, where the others are extras; else NULL */
+  size_t pixels_at, pixels_end; /* bytes that are known to be compressed pixels */
+  char *doubt;                  /* a flaw that cost no pixel; may be NULL */
+  gpointer state;               /* the codec's */
   GDestroyNotify free_state;
 } GcDocument;
 
 typedef struct {
-  const GcDirectFormat *format;
+  const GcFileFormat *format;
+  const GcCodec *codec;
   const GcDocument *source;
-  gboolean same_codec; /* the source's state and stored blocks are then this codec's own */
+  const GPtrArray *planned; /* the size and the blocks of each page that is to come */
+  gboolean same_codec;      /* the source's state is then this codec's own */
   GcDelivery delivery;
-  GcNotes *notes; /* for what a census cannot see */
-  int fd;         /* of an empty file */
+  GcNotes *notes;   /* for what a census cannot see */
+  int fd;           /* of an empty file */
+  const char *name; /* of a spool; else NULL */
   guint64 size;
   GBytes *encoded; /* the page as the card has encoded it; else NULL */
   int write_errno; /* of the first gc_writer_put() that failed */
@@ -61,21 +64,31 @@ struct GcCodec {
   gboolean (*encode)(GcWriter *writer, const GcPage *page, GError **error);
   /* After the last page; may be NULL. */
   gboolean (*finish)(GcWriter *writer, GError **error);
+  /* In place of those two: writes the planned blocks round the source's compressed pixels. */
+  gboolean (*copy)(GcWriter *writer, GError **error);
+  /* Edits the blocks that only this format has, for a result in it; may be NULL. */
+  void (*follow)(GcPage *page, const GcEdit *edit);
 };
 
 extern const GcCodec gc_jpeg_codec, gc_png_codec, gc_tiff_codec, gc_webp_codec, gc_gif_codec,
-    gc_heif_codec, gc_jxl_codec, gc_fits_codec, gc_pnm_codec, gc_radiance_codec, gc_exr_codec;
+    gc_avif_codec, gc_heic_codec, gc_magick_codec, gc_spool_codec, gc_jxl_codec, gc_fits_codec,
+    gc_pnm_codec, gc_radiance_codec, gc_exr_codec;
 
-/* NULL if the direct route does not write that extension. */
-const GcDirectFormat *gc_direct_format_find(const char *extension);
-const char *gc_direct_format_name(const GcDirectFormat *format);
+/* NULL for GC_NO_CODEC. */
+const GcCodec *gc_codec_of(const GcFileFormat *format);
 
-/* The error is GC_ERROR_UNAVAILABLE if the file is in none of the direct route's formats. */
-GcDocument *gc_document_open(const char *path, GError **error);
+/* The content decides its format, and @named only among those without a signature. The error is
+ * GC_ERROR_UNAVAILABLE if no codec knows it. */
+GcDocument *gc_document_open(const char *path, const GcFileFormat *named, GError **error);
+/* For a file that is known to be @codec's. @format is NULL for one that GIMP alone knows. */
+GcDocument *gc_document_open_as(const char *path, const GcCodec *codec, const GcFileFormat *format,
+                                GError **error);
 void gc_document_free(GcDocument *document);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcDocument, gc_document_free)
 
 GcPage *gc_document_add_page(GcDocument *document);
+/* With the description of @model, and no blocks. */
+GcPage *gc_document_add_like(GcDocument *document, const GcPage *model);
 GcPage *gc_document_page(const GcDocument *document, int index);
 /* A copy of a page, with its pixels. */
 GcPage *gc_document_decode(GcDocument *document, int index, GError **error);
@@ -93,20 +106,16 @@ void gc_document_add_trailer(GcDocument *document, size_t end);
 void gc_writer_put(GcWriter *writer, const void *data, size_t size);
 void gc_writer_patch(GcWriter *writer, guint64 offset, const void *data, size_t size);
 void gc_writer_put_bytes(GcWriter *writer, GBytes *bytes);
-/* The bytes to write for @block as they are, or NULL. */
-GBytes *gc_writer_stored(const GcWriter *writer, const GcBlock *block);
 int gc_writer_quality(const GcWriter *writer);
 void gc_writer_clear(GcWriter *writer);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GcWriter, gc_writer_clear)
 
-/* The id of the block that gc_document_add_trailer() adds. No codec writes it: it is appended. */
-#define GC_TRAILER_ID G_MAXUINT32
-
 /* Each sets an error and returns FALSE. @cause is a library's message. */
 gboolean gc_fail_cut_short(GError **error);
 gboolean gc_fail_to_decode(GError **error, const char *cause);
+/* For a sound file of a kind that the codec does not know. The code is GC_ERROR_INPUT. */
+gboolean gc_fail_unsupported(GError **error, const char *cause);
 gboolean gc_fail_to_encode(GError **error, const char *cause);
 gboolean gc_fail_too_large(const GcWriter *writer, int longest_side, GError **error);
-gboolean gc_fail_animated(const GcDocument *document, GError **error);
 
 G_END_DECLS

@@ -1,8 +1,10 @@
 // OpenEXR, whose library is C++. Each part is a page, and channels other than the colours and alpha
 // are its extra bands. A result in OpenEXR has its source's headers.
 #include "batch/codecs/codec.h"
+#include "batch/metadata/strip-gps.h"
 #include "batch/picture/stated-colours.h"
 
+#include <ImfAttribute.h>
 #include <ImfChannelList.h>
 #include <ImfFrameBuffer.h>
 #include <ImfHeader.h>
@@ -11,10 +13,13 @@
 #include <ImfMultiPartOutputFile.h>
 #include <ImfOutputPart.h>
 #include <ImfPartType.h>
+#include <ImfRgbaFile.h>
 #include <ImfStdIO.h>
+#include <ImfTiledInputPart.h>
 #include <ImfTiledOutputPart.h>
 #include <ImfVersion.h>
 #include <algorithm>
+#include <cmath>
 #include <glib/gi18n-lib.h>
 #include <half.h>
 #include <memory>
@@ -23,6 +28,8 @@
 #include <vector>
 
 namespace {
+
+enum { FIRST_ATTRIBUTE_ID = 100 };
 
 using Names = std::vector<std::string>;
 
@@ -69,15 +76,40 @@ bool has_light(const Imf::ChannelList &channels, const std::string &name) {
   return channel && channel->type != Imf::UINT;
 }
 
+bool has_luminance_and_chroma(const Imf::Header &header) {
+  return header.channels().findChannel("Y") && header.channels().findChannel("RY");
+}
+
+bool is_deep(const Imf::Header &header) {
+  return header.hasType() && Imf::isDeepData(header.type());
+}
+
+// The header of the picture as the library hands it over: flat, and with RGB for luminance and
+// chroma.
+Imf::Header as_decoded(const Imf::Header &stored) {
+  Imf::Header header = stored;
+
+  if (has_luminance_and_chroma(stored)) {
+    header.channels() = Imf::ChannelList();
+    for (char name : std::string(stored.channels().findChannel("A") ? "RGBA" : "RGB"))
+      header.channels().insert(std::string(1, name), Imf::Channel(Imf::HALF));
+  }
+  if (is_deep(stored)) {
+    header.setType(Imf::SCANLINEIMAGE);
+    header.erase("version");
+  }
+  return header;
+}
+
 // The channels in the order of a page's bands. The picture is the unnamed layer, or else the first
-// layer with colours, or else the first channel.
+// layer with colours, or else the first channel. Channels of whole numbers come last.
 Names order_channels(const Imf::ChannelList &channels, GcPage *page) {
   Names all, bands;
   std::string layer;
 
   for (auto i = channels.begin(); i != channels.end(); ++i) {
     if (i.channel().xSampling != 1 || i.channel().ySampling != 1)
-      throw std::runtime_error(_("its kind of color is not supported"));
+      throw std::runtime_error(_("its kind of colour is not supported"));
     all.emplace_back(i.name());
   }
   for (const std::string &name : all)
@@ -94,39 +126,32 @@ Names order_channels(const Imf::ChannelList &channels, GcPage *page) {
   else if (first != all.end())
     bands = {has_light(channels, "Y") ? "Y" : *first};
   else
-    throw std::runtime_error(_("its kind of color is not supported"));
+    throw std::runtime_error(_("its kind of colour is not supported"));
   page->model = bands.size() == 3 ? GC_RGB : GC_GREY;
   page->alpha = page->premultiplied = has_light(channels, layer + "A") && bands[0] != layer + "A";
   if (page->alpha)
     bands.push_back(layer + "A");
   page->extra_bands = static_cast<int>(all.size() - bands.size());
+  std::stable_partition(all.begin(), all.end(),
+                        [&](const std::string &name) { return has_light(channels, name); });
+  page->label_bands = static_cast<int>(std::count_if(
+      all.begin(), all.end(), [&](const std::string &name) { return !has_light(channels, name); }));
   for (const std::string &name : all)
     if (std::find(bands.begin(), bands.end(), name) == bands.end())
       bands.push_back(name);
   return bands;
 }
 
-const char *const place_attributes[] = {"latitude", "longitude", "altitude", nullptr};
-
-void add_attribute(GcPage *page, const std::string &attribute, const std::string &bytes) {
-  g_autofree char *name = g_strdup_printf(_("attribute \"%s\""), attribute.c_str());
-  GcBlock *block = gc_page_add(page, GC_BLOCK_OTHER, name, g_bytes_new(bytes.data(), bytes.size()));
-
-  if (g_strv_contains(place_attributes, attribute.c_str()))
-    block->kind = GC_BLOCK_PLACE;
-  if (attribute == "chromaticities") {
-    block->kind = GC_BLOCK_COLOUR;
-    block->id = GC_ID_EXR_PRIMARIES;
-  }
-}
-
-void read_attributes(GcPage *page, const Imf::Header &header) {
+// Calls @visit with the name, the bytes and the block id of each attribute that says more than how
+// the pixels are stored.
+template <typename Visit> void for_each_attribute(const Imf::Header &header, Visit visit) {
   static const char *const layout[] = {"channels",  "compression", "dataWindow", "displayWindow",
                                        "lineOrder", "tiles",       "type",       "chunkCount",
                                        "preview",   "version",     nullptr};
   const Imf::Header plain;
+  guint32 id = FIRST_ATTRIBUTE_ID;
 
-  for (auto i = header.begin(); i != header.end(); ++i) {
+  for (auto i = header.begin(); i != header.end(); ++i, id++) {
     Imf::StdOSStream value, usual;
 
     if (g_strv_contains(layout, i.name()))
@@ -135,22 +160,40 @@ void read_attributes(GcPage *page, const Imf::Header &header) {
     if (plain.find(i.name()) != plain.end())
       plain[i.name()].writeValueTo(usual, Imf::EXR_VERSION);
     if (value.str() != usual.str())
-      add_attribute(page, i.name(), value.str());
+      visit(i.name(), value.str(),
+            g_str_equal(i.name(), "chromaticities") ? guint32{GC_ID_EXR_PRIMARIES} : id);
   }
-  if (header.dataWindow() != header.displayWindow())
-    gc_page_add(page, GC_BLOCK_OTHER, _("display window"),
-                g_bytes_new(&header.displayWindow(), sizeof header.displayWindow()));
-  if (header.hasTileDescription() && header.tileDescription().mode != Imf::ONE_LEVEL)
-    gc_page_add(page, GC_BLOCK_OTHER, _("reduced copies"), g_bytes_new(nullptr, 0));
 }
 
-void add_page(GcDocument *document, const Imf::Header &header) {
+GcBlockKind kind_of(const char *name, guint32 id) {
+  static const char *const texts[] = {"owner", "comments", "capDate", "utcOffset", nullptr};
+
+  if (id == GC_ID_EXR_PRIMARIES)
+    return GC_BLOCK_COLOUR;
+  return gc_name_tells_place(name)      ? GC_BLOCK_GPS
+         : g_strv_contains(texts, name) ? GC_BLOCK_METADATA
+                                        : GC_BLOCK_OTHER;
+}
+
+void read_attributes(GcPage *page, const Imf::Header &header) {
+  for_each_attribute(header, [&](const char *attribute, const std::string &bytes, guint32 id) {
+    g_autofree char *name = g_strdup_printf(_("attribute \"%s\""), attribute);
+
+    gc_page_add(page, kind_of(attribute, id), name, g_bytes_new(bytes.data(), bytes.size()))->id =
+        id;
+  });
+  if (header.dataWindow() != header.displayWindow())
+    gc_page_add(page, GC_BLOCK_OTHER, _("display window"), g_bytes_new(nullptr, 0));
+  if (header.hasTileDescription() && header.tileDescription().mode != Imf::ONE_LEVEL)
+    gc_page_add(page, GC_BLOCK_OTHER, _("reduced copies"), g_bytes_new(nullptr, 0));
+  if (is_deep(header))
+    gc_page_add(page, GC_BLOCK_OTHER, _("deep samples"), g_bytes_new(nullptr, 0));
+}
+
+void add_page(GcDocument *document, const Imf::Header &stored) {
+  const Imf::Header header = as_decoded(stored);
   GcPage *page = gc_document_add_page(document);
   Imath::V2i size = header.dataWindow().size() + Imath::V2i(1, 1);
-
-  if (header.hasType() && Imf::isDeepData(header.type()))
-    throw std::runtime_error(_("deep images are not supported"));
-
   Names bands = order_channels(header.channels(), page);
 
   page->width = size.x;
@@ -158,13 +201,15 @@ void add_page(GcDocument *document, const Imf::Header &header) {
   page->kind = GC_FLOATING;
   page->bits = header.channels()[bands[0]].type == Imf::HALF ? 16 : 32;
   page->linear = TRUE;
-  read_attributes(page, header);
+  document->copyable &= !is_deep(stored);
+  read_attributes(page, stored);
 }
 
 gboolean open_exr(GcDocument *document, GError **error) try {
   // exrmultipart 3.4 leaves the table of chunks empty, so the library is to rebuild a bad one.
   document->state = new Imf::MultiPartInputFile(document->path, 0, true);
   document->free_state = destroy<Imf::MultiPartInputFile>;
+  document->copyable = TRUE;
   for (int part = 0; part < file_of(document).parts(); part++)
     add_page(document, file_of(document).header(part));
   return TRUE;
@@ -196,7 +241,29 @@ Imf::FrameBuffer point_to_bands(const Imf::Header &header, const GcPage *page, b
   return frame;
 }
 
+void decode_luminance_and_chroma(const GcDocument *document, const GcPage *page) {
+  Imf::RgbaInputFile file(document->path, 0);
+  const Imath::Box2i window = file.dataWindow();
+  std::vector<Imf::Rgba> row(static_cast<size_t>(page->width));
+  auto *sample = reinterpret_cast<float *>(page->pixels);
+
+  file.setFrameBuffer(row.data() - window.min.x, 1, 0);
+  for (int y = 0; y < page->height; y++) {
+    file.readPixels(window.min.y + y);
+    for (const Imf::Rgba &pixel : row)
+      sample = std::copy_n(std::initializer_list<float>{pixel.r, pixel.g, pixel.b, pixel.a}.begin(),
+                           gc_page_bands(page), sample);
+  }
+}
+
 gboolean decode(GcDocument *document, GcPage *page, GError **error) try {
+  if (has_luminance_and_chroma(file_of(document).header(page->index))) {
+    if (page->index > 0)
+      return gc_fail_unsupported(error, _("its kind of colour is not supported"));
+    decode_luminance_and_chroma(document, page);
+    return TRUE;
+  }
+
   Imf::InputPart part(file_of(document), page->index);
 
   part.setFrameBuffer(point_to_bands(part.header(), page, false));
@@ -207,16 +274,48 @@ gboolean decode(GcDocument *document, GcPage *page, GError **error) try {
                                                      : gc_fail_cut_short(error);
 }
 
-void follow_delivery(Imf::Header &header, const GcDelivery &delivery) {
+// A page is the data window. The display window, which is the frame that viewers show, keeps its
+// place round that.
+void follow_geometry(Imf::Header &header, const GcGeometry &geometry) {
+  const Imath::Box2i data = header.dataWindow(), display = header.displayWindow();
+
+  for (int axis = 0; axis < 2; axis++) {
+    const double scale = gc_geometry_scale(&geometry, axis);
+    const double start = data.min[axis] + geometry.windows[axis].start - display.min[axis];
+    const double side =
+        data == display ? geometry.result[axis] : std::round((display.size()[axis] + 1.0) * scale);
+    const auto within = [](double number) {
+      return static_cast<int>(std::clamp(number, -1e9, 1e9));
+    };
+
+    header.dataWindow().min[axis] =
+        within(display.min[axis] + (data == display ? 0 : std::round(start * scale)));
+    header.dataWindow().max[axis] = header.dataWindow().min[axis] + geometry.result[axis] - 1;
+    header.displayWindow().max[axis] = within(display.min[axis] + std::max(side, 1.0) - 1);
+  }
+}
+
+// The source's, with the attributes that the page still has.
+Imf::Header follow_blocks(const Imf::Header &stored, Imf::Header header, const GcPage *page) {
+  for_each_attribute(stored, [&](const char *name, const std::string &, guint32 id) {
+    if (!gc_page_find(page, id))
+      header.erase(name);
+  });
+  header.erase("preview");
+  header.erase("chunkCount");
+  return header;
+}
+
+void widen_colours(Imf::Header &header) {
   GcPage page = {};
   Names bands = order_channels(header.channels(), &page);
 
-  for (const char *const *name = place_attributes; delivery.strip_gps && *name; name++)
-    header.erase(*name);
-  if (delivery.srgb)
-    header.erase("chromaticities");
-  for (size_t i = 0; delivery.depth && i < bands.size() - page.extra_bands; i++)
+  for (size_t i = 0; i < bands.size() - page.extra_bands; i++)
     header.channels()[bands[i]].type = Imf::FLOAT;
+}
+
+const GcPage *planned_page(const GcWriter *writer, int part) {
+  return static_cast<const GcPage *>(writer->planned->pdata[part]);
 }
 
 std::vector<Imf::Header> make_headers(const GcWriter *writer, const GcPage *page) {
@@ -232,11 +331,15 @@ std::vector<Imf::Header> make_headers(const GcWriter *writer, const GcPage *page
     return headers;
   }
   for (int part = 0; part < file_of(writer->source).parts(); part++) {
-    Imf::Header &header = headers.emplace_back(file_of(writer->source).header(part));
+    const Imf::Header &stored = file_of(writer->source).header(part);
+    Imf::Header &header =
+        headers.emplace_back(follow_blocks(stored, as_decoded(stored), planned_page(writer, part)));
 
-    header.erase("preview");
-    header.erase("chunkCount");
-    follow_delivery(header, writer->delivery);
+    follow_geometry(header, planned_page(writer, part)->geometry);
+    if (part > 0)
+      header.displayWindow() = headers[0].displayWindow();
+    if (writer->delivery.depth)
+      widen_colours(header);
     if (header.hasTileDescription())
       header.tileDescription().mode = Imf::ONE_LEVEL;
   }
@@ -279,7 +382,39 @@ gboolean finish(GcWriter *writer, GError **) {
   return TRUE;
 }
 
+gboolean copy(GcWriter *writer, GError **error) try {
+  Imf::MultiPartInputFile source(writer->source->path, 0, true);
+  std::vector<Imf::Header> headers;
+  Output output(writer);
+
+  headers.reserve(static_cast<size_t>(source.parts()));
+  for (int part = 0; part < source.parts(); part++)
+    headers.push_back(
+        follow_blocks(source.header(part), source.header(part), planned_page(writer, part)));
+
+  Imf::MultiPartOutputFile file(output, headers.data(), source.parts(), false, 0);
+
+  for (int part = 0; part < source.parts(); part++)
+    if (source.header(part).hasTileDescription()) {
+      Imf::TiledInputPart from(source, part);
+
+      Imf::TiledOutputPart(file, part).copyPixels(from);
+    } else {
+      Imf::InputPart from(source, part);
+
+      Imf::OutputPart(file, part).copyPixels(from);
+    }
+  return TRUE;
+} catch (const std::exception &cause) {
+  return gc_fail_to_encode(error, cause.what());
+}
+
 } // namespace
 
-const GcCodec gc_exr_codec = {
-    .recognise = recognise, .open = open_exr, .decode = decode, .encode = encode, .finish = finish};
+const GcCodec gc_exr_codec = {.recognise = recognise,
+                              .open = open_exr,
+                              .decode = decode,
+                              .encode = encode,
+                              .finish = finish,
+                              .copy = copy,
+                              .follow = nullptr};

@@ -1,4 +1,5 @@
 /* JPEG XL, through libjxl. */
+#include "batch/codecs/boxes.h"
 #include "batch/codecs/codec.h"
 #include "batch/metadata/exif.h"
 #include "batch/picture/colour.h"
@@ -17,6 +18,8 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(JxlDecoder, JxlDecoderDestroy)
 #else
 #define COLOURS_OF(decoder, target) decoder, target
 #endif
+
+#define STRUCTURE_BOXES "JXL  ftyp jxlc jxlp jxll jxli"
 
 enum { BUFFER_BYTES = 1 << 16, MAX_BOX_BYTES = 1 << 26 };
 
@@ -48,10 +51,11 @@ static void decoder_free(gpointer data) {
   g_free(decoder);
 }
 
-static JxlDecoder *start_decoder(const GcDocument *document, int events) {
+static JxlDecoder *start_decoder(const GcDocument *document, int events, JXL_BOOL merges_layers) {
   JxlDecoder *jxl = JxlDecoderCreate(NULL);
 
   JxlDecoderSubscribeEvents(jxl, events);
+  JxlDecoderSetCoalescing(jxl, merges_layers);
   JxlDecoderSetKeepOrientation(jxl, JXL_TRUE);
   JxlDecoderSetDecompressBoxes(jxl, JXL_TRUE);
   JxlDecoderSetInput(jxl, document->data, document->size);
@@ -118,14 +122,10 @@ static void read_frame(Census *census) {
   Decoder *decoder = census->document->state;
   const JxlAnimationHeader *clock = &decoder->info.animation;
   JxlFrameHeader header = {0};
-  GcPage *page = gc_document_add_page(census->document);
-  GcPage own = *page;
+  GcPage *page = gc_document_add_like(census->document, census->model);
 
   JxlDecoderGetFrameHeader(census->jxl, &header);
   g_array_append_val(decoder->ticks, header.duration);
-  *page = *census->model;
-  page->index = own.index;
-  page->blocks = own.blocks;
   if (decoder->info.have_animation)
     page->delay_ms = (int)fmin(
         round(1e3 * header.duration * clock->tps_denominator / clock->tps_numerator), G_MAXINT);
@@ -152,19 +152,17 @@ static void end_box(Census *census) {
   else if (g_str_equal(census->box_type, "xml "))
     gc_page_add(census->model, GC_BLOCK_XMP, NULL, g_bytes_ref(box));
   else
-    gc_page_add_stored(census->model, GC_BLOCK_METADATA, label,
+    gc_page_add_stored(census->model, GC_BLOCK_UNKNOWN, label,
                        (guint32)gc_unpack(census->box_type, 4, TRUE), g_bytes_ref(box));
 }
 
 static void start_box(Census *census) {
-  static const char *const structure[] = {"JXL ", "ftyp", "jxlc", "jxlp", "jxll", "jxli", NULL};
-
   end_box(census);
   JxlDecoderGetBoxType(census->jxl, census->box_type, JXL_TRUE);
   /* It holds a JPEG's own data, which were lossy. */
   if (g_str_equal(census->box_type, "jbrd")) {
     census->document->lossless = FALSE;
-  } else if (!g_strv_contains(structure, census->box_type)) {
+  } else if (strlen(census->box_type) < 4 || !strstr(STRUCTURE_BOXES, census->box_type)) {
     census->box = g_byte_array_new();
     grow_box(census);
   }
@@ -190,9 +188,20 @@ static gboolean take_census(Census *census) {
   }
 }
 
+/* libjxl reports the layers of a still as one frame, unless it is told not to merge them. */
+static int count_layers(const GcDocument *document) {
+  g_autoptr(JxlDecoder) jxl = start_decoder(document, JXL_DEC_FRAME, JXL_FALSE);
+  int count = 0;
+
+  while (JxlDecoderProcessInput(jxl) == JXL_DEC_FRAME)
+    count++;
+  return count;
+}
+
 static gboolean open_jxl(GcDocument *document, GError **error) {
-  g_autoptr(JxlDecoder) jxl = start_decoder(document, JXL_DEC_BASIC_INFO | JXL_DEC_COLOR_ENCODING |
-                                                          JXL_DEC_FRAME | JXL_DEC_BOX);
+  g_autoptr(JxlDecoder) jxl = start_decoder(
+      document, JXL_DEC_BASIC_INFO | JXL_DEC_COLOR_ENCODING | JXL_DEC_FRAME | JXL_DEC_BOX,
+      JXL_TRUE);
   g_autoptr(GcPage) model = gc_page_new();
   Census census = {.document = document, .jxl = jxl, .model = model};
   Decoder *decoder = g_new(Decoder, 1);
@@ -200,13 +209,15 @@ static gboolean open_jxl(GcDocument *document, GError **error) {
   *decoder = (Decoder){.ticks = g_array_new(FALSE, FALSE, sizeof(guint32))};
   document->state = decoder;
   document->free_state = decoder_free;
-  document->lossless = TRUE;
+  document->lossless = document->states_srgb = document->copyable = TRUE;
 
   gboolean whole = take_census(&census);
 
   end_box(&census);
   if (!whole || document->pages->len == 0)
     return fail_to_read(error);
+  if (!document->animated && count_layers(document) > 1)
+    gc_page_add(model, GC_BLOCK_OTHER, _("layers"), g_bytes_new(NULL, 0));
   g_ptr_array_extend_and_steal(gc_document_page(document, 0)->blocks,
                                g_ptr_array_ref(model->blocks));
   return TRUE;
@@ -245,7 +256,7 @@ static gboolean decode(GcDocument *document, GcPage *page, GError **error) {
   Decoder *decoder = document->state;
 
   if (!decoder->frames)
-    decoder->frames = start_decoder(document, JXL_DEC_FULL_IMAGE);
+    decoder->frames = start_decoder(document, JXL_DEC_FULL_IMAGE, JXL_TRUE);
   if (decoder->encoded || decoder->info.uses_original_profile)
     return decode_frame(decoder->frames, page, error);
 
@@ -317,16 +328,21 @@ static JxlEncoderStatus set_colours(const GcWriter *writer, const GcPage *page) 
   return JxlEncoderSetColorEncoding(writer->state, &srgb);
 }
 
-static void add_box(const GcWriter *writer, const GcBlock *block) {
-  gboolean exif = block->kind == GC_BLOCK_EXIF;
-  g_autoptr(GBytes) box = gc_bytes_prefixed("\0\0\0\0", exif ? 4 : 0, block->data);
-  char type[5] = "";
+/* Sets the four bytes of its @type. NULL for a block that JPEG XL has no box for. */
+static GBytes *make_box(const GcBlock *block, char *type) {
+  const gboolean exif = block->kind == GC_BLOCK_EXIF, xmp = block->kind == GC_BLOCK_XMP;
 
-  if (exif || block->kind == GC_BLOCK_XMP)
-    g_strlcpy(type, exif ? "Exif" : "xml ", sizeof type);
-  else if (gc_writer_stored(writer, block))
-    gc_pack(type, 4, TRUE, block->id);
-  else
+  gc_pack(type, 4, TRUE, exif || xmp ? gc_unpack(exif ? "Exif" : "xml ", 4, TRUE) : block->id);
+  return exif                   ? gc_exif_to_box(block->data)
+         : xmp || block->stored ? g_bytes_ref(block->data)
+                                : NULL;
+}
+
+static void add_box(const GcWriter *writer, const GcBlock *block) {
+  char type[5] = "";
+  g_autoptr(GBytes) box = make_box(block, type);
+
+  if (!box)
     return;
   JxlEncoderUseBoxes(writer->state);
   JxlEncoderAddBox(writer->state, type, g_bytes_get_data(box, NULL), g_bytes_get_size(box),
@@ -381,10 +397,42 @@ static gboolean encode(GcWriter *writer, const GcPage *page, GError **error) {
   JxlEncoderSetFrameLossless(settings, is_lossless(writer));
   if (JxlEncoderAddImageFrame(settings, &format, page->pixels, page_bytes(page)) != JXL_ENC_SUCCESS)
     return gc_fail_to_encode(error, "libjxl");
-  if (page->index + 1 == (int)writer->source->pages->len)
+  if (page->index + 1 == (int)writer->planned->len)
     JxlEncoderCloseInput(writer->state);
   return drain(writer) || gc_fail_to_encode(error, "libjxl");
 }
 
+static void put_box(GcWriter *writer, const GcBlock *block) {
+  guint8 header[8];
+  g_autoptr(GBytes) content = make_box(block, (char *)header + 4);
+
+  if (!content)
+    return;
+  gc_pack(header, 4, TRUE, sizeof header + g_bytes_get_size(content));
+  gc_writer_put(writer, header, sizeof header);
+  gc_writer_put_bytes(writer, content);
+}
+
+/* A bare stream has no boxes. What rebuilds the JPEG that it came from needs all the old ones. */
+static gboolean copy(GcWriter *writer, GError **error G_GNUC_UNUSED) {
+  const GcDocument *source = writer->source;
+  const GcPage *page = writer->planned->pdata[0];
+  gboolean started = FALSE;
+
+  if (!writer->delivery.strip_gps ||
+      JxlSignatureCheck(source->data, source->size) == JXL_SIG_CODESTREAM) {
+    gc_writer_put(writer, source->data, source->size);
+    return TRUE;
+  }
+  GC_FOR_EACH_BOX (box, source->data, 0, source->size) {
+    for (guint i = 0; !started && gc_box_is(box, "jxlc jxlp") && i < page->blocks->len; i++)
+      put_box(writer, page->blocks->pdata[i]);
+    started |= gc_box_is(box, "jxlc jxlp");
+    if (gc_box_is(box, STRUCTURE_BOXES))
+      gc_writer_put(writer, source->data + box.at, box.end - box.at);
+  }
+  return TRUE;
+}
+
 const GcCodec gc_jxl_codec = {
-    .recognise = recognise, .open = open_jxl, .decode = decode, .encode = encode};
+    .recognise = recognise, .open = open_jxl, .decode = decode, .encode = encode, .copy = copy};

@@ -4,6 +4,7 @@
 #include "batch/picture/samples.h"
 
 #include <glib/gi18n-lib.h>
+#include <math.h>
 
 typedef struct {
   char magic; /* after the P */
@@ -160,7 +161,7 @@ static gboolean open_pnm(GcDocument *document, GError **error) {
     end = cursor.at;
     skip_space(&cursor);
   }
-  document->format = gc_direct_format_find(extension_of(document->state));
+  document->format = gc_file_format_find(extension_of(document->state));
   gc_document_add_trailer(document, end);
   return TRUE;
 }
@@ -236,7 +237,9 @@ static void put_header(GcWriter *writer, const Picture *picture, const GcPage *p
   g_string_append_printf(header, "%d %d\n", page->width, page->height);
   if (is_float(picture))
     g_string_append_printf(header, "%s\n",
-                           g_ascii_formatd(scale, sizeof scale, "%#.9g", picture->scale));
+                           g_ascii_formatd(scale, sizeof scale,
+                                           fabs(picture->scale) == 1 ? "%.1f" : "%.6g",
+                                           picture->scale));
   else if (!is_bitmap(picture))
     g_string_append_printf(header, "%u\n", picture->largest);
   gc_writer_put(writer, header->str, header->len);

@@ -23,13 +23,13 @@ static gboolean read_lines(GcPage *page, const char *header, GError **error) {
 
   for (char **line = lines + 1; *line; line++) {
     if (g_str_has_prefix(*line, "FORMAT=") && !g_str_has_prefix(*line, FORMAT_LINE))
-      return gc_fail_to_decode(error, _("its kind of color is not supported"));
+      return gc_fail_unsupported(error, _("its kind of colour is not supported"));
     if (g_str_has_prefix(*line, "PRIMARIES="))
       gc_page_add_stored(page, GC_BLOCK_COLOUR, _("Radiance header"), GC_ID_RADIANCE_PRIMARIES,
                          g_bytes_new(*line, strlen(*line)));
     else if (**line && !g_str_has_prefix(*line, "FORMAT="))
-      gc_page_add_stored(page, GC_BLOCK_OTHER, _("Radiance header"), 0,
-                         g_bytes_new(*line, strlen(*line)));
+      gc_page_add_stored(page, **line == '#' ? GC_BLOCK_METADATA : GC_BLOCK_OTHER,
+                         _("Radiance header"), 0, g_bytes_new(*line, strlen(*line)));
   }
   return TRUE;
 }
@@ -69,6 +69,7 @@ static gboolean open_radiance(GcDocument *document, GError **error) {
   page->kind = GC_FLOATING;
   page->bits = 32;
   page->linear = TRUE;
+  document->copyable = TRUE;
   document->state = gc_bytes_from(document->bytes, (size_t)(end + 1 - document->data));
   document->free_state = (GDestroyNotify)g_bytes_unref;
   if (!read_size(page, size))
@@ -94,7 +95,7 @@ static gboolean decode(GcDocument *document, GcPage *page, GError **error) {
 static void put_header(GcWriter *writer, const GcPage *page) {
   gc_writer_put(writer, "#?RADIANCE\n", strlen("#?RADIANCE\n"));
   for (guint i = 0; i < page->blocks->len; i++) {
-    GBytes *line = gc_writer_stored(writer, page->blocks->pdata[i]);
+    GBytes *line = ((const GcBlock *)page->blocks->pdata[i])->stored;
 
     if (line) {
       gc_writer_put_bytes(writer, line);
@@ -125,5 +126,17 @@ static gboolean encode(GcWriter *writer, const GcPage *page, GError **error) {
   return TRUE;
 }
 
-const GcCodec gc_radiance_codec = {
-    .recognise = recognise, .open = open_radiance, .decode = decode, .encode = encode};
+static gboolean copy(GcWriter *writer, GError **error G_GNUC_UNUSED) {
+  const GcDocument *source = writer->source;
+  const guint8 *picture = find_size_line(source->data, source->size);
+
+  put_header(writer, writer->planned->pdata[0]);
+  gc_writer_put(writer, picture, source->size - (size_t)(picture - source->data));
+  return TRUE;
+}
+
+const GcCodec gc_radiance_codec = {.recognise = recognise,
+                                   .open = open_radiance,
+                                   .decode = decode,
+                                   .encode = encode,
+                                   .copy = copy};

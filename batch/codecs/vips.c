@@ -1,7 +1,5 @@
 #include "batch/codecs/vips.h"
 
-#include <tiffio.h>
-
 enum { BAND_ROWS = 64 };
 
 gboolean gc_vips_start(const char *program, GError **error) {
@@ -55,7 +53,7 @@ gboolean gc_vips_turn(GcPage *page, int orientation, GError **error) {
   if (orientation == GC_UPRIGHT)
     return TRUE;
 
-  gboolean transposed = orientation >= ORIENTATION_LEFTTOP;
+  gboolean transposed = orientation >= GC_FIRST_TRANSPOSED;
   size_t row_bytes = gc_page_row_bytes(page);
   g_autofree guint8 *old = g_steal_pointer(&page->pixels);
   g_autoptr(GcImage) turned = NULL;
@@ -72,4 +70,17 @@ gboolean gc_vips_turn(GcPage *page, int orientation, GError **error) {
   if (!gc_page_allocate(page, error))
     return FALSE;
   return gc_vips_read(turned, 0, page, error);
+}
+
+GcPage *gc_document_decode_upright(GcDocument *document, int index, GError **error) {
+  g_autoptr(GcPage) page = gc_document_decode(document, index, error);
+  const GcPage *stored = gc_document_page(document, index);
+
+  if (!page)
+    return NULL;
+  if (page->orientation >= GC_FIRST_TRANSPOSED) {
+    page->width = stored->height;
+    page->height = stored->width;
+  }
+  return gc_vips_turn(page, page->orientation, error) ? g_steal_pointer(&page) : NULL;
 }

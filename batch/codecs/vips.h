@@ -24,6 +24,9 @@ gboolean gc_vips_fail(gboolean (*fail)(GError **error, const char *cause), GErro
 /* Fills @page from the rows of @image that start at @top. Their pixels must be alike. */
 gboolean gc_vips_read(VipsImage *image, int top, GcPage *page, GError **error);
 
+/* A copy of a page with its pixels, as viewers show it. */
+GcPage *gc_document_decode_upright(GcDocument *document, int index, GError **error);
+
 /* Turns the pixels of a page whose size is already the upright one. */
 gboolean gc_vips_turn(GcPage *page, int orientation, GError **error);
 

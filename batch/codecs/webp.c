@@ -39,7 +39,7 @@ static void read_chunk(GcPage *page, const char *name, GBytes *chunk) {
     return;
 
   g_autofree char *label = g_strdup_printf(_("%s chunk"), name);
-  GcBlock *block = gc_page_add_stored(page, GC_BLOCK_OTHER, label,
+  GcBlock *block = gc_page_add_stored(page, GC_BLOCK_UNKNOWN, label,
                                       (guint32)gc_unpack(name, 4, TRUE), g_bytes_ref(chunk));
 
   for (size_t i = 0; i < G_N_ELEMENTS(portable_chunks); i++)
@@ -101,11 +101,16 @@ static gboolean open_webp(GcDocument *document, GError **error) {
   document->free_state = decoder_free;
   document->animated = (WebPDemuxGetI(demuxer, WEBP_FF_FORMAT_FLAGS) & ANIMATION_FLAG) != 0;
   document->plays = (int)WebPDemuxGetI(demuxer, WEBP_FF_LOOP_COUNT);
-  document->lossless = TRUE;
+  document->lossless = document->copyable = TRUE;
   do
     add_frame(document, demuxer, &frame);
   while (WebPDemuxNextFrame(&frame));
   read_chunks(document);
+  /* The frames of an animation are alike. */
+  for (int i = 1; i < (int)document->pages->len; i++)
+    gc_document_page(document, 0)->alpha |= gc_document_page(document, i)->alpha;
+  for (int i = 1; i < (int)document->pages->len; i++)
+    gc_document_page(document, i)->alpha = gc_document_page(document, 0)->alpha;
   return TRUE;
 }
 
@@ -142,10 +147,10 @@ static WebPData data_of(GBytes *bytes) {
   return (WebPData){g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)};
 }
 
-static void set_chunks(WebPMux *mux, const GcWriter *writer, const GcPage *page) {
+static void set_chunks(WebPMux *mux, const GcPage *page) {
   for (guint i = 0; i < page->blocks->len; i++) {
     const GcBlock *block = page->blocks->pdata[i];
-    GBytes *stored = gc_writer_stored(writer, block);
+    GBytes *stored = block->stored;
     WebPData data = data_of(stored ? stored : block->data);
     char name[5] = "";
 
@@ -188,7 +193,7 @@ static gboolean encode(GcWriter *writer, const GcPage *page, GError **error) {
   if (!writer->state) {
     writer->state = WebPMuxNew();
     writer->free_state = (GDestroyNotify)WebPMuxDelete;
-    set_chunks(writer->state, writer, page);
+    set_chunks(writer->state, page);
   }
   if (!compress(writer, page, &memory))
     return gc_fail_to_encode(error, "libwebp");
@@ -205,14 +210,9 @@ static gboolean encode(GcWriter *writer, const GcPage *page, GError **error) {
   return TRUE;
 }
 
-static gboolean finish(GcWriter *writer, GError **error) {
-  const Decoder *source = writer->same_codec ? writer->source->state : NULL;
-  const WebPMuxAnimParams animation = {.bgcolor = source ? source->background : G_MAXUINT32,
-                                       .loop_count = MIN(writer->source->plays, G_MAXUINT16)};
+static gboolean assemble(GcWriter *writer, GError **error) {
   WebPData file = {0};
 
-  if (writer->source->animated)
-    WebPMuxSetAnimationParams(writer->state, &animation);
   if (WebPMuxAssemble(writer->state, &file) != WEBP_MUX_OK)
     return gc_fail_to_encode(error, "libwebpmux");
   gc_writer_put(writer, file.bytes, file.size);
@@ -220,8 +220,36 @@ static gboolean finish(GcWriter *writer, GError **error) {
   return TRUE;
 }
 
+static gboolean finish(GcWriter *writer, GError **error) {
+  const Decoder *source = writer->same_codec ? writer->source->state : NULL;
+  const WebPMuxAnimParams animation = {.bgcolor = source ? source->background : G_MAXUINT32,
+                                       .loop_count = MIN(writer->source->plays, G_MAXUINT16)};
+
+  if (writer->source->animated)
+    WebPMuxSetAnimationParams(writer->state, &animation);
+  return assemble(writer, error);
+}
+
+static gboolean copy(GcWriter *writer, GError **error) {
+  const GcPage *old = gc_document_page(writer->source, 0);
+
+  writer->state = WebPMuxCreate(&(WebPData){writer->source->data, writer->source->size}, FALSE);
+  writer->free_state = (GDestroyNotify)WebPMuxDelete;
+  if (!writer->state)
+    return gc_fail_to_decode(error, _("its data is damaged"));
+  for (guint i = 0; i < old->blocks->len; i++) {
+    char name[5] = "";
+
+    gc_pack(name, 4, TRUE, ((const GcBlock *)old->blocks->pdata[i])->id);
+    WebPMuxDeleteChunk(writer->state, name);
+  }
+  set_chunks(writer->state, writer->planned->pdata[0]);
+  return assemble(writer, error);
+}
+
 const GcCodec gc_webp_codec = {.recognise = recognise,
                                .open = open_webp,
                                .decode = decode,
                                .encode = encode,
-                               .finish = finish};
+                               .finish = finish,
+                               .copy = copy};

@@ -16,7 +16,6 @@ enum { MIN_CACHE_MB = 256 }; /* beyond its cache, GIMP keeps pixels in its swap 
 static const char *const damage_signs[] = {
     "Premature end of",
     "Corrupt JPEG data",
-    "Error loading PNG file",
     "may be corrupt at line",
     "Image might be corrupt",
     "no RGBA loader available",
@@ -25,10 +24,6 @@ static const char *const damage_signs[] = {
     "XCF file is corrupt",
     "EOF / read error",
     "EOF encountered",
-    "Error in getting DataBlock",
-    "Error in reading DataBlock",
-    "Ran off the end of my bits",
-    "Circular table entry",
     "Error while reading",
     "unable to write tile data",
     "unable to read tile data",
@@ -121,16 +116,6 @@ static gboolean write_gimprc(const GcServer *console, GError **error) {
   return write_scratch(console, "gimprc", text, error);
 }
 
-/* Each load and each save is a new process. Most of its start goes on rebuilding babl's cached
- * conversions and on opening GEGL's modules, and it needs few of either. */
-static gboolean write_plug_in_environment(const GcServer *console, GError **error) {
-  return write_scratch(console, "batch.env",
-                       console->setup->plain && !is_gimp3(console)
-                           ? "BABL_INHIBIT_CACHE=1\nGEGL_PATH=/nonexistent\n"
-                           : "BABL_INHIBIT_CACHE=1\n",
-                       error);
-}
-
 static GStrv prepare(GcServer *console, GStrv *env, GError **error) {
   g_autofree char *gimprc = g_build_filename(console->scratch, "gimprc", NULL);
   const char *language = g_getenv("LANGUAGE");
@@ -144,7 +129,9 @@ static GStrv prepare(GcServer *console, GStrv *env, GError **error) {
   /* The signs of damage are recognised in English. */
   *env = g_environ_setenv(*env, GC_PROTOCOL_ENV_LANGUAGE, language ? language : "", TRUE);
   *env = g_environ_setenv(*env, "LANGUAGE", "C", TRUE);
-  if (!write_gimprc(console, error) || !write_plug_in_environment(console, error))
+  /* Each load and each save is a new process, which would rebuild babl's cached conversions. */
+  if (!write_gimprc(console, error) ||
+      !write_scratch(console, "batch.env", "BABL_INHIBIT_CACHE=1\n", error))
     return NULL;
   return g_strdupv((char **)argv);
 }

@@ -2,7 +2,6 @@
 
 #include "batch/codecs/jpeg/jpeg.h"
 #include "batch/codecs/vips.h"
-#include "batch/metadata/exif.h"
 #include "batch/server/engine.h"
 
 #include <glib/gi18n-lib.h>
@@ -52,16 +51,8 @@ static gboolean read_lost(GcSource *source, GcRect rect, void *pixels, size_t pi
   GcCardPicture *self = (GcCardPicture *)source;
   GcSource memory;
 
-  if (!self->lost) {
-    g_autoptr(GcPage) page = gc_document_decode(self->document, 0, error);
-
-    if (!page)
-      return FALSE;
-    gc_metadata_make_upright(page);
-    if (!gc_vips_turn(page, gc_document_page(self->document, 0)->orientation, error))
-      return FALSE;
-    self->lost = g_steal_pointer(&page);
-  }
+  if (!self->lost && !(self->lost = gc_document_decode_upright(self->document, 0, error)))
+    return FALSE;
   gc_memory_source_init(&memory, &source->format, source->width, source->height,
                         self->lost->pixels);
   return memory.read(&memory, rect, pixels, pitch, error);
@@ -84,7 +75,7 @@ gboolean gc_card_decode(GcCardPicture *picture, GcDocument *document, GcCodecCho
   g_autoptr(GError) error = NULL;
   GcJpegInput input;
 
-  if (document->format->codec != &gc_jpeg_codec || !is_wanted(choice, page))
+  if (document->codec != &gc_jpeg_codec || !is_wanted(choice, page))
     return FALSE;
 
   g_autoptr(GcPage) top = gc_page_copy(page);
@@ -114,7 +105,7 @@ void gc_card_picture_clear(GcCardPicture *picture) {
 }
 
 gboolean gc_card_may_encode(const GcWriter *writer, const GcPage *page) {
-  return writer->format->codec == &gc_jpeg_codec && gc_page_is_plain_bytes(page) &&
+  return writer->codec == &gc_jpeg_codec && gc_page_is_plain_bytes(page) &&
          is_wanted(writer->delivery.codec, page);
 }
 

@@ -17,7 +17,7 @@ typedef struct {
   GcPage *lost; /* decoded on the CPU after all, because the card has lost it */
 } GcCardPicture;
 
-/* For a picture of all zeros. The caller sets the source's colour space. */
+/* For a picture of all zeros. The caller sets the source's format. */
 gboolean gc_card_decode(GcCardPicture *picture, GcDocument *document, GcCodecChoice choice);
 void gc_card_picture_clear(GcCardPicture *picture);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GcCardPicture, gc_card_picture_clear)

@@ -1,11 +1,11 @@
 #include "batch/direct/census.h"
 
 #include "batch/codecs/tiff/tiff.h"
-#include "batch/metadata/exif.h"
-#include "batch/metadata/strip-gps.h"
+#include "batch/direct/leaks.h"
+#include "batch/metadata/photoshop.h"
+#include "batch/metadata/xmp.h"
 #include "batch/picture/fit.h"
 #include "batch/picture/stated-colours.h"
-#include "engine/job/chain.h"
 
 #include <glib/gi18n-lib.h>
 #include <math.h>
@@ -13,56 +13,18 @@
 typedef struct {
   const GcPage *before, *after;
   const char *format; /* the result's name */
-  const GcDelivery *delivery;
+  const GcFilePlan *plan;
   GcNotes *notes;
 } Pair;
-
-/* Its profile then says what the colours are to be converted from, and nothing else does. */
-static void prepare_for_srgb(GcPage *page) {
-  GBytes *profile = gc_page_stated_profile(page);
-
-  if (!profile)
-    return;
-  gc_page_remove(page, GC_BLOCK_COLOUR);
-  gc_page_remove(page, GC_BLOCK_PROFILE);
-  gc_page_add(page, GC_BLOCK_PROFILE, NULL, profile);
-  gc_metadata_say_srgb(page);
-}
-
-/* Where only EXIF told the colour space, a profile takes over. */
-static void strip(GcPage *page) {
-  g_autoptr(GBytes) before =
-      gc_page_block(page, GC_BLOCK_PROFILE) ? NULL : gc_page_stated_profile(page);
-
-  gc_metadata_strip(page);
-  if (!before)
-    return;
-
-  g_autoptr(GBytes) after = gc_page_stated_profile(page);
-
-  if (!after)
-    gc_page_add(page, GC_BLOCK_PROFILE, NULL, g_steal_pointer(&before));
-}
-
-gboolean gc_census_prepare(GcPage *page, const GcDelivery *delivery, gboolean same_codec,
-                           GcNotes *notes) {
-  gboolean valid = same_codec && !delivery->strip && page->orientation == GC_UPRIGHT;
-
-  gc_metadata_make_upright(page);
-  if (delivery->srgb)
-    prepare_for_srgb(page);
-  if (delivery->strip)
-    strip(page);
-  if (delivery->strip_gps)
-    gc_place_remove(page, notes);
-  if (!valid && gc_page_block(page, GC_BLOCK_ATTACHMENT))
-    gc_metadata_forget_attachments(page);
-  return valid;
-}
 
 static void compare_samples(const Pair *pair) {
   const GcPage *before = pair->before, *after = pair->after;
 
+  if (before->has_no_data && !after->has_no_data && after->kind != GC_FLOATING)
+    gc_note(pair->notes, GC_NOTE_LOSS, _("lost its %s"), _("no-data value"));
+  /* A palette's bits are not those of its colours. */
+  if (before->model == GC_INDEXED && before->bits <= 8 && after->bits <= 8)
+    return;
   if (after->bits < before->bits && after->kind != GC_FLOATING)
     gc_note(pair->notes, GC_NOTE_LOSS, _("reduced to %d bits for %s"), after->bits, pair->format);
   else if (before->kind == GC_FLOATING && after->kind != GC_FLOATING)
@@ -94,7 +56,7 @@ static void compare_bands(const Pair *pair) {
     gc_note(pair->notes, GC_NOTE_CHANGE, _("converted from grey to RGB for %s"), pair->format);
   if (after->extra_bands < before->extra_bands)
     gc_note(pair->notes, GC_NOTE_LOSS, _("left out its extra channels"));
-  else if (before->extra_bands > 0)
+  else if (before->extra_bands > 0 && before->meaning == GC_PHOTOGRAPH && pair->plan->recipe)
     gc_note(pair->notes, GC_NOTE_CHANGE, _("kept its extra channels unfiltered"));
 }
 
@@ -170,17 +132,18 @@ static void compare_exif(const Pair *pair) {
 static gboolean holds(const GcPage *page, const GcBlock *wanted) {
   g_autoptr(GBytes) data = gc_bytes_unpadded(wanted->data);
 
+  if (wanted->kind == GC_BLOCK_COMMENT && g_bytes_get_size(data) == 0)
+    return TRUE;
   for (guint i = 0; i < page->blocks->len; i++) {
     const GcBlock *block = page->blocks->pdata[i];
     g_autoptr(GBytes) other = gc_bytes_unpadded(block->data);
 
     if (block->kind == wanted->kind && g_strcmp0(block->name, wanted->name) == 0 &&
-        g_bytes_equal(data, other))
+        (g_bytes_equal(data, other) || (block->kind == GC_BLOCK_XMP && gc_xmp_equal(data, other))))
       return TRUE;
     /* A TIFF takes a comment for its description. */
     if (wanted->kind == GC_BLOCK_COMMENT && block->kind == GC_BLOCK_EXIF &&
-        memmem(g_bytes_get_data(other, NULL), g_bytes_get_size(other), g_bytes_get_data(data, NULL),
-               g_bytes_get_size(data)))
+        gc_bytes_contain(other, g_bytes_get_data(data, NULL), g_bytes_get_size(data)))
       return TRUE;
   }
   return FALSE;
@@ -189,19 +152,28 @@ static gboolean holds(const GcPage *page, const GcBlock *wanted) {
 static void compare_profile(const Pair *pair) {
   GBytes *before = gc_page_data(pair->before, GC_BLOCK_PROFILE);
   GBytes *after = gc_page_data(pair->after, GC_BLOCK_PROFILE);
-  g_autoptr(GBytes) stated = pair->delivery->srgb ? gc_page_stated_profile(pair->after) : NULL;
+  const gboolean srgb = gc_file_plan_wants_srgb(pair->plan);
+  g_autoptr(GBytes) stated = srgb ? gc_page_stated_profile(pair->after) : NULL;
 
-  /* Formats for light have no curve. */
-  if (pair->delivery->srgb && (!stated || (pair->after->linear && !after)))
+  if (srgb && !pair->plan->request->delivery.srgb)
+    gc_note(pair->notes, GC_NOTE_LOSS, _("converted from HDR to sRGB for %s"), pair->format);
+  else if (stated && !(pair->after->linear && !after))
+    gc_note(pair->notes, GC_NOTE_LOSS, _("its colours are not in sRGB"));
+  else if (srgb)
     return;
-  if (pair->delivery->srgb)
-    gc_note(pair->notes, GC_NOTE_LOSS, _("its colors are not in sRGB"));
   else if (before && !after)
-    gc_note(pair->notes, GC_NOTE_LOSS, _("converted to sRGB, and lost its color profile"));
+    gc_note(pair->notes, GC_NOTE_LOSS, _("converted to sRGB, and lost its colour profile"));
   else if (after && !before)
-    gc_note(pair->notes, GC_NOTE_LOSS, _("gained a color profile"));
+    gc_note(pair->notes, GC_NOTE_LOSS, _("gained a colour profile"));
   else if (before && !g_bytes_equal(before, after))
-    gc_note(pair->notes, GC_NOTE_LOSS, _("its color profile changed"));
+    gc_note(pair->notes, GC_NOTE_LOSS, _("its colour profile changed"));
+}
+
+/* The others are compared by what they mean. */
+static gboolean is_compared(const GcBlock *block) {
+  return block->kind != GC_BLOCK_PROFILE && block->kind != GC_BLOCK_PALETTE &&
+         block->kind != GC_BLOCK_RESOLUTION && block->kind != GC_BLOCK_HINT &&
+         (block->kind != GC_BLOCK_PHOTOSHOP || gc_photoshop_has_own(block->data));
 }
 
 static void compare_blocks(const Pair *pair) {
@@ -210,21 +182,14 @@ static void compare_blocks(const Pair *pair) {
   for (guint i = 0; i < pair->before->blocks->len; i++) {
     const GcBlock *block = pair->before->blocks->pdata[i];
 
-    if (block == exif || block->kind == GC_BLOCK_PROFILE || block->kind == GC_BLOCK_RESOLUTION ||
-        block->kind == GC_BLOCK_HINT)
-      continue;
-    if (block->kind == GC_BLOCK_THUMBNAIL)
-      gc_note(pair->notes, GC_NOTE_CHANGE, _("left out its thumbnail"));
-    else if (!holds(pair->after, block))
+    if (block != exif && is_compared(block) && !holds(pair->after, block))
       gc_note(pair->notes, GC_NOTE_LOSS, _("lost its %s"), gc_block_name(block));
-    else if (block->kind == GC_BLOCK_ATTACHMENT)
-      gc_note(pair->notes, GC_NOTE_CHANGE, _("kept its %s unfiltered"), gc_block_name(block));
   }
 }
 
 static gboolean has_alpha(const GPtrArray *pages) {
   for (guint i = 0; i < pages->len; i++)
-    if (((const GcPage *)pages->pdata[i])->alpha)
+    if (gc_page_has_transparency(pages->pdata[i]))
       return TRUE;
   return FALSE;
 }
@@ -243,92 +208,50 @@ static void compare_timing(const GcDocument *source, const GcDocument *result, G
       gc_note(notes, GC_NOTE_LOSS, _("its timing changed"));
 }
 
-static gboolean compare(const GcDocument *source, const GPtrArray *expected,
-                        const GcDocument *result, const GcDelivery *delivery, GcNotes *notes,
-                        GError **error) {
-  const char *format = gc_direct_format_name(result->format);
+static gboolean compare_page(const GcFilePlan *plan, const GcDocument *result, guint index,
+                             GError **error) {
+  GcPage before = *(const GcPage *)plan->pages->pdata[index];
+  const Pair pair = {&before, result->pages->pdata[index], plan->target->name, plan,
+                     plan->request->notes};
 
-  if (result->pages->len != expected->len)
-    return gc_fail(error, GC_ERROR_FAILED, _("It has %u pictures, but the result would have %u"),
-                   expected->len, result->pages->len);
-  for (guint i = 0; i < expected->len; i++) {
-    const Pair pair = {.before = expected->pdata[i],
-                       .after = result->pages->pdata[i],
-                       .format = format,
-                       .delivery = delivery,
-                       .notes = notes};
-
-    if (pair.before->width != pair.after->width || pair.before->height != pair.after->height)
-      return gc_fail(error, GC_ERROR_FAILED,
-                     _("Its picture %u is %d x %d, but would be %d x %d in the result"), i + 1,
-                     pair.before->width, pair.before->height, pair.after->width,
-                     pair.after->height);
-    if (delivery->strip_gps && gc_place_is_told(pair.after))
-      return gc_fail(error, GC_ERROR_FAILED,
-                     _("The result would still tell the place. --strip leaves out all metadata."));
-    if (pair.after->orientation != GC_UPRIGHT)
-      gc_note(notes, GC_NOTE_LOSS, _("its orientation changed"));
-    compare_profile(&pair);
-    compare_samples(&pair);
-    compare_bands(&pair);
+  gc_page_set_depth(&before, plan->request->delivery.depth);
+  if (before.width != pair.after->width || before.height != pair.after->height)
+    return gc_fail(error, GC_ERROR_FAILED,
+                   _("Its picture %u is %d x %d, but would be %d x %d in the result"), index + 1,
+                   before.width, before.height, pair.after->width, pair.after->height);
+  if (pair.after->orientation != before.orientation)
+    gc_note(pair.notes, GC_NOTE_LOSS, _("its orientation changed"));
+  compare_profile(&pair);
+  compare_samples(&pair);
+  compare_bands(&pair);
+  /* Some simple formats always state one. */
+  if (!result->hides_losses)
     compare_resolution(&pair);
-    compare_exif(&pair);
-    compare_blocks(&pair);
-  }
-  /* WebP and GIF drop an alpha channel that hides nothing. */
-  if (has_alpha(expected) && !(result->format->traits & GC_HOLDS_ALPHA))
-    gc_note(notes, GC_NOTE_LOSS, _("laid on white, as %s has no transparency"), format);
-  else if (has_alpha(expected) && !has_alpha(result->pages) && !source->animated)
-    gc_note(notes, GC_NOTE_CHANGE, _("has no alpha channel any more"));
-  compare_timing(source, result, notes);
+  compare_exif(&pair);
+  compare_blocks(&pair);
   return TRUE;
 }
 
-/* GeoTIFF's tags, or the reference pixel of a FITS header. */
-static gboolean has_coordinates(const GcDocument *source, const GcPage *page) {
-  for (guint i = 0; i < page->blocks->len; i++) {
-    const GcBlock *block = page->blocks->pdata[i];
-
-    if (source->format->codec == &gc_tiff_codec
-            ? block->kind == GC_BLOCK_PLACE
-            : source->format->codec == &gc_fits_codec &&
-                  memmem(g_bytes_get_data(block->data, NULL), g_bytes_get_size(block->data),
-                         "CRPIX", 5))
-      return TRUE;
-  }
-  return FALSE;
-}
-
-static void expect_size(const GcDocument *source, GcPage *page, const GcRecipe *recipe,
-                        GcNotes *notes) {
-  int width = page->width, height = page->height;
-
-  gc_recipe_result_size(recipe, &width, &height, NULL);
-  if (width == page->width && height == page->height)
-    return;
-  gc_metadata_set_size(page, width, height);
-  if (has_coordinates(source, page))
-    gc_note(notes, GC_NOTE_LOSS, _("its map or sky coordinates are still those of its old size"));
-}
-
-gboolean gc_census_check(const GcDocument *source, const char *path, const GcRecipe *recipe,
-                         const GcDelivery *delivery, GcNotes *notes, GError **error) {
-  g_autoptr(GPtrArray) expected = g_ptr_array_new_with_free_func((GDestroyNotify)gc_page_free);
-  g_autoptr(GcDocument) result = gc_document_open(path, error);
+gboolean gc_census_check(const GcFilePlan *plan, const char *path, GError **error) {
+  g_autoptr(GcDocument) result = gc_document_open_as(path, plan->codec, plan->target, error);
+  const GPtrArray *planned = plan->pages;
+  GcNotes *notes = plan->request->notes;
 
   if (!result) {
     g_prefix_error(error, _("The result cannot be read back: "));
     return FALSE;
   }
-  for (guint i = 0; i < source->pages->len; i++) {
-    GcPage *page = gc_page_copy(source->pages->pdata[i]);
-
-    gc_census_prepare(page, delivery, result->format->codec == source->format->codec, notes);
-    expect_size(source, page, recipe, notes);
-    /* No depth has a sign, but to lose one shifts the numbers, which nobody asked for. */
-    if (page->kind != GC_SIGNED)
-      gc_page_set_depth(page, delivery->depth);
-    g_ptr_array_add(expected, page);
-  }
-  return compare(source, expected, result, delivery, notes, error);
+  if (result->pages->len != planned->len)
+    return gc_fail(error, GC_ERROR_FAILED, _("It has %u pictures, but the result would have %u"),
+                   planned->len, result->pages->len);
+  for (guint i = 0; i < planned->len; i++)
+    if (!compare_page(plan, result, i, error))
+      return FALSE;
+  /* WebP and GIF drop an alpha channel that hides nothing. */
+  if (has_alpha(planned) && !(plan->target->traits & GC_HOLDS_ALPHA))
+    gc_note(notes, GC_NOTE_LOSS, _("laid on white, as %s has no transparency"), plan->target->name);
+  else if (has_alpha(planned) && !has_alpha(result->pages) && !plan->source->animated)
+    gc_note(notes, GC_NOTE_CHANGE, _("has no alpha channel any more"));
+  compare_timing(plan->source, result, notes);
+  return gc_check_for_leaks(plan, result, error);
 }

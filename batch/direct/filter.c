@@ -1,123 +1,88 @@
 #include "batch/direct/filter.h"
 
+#include "batch/picture/bands.h"
+#include "batch/picture/colour.h"
+#include "batch/picture/fit.h"
 #include "batch/picture/samples.h"
+#include "batch/server/engine.h"
 #include "engine/job/chain.h"
 #include "engine/render/binning.h"
 
-/* The page as the engine takes it: unsigned or floating, with straight alpha and nothing more. */
-static GcPage describe_plain(const GcPage *page) {
-  GcPage plain = *page;
-
-  plain.extra_bands = 0;
-  plain.premultiplied = FALSE;
-  if (page->kind == GC_SIGNED)
-    plain.kind = GC_UNSIGNED;
-  if (page->premultiplied || (page->kind == GC_SIGNED && page->bits > 16)) {
-    plain.kind = GC_FLOATING;
-    plain.bits = page->bits > 16 && gc_page_type(page) != GC_FLOAT ? 64 : 32;
-  }
-  return plain;
-}
-
-static gboolean is_plain(const GcPage *page) {
-  return page->extra_bands == 0 && !page->premultiplied && page->kind != GC_SIGNED;
-}
-
-/* Copies the bands that both have. Any others of @to keep their very bits. */
-static void copy_bands(const GcPage *from, const GcPage *to) {
-  g_autofree double *in = gc_samples_new_row(from), *out = gc_samples_new_row(to);
-  g_autofree guint8 *stored = g_malloc(gc_page_row_bytes(to));
-  size_t in_bands = (size_t)gc_page_bands(from), out_bands = (size_t)gc_page_bands(to);
-  size_t shared = MIN(in_bands, out_bands), bytes = (size_t)gc_type_bytes(gc_page_type(to));
-  GcPage row = *to;
-
-  row.pixels = stored;
-  memset(out, 0, (size_t)to->width * out_bands * sizeof *out);
-  for (int y = 0; y < from->height; y++) {
-    gc_samples_load(from, y, in);
-    gc_copy_rows(out, out_bands * sizeof *out, in, in_bands * sizeof *in, shared * sizeof *in,
-                 from->width);
-    gc_samples_store(&row, 0, out);
-    gc_copy_rows(gc_page_row(to, y), out_bands * bytes, stored, out_bands * bytes, shared * bytes,
-                 from->width);
-  }
-}
-
-gboolean gc_page_source_init(GcPageSource *source, const GcPage *page, const GcColorSpace *space,
-                             GError **error) {
-  GcPage plain = describe_plain(page);
-  const GcFormat format = {.type = gc_page_type(&plain),
-                           .channels = gc_page_bands(&plain),
-                           .alpha = plain.alpha,
-                           .linear = plain.linear,
-                           .space = *space};
-
-  if (!is_plain(page)) {
-    if (!gc_page_allocate(&plain, error))
-      return FALSE;
-    source->copy = plain.pixels;
-    copy_bands(page, &plain);
-  }
-  gc_memory_source_init(&source->memory, &format, page->width, page->height, plain.pixels);
-  return TRUE;
-}
-
-void gc_page_source_clear(GcPageSource *source) {
-  g_free(source->copy);
-}
-
-/* Gives @page room for pixels of the size of @like. */
-static gboolean reshape(GcPage *page, const GcPage *like, GError **error) {
-  if (page->width == like->width && page->height == like->height)
-    return TRUE;
-  g_clear_pointer(&page->pixels, g_free);
-  page->width = like->width;
-  page->height = like->height;
-  page->extra_bands = 0;
-  return gc_page_allocate(page, error);
-}
-
-gboolean gc_page_filter(GcPage *page, GcSource *source, GcEngine *engine, const GcRecipe *recipe,
-                        const GcProgress *progress, GError **error) {
-  GcPage result = describe_plain(page);
+gboolean gc_page_filter_source(GcPage *page, const GcPageSource *source, const GcRecipe *recipe,
+                               GError **error) {
+  g_autoptr(GcPage) result = gc_page_copy(source->floats ? source->floats : page);
   GcMemorySink sink;
 
-  if (!gc_recipe_result_size(recipe, &result.width, &result.height, error) ||
-      !gc_page_allocate(&result, error))
+  if (!gc_recipe_result_size(recipe, &result->width, &result->height, error) ||
+      !gc_page_allocate(result, error))
     return FALSE;
 
-  const GcRect all = {0, 0, result.width, result.height};
-  g_autofree guint8 *filtered = result.pixels;
+  const GcRect all = {0, 0, result->width, result->height};
 
-  gc_memory_sink_init(&sink, &source->format, all, filtered);
-  if (!gc_engine_apply(engine, recipe, source, all, &sink.sink, progress, error))
+  gc_memory_sink_init(&sink, source->recurved ? &source->memory.format : &source->source->format,
+                      all, result->pixels);
+  return gc_engine_apply(gc_server_engine(), recipe, source->source, all,
+                         gc_recurved_sink(source->recurved, &sink.sink), &gc_server_progress,
+                         error) &&
+         gc_page_source_take(source, page, result, error);
+}
+
+static gboolean filter_part(GcPage *part, GcStack *stack, const GcRecipe *recipe, GError **error) {
+  g_auto(GcPageSource) source = {0};
+
+  if (part->meaning == GC_FLAGS)
+    return gc_page_pick_nearest(part, error);
+  return recipe->len == 0 || (gc_page_source_init(&source, part, recipe, stack, error) &&
+                              gc_page_filter_source(part, &source, recipe, error));
+}
+
+gboolean gc_page_filter(GcPage *page, GcStacks *stacks, const GcRecipe *recipe, GError **error) {
+  if (page->extra_bands == 0)
+    return filter_part(page, gc_stacks_find(stacks, page->index, -1), recipe, error);
+
+  g_autoptr(GcRecipe) geometry = gc_recipe_geometry(recipe);
+  g_autoptr(GcPage) result = gc_page_copy(page);
+
+  if (!gc_recipe_result_size(recipe, &result->width, &result->height, error) ||
+      !gc_page_allocate(result, error))
     return FALSE;
-  if (!is_plain(page)) {
-    if (!reshape(page, &result, error))
+  for (int extra = -1; extra < page->extra_bands; extra++) {
+    g_autoptr(GcPage) part = gc_page_extract(page, extra, error);
+    const gboolean only_moves = extra >= 0 && page->meaning == GC_PHOTOGRAPH;
+
+    if (!part || !filter_part(part, gc_stacks_find(stacks, page->index, extra),
+                              only_moves ? geometry : recipe, error))
       return FALSE;
-    copy_bands(&result, page);
-    return TRUE;
+    gc_page_insert(result, extra, part);
   }
-  g_free(page->pixels);
-  *page = result;
-  filtered = NULL;
+  gc_page_swap(page, result);
   return TRUE;
 }
 
-GcHistogram *gc_page_histogram(const GcPage *page, const GcColorSpace *space, GcEngine *engine,
-                               GcBinning binning, const GcProgress *progress, GError **error) {
-  g_auto(GcPageSource) source = {0};
+/* Signed samples of up to 16 bits span that scale as unsigned ones do, level for level. */
+GcPage *gc_page_to_count(const GcPage *page, GError **error) {
+  g_autoptr(GcPage) plain = gc_page_extract(page, -1, error);
 
-  if (!gc_page_source_init(&source, page, space, error))
+  if (!plain || !gc_page_fit_filters(plain, error))
     return NULL;
-  gc_samples_find_units(page, &binning.black, &binning.white);
-  return gc_engine_bin(engine, &source.memory, &binning, progress, error);
+  plain->meaning = GC_PHOTOGRAPH;
+
+  g_autoptr(GcPage) to = gc_page_copy(plain);
+
+  to->kind = plain->bits > 16 ? GC_FLOATING : GC_UNSIGNED;
+  to->bits = plain->bits > 16 ? 64 : plain->bits;
+  return plain->kind != GC_SIGNED || gc_page_convert(plain, to, error) ? g_steal_pointer(&plain)
+                                                                       : NULL;
 }
 
-double gc_page_peak_bytes(const GcPage *page) {
-  GcPage plain = describe_plain(page);
-  double rows = is_plain(page) ? 0 : (double)gc_page_row_bytes(page);
+GcHistogram *gc_page_histogram(const GcPage *page, GcBinning binning, GError **error) {
+  const gboolean is_plain = page->meaning == GC_PHOTOGRAPH && page->kind != GC_SIGNED &&
+                            page->extra_bands == 0 && page->model <= GC_RGB;
+  g_autoptr(GcPage) copy = is_plain ? NULL : gc_page_to_count(page, error);
+  g_auto(GcPageSource) source = {0};
 
-  /* The input and the result, and half as much again for a codec's or the engine's own. */
-  return (rows + 2.5 * (double)gc_page_row_bytes(&plain)) * page->height;
+  if ((!is_plain && !copy) || !gc_page_source_init(&source, copy ? copy : page, NULL, NULL, error))
+    return NULL;
+  gc_samples_find_units(page->model == GC_INDEXED ? copy : page, &binning.black, &binning.white);
+  return gc_engine_bin(gc_server_engine(), source.source, &binning, &gc_server_progress, error);
 }

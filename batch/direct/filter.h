@@ -1,30 +1,22 @@
-/* Hands pages of grey or RGB to the engine. */
+/* Runs a recipe on a page, and counts one. */
 #pragma once
 
-#include "batch/picture/page.h"
+#include "batch/direct/source.h"
+#include "batch/direct/stacks.h"
 #include "engine/render/engine.h"
 
 G_BEGIN_DECLS
 
-typedef struct {
-  GcSource memory;
-  guint8 *copy; /* its pixels, if they are not the page's own */
-} GcPageSource;
+/* Every band of measured data is filtered. A photograph's extra bands only move with it. */
+gboolean gc_page_filter(GcPage *page, GcStacks *stacks, const GcRecipe *recipe, GError **error);
 
-gboolean gc_page_source_init(GcPageSource *source, const GcPage *page, const GcColorSpace *space,
-                             GError **error);
-void gc_page_source_clear(GcPageSource *source);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GcPageSource, gc_page_source_clear)
+/* For a page without extra bands, whose pixels @source has. */
+gboolean gc_page_filter_source(GcPage *page, const GcPageSource *source, const GcRecipe *recipe,
+                               GError **error);
 
-/* @source has its pixels. Extra bands stay as they are, unless the page gets another size, which
- * they do not survive. */
-gboolean gc_page_filter(GcPage *page, GcSource *source, GcEngine *engine, const GcRecipe *recipe,
-                        const GcProgress *progress, GError **error);
+/* A copy of its colours and alpha, on the scale from 0 to 1 that histograms have. */
+GcPage *gc_page_to_count(const GcPage *page, GError **error);
 
-GcHistogram *gc_page_histogram(const GcPage *page, const GcColorSpace *space, GcEngine *engine,
-                               GcBinning binning, const GcProgress *progress, GError **error);
-
-/* The most memory that a page takes on its way through a batch. */
-double gc_page_peak_bytes(const GcPage *page);
+GcHistogram *gc_page_histogram(const GcPage *page, GcBinning binning, GError **error);
 
 G_END_DECLS

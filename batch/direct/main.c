@@ -1,16 +1,11 @@
 /* gimp-cuda-direct, which is internal to batches.
  *
- *   serve                               speaks protocol.h, as a server of the direct route
- *   inspect FILE                        prints what the GIMP route must know of an input...
- *   compare FILE RESULT DELIVERY STEPS  ...and how GIMP's result differs from it, given the steps
- *                                       that change its size
- *   samples FILE MOST-PIXELS            prints a picture that a step names
+ *   serve                      speaks protocol.h, as a server of the direct route
+ *   samples FILE MOST-PIXELS   prints a picture that a step names
  */
 #include "batch/codecs/vips.h"
-#include "batch/direct/audit.h"
 #include "batch/direct/file.h"
 #include "batch/direct/picture-file.h"
-#include "batch/metadata/exif.h"
 #include "batch/plan/files.h"
 #include "batch/pool/direct-route.h"
 #include "batch/server/engine.h"
@@ -44,46 +39,58 @@ static void hand_back(gboolean alone, const GError *reason) {
 }
 
 static void tell_size(GcFileRequest *request, const GcDocument *source) {
-  g_autoptr(GcPage) page = gc_page_copy(gc_document_page(source, 0));
+  const GcPage *page = source->primary ? source->primary : gc_document_page(source, 0);
+  const gboolean transposed = page->orientation >= GC_FIRST_TRANSPOSED;
 
-  gc_metadata_make_upright(page);
-  request->width = page->width;
-  request->height = page->height;
+  request->width = transposed ? page->height : page->width;
+  request->height = transposed ? page->width : page->height;
+}
+
+/* With --via gimp, GIMP may also try the kinds of a format that its codec does not know. */
+static GcDocument *open_source(const GcFileRequest *request, GError **error) {
+  if (request->import)
+    return gc_document_open_as(request->import, &gc_spool_codec, request->import_format, error);
+
+  GcDocument *source = gc_document_open(
+      request->input, gc_file_format_find(gc_file_extension(request->input)), error);
+
+  if (request->export && g_error_matches(*error, GC_ERROR, GC_ERROR_INPUT))
+    (*error)->code = GC_ERROR_UNAVAILABLE;
+  return source;
 }
 
 static void serve_file(GVariant *message, const GcRecipe *recipe) {
   g_auto(GcFileRequest) request = {0};
-  g_autoptr(GcDocument) source = NULL;
   g_autoptr(GError) error = NULL;
+  g_autoptr(GcDocument) source = gc_file_request_init(&request, message, scratch, &error)
+                                     ? open_source(&request, &error)
+                                     : NULL;
+  g_auto(GcFilePlan) plan = {0};
 
-  if (gc_file_request_init(&request, message, scratch, &error))
-    source = gc_document_open(request.input, &error);
-  if (g_error_matches(error, GC_ERROR, GC_ERROR_UNAVAILABLE)) {
-    hand_back(FALSE, error);
+  if (request.only_metadata)
+    recipe = NULL;
+  if (source && gc_file_request_asks_size(&request))
+    tell_size(&request, source);
+  else if (source && gc_file_plan_init(&plan, &request, source, recipe, &error))
+    gc_file_plan_check_memory(&plan, request.all_memory_mb, &error);
+
+  const gboolean is_due = plan.pages && !error;
+
+  if (g_error_matches(error, GC_ERROR, GC_ERROR_UNAVAILABLE) ||
+      (is_due && !gc_file_plan_check_memory(&plan, request.memory_mb, NULL))) {
+    hand_back(is_due, error);
     return;
   }
-
-  const GcDirectFormat *target = source ? gc_direct_target(&request, source) : NULL;
-
-  if (source && gc_file_request_asks_size(&request)) {
-    tell_size(&request, source);
-  } else if (source && gc_document_check_memory(source, target, recipe, &request.delivery,
-                                                request.all_memory_mb, &error)) {
-    if (!gc_document_check_memory(source, target, recipe, &request.delivery, request.memory_mb,
-                                  NULL)) {
-      hand_back(TRUE, NULL);
-      return;
-    }
+  if (is_due) {
     if (recipe || request.histogram)
       gc_server_engine_warm();
-    gc_direct_convert(&request, source, recipe, &error);
+    gc_direct_convert(&plan, &error);
     gc_server_engine_review(request.notes);
   }
   gc_file_request_answer(&request, error);
 }
 
 static int serve(void) {
-  g_autoptr(GError) error = NULL;
   GSocket *batch = gc_protocol_parent();
 
   g_thread_unref(g_thread_new("watch", watch_batch, NULL));
@@ -93,12 +100,7 @@ static int serve(void) {
   /* Pictures reuse each other's memory: fresh pages would cost a tenth of a photograph's time. */
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
-  gc_server_engine_init(&error);
-
-  g_autofree char *cause = gc_printable(error ? error->message : "");
-
-  gc_protocol_send(batch, "{'kind': <'hello'>, 'version': <%s>, 'error': <%s>}",
-                   GC_PROTOCOL_VERSION, cause);
+  gc_server_greet(NULL);
 
   g_autoptr(GVariant) first = gc_protocol_receive(batch);
   const char *text = first ? gc_protocol_text(first, "text") : "";
@@ -117,13 +119,6 @@ static int serve(void) {
   }
   gc_scratch_remove(scratch);
   return EXIT_SUCCESS;
-}
-
-static int print(GVariant *floating) {
-  g_autoptr(GVariant) answer = g_variant_ref_sink(floating);
-  g_autofree char *text = g_variant_print(answer, TRUE);
-
-  return puts(text) < 0 ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 /* The translations lie beside the plug-in, and so do we. */
@@ -150,14 +145,6 @@ int main(int argc, char **argv) {
   scratch = g_getenv(GC_PROTOCOL_ENV_SCRATCH);
   if (argc == 2 && g_str_equal(argv[1], "serve") && scratch && gc_protocol_parent())
     return serve();
-  if (argc == 3 && g_str_equal(argv[1], "inspect"))
-    return print(gc_audit_inspect(argv[2]));
-  if (argc == 6 && g_str_equal(argv[1], "compare")) {
-    GcDelivery delivery = gc_delivery_from_text(argv[4]);
-    g_autoptr(GcRecipe) geometry = gc_recipe_parse_without_files(argv[5], NULL);
-
-    return print(gc_audit_compare(argv[2], argv[3], geometry, &delivery));
-  }
   if (argc == 4 && g_str_equal(argv[1], "samples"))
     return gc_picture_file_print(argv[2], g_ascii_strtoll(argv[3], NULL, 10));
   fprintf(stderr, "%s\n", _("This program is internal. Run gimp-cuda-batch."));

@@ -1,17 +1,16 @@
 #include "batch/direct/page-steps.h"
 
-#include "batch/codecs/vips.h"
 #include "batch/direct/card-codec.h"
-#include "batch/direct/census.h"
 #include "batch/direct/filter.h"
+#include "batch/direct/load.h"
 #include "batch/direct/reduction.h"
-#include "batch/metadata/exif.h"
+#include "batch/picture/bands.h"
 #include "batch/picture/fit.h"
+#include "batch/picture/measured.h"
 #include "batch/picture/samples.h"
 #include "batch/picture/stated-colours.h"
 #include "batch/server/engine.h"
 #include "batch/server/histogram-sum.h"
-#include "batch/server/protocol.h"
 #include "engine/job/chain.h"
 
 #include <glib/gi18n-lib.h>
@@ -19,219 +18,176 @@
 /* The recipe that takes pixels to the card or from it, and changes none. */
 #define UNCHANGED "crop"
 
-/* A filter may take hours, so it is given time for as long as it works. */
-static gboolean keep_alive(double fraction G_GNUC_UNUSED, gpointer data) {
-  gint64 *last = data, now = g_get_monotonic_time();
-
-  if (now - *last >= 250 * G_TIME_SPAN_MILLISECOND) {
-    gc_protocol_send(gc_protocol_parent(), "{'kind': <'alive'>}");
-    *last = now;
-  }
-  return TRUE;
+void gc_page_steps_init(GcPageSteps *steps, const GcFilePlan *plan, GcWriter *writer) {
+  *steps = (GcPageSteps){.plan = plan,
+                         .writer = writer,
+                         .stacks = gc_stacks_new(plan),
+                         .spreads = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
 }
 
-/* Gives it the size and the metadata that the upright result should have. */
-static gboolean prepare_page(const GcConversion *conversion, GcPage *page, GError **error) {
-  const GcWriter *writer = conversion->writer;
-  const GcDelivery *delivery = &conversion->request->delivery;
-
-  if ((delivery->srgb || delivery->use_profile) && gc_page_is_hdr(page))
-    return gc_fail(error, GC_ERROR_FAILED,
-                   _("It has an HDR curve, which --srgb and --use-profile cannot follow"));
-  if (!gc_census_prepare(page, delivery, writer && writer->same_codec, NULL))
-    gc_page_remove(page, GC_BLOCK_ATTACHMENT);
-  return TRUE;
+void gc_page_steps_clear(GcPageSteps *steps) {
+  g_clear_pointer(&steps->stacks, gc_stacks_free);
+  g_clear_pointer(&steps->spreads, g_hash_table_unref);
+  gc_histogram_free(steps->histogram);
 }
 
-static GcPage *load_page(const GcConversion *conversion, int index, int divisor, GError **error) {
-  g_autoptr(GcPage) page = gc_document_decode_reduced(conversion->source, index, divisor, error);
-  const GcDelivery *delivery = &conversion->request->delivery;
-  int orientation = gc_document_page(conversion->source, index)->orientation;
+/* A page without pixels, if the card has decoded them into @picture; else NULL. */
+static GcPage *load_on_card(const GcFilePlan *plan, int index, GcCardPicture *picture) {
+  g_autoptr(GcPage) page = gc_describe_page(plan, index);
+  const GcDelivery *delivery = &plan->request->delivery;
+  GcFormat format;
 
-  if (!page || !prepare_page(conversion, page, error))
+  if (plan->source->codec != &gc_jpeg_codec || plan->copies || delivery->depth > GC_DEPTH_8 ||
+      !gc_page_is_plain_bytes(page) || !gc_page_format(page, &format) ||
+      !gc_card_decode(picture, plan->source, delivery->codec))
     return NULL;
-  if (!gc_vips_turn(page, orientation, error) || !gc_page_fit_filters(page, error))
-    return NULL;
-  /* Counts that only happen to be stored with a sign. */
-  if (page->kind == GC_SIGNED && delivery->depth && (int)delivery->depth != page->bits &&
-      !gc_samples_any_negative(page))
-    page->kind = GC_UNSIGNED;
+  picture->source.format = format;
   return g_steal_pointer(&page);
 }
 
-static gboolean is_filtered_as_bytes(const GcPage *page, const GcDelivery *delivery) {
-  g_autoptr(GcPage) work = gc_page_describe_work(page, delivery);
+/* Whether the filtered pixels are needed for nothing but to be encoded on the card. */
+static gboolean goes_to_card_encoder(const GcPageSteps *steps, const GcPage *page) {
+  const gboolean srgb = gc_file_plan_wants_srgb(steps->plan);
+  g_autoptr(GBytes) stated = srgb ? gc_page_stated_profile(page) : NULL;
 
-  return gc_page_is_plain_bytes(work);
+  return steps->writer && !steps->plan->request->histogram && !stated && !(srgb && page->linear) &&
+         gc_card_may_encode(steps->writer, page);
 }
 
-/* A page without pixels, which @picture has in its place; or NULL. */
-static GcPage *load_on_card(const GcConversion *conversion, int index, GcCardPicture *picture) {
-  g_autoptr(GcPage) page = gc_page_copy(gc_document_page(conversion->source, index));
-  const GcDelivery *delivery = &conversion->request->delivery;
+/* The result may go straight to the writer, which leaves the page without pixels. */
+static gboolean filter_for_card(const GcPageSteps *steps, GcPage *page, GcCardPicture *picture,
+                                const GcRecipe *recipe, GError **error) {
+  g_autoptr(GcRecipe) unchanged = recipe ? NULL : gc_recipe_parse(UNCHANGED, NULL);
+  g_auto(GcPageSource) source = {.source = &picture->source};
 
-  if (conversion->source->format->codec != &gc_jpeg_codec ||
-      !prepare_page(conversion, page, NULL) || !is_filtered_as_bytes(page, delivery) ||
-      !gc_card_decode(picture, conversion->source, delivery->codec))
-    return NULL;
-  return g_steal_pointer(&page);
-}
-
-/* Whether the filtered pixels are needed for nothing but to be encoded. */
-static gboolean is_final(const GcConversion *conversion, const GcPage *input) {
-  const GcDelivery *delivery = &conversion->request->delivery;
-  g_autoptr(GBytes) foreign = delivery->srgb ? gc_page_stated_profile(input) : NULL;
-
-  return conversion->writer && !conversion->request->histogram && !foreign &&
-         gc_page_is_plain_bytes(input);
-}
-
-/* With @encodes the result may go to the writer instead, and leave the page without pixels. */
-static gboolean apply(const GcConversion *conversion, GcPage *page, GcCardPicture *picture,
-                      const GcRecipe *recipe, gboolean encodes, const GcProgress *progress,
-                      GError **error) {
-  GcSource *source = &picture->source;
-  g_auto(GcPageSource) on_host = {0};
-
-  gc_page_find_space(page, &conversion->request->delivery, &source->format.space);
-  if (page->pixels) {
-    if (!gc_page_source_init(&on_host, page, &source->format.space, error))
-      return FALSE;
-    source = &on_host.memory;
-  }
-  if (!encodes || !gc_card_may_encode(conversion->writer, page) ||
-      !gc_card_encode(conversion->writer, page, source, recipe, progress))
-    return gc_page_filter(page, source, gc_server_engine(), recipe, progress, error);
+  recipe = recipe ? recipe : unchanged;
+  if (page->pixels && !gc_page_source_init(&source, page, recipe, NULL, error))
+    return FALSE;
+  if (source.floats || source.recurved || !goes_to_card_encoder(steps, page) ||
+      !gc_card_encode(steps->writer, page, source.source, recipe, &gc_server_progress))
+    return gc_page_filter_source(page, &source, recipe, error);
   g_clear_pointer(&page->pixels, g_free);
   return gc_recipe_result_size(recipe, &page->width, &page->height, error);
 }
 
-static void describe_reshaped(GcPage *description, const GcPage *page) {
-  description->extra_bands = 0;
-  gc_metadata_set_size(description, page->width, page->height);
-  gc_page_remove(description, GC_BLOCK_ATTACHMENT);
+static gboolean filter_on_host(const GcPageSteps *steps, GcPage *page, const GcRecipe *recipe,
+                               GError **error) {
+  if (gc_file_plan_keeps_labels(steps->plan, page))
+    return gc_page_pick_nearest(page, error);
+  return !recipe || gc_page_filter(page, steps->stacks, recipe, error);
 }
 
-static gboolean filter_page(const GcConversion *conversion, GcPage *page, GcCardPicture *picture,
-                            const GcRecipe *recipe, const GcProgress *progress, GError **error) {
-  const GcDelivery *delivery = &conversion->request->delivery;
-  gboolean light = conversion->writer && conversion->writer->format->traits & GC_NEEDS_LIGHT;
-  g_autoptr(GcPage) input = gc_page_copy(page);
-  g_autoptr(GcRecipe) unchanged = recipe || page->pixels ? NULL : gc_recipe_parse(UNCHANGED, NULL);
+/* A stack gets one scale, so its slices are filtered once before, to see what they span. */
+static gboolean measure_results(const GcPageSteps *steps, const GArray *members, GcSpread *spread,
+                                GError **error) {
+  g_autoptr(GcDocument) document = gc_reopen_source(steps->plan, error);
 
-  if (recipe && page->model == GC_GREY && page->bits > 8 && !gc_page_block(page, GC_BLOCK_PROFILE))
-    gc_file_request_warn_of_curve(recipe, page->linear);
-  if (recipe && !gc_page_fit_work(page, delivery, error))
-    return FALSE;
-  if ((recipe || unchanged) && !apply(conversion, page, picture, recipe ? recipe : unchanged,
-                                      is_final(conversion, input), progress, error))
-    return FALSE;
-  if (page->width != input->width || page->height != input->height) {
-    describe_reshaped(input, page);
-    describe_reshaped(page, page);
+  for (guint i = 0; document && i < members->len; i++) {
+    g_autoptr(GcPage) page =
+        gc_load_page(steps->plan, document, g_array_index(members, int, i), 1, error);
+
+    if (!page || !filter_on_host(steps, page, steps->plan->recipe, error))
+      return FALSE;
+    gc_file_request_stage(_("filtering"), 0, (double)page->width * page->height);
+    gc_spread_add(spread, page);
   }
-  return gc_page_fit_delivery(page, input, delivery, light, conversion->request->notes, error);
+  return document != NULL;
 }
 
-static gboolean count_page(GcConversion *conversion, const GcPage *page, const GcProgress *progress,
-                           GError **error) {
-  GcColorSpace space;
+static gboolean fit_spread(const GcPageSteps *steps, GcPage *page, GError **error) {
+  const GArray *members = gc_stacks_members(steps->stacks, page->index);
+  GcSpread *spread = g_hash_table_lookup(steps->spreads, members);
 
-  gc_page_find_space(page, &conversion->request->delivery, &space);
+  if (!spread) {
+    spread = g_memdup2(&GC_EMPTY_SPREAD, sizeof *spread);
+    g_hash_table_insert(steps->spreads, (gpointer)members, spread);
+    if (members->len == 1)
+      gc_spread_add(spread, page);
+    else if (!measure_results(steps, members, spread, error))
+      return FALSE;
+  }
+  return gc_page_fit_spread(page, spread, steps->plan->request->notes, error);
+}
 
-  GcHistogram *histogram = gc_page_histogram(
-      page, &space, gc_server_engine(), conversion->request->delivery.binning, progress, error);
+static gboolean fit_result(const GcPageSteps *steps, GcPage *page, GError **error) {
+  const GcFilePlan *plan = steps->plan;
+  const GcDepth depth = plan->request->delivery.depth;
+  const GcPage result = gc_page_describe_result(page, depth, gc_file_plan_new_format(plan));
+
+  if (gc_page_needs_spread(page, &result) && !fit_spread(steps, page, error))
+    return FALSE;
+  if (page->kind == GC_FLOATING && result.kind != GC_FLOATING && gc_samples_any_out_of_range(page))
+    gc_note(plan->request->notes, GC_NOTE_LOSS, _("clipped its values to the range from 0 to 1"));
+  return gc_file_plan_keeps_labels(plan, page) ||
+         gc_page_fit_delivery(page, depth, gc_file_plan_wants_srgb(plan),
+                              plan->target && plan->target->traits & GC_NEEDS_LIGHT, error);
+}
+
+static gboolean count_page(GcPageSteps *steps, const GcPage *page, GError **error) {
+  GcHistogram *histogram = gc_page_histogram(page, steps->plan->request->delivery.binning, error);
 
   if (histogram)
-    gc_histogram_accumulate(&conversion->histogram, histogram);
+    gc_histogram_accumulate(&steps->histogram, histogram);
   return histogram != NULL;
 }
 
-static void keep_trailer(GcConversion *conversion, const GcPage *page) {
-  for (guint i = 0; i < page->blocks->len; i++) {
-    const GcBlock *block = page->blocks->pdata[i];
+/* For pixels that the CPU has changed last. */
+static void try_card_encoder(GcWriter *writer, const GcPage *page) {
+  GcSource source;
 
-    /* The source keeps these bytes. */
-    if (block->id == GC_TRAILER_ID)
-      conversion->trailer = gc_writer_stored(conversion->writer, block);
-  }
-}
-
-/* For pixels that the CPU has had the last word on. */
-static void try_card_encoder(GcWriter *writer, const GcPage *page, const GcProgress *progress) {
-  g_auto(GcPageSource) source = {0};
-
-  if (!gc_card_may_encode(writer, page) || !gc_page_source_init(&source, page, &GC_SRGB, NULL))
+  if (!gc_card_may_encode(writer, page))
     return;
 
   g_autoptr(GcRecipe) unchanged = gc_recipe_parse(UNCHANGED, NULL);
 
-  gc_card_encode(writer, page, &source.memory, unchanged, progress);
+  gc_memory_source_init(&source, &(GcFormat){GC_U8, gc_page_bands(page), .space = GC_SRGB},
+                        page->width, page->height, page->pixels);
+  gc_card_encode(writer, page, &source, unchanged, &gc_server_progress);
 }
 
-static gboolean save_page(GcConversion *conversion, GcPage *page, const GcProgress *progress,
-                          GError **error) {
-  GcWriter *writer = conversion->writer;
+static gboolean save_page(const GcPageSteps *steps, GcPage *page, GError **error) {
+  const GcFileFormat *format = gc_file_plan_new_format(steps->plan);
+  GcWriter *writer = steps->writer;
 
-  keep_trailer(conversion, page);
-  if (!gc_page_fit_format(page, writer, error))
+  if (format && !gc_page_fit_format(page, format, error))
     return FALSE;
   if (!writer->encoded)
-    try_card_encoder(writer, page, progress);
-  if (writer->format->codec == &gc_jpeg_codec)
-    conversion->request->encoder = writer->encoded ? GC_CODEC_GPU : GC_CODEC_CPU;
-  return writer->format->codec->encode(writer, page, error);
+    try_card_encoder(writer, page);
+  if (writer->codec == &gc_jpeg_codec)
+    steps->plan->request->encoder = writer->encoded ? GC_CODEC_GPU : GC_CODEC_CPU;
+  return writer->codec->encode(writer, page, error);
 }
 
-gboolean gc_conversion_do_page(GcConversion *conversion, int index, GError **error) {
-  GcDocument *source = conversion->source;
-  const GcPage *stored = gc_document_page(source, index);
-  double pixels = (double)stored->width * stored->height;
-  gint64 last = g_get_monotonic_time();
-  const GcProgress progress = {.report = keep_alive, .data = &last};
+gboolean gc_page_steps_run(GcPageSteps *steps, int index, GError **error) {
+  const GcFilePlan *plan = steps->plan;
+  GcDocument *source = plan->source;
+  const int *size = ((const GcPage *)plan->pages->pdata[index])->geometry.stored;
+  const double pixels = (double)size[0] * size[1];
   g_auto(GcCardPicture) picture = {0};
   int divisor = 1;
 
   gc_file_request_stage(_("loading"), (double)source->size / source->pages->len + pixels / 4, 0);
 
-  g_autoptr(GcPage) page = load_on_card(conversion, index, &picture);
-  g_autoptr(GcRecipe) reduced =
-      page ? NULL : gc_reduce_recipe(source, conversion->recipe, &divisor);
+  g_autoptr(GcPage) page = load_on_card(plan, index, &picture);
+  g_autoptr(GcRecipe) reduced = page ? NULL : gc_reduce_recipe(source, plan->recipe, &divisor);
+  const GcRecipe *recipe = reduced ? reduced : plan->recipe;
 
-  if (!page && !(page = load_page(conversion, index, divisor, error)))
+  if (!page && !(page = gc_load_page(plan, source, index, divisor, error)))
     return FALSE;
   gc_file_request_stage(_("filtering"), 0, pixels);
-  if (!filter_page(conversion, page, &picture, reduced ? reduced : conversion->recipe, &progress,
-                   error))
+
+  const gboolean uses_card = !page->pixels || (recipe && goes_to_card_encoder(steps, page));
+
+  if (uses_card ? !filter_for_card(steps, page, &picture, recipe, error)
+                : !filter_on_host(steps, page, recipe, error))
     return FALSE;
-  if (source->format->codec == &gc_jpeg_codec)
-    conversion->request->decoder = picture.document && !picture.lost ? GC_CODEC_GPU : GC_CODEC_CPU;
-  if (conversion->request->histogram && !count_page(conversion, page, &progress, error))
+  if (source->codec == &gc_jpeg_codec)
+    plan->request->decoder = picture.document && !picture.lost ? GC_CODEC_GPU : GC_CODEC_CPU;
+  if (!fit_result(steps, page, error) ||
+      (plan->request->histogram && !count_page(steps, page, error)))
     return FALSE;
-  if (!conversion->writer)
+  if (!steps->writer)
     return TRUE;
   gc_file_request_stage(_("saving"), 0, pixels);
-  return save_page(conversion, page, &progress, error);
-}
-
-GcHistogram *gc_conversion_count(const GcConversion *conversion, int index, const GcRecipe *before,
-                                 GcFormat *stored, GError **error) {
-  const GcDelivery *delivery = &conversion->request->delivery;
-  const GcPage *listed = gc_document_page(conversion->source, index);
-  gint64 last = g_get_monotonic_time();
-  g_auto(GcPageSource) source = {0};
-  GcColorSpace space;
-
-  gc_file_request_stage(_("filtering"), 0, (double)listed->width * listed->height);
-
-  g_autoptr(GcPage) page = load_page(conversion, index, 1, error);
-
-  if (!page || !gc_page_fit_work(page, delivery, error))
-    return NULL;
-  gc_page_find_space(page, delivery, &space);
-  if (!gc_page_source_init(&source, page, &space, error))
-    return NULL;
-  *stored = source.memory.format;
-  return gc_engine_count(gc_server_engine(), before, &source.memory, GC_HISTOGRAM_MIN_BINS, TRUE,
-                         &(GcProgress){keep_alive, &last}, error);
+  return save_page(steps, page, error);
 }

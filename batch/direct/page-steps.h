@@ -1,24 +1,23 @@
 /* One page on its way through the direct route: loaded, filtered, counted and encoded. */
 #pragma once
 
-#include "batch/codecs/codec.h"
-#include "batch/server/request.h"
+#include "batch/direct/stacks.h"
 
 G_BEGIN_DECLS
 
+/* What the pages of one file share. */
 typedef struct {
-  GcFileRequest *request;
-  GcDocument *source;
-  const GcRecipe *recipe; /* may be NULL */
-  GcWriter *writer;       /* NULL if only a histogram is written */
+  const GcFilePlan *plan;
+  GcWriter *writer; /* NULL if no pixels are encoded */
+  GcStacks *stacks;
+  GHashTable *spreads; /* the GcSpread of each stack's results, by its members */
   GcHistogram *histogram;
-  GBytes *trailer; /* what is to follow the pictures; may be NULL */
-} GcConversion;
+} GcPageSteps;
 
-gboolean gc_conversion_do_page(GcConversion *conversion, int index, GError **error);
+void gc_page_steps_init(GcPageSteps *steps, const GcFilePlan *plan, GcWriter *writer);
+void gc_page_steps_clear(GcPageSteps *steps);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GcPageSteps, gc_page_steps_clear)
 
-/* The histogram of what the steps @before make of a page, for a stack. */
-GcHistogram *gc_conversion_count(const GcConversion *conversion, int index, const GcRecipe *before,
-                                 GcFormat *stored, GError **error);
+gboolean gc_page_steps_run(GcPageSteps *steps, int index, GError **error);
 
 G_END_DECLS

@@ -2,8 +2,6 @@
 
 #include "batch/codecs/vips.h"
 #include "batch/direct/filter.h"
-#include "batch/metadata/exif.h"
-#include "batch/picture/fit.h"
 #include "batch/plan/files.h"
 #include "engine/tables/picture.h"
 
@@ -19,28 +17,28 @@ static GcPage *decode(GcDocument *document, gint64 most_pixels, GError **error) 
     return NULL;
   }
 
-  g_autoptr(GcPage) page = gc_document_decode(document, 0, error);
+  g_autoptr(GcPage) page = gc_document_decode_upright(document, 0, error);
 
-  if (!page)
-    return NULL;
-  gc_metadata_make_upright(page);
-  if (!gc_vips_turn(page, first->orientation, error) || !gc_page_fit_filters(page, error))
-    return NULL;
-  return g_steal_pointer(&page);
+  if (page)
+    page->has_no_data = FALSE;
+  return page ? gc_page_to_count(page, error) : NULL;
 }
 
 int gc_picture_file_print(const char *path, gint64 most_pixels) {
   g_autoptr(GError) error = NULL;
-  g_autoptr(GcDocument) document = gc_document_open(path, &error);
+  g_autoptr(GcDocument) document =
+      gc_document_open(path, gc_file_format_find(gc_file_extension(path)), &error);
   g_autoptr(GcPage) page = document ? decode(document, most_pixels, &error) : NULL;
   g_auto(GcPageSource) source = {0};
 
-  if (!page || !gc_page_source_init(&source, page, &GC_SRGB, &error)) {
+  if (!page || !gc_page_source_init(&source, page, NULL, NULL, &error)) {
     g_autofree char *cause = gc_printable(error->message);
 
     fputs(cause, stdout);
     return error->code == GC_ERROR_UNAVAILABLE ? GC_EXIT_NO_PICTURE : GC_EXIT_BAD_PICTURE;
   }
+
+  source.memory.format.space = GC_SRGB;
 
   const GcPictureHeader header = {source.memory.format, page->width, page->height,
                                   (int)document->pages->len};

@@ -1,6 +1,5 @@
 #include "batch/direct/reduction.h"
 
-#include "batch/metadata/exif.h"
 #include "engine/job/chain.h"
 
 /* With so much left for the resize, the result stays within half a level on average. */
@@ -32,20 +31,22 @@ static gboolean allows(int side, int wanted, int divisor) {
 }
 
 GcRecipe *gc_reduce_recipe(const GcDocument *document, const GcRecipe *recipe, int *divisor) {
-  g_autoptr(GcPage) page = gc_page_copy(gc_document_page(document, 0));
+  const GcPage *page = gc_document_page(document, 0);
+  const gboolean transposed = page->orientation >= GC_FIRST_TRANSPOSED;
+  const int sides[] = {transposed ? page->height : page->width,
+                       transposed ? page->width : page->height};
 
-  if (!recipe || document->format->codec != &gc_jpeg_codec || page->model == GC_CMYK ||
+  if (!recipe || document->codec != &gc_jpeg_codec || page->model == GC_CMYK ||
       !averages_smoothly(recipe->pdata[0], page))
     return NULL;
-  gc_metadata_make_upright(page);
 
   g_autoptr(GcRecipe) first = gc_recipe_copy(recipe);
-  int width = page->width, height = page->height, by = LARGEST_DIVISOR;
+  int width = sides[0], height = sides[1], by = LARGEST_DIVISOR;
 
   g_ptr_array_set_size(first, 1);
   if (!gc_recipe_result_size(first, &width, &height, NULL))
     return NULL;
-  while (by > 1 && !(allows(page->width, width, by) && allows(page->height, height, by)))
+  while (by > 1 && !(allows(sides[0], width, by) && allows(sides[1], height, by)))
     by /= 2;
   if (by == 1)
     return NULL;

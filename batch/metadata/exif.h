@@ -1,45 +1,34 @@
-/* The little that a batch reads in EXIF, XMP and IPTC, and the little that it changes there. */
+/* EXIF. It is edited where it lies, because many maker notes point to their own place in it. */
 #pragma once
 
+#include "batch/metadata/edit.h"
 #include "batch/metadata/ifd.h"
-#include "batch/picture/page.h"
 
 G_BEGIN_DECLS
 
 #define GC_EXIF_PREFIX "Exif\0"
 
-/* Fills in the orientation and the resolution where the format left them to the metadata. */
-void gc_metadata_read(GcPage *page);
+/* NULL if @exif is damaged. Its maker note was written for the offset @note_at. */
+GBytes *gc_exif_edit(GBytes *exif, guint64 note_at, const GcEdit *edit);
 
-/* Makes the description that of the page turned upright, without the old picture's thumbnail. */
-void gc_metadata_make_upright(GcPage *page);
+/* For the first directory. NULL if there is none. */
+GcTag *gc_exif_maker_note(const GcIfd *exif);
 
-/* Makes the description of an upright page that of one resized or cropped. */
-void gc_metadata_set_size(GcPage *page, int width, int height);
+/* A camera that is set to Adobe RGB marks its files as the DCF standard says, without a profile. */
+gboolean gc_exif_says_adobe_rgb(const GcIfd *exif);
 
-/* The tag with which a camera marks Adobe RGB, below EXIF's own directory. NULL if there is none.
- */
-const GcTag *gc_exif_adobe_rgb_mark(const GcIfd *photo);
+/* A new block. A maker note keeps its offset, if it then ends within a JPEG's segment. */
+GBytes *gc_exif_new(GcIfd *tags, gboolean big_endian);
+GBytes *gc_exif_new_turned(int orientation);
 
-/* Corrects what the tags say of the colours, for a page that becomes sRGB. */
-void gc_metadata_say_srgb(GcPage *page);
-
-/* Without the properties whose @names, a regular expression with no groups of its own, match. */
-GBytes *gc_xmp_without(GBytes *xmp, const char *names);
-
-/* For --strip. */
-void gc_metadata_strip(GcPage *page);
-
-/* Takes out of the XMP whatever points to a gain map or a video after the picture. */
-void gc_metadata_forget_attachments(GcPage *page);
+/* Within @size bytes: without what nothing points to, and then without its longest tags. */
+GBytes *gc_exif_shortened(GBytes *exif, gsize size);
 
 /* An EXIF block from its TIFF header on. Some writers put GC_EXIF_PREFIX before it. */
 GBytes *gc_exif_without_prefix(GBytes *bytes);
 
 /* HEIF and JPEG XL start EXIF with the offset of its TIFF header. */
 GBytes *gc_exif_from_box(GBytes *box);
-
-/* Without the zeros that formats add at the end. */
-GBytes *gc_bytes_unpadded(GBytes *bytes);
+GBytes *gc_exif_to_box(GBytes *exif);
 
 G_END_DECLS

@@ -1,16 +1,20 @@
-/* Takes the place where a picture was made out of its metadata, for --strip-gps. */
+/* What tells where a picture was made, for --strip-gps. */
 #pragma once
 
 #include "batch/picture/page.h"
-#include "batch/server/notes.h"
 
 G_BEGIN_DECLS
 
-/* A block that may tell the place, and that we cannot edit, goes as a whole, with a note if @notes
- * is not NULL. */
-void gc_place_remove(GcPage *page, GcNotes *notes);
+/* Whether an XMP property, a PNG text or an attribute of that name does, without its prefix. */
+gboolean gc_name_tells_place(const char *name);
 
-/* Whether that would take anything out of the page's EXIF, XMP or IPTC. */
-gboolean gc_place_is_told(const GcPage *page);
+/* For a block that cannot be edited. */
+gboolean gc_block_tells_place(const GcBlock *block);
+
+/* For further pictures, with metadata of their own, and for videos. */
+gboolean gc_attachment_may_tell_place(GBytes *bytes);
+
+/* Looks through a result's blocks by other means than those that edited them. */
+gboolean gc_page_tells_place(const GcPage *page);
 
 G_END_DECLS

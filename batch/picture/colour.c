@@ -82,7 +82,7 @@ static gboolean plan(Conversion *conversion, GError **error) {
   conversion->transform =
       cmsCreateTransform(source, in, target, out, INTENT_RELATIVE_COLORIMETRIC, flags);
   if (!conversion->transform)
-    return gc_fail(error, GC_ERROR_FAILED, _("Its color profile is damaged"));
+    return gc_fail(error, GC_ERROR_FAILED, _("Its colour profile is damaged"));
   return TRUE;
 }
 
@@ -151,6 +151,19 @@ static void convert_pixel(const Conversion *conversion, const double *in, double
   memcpy(out, rest + (from->alpha ? 1 : 0), sizeof *out * (size_t)to->extra_bands);
 }
 
+static double convert_no_data(const GcPage *from, const GcPage *to) {
+  double sample = 0, value = 0;
+  GcPage one = {
+      .width = 1, .height = 1, .kind = from->kind, .bits = from->bits, .pixels = (guint8 *)&sample};
+
+  gc_sample_set(&one, 0, from->no_data);
+  gc_samples_load(&one, 0, &value);
+  one.kind = to->kind;
+  one.bits = to->bits;
+  gc_samples_store(&one, 0, &value);
+  return gc_sample_get(&one, 0);
+}
+
 gboolean gc_page_convert(GcPage *page, const GcPage *to, GError **error) {
   g_autoptr(GcPage) result = gc_page_copy(to);
   Conversion conversion = {.from = page, .to = to};
@@ -179,10 +192,8 @@ gboolean gc_page_convert(GcPage *page, const GcPage *to, GError **error) {
       convert_pixel(&conversion, in + x * in_bands, out + x * out_bands);
     gc_samples_store(result, y, out);
   }
-
-  GcPage old = *page;
-
-  *page = *result;
-  *result = old;
+  if (page->has_no_data)
+    result->no_data = convert_no_data(page, to);
+  gc_page_swap(page, result);
   return TRUE;
 }

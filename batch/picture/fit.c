@@ -1,16 +1,18 @@
 #include "batch/picture/fit.h"
 
+#include "batch/picture/bands.h"
 #include "batch/picture/colour.h"
+#include "batch/picture/measured.h"
 #include "batch/picture/samples.h"
 #include "batch/picture/stated-colours.h"
 #include "icc/profiles.h"
 
-#include <glib/gi18n-lib.h>
+#include <math.h>
 
 gboolean gc_page_fit_filters(GcPage *page, GError **error) {
-  page->bits = MAX(page->bits, 8);
   if (page->model == GC_INDEXED)
-    page->model = GC_RGB;
+    return gc_page_expand_palette(page, error);
+  page->bits = MAX(page->bits, 8);
   if (page->model == GC_GREY || page->model == GC_RGB)
     return TRUE;
 
@@ -38,7 +40,7 @@ static void fit_bands(GcPage *to, int traits) {
     to->premultiplied = FALSE;
 }
 
-static void fit_samples(GcPage *to, const GcDirectFormat *format) {
+static void fit_samples(GcPage *to, const GcFileFormat *format) {
   if (format->traits & GC_NEEDS_LIGHT) {
     gboolean half =
         format->traits & GC_NEEDS_PREMULTIPLIED && to->bits <= (to->kind == GC_FLOATING ? 16 : 8);
@@ -75,15 +77,17 @@ static void give_curve(GcPage *to) {
   set_profile(to, profile ? gc_profile_with_curve(profile, to->model == GC_GREY, FALSE) : NULL);
 }
 
-/* A file without a profile is taken for sRGB, or for linear sRGB if its format holds light. */
+/* A file without a profile is taken for sRGB, or for linear sRGB if its format holds light.
+ * Measurements stay the numbers that they are. */
 static void fit_colours(GcPage *to, const GcPage *from, int traits) {
   GBytes *profile = gc_page_data(from, GC_BLOCK_PROFILE);
   gboolean grey = to->model == GC_GREY;
 
   if (!(traits & GC_HOLDS_PROFILE) || to->model != from->model) {
     set_profile(to, NULL);
-    /* Measurements stay the numbers that they are. */
-    to->linear = traits & GC_HOLDS_SIGNED ? from->linear : (traits & GC_NEEDS_LIGHT) != 0;
+    to->linear = traits & GC_HOLDS_SIGNED || from->meaning != GC_PHOTOGRAPH
+                     ? from->linear
+                     : (traits & GC_NEEDS_LIGHT) != 0;
   } else if (needs_curve(to, from)) {
     give_curve(to);
   } else if (from->linear && !profile) {
@@ -103,24 +107,25 @@ static gboolean has_same_pixels(const GcPage *a, const GcPage *b) {
 static gboolean become(GcPage *page, GcPage *to, GError **error) {
   if (!has_same_pixels(page, to))
     return gc_page_convert(page, to, error);
-
-  GcPage old = *page;
-
-  *page = *to;
-  page->pixels = g_steal_pointer(&old.pixels);
-  *to = old;
+  to->pixels = g_steal_pointer(&page->pixels);
+  gc_page_swap(page, to);
   return TRUE;
 }
 
-gboolean gc_page_fit_format(GcPage *page, const GcWriter *writer, GError **error) {
-  const GcDirectFormat *format = writer->format;
+static gboolean holds_labels(const GcPage *page, int traits) {
+  if (page->model == GC_INDEXED)
+    return traits & GC_HOLDS_PALETTE &&
+           (traits & GC_HOLDS_BANDS || (page->bits <= 8 && gc_page_bands(page) == 1)) &&
+           (traits & GC_HOLDS_PROFILE || !gc_page_block(page, GC_BLOCK_PROFILE)) &&
+           (!(traits & GC_HOLDS_BANDS) || page->alpha || !gc_page_has_transparency(page));
+  return page->bits >= 8 || traits & (GC_HOLDS_FEW_BITS | GC_NEEDS_TWO_COLOURS);
+}
 
-  /* A format holds whatever it was read from. */
-  if (format == writer->source->format)
+gboolean gc_page_fit_format(GcPage *page, const GcFileFormat *format, GError **error) {
+  if (!holds_labels(page, format->traits) && !gc_page_fit_filters(page, error))
+    return FALSE;
+  if (page->model == GC_INDEXED)
     return TRUE;
-  if (page->kind == GC_SIGNED && !(format->traits & GC_HOLDS_SIGNED) &&
-      !gc_samples_any_negative(page))
-    page->kind = GC_UNSIGNED;
 
   g_autoptr(GcPage) to = gc_page_copy(page);
 
@@ -133,75 +138,54 @@ gboolean gc_page_fit_format(GcPage *page, const GcWriter *writer, GError **error
 void gc_page_set_depth(GcPage *page, GcDepth depth) {
   gboolean floating = depth == GC_DEPTH_FLOAT;
 
-  if (!depth || (page->bits == (int)depth && floating == (page->kind == GC_FLOATING)))
+  if (!depth || page->meaning == GC_FLAGS ||
+      (page->bits == (int)depth && floating == (page->kind == GC_FLOATING)))
     return;
   page->bits = (int)depth;
   page->kind = floating ? GC_FLOATING : GC_UNSIGNED;
 }
 
-gboolean gc_page_find_space(const GcPage *page, const GcDelivery *delivery, GcColorSpace *space) {
-  g_autoptr(GBytes) profile = delivery->use_profile ? gc_page_stated_profile(page) : NULL;
+GcPage gc_page_describe_result(const GcPage *page, GcDepth depth, const GcFileFormat *format) {
+  GcPage result = {.kind = page->kind, .bits = page->bits, .meaning = page->meaning};
 
-  *space = GC_SRGB;
-  if (!profile)
-    return TRUE;
-  if (!gc_profile_is_matrix(profile))
-    return FALSE;
-  if (!page->linear && gc_profile_space(profile, space))
-    return TRUE;
-
-  /* Linear light is seen through sRGB's curve, as it is without a profile. */
-  g_autoptr(GBytes) curved = gc_profile_with_curve(profile, page->model == GC_GREY, FALSE);
-
-  return gc_profile_space(curved, space) && page->linear;
+  gc_page_set_depth(&result, depth);
+  if (format)
+    fit_samples(&result, format);
+  return result;
 }
 
-GcPage *gc_page_describe_work(const GcPage *page, const GcDelivery *delivery) {
-  GcPage *work = gc_page_copy(page);
-  GcColorSpace space;
+gboolean gc_page_fit_work(GcPage *page, GcDepth depth, const GcPage *result, GError **error) {
+  const gboolean widens = page->kind == GC_FLOATING
+                              ? depth == GC_DEPTH_FLOAT && page->bits < 32
+                              : (int)depth > page->bits || depth == GC_DEPTH_FLOAT;
 
-  if ((int)delivery->depth > page->bits &&
-      (page->kind != GC_FLOATING || delivery->depth == GC_DEPTH_FLOAT))
-    gc_page_set_depth(work, delivery->depth);
-  if (!gc_page_find_space(page, delivery, &space)) {
-    gc_page_set_depth(work, GC_DEPTH_FLOAT);
-    give_curve(work);
+  if (page->kind != GC_FLOATING)
+    page->levels = (float)(ldexp(1, page->bits - (page->kind == GC_SIGNED)) - 1);
+  if (page->kind == GC_SIGNED && result->kind != GC_SIGNED &&
+      (page->bits <= 16 || result->kind == GC_FLOATING)) {
+    page->levels = 2 * page->levels + 1;
+    return gc_page_signed_to_float(page, error);
   }
-  return work;
-}
+  if (!widens)
+    return TRUE;
 
-gboolean gc_page_fit_work(GcPage *page, const GcDelivery *delivery, GError **error) {
-  g_autoptr(GBytes) profile = delivery->use_profile ? gc_page_stated_profile(page) : NULL;
+  g_autoptr(GcPage) work = gc_page_copy(page);
 
-  if (profile && !gc_profile_is_matrix(profile))
-    return gc_fail_at_profile(error);
-
-  g_autoptr(GcPage) work = gc_page_describe_work(page, delivery);
-
+  gc_page_set_depth(work, depth);
   return become(page, work, error);
 }
 
-static void remove_blocks_of_depth(GcPage *page) {
-  for (guint i = page->blocks->len; i-- > 0;)
-    if (((const GcBlock *)page->blocks->pdata[i])->of_depth)
-      g_ptr_array_remove_index(page->blocks, i);
-}
+gboolean gc_page_fit_delivery(GcPage *page, GcDepth depth, gboolean srgb, gboolean light,
+                              GError **error) {
+  g_autoptr(GcPage) to = gc_page_copy(page);
+  g_autoptr(GBytes) stated = srgb ? gc_page_stated_profile(page) : NULL;
 
-gboolean gc_page_fit_delivery(GcPage *page, const GcPage *input, const GcDelivery *delivery,
-                              gboolean light, GcNotes *notes, GError **error) {
-  g_autoptr(GcPage) to = gc_page_copy(input);
-  g_autoptr(GBytes) stated = delivery->srgb ? gc_page_stated_profile(input) : NULL;
-
-  gc_page_set_depth(to, delivery->depth);
-  if (to->bits != input->bits || to->kind != input->kind)
-    remove_blocks_of_depth(to);
-  if (stated) {
-    to->linear = light && input->linear;
+  gc_page_set_depth(to, depth);
+  if (stated || (srgb && page->linear)) {
+    to->linear = light && page->linear;
     set_profile(to, light ? NULL : gc_profile_with_curve(NULL, to->model == GC_GREY, FALSE));
-  } else if (needs_curve(to, input)) {
+  } else if (needs_curve(to, page)) {
     give_curve(to);
   }
-  if (input->kind == GC_FLOATING && to->kind != GC_FLOATING && gc_samples_any_out_of_range(page))
-    gc_note(notes, GC_NOTE_LOSS, _("clipped its values to the range from 0 to 1"));
   return become(page, to, error);
 }

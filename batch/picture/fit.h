@@ -2,7 +2,10 @@
  * format holds. */
 #pragma once
 
-#include "batch/codecs/codec.h"
+#include "batch/picture/page.h"
+#include "batch/plan/delivery.h"
+#include "batch/plan/formats.h"
+#include "batch/server/notes.h"
 
 G_BEGIN_DECLS
 
@@ -12,18 +15,18 @@ gboolean gc_page_fit_filters(GcPage *page, GError **error);
 /* Changes only the description. */
 void gc_page_set_depth(GcPage *page, GcDepth depth);
 
-/* The space to filter it in. FALSE if that is its own, and the engine cannot follow the curve. */
-gboolean gc_page_find_space(const GcPage *page, const GcDelivery *delivery, GcColorSpace *space);
+/* The kind and the depth of the samples that will be written. @format is NULL if it stays. */
+GcPage gc_page_describe_result(const GcPage *page, GcDepth depth, const GcFileFormat *format);
 
-/* What a page is filtered as, and the conversion to that. It is as deep as the result will be, and
- * a curve that the engine cannot follow gives way to sRGB's, in floats. */
-GcPage *gc_page_describe_work(const GcPage *page, const GcDelivery *delivery);
-gboolean gc_page_fit_work(GcPage *page, const GcDelivery *delivery, GError **error);
+/* Before the recipe, a page becomes as deep as was asked for, and loses a sign that its @result
+ * will lack. */
+gboolean gc_page_fit_work(GcPage *page, GcDepth depth, const GcPage *result, GError **error);
 
-/* @input describes the page before that. @light is whether its format will be one for light. */
-gboolean gc_page_fit_delivery(GcPage *page, const GcPage *input, const GcDelivery *delivery,
-                              gboolean light, GcNotes *notes, GError **error);
+/* @light is whether its format will be one for light. */
+gboolean gc_page_fit_delivery(GcPage *page, GcDepth depth, gboolean srgb, gboolean light,
+                              GError **error);
 
-gboolean gc_page_fit_format(GcPage *page, const GcWriter *writer, GError **error);
+/* For a @format other than the one that it was read from. */
+gboolean gc_page_fit_format(GcPage *page, const GcFileFormat *format, GError **error);
 
 G_END_DECLS

@@ -3,6 +3,7 @@
 #include "engine/base/error.h"
 
 #include <glib/gi18n-lib.h>
+#include <math.h>
 
 static void block_free(gpointer data) {
   GcBlock *block = data;
@@ -44,8 +45,15 @@ void gc_page_free(GcPage *page) {
   g_free(page);
 }
 
+void gc_page_swap(GcPage *a, GcPage *b) {
+  const GcPage old = *a;
+
+  *a = *b;
+  *b = old;
+}
+
 int gc_page_colours(const GcPage *page) {
-  return page->model == GC_GREY ? 1 : page->model == GC_CMYK ? 4 : 3;
+  return page->model == GC_GREY || page->model == GC_INDEXED ? 1 : page->model == GC_CMYK ? 4 : 3;
 }
 
 int gc_page_bands(const GcPage *page) {
@@ -61,6 +69,23 @@ GcType gc_page_type(const GcPage *page) {
 gboolean gc_page_is_plain_bytes(const GcPage *page) {
   return page->kind == GC_UNSIGNED && page->bits == 8 && !page->alpha && page->extra_bands == 0 &&
          (page->model == GC_GREY || page->model == GC_RGB);
+}
+
+const GcPaletteEntry *gc_page_palette(const GcPage *page, size_t *n_entries) {
+  GBytes *palette = gc_page_data(page, GC_BLOCK_PALETTE);
+
+  *n_entries = palette ? g_bytes_get_size(palette) / sizeof(GcPaletteEntry) : 0;
+  return palette ? g_bytes_get_data(palette, NULL) : NULL;
+}
+
+gboolean gc_page_has_transparency(const GcPage *page) {
+  size_t n_entries = 0;
+  const GcPaletteEntry *palette = gc_page_palette(page, &n_entries);
+
+  for (size_t i = 0; i < n_entries; i++)
+    if (palette[i].rgba[3] < G_MAXUINT16)
+      return TRUE;
+  return page->alpha;
 }
 
 size_t gc_page_row_bytes(const GcPage *page) {
@@ -98,8 +123,14 @@ GcBlock *gc_page_add_stored(GcPage *page, GcBlockKind kind, const char *name, gu
 }
 
 void gc_block_replace(GcBlock *block, GBytes *data) {
-  if (!g_bytes_equal(block->data, data))
-    g_clear_pointer(&block->stored, g_bytes_unref);
+  const gboolean is_stored_bare = block->stored == block->data;
+
+  if (g_bytes_equal(block->data, data)) {
+    g_bytes_unref(data);
+    return;
+  }
+  g_bytes_unref(block->stored);
+  block->stored = is_stored_bare ? g_bytes_ref(data) : NULL;
   g_bytes_unref(block->data);
   block->data = data;
 }
@@ -107,10 +138,12 @@ void gc_block_replace(GcBlock *block, GBytes *data) {
 const char *gc_block_name(const GcBlock *block) {
   if (block->name)
     return block->name;
-  return block->kind == GC_BLOCK_XMP    ? "XMP"
-         : block->kind == GC_BLOCK_IPTC ? "IPTC"
-         : block->kind == GC_BLOCK_EXIF ? "EXIF"
-                                        : _("comment");
+  return block->kind == GC_BLOCK_XMP         ? "XMP"
+         : block->kind == GC_BLOCK_IPTC      ? "IPTC"
+         : block->kind == GC_BLOCK_EXIF      ? "EXIF"
+         : block->kind == GC_BLOCK_PHOTOSHOP ? _("Photoshop resources")
+         : block->kind == GC_BLOCK_COLOUR    ? _("colour description")
+                                             : _("comment");
 }
 
 GcBlock *gc_page_block(const GcPage *page, GcBlockKind kind) {
@@ -120,6 +153,13 @@ GcBlock *gc_page_block(const GcPage *page, GcBlockKind kind) {
     if (block->kind == kind)
       return block;
   }
+  return NULL;
+}
+
+GcBlock *gc_page_find(const GcPage *page, guint32 id) {
+  for (guint i = 0; i < page->blocks->len; i++)
+    if (((const GcBlock *)page->blocks->pdata[i])->id == id)
+      return page->blocks->pdata[i];
   return NULL;
 }
 
@@ -143,38 +183,12 @@ double gc_rational_value(GcRational rational) {
   return rational.denominator ? (double)rational.numerator / rational.denominator : 0;
 }
 
-gboolean gc_bytes_start_with(GBytes *bytes, const char *prefix, size_t length) {
-  return g_bytes_get_size(bytes) >= length &&
-         memcmp(g_bytes_get_data(bytes, NULL), prefix, length) == 0;
-}
+GcRational gc_rational_scaled(GcRational rational, double factor) {
+  const double value = gc_rational_value(rational) * factor;
+  double denominator = 1;
 
-GBytes *gc_bytes_after(GBytes *bytes, const char *prefix, size_t length) {
-  return gc_bytes_start_with(bytes, prefix, length) ? gc_bytes_from(bytes, length) : NULL;
-}
-
-GBytes *gc_bytes_from(GBytes *bytes, size_t offset) {
-  size_t size = g_bytes_get_size(bytes), start = MIN(offset, size);
-
-  return g_bytes_new_from_bytes(bytes, start, size - start);
-}
-
-GBytes *gc_bytes_prefixed(const void *prefix, size_t length, GBytes *bytes) {
-  GByteArray *joined = g_byte_array_new();
-
-  g_byte_array_append(joined, prefix, (guint)length);
-  g_byte_array_append(joined, g_bytes_get_data(bytes, NULL), (guint)g_bytes_get_size(bytes));
-  return g_byte_array_free_to_bytes(joined);
-}
-
-guint64 gc_unpack(const void *bytes, int count, gboolean big_endian) {
-  guint64 number = 0;
-
-  for (int i = 0; i < count; i++)
-    number = number << 8 | ((const guint8 *)bytes)[big_endian ? i : count - 1 - i];
-  return number;
-}
-
-void gc_pack(void *bytes, int count, gboolean big_endian, guint64 number) {
-  for (int i = 0; i < count; i++, number >>= 8)
-    ((guint8 *)bytes)[big_endian ? count - 1 - i : i] = (guint8)number;
+  while (denominator < 1e9 && value * denominator < 4e8 &&
+         fabs(value * denominator - round(value * denominator)) > 1e-9 * value * denominator)
+    denominator *= 10;
+  return (GcRational){(guint32)fmin(round(value * denominator), G_MAXUINT32), (guint32)denominator};
 }

@@ -90,14 +90,46 @@ void gc_samples_store(const GcPage *page, int y, double *row) {
       gc_store_bits(type, samples, i, quantise(&scale, row[i]));
 }
 
-gboolean gc_samples_any_negative(const GcPage *page) {
-  GcType type = gc_page_type(page);
-  guint64 sign = scale_of(page).sign;
+double gc_samples_white(const GcPage *page) {
+  const double largest = gc_type_white(gc_page_type(page));
+
+  return page->kind == GC_SIGNED ? (largest - 1) / 2 : largest;
+}
+
+double gc_sample_get(const GcPage *page, size_t index) {
+  const GcType type = gc_page_type(page);
+
+  if (page->kind == GC_FLOATING)
+    return type == GC_FLOAT ? ((const float *)page->pixels)[index]
+                            : ((const double *)page->pixels)[index];
+
+  const guint64 bits = gc_load_bits(type, page->pixels, index);
+
+  if (page->kind == GC_UNSIGNED)
+    return (double)bits;
+  return type == GC_U8 ? (gint8)bits : type == GC_U16 ? (gint16)bits : (gint32)bits;
+}
+
+void gc_sample_set(const GcPage *page, size_t index, double number) {
+  const GcType type = gc_page_type(page);
+  const double white = gc_samples_white(page), least = page->kind == GC_SIGNED ? -white - 1 : 0;
+
+  if (type == GC_FLOAT)
+    ((float *)page->pixels)[index] = (float)number;
+  else if (type == GC_DOUBLE)
+    ((double *)page->pixels)[index] = number;
+  else
+    gc_store_bits(type, page->pixels, index,
+                  (guint64)(gint64)(isnan(number) ? 0 : floor(CLAMP(number, least, white) + 0.5)));
+}
+
+void gc_samples_widen_range(const GcPage *page) {
+  const size_t bands = (size_t)gc_page_bands(page), colours = (size_t)gc_page_colours(page);
+  const double white = gc_samples_white(page), level = (white + 1) / 256;
 
   for (size_t i = 0, n = row_length(page) * (size_t)page->height; i < n; i++)
-    if (gc_load_bits(type, page->pixels, i) & sign)
-      return TRUE;
-  return FALSE;
+    if (i % bands < colours)
+      gc_sample_set(page, i, (gc_sample_get(page, i) / level - 16) / 219 * white);
 }
 
 gboolean gc_samples_any_out_of_range(const GcPage *page) {
@@ -107,7 +139,8 @@ gboolean gc_samples_any_out_of_range(const GcPage *page) {
   for (int y = 0; y < page->height; y++) {
     gc_samples_load(page, y, row);
     for (size_t i = 0, n = row_length(page); i < n; i++)
-      if (!(row[i] >= -half_level && row[i] <= 1 + half_level))
+      if ((row[i] < -half_level || row[i] > 1 + half_level) &&
+          !(page->has_no_data && row[i] == page->no_data))
         return TRUE;
   }
   return FALSE;

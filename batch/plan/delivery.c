@@ -4,15 +4,15 @@
 
 #include <glib/gi18n-lib.h>
 
-#define FIELDS "(bbbbbiibiiddi)"
+#define FIELDS "(bbbbbbiibiiddi)"
 
 const char *const gc_codec_names[] = {"auto", "cpu", "gpu", NULL};
 
 char *gc_delivery_to_text(const GcDelivery *delivery) {
   g_autoptr(GVariant) fields = g_variant_ref_sink(g_variant_new(
       FIELDS, delivery->strip, delivery->strip_gps, delivery->srgb, delivery->use_profile,
-      delivery->keep_dates, (int)delivery->depth, delivery->quality, delivery->stack,
-      delivery->binning.bins, (int)delivery->binning.span, delivery->binning.low,
+      delivery->keep_dates, delivery->keep_attachments, (int)delivery->depth, delivery->quality,
+      delivery->stack, delivery->binning.bins, (int)delivery->binning.span, delivery->binning.low,
       delivery->binning.high, (int)delivery->codec));
 
   return g_variant_print(fields, FALSE);
@@ -25,9 +25,9 @@ GcDelivery gc_delivery_from_text(const char *text) {
 
   if (fields)
     g_variant_get(fields, FIELDS, &delivery.strip, &delivery.strip_gps, &delivery.srgb,
-                  &delivery.use_profile, &delivery.keep_dates, &depth, &delivery.quality,
-                  &delivery.stack, &delivery.binning.bins, &span, &delivery.binning.low,
-                  &delivery.binning.high, &codec);
+                  &delivery.use_profile, &delivery.keep_dates, &delivery.keep_attachments, &depth,
+                  &delivery.quality, &delivery.stack, &delivery.binning.bins, &span,
+                  &delivery.binning.low, &delivery.binning.high, &codec);
   delivery.codec = (GcCodecChoice)codec;
   delivery.depth = (GcDepth)depth;
   delivery.binning.span = (GcBinSpan)span;
@@ -42,10 +42,4 @@ gboolean gc_fail_at_depth(const char *format, GcDepth depth, GError **error) {
   return gc_fail(error, GC_ERROR_FAILED,
                  _("%s cannot be written with --depth %s. Use --format tif."), format,
                  gc_depth_name(depth));
-}
-
-gboolean gc_fail_at_profile(GError **error) {
-  return gc_fail(error, GC_ERROR_FAILED,
-                 _("Its color profile is damaged, or is a table of colors, which --use-profile "
-                   "cannot follow"));
 }

@@ -15,10 +15,11 @@ typedef enum { GC_CODEC_AUTO, GC_CODEC_CPU, GC_CODEC_GPU } GcCodecChoice;
 extern const char *const gc_codec_names[];
 
 typedef struct {
-  gboolean strip, strip_gps, srgb, use_profile, keep_dates;
+  gboolean strip, strip_gps; /* the first implies the second */
+  gboolean srgb, use_profile, keep_dates, keep_attachments;
   GcDepth depth;
   int quality;    /* 0: chosen from the input */
-  gboolean stack; /* its pages share what the steps measure */
+  gboolean stack; /* all of its pages share what the steps measure */
   GcBinning binning;
   GcCodecChoice codec;
 } GcDelivery;
@@ -30,14 +31,7 @@ GcDelivery gc_delivery_from_text(const char *text);
 /* The word for it after --depth. */
 const char *gc_depth_name(GcDepth depth);
 
-/* These return FALSE, with an error: @format cannot hold @depth; --use-profile cannot be obeyed. */
+/* Returns FALSE, with the error that @format cannot hold @depth. */
 gboolean gc_fail_at_depth(const char *format, GcDepth depth, GError **error);
-gboolean gc_fail_at_profile(GError **error);
-
-/* The XMP properties that tell a place, in any namespace: a regular expression to use without
- * regard to case. Some drones write "Longtitude". */
-#define GC_PLACE_PROPERTY                                                                          \
-  "(?:GPS\\w*|\\w*(?:Latitude|Longt?itude|Altitude)|LRFTarget\\w*|Location(?:Created|Shown)?|"     \
-  "Sublocation|City|State|ProvinceState|Country(?:Code|Name)?|WorldRegion)"
 
 G_END_DECLS

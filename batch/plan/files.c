@@ -1,6 +1,7 @@
 #include "batch/plan/files.h"
 
 #include "engine/base/error.h"
+#include "engine/base/profile.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -74,4 +75,20 @@ gboolean gc_exists_in(const char *folder, const char *name) {
   g_autofree char *path = g_build_filename(folder, name, NULL);
 
   return g_file_test(path, G_FILE_TEST_EXISTS);
+}
+
+char *gc_find_program(const char *name) {
+  g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+  g_autofree char *beside = g_path_get_dirname(self ? self : "/");
+  g_autofree char *users = gc_gimp_profile_file(GC_BUILT_SERIES, "plug-ins/" PACKAGE);
+  const char *const folders[] = {users, beside, GC_PLUGINDIR, GC_GIMP2_PLUGINDIR "/" PACKAGE,
+                                 GC_GIMP3_PLUGINDIR "/" PACKAGE};
+
+  for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
+    g_autofree char *path = g_build_filename(folders[i], name, NULL);
+
+    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
+      return g_steal_pointer(&path);
+  }
+  return NULL;
 }

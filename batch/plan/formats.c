@@ -5,110 +5,97 @@
 enum {
   GREY = GC_HOLDS_GREY,
   ALPHA = GC_HOLDS_ALPHA,
-  DEEP = GC_HOLDS_16_BITS | GC_HOLDS_FLOAT,
-  TAGS = GC_HOLDS_PROFILE | GC_HOLDS_METADATA,
+  PROFILE = GC_HOLDS_PROFILE,
+  FRAMES = GC_HOLDS_FRAMES,
+  LABELS = GC_HOLDS_PALETTE | GC_HOLDS_FEW_BITS,
+  MEASURED = GC_HOLDS_FLOAT | GC_HOLDS_SIGNED | GC_HOLDS_PAGES,
+  LIGHT = GC_HOLDS_FLOAT | GC_NEEDS_LIGHT,
+  BITMAP = GREY | GC_NEEDS_GREY | GC_NEEDS_TWO_COLOURS,
   LAYERS = GC_HOLDS_LAYERS | GC_HOLDS_PAGES,
-  ALL = GREY | ALPHA | DEEP | TAGS | LAYERS,
-  URI = GC_SAVER_TAKES_URI,
-  DIRECT = GC_DIRECT,
-#ifdef HAVE_JXL
-  DIRECT_JXL = GC_DIRECT,
-#else
-  DIRECT_JXL = 0,
-#endif
 };
 
-/* It picks the saver by the extension, which will do for those that need no arguments. */
-#define ANY "gimp-file-save"
-
-const GcFileFormat gc_file_jpeg = {
-    "JPEG", "jpg jpeg jpe", DIRECT | GREY | TAGS, "file-jpeg-save", {0}};
-const GcFileFormat gc_file_png = {
-    "PNG", "png", DIRECT | GREY | ALPHA | GC_HOLDS_16_BITS | TAGS, "file-png-save2", {0}};
-const GcFileFormat gc_file_tiff = {
-    "TIFF", "tif tiff btf tf8", DIRECT | (ALL & ~GC_HOLDS_LAYERS) | URI, "file-tiff-save2", {0}};
-const GcFileFormat gc_file_webp = {
-    "WebP", "webp", DIRECT | ALPHA | TAGS | GC_HOLDS_FRAMES, "file-webp-save", {0}};
-const GcFileFormat gc_file_gif = {"GIF",
-                                  "gif",
-                                  DIRECT | ALPHA | GC_HOLDS_FRAMES | GC_NEEDS_PALETTE | URI,
-                                  "file-gif-save",
-                                  {0, 1, 100, 2}};
 const GcFileFormat gc_file_xcf = {
-    "XCF", "xcf xcf.gz xcf.bz2 xcf.xz xcfgz xcfbz2 xcfxz", (GcFileTraits)ALL, ANY, {0}};
+    "XCF", "xcf xcf.gz xcf.bz2 xcf.xz xcfgz xcfbz2 xcfxz",
+    .traits = GC_EXPORTED | GREY | ALPHA | PROFILE | LAYERS | GC_HOLDS_FLOAT, .max_bits = 32};
 const GcFileFormat gc_file_psd = {
-    "PSD", "psd", GREY | ALPHA | GC_HOLDS_16_BITS | GC_HOLDS_PROFILE | LAYERS, ANY, {0}};
-
-const GcFileFormat gc_file_tga = {"TGA", "tga", GREY | ALPHA, "", {0}}; /* see tga.h */
-const GcFileFormat gc_file_xpm = {"XPM", "xpm", 0, NULL, {0}};          /* see xpm.h */
+    "PSD", "psd", .traits = GC_EXPORTED | GREY | ALPHA | PROFILE | LAYERS, .max_bits = 16};
 
 /* Most of these start as a TIFF does. */
 const GcFileFormat gc_file_raw = {
     "camera raw",
     "3fr ari arw bay cap cr2 cr3 crw dc2 dcr dng erf fff iiq k25 kc2 kdc mdc mef mos mrw "
     "nef nrw orf pef pxn qtk raf raw rdc rw2 rwl sr2 srf srw x3f",
-    0,
-    NULL,
-    {0}};
+    .codec = GC_NO_CODEC};
 
-#define FORMAT(name, extensions, traits, saver, ...)                                               \
-  &(const GcFileFormat) {                                                                          \
-    name, extensions, (GcFileTraits)(traits), saver, {                                             \
-      __VA_ARGS__                                                                                  \
-    }                                                                                              \
-  }
+#define FORMAT(...) (&(const GcFileFormat){__VA_ARGS__})
+#define DIRECT(name, extensions, codec, traits, bits, bytes)                                       \
+  FORMAT(name, extensions, GC_##codec##_CODEC, GC_WRITTEN | (traits), bits, bytes)
+#define EXPORTED(name, extensions, codec, traits)                                                  \
+  FORMAT(name, extensions, GC_##codec##_CODEC, GC_EXPORTED | (traits), 8, 0)
+#define READ_ONLY(name, extensions, codec, traits)                                                 \
+  FORMAT(name, extensions, GC_##codec##_CODEC, traits, 0, 0)
 
 static const GcFileFormat *const formats[] = {
-    &gc_file_jpeg,
-    &gc_file_png,
-    &gc_file_tiff,
-    &gc_file_webp,
-    &gc_file_gif,
+    DIRECT("JPEG", "jpg jpeg jpe", JPEG, GREY | PROFILE, 8, 0),
+    DIRECT("PNG", "png apng", PNG, GREY | ALPHA | PROFILE | GC_HOLDS_HDR | LABELS | FRAMES, 16, 0),
+    DIRECT("TIFF", "tif tiff btf tf8", TIFF,
+           GREY | ALPHA | PROFILE | LABELS | MEASURED | GC_HOLDS_BANDS, 32, 0),
+    DIRECT("WebP", "webp", WEBP, ALPHA | PROFILE | FRAMES, 8, 0),
+    DIRECT("GIF", "gif", GIF, ALPHA | FRAMES | GC_HOLDS_PALETTE, 8, 16),
     &gc_file_xcf,
     &gc_file_psd,
-    FORMAT("HEIF", "heic heif hif", DIRECT | ALPHA | GC_HOLDS_PROFILE, "file-heif-save", 90),
-    FORMAT("AVIF", "avif", DIRECT | ALPHA | GC_HOLDS_PROFILE, "file-heif-av1-save", 90),
-    FORMAT("JPEG XL", "jxl", DIRECT_JXL | GREY | ALPHA | GC_HOLDS_PROFILE, ANY, 0),
-    FORMAT("OpenEXR", "exr", DIRECT | GREY | ALPHA | DEEP, ANY, 0),
-    FORMAT("Radiance", "hdr", DIRECT | DEEP, ANY, 0),
-    FORMAT("BMP", "bmp", GREY | ALPHA, ANY, 0),
-    &gc_file_tga,
-    FORMAT("PNM", "pnm", DIRECT | GREY | GC_HOLDS_16_BITS | URI, "file-pnm-save", 1),
-    FORMAT("PPM", "ppm", DIRECT | GC_HOLDS_16_BITS | URI, "file-ppm-save", 1),
-    FORMAT("PGM", "pgm", DIRECT | GREY | GC_HOLDS_16_BITS | GC_NEEDS_GREY | URI, "file-pgm-save",
-           1),
-    FORMAT("PBM", "pbm", DIRECT | GC_NEEDS_TWO_COLOURS | URI, "file-pbm-save", 1),
-    FORMAT("PFM", "pfm", DIRECT | GREY | DEEP, ANY, 0),
-    FORMAT("PCX", "pcx pcc", GREY, ANY, 0),
-    FORMAT("SGI", "sgi rgb rgba bw", GREY | ALPHA, "file-sgi-save", 1),
-    FORMAT("Sun raster", "ras im1 im8 im24 im32 rs sun", GREY, ANY, 0),
-    FORMAT("XWD", "xwd", GREY, ANY, 0),
-    FORMAT("XBM", "xbm", GC_NEEDS_TWO_COLOURS, ANY, 0),
-    FORMAT("Alias PIX", "pix als", GREY, ANY, 0),
-    FORMAT("DDS", "dds", GREY | ALPHA, ANY, 0),
-    FORMAT("ICO", "ico", ALPHA | GC_HOLDS_PAGES, ANY, 0),
+    DIRECT("HEIF", "heic heif hif", HEIC, ALPHA | PROFILE | GC_HOLDS_HDR, 12, 25),
+    DIRECT("AVIF", "avif", AVIF, ALPHA | PROFILE | GC_HOLDS_HDR | FRAMES, 12, 36),
+#ifdef HAVE_JXL
+    DIRECT("JPEG XL", "jxl", JXL, GREY | ALPHA | PROFILE | GC_HOLDS_FLOAT | FRAMES, 16, 125),
+#else
+    EXPORTED("JPEG XL", "jxl", NO, GREY | ALPHA | PROFILE),
+#endif
+    DIRECT("OpenEXR", "exr", EXR, GREY | ALPHA | LIGHT | GC_NEEDS_PREMULTIPLIED, 0, 0),
+    DIRECT("Radiance", "hdr", RADIANCE, LIGHT, 0, 0),
+    DIRECT("BMP", "bmp", MAGICK, GREY | ALPHA | GC_HOLDS_PALETTE, 8, 16),
+    DIRECT("TGA", "tga", MAGICK, GREY | ALPHA, 8, 16),
+    DIRECT("PNM", "pnm", PNM, GREY, 16, 0),
+    DIRECT("PPM", "ppm", PNM, 0, 16, 0),
+    DIRECT("PGM", "pgm", PNM, GREY | GC_NEEDS_GREY, 16, 0),
+    DIRECT("PBM", "pbm", PNM, BITMAP, 8, 0),
+    DIRECT("PFM", "pfm", PNM, GREY | LIGHT, 0, 0),
+    DIRECT("PCX", "pcx pcc", MAGICK, GREY, 8, 16),
+    DIRECT("SGI", "sgi rgb rgba bw", MAGICK, GREY | ALPHA, 8, 16),
+    DIRECT("Sun raster", "ras im1 im8 im24 im32 rs sun", MAGICK, GREY, 8, 16),
+    EXPORTED("XWD", "xwd", NO, GREY),
+    DIRECT("XBM", "xbm", MAGICK, BITMAP, 8, 16),
+    EXPORTED("Alias PIX", "pix als", MAGICK, GREY),
+    EXPORTED("DDS", "dds", NO, GREY | ALPHA),
+    EXPORTED("ICO", "ico", NO, ALPHA | GC_HOLDS_PAGES),
+    DIRECT("FITS", "fits fit fts", FITS, GREY | MEASURED, 32, 0),
 
     /* GIMP can write PDF, PostScript and DICOM, but not with the text and records that they had. */
-    FORMAT("PDF", "pdf", 0, NULL, 0),
-    FORMAT("PostScript", "ps eps", 0, NULL, 0),
-    FORMAT("DICOM", "dcm dicom", 0, NULL, 0),
-    /* Its FITS files do not read back as they were, and its XPM saver needs a display. */
-    FORMAT("FITS", "fits fit fts", DIRECT, NULL, 0),
-    &gc_file_xpm,
-    /* It has no saver for these, or none for a plain picture. */
-    FORMAT("SVG", "svg", 0, NULL, 0),
-    FORMAT("WMF", "wmf apm", 0, NULL, 0),
-    FORMAT("JPEG 2000", "jp2 j2k j2c jpc", 0, NULL, 0),
-    FORMAT("Paint Shop Pro", "psp pspimage tub", LAYERS, NULL, 0),
-    FORMAT("OpenRaster", "ora", LAYERS, NULL, 0),
-    FORMAT("FLIC", "fli flc", 0, NULL, 0),
-    FORMAT("G3 fax", "g3", 0, NULL, 0),
-    FORMAT("GIMP brush and pattern", "gbr gih pat", 0, NULL, 0),
-    FORMAT("KISS CEL", "cel", 0, NULL, 0),
-    FORMAT("X11 cursor", "xmc", 0, NULL, 0),
-    FORMAT("elevation", "hgt", 0, NULL, 0),
+    READ_ONLY("PDF", "pdf", NO, 0),
+    READ_ONLY("PostScript", "ps eps", NO, 0),
+    READ_ONLY("DICOM", "dcm dicom", NO, 0),
+    /* It has no saver for these, or none for a plain picture without a display. */
+    READ_ONLY("XPM", "xpm", MAGICK, 0),
+    READ_ONLY("SVG", "svg", NO, 0),
+    READ_ONLY("WMF", "wmf apm", NO, 0),
+    READ_ONLY("JPEG 2000", "jp2 j2k j2c jpc", NO, 0),
+    READ_ONLY("Paint Shop Pro", "psp pspimage tub", NO, LAYERS),
+    READ_ONLY("OpenRaster", "ora", NO, LAYERS),
+    READ_ONLY("FLIC", "fli flc", NO, 0),
+    READ_ONLY("G3 fax", "g3", NO, 0),
+    READ_ONLY("GIMP brush and pattern", "gbr gih pat", NO, 0),
+    READ_ONLY("KISS CEL", "cel", NO, 0),
+    READ_ONLY("X11 cursor", "xmc", NO, 0),
+    READ_ONLY("elevation", "hgt", NO, 0),
     &gc_file_raw,
 };
+
+const GcFileFormat *gc_file_format_of(GcCodecId codec) {
+  for (size_t i = 0; i < G_N_ELEMENTS(formats); i++)
+    if (formats[i]->codec == codec)
+      return formats[i];
+  return NULL;
+}
 
 const GcFileFormat *gc_file_format_find(const char *extension) {
   size_t length = strlen(extension);
@@ -137,7 +124,7 @@ const char *gc_file_extension(const char *path) {
 }
 
 gboolean gc_file_format_is_written(const GcFileFormat *format) {
-  return format->saver || format->traits & GC_DIRECT;
+  return (format->traits & (GC_WRITTEN | GC_EXPORTED)) != 0;
 }
 
 char *gc_file_formats_writable(void) {

@@ -132,13 +132,15 @@ GOptionContext *gc_batch_options_context(GcBatchOptions *options, const char *pa
       {"srgb", 0, 0, G_OPTION_ARG_NONE, &options->delivery.srgb, N_("Convert each result to sRGB"),
        NULL},
       {"use-profile", 0, 0, G_OPTION_ARG_NONE, &options->delivery.use_profile,
-       N_("Filter in each file's own colour space"), NULL},
+       N_("Take every file for a photograph, and none for measured data"), NULL},
       {"quality", 0, 0, G_OPTION_ARG_CALLBACK, set_number,
        N_("The quality of a lossy format, 1 to 100"), "N"},
       {"strip", 0, 0, G_OPTION_ARG_NONE, &options->delivery.strip,
-       N_("Leave out EXIF, XMP and IPTC"), NULL},
+       N_("Leave out EXIF, XMP, IPTC and where it was taken"), NULL},
       {"strip-gps", 0, 0, G_OPTION_ARG_NONE, &options->delivery.strip_gps,
        N_("Leave out where it was taken, and keep the rest"), NULL},
+      {"keep-attachments", 0, 0, G_OPTION_ARG_NONE, &options->delivery.keep_attachments,
+       N_("Keep second pictures, gain maps and videos, unfiltered"), NULL},
       {"keep-dates", 0, 0, G_OPTION_ARG_NONE, &options->delivery.keep_dates,
        N_("Give each result its input's time of last change"), NULL},
       {"overwrite", 0, 0, G_OPTION_ARG_NONE, &options->overwrite, N_("Replace outputs that exist"),
@@ -153,7 +155,7 @@ GOptionContext *gc_batch_options_context(GcBatchOptions *options, const char *pa
       {"range", 0, 0, G_OPTION_ARG_CALLBACK, set_range,
        N_("Count the file's own numbers: auto, full or LOW:HIGH"), N_("RANGE")},
       {"stack", 0, 0, G_OPTION_ARG_NONE, &options->delivery.stack,
-       N_("Give all pages of a file one stretch or threshold"), NULL},
+       N_("Measure all pages of any file together"), NULL},
       {"jobs", 'j', 0, G_OPTION_ARG_CALLBACK, set_number,
        N_("Do N files at once (default: by cores and memory)"), "N"},
       {"via", 0, 0, G_OPTION_ARG_CALLBACK, set_via,
@@ -196,11 +198,7 @@ static GStrv split_jobs(char *const *argv) {
 static gboolean check_route(const GcBatchOptions *options, GError **error) {
   const GcFileFormat *format = options->format ? gc_file_format_find(options->format) : NULL;
 
-  if (options->via == GC_VIA_GIMP && options->delivery.codec == GC_CODEC_GPU)
-    return gc_fail(error, GC_ERROR_INPUT, _("--codec gpu needs the direct route"));
-  if (!format || options->via == GC_VIA_AUTO)
-    return TRUE;
-  if (options->via == GC_VIA_GIMP ? !format->saver : !(format->traits & GC_DIRECT))
+  if (format && options->via == GC_VIA_DIRECT && !(format->traits & GC_WRITTEN))
     return gc_fail(error, GC_ERROR_INPUT, _("--via %s cannot write %s"), gc_via_names[options->via],
                    format->name);
   return TRUE;
@@ -221,6 +219,7 @@ gboolean gc_batch_options_parse(GcBatchOptions *options, GOptionContext *context
                    _("Give either --overwrite or --skip-existing, not both"));
   if (options->name && !gc_pattern_check(options->name, error))
     return FALSE;
+  options->delivery.strip_gps |= options->delivery.strip;
   return check_route(options, error);
 }
 

@@ -2,26 +2,9 @@
 
 #include "batch/plan/files.h"
 #include "engine/base/error.h"
-#include "engine/base/profile.h"
 
 #include <glib/gi18n-lib.h>
 #include <unistd.h>
-
-char *gc_find_program(const char *name) {
-  g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
-  g_autofree char *beside = g_path_get_dirname(self ? self : "/");
-  g_autofree char *users = gc_gimp_profile_file(GC_BUILT_SERIES, "plug-ins/" PACKAGE);
-  const char *const folders[] = {users, beside, GC_PLUGINDIR, GC_GIMP2_PLUGINDIR "/" PACKAGE,
-                                 GC_GIMP3_PLUGINDIR "/" PACKAGE};
-
-  for (size_t i = 0; i < G_N_ELEMENTS(folders); i++) {
-    g_autofree char *path = g_build_filename(folders[i], name, NULL);
-
-    if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
-      return g_steal_pointer(&path);
-  }
-  return NULL;
-}
 
 static char *find(GError **error) {
   char *program = gc_find_program(GC_DIRECT_PROGRAM);
@@ -41,7 +24,6 @@ const GcRoute gc_direct_route = {
     .find = find,
     .prepare = prepare,
     .job_mb = 300,
-    .shares_worker = TRUE,
     .crashed = N_("A library crashed while %s it"),
     .stalled = N_("A library stalled while %s it. If it was only slow, raise --timeout."),
     .ended_at_start = N_("It ended while it was starting"),

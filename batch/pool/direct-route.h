@@ -10,7 +10,4 @@ G_BEGIN_DECLS
 
 extern const GcRoute gc_direct_route;
 
-/* A program of the plug-in's folder: beside this one, or wherever that folder is installed. */
-char *gc_find_program(const char *name);
-
 G_END_DECLS

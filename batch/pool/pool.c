@@ -11,12 +11,7 @@
 #include <poll.h>
 #include <unistd.h>
 
-enum {
-  CONTEXT_MB = 550, /* of the card, for each GIMP's worker... */
-  BANDS_MB = 300,   /* ...and for its work */
-  TICK_MS = 200,
-  FILES_WORTH_A_START = 4,
-};
+enum { TICK_MS = 200, FILES_WORTH_A_START = 4 };
 
 typedef struct {
   GcServer *server; /* NULL between two servers */
@@ -37,7 +32,7 @@ typedef struct {
   int n_slots;
   int memory_mb; /* that was free before the servers started */
   GcCards cards;
-  GcTold *told;
+  gboolean *told_of_cpu;
   gboolean abandoned; /* a server could not work after all, and its task was not done */
   GError *start_error;
 } Pool;
@@ -67,23 +62,6 @@ static void share_machine(Pool *pool, int jobs) {
   pool->n_slots = jobs;
   pool->setup.threads = CLAMP(gc_machine_cores() / jobs, 1, GIMP_MAX_THREADS);
   pool->setup.memory_mb = pool->memory_mb / jobs;
-}
-
-/* Each GIMP has a worker. That of the first is running, so its context is already taken from what
- * is free. */
-static void share_card(Pool *pool, int card, GVariant *backend) {
-  int card_mb = gc_protocol_number(backend, "free-mb") + CONTEXT_MB;
-  int budget_mb = gc_protocol_number(backend, "budget-mb");
-  gboolean limited = gc_protocol_number(backend, "cuda") && !pool->setup.route->shares_worker;
-  int fit =
-      limited ? MAX(card_mb / (CONTEXT_MB + (budget_mb ? budget_mb : BANDS_MB)), 1) : pool->n_slots;
-
-  gc_cards_prove(&pool->cards, card, fit);
-  if (pool->cards.count == 1 && fit < pool->n_slots) {
-    if (pool->batch->options->jobs)
-      notify(pool, _("The card's free memory limits the jobs to %d"), fit);
-    share_machine(pool, fit);
-  }
 }
 
 static void finish(const Pool *pool, Slot *slot) {
@@ -202,14 +180,14 @@ static gboolean heed_backend(Pool *pool, Slot *slot, GVariant *message) {
     retire(pool, slot, error);
     return FALSE;
   }
-  if (!pool->told->of_cpu && gc_protocol_number(message, "falls-back")) {
+  if (!*pool->told_of_cpu && gc_protocol_number(message, "falls-back")) {
     notify(pool, _("Running on the CPU: %s"), reason);
-    pool->told->of_cpu = TRUE;
+    *pool->told_of_cpu = TRUE;
   }
   if (card == 0)
     gc_cards_count(&pool->cards, gc_protocol_number(message, "cards"));
   if (!pool->cards.each[card].proven)
-    share_card(pool, card, message);
+    gc_cards_prove(&pool->cards, card, pool->n_slots);
   return TRUE;
 }
 
@@ -220,8 +198,6 @@ static void greet(Pool *pool, Slot *slot, GVariant *hello) {
     retire(pool, slot, error);
     return;
   }
-  if (!pool->setup.route->shares_worker && !heed_backend(pool, slot, hello))
-    return;
 
   gboolean proven = pool->cards.each[slot->server->card].proven;
 
@@ -260,7 +236,7 @@ static void take_result(Pool *pool, Slot *slot, GVariant *result) {
   task->height = gc_protocol_number(result, "height");
   task->decoder = (GcCodecChoice)gc_protocol_number(result, "decoder");
   task->encoder = (GcCodecChoice)gc_protocol_number(result, "encoder");
-  if (task->decoder == GC_CODEC_GPU && task->encoder == GC_CODEC_GPU)
+  if (task->via == GC_VIA_DIRECT && task->decoder == GC_CODEC_GPU && task->encoder == GC_CODEC_GPU)
     add_servers(pool);
   if (*gc_protocol_text(result, "error"))
     gc_task_fail(task, "%s", gc_protocol_text(result, "error"));
@@ -286,15 +262,6 @@ static void take_back(Pool *pool, Slot *slot, GVariant *message) {
   feed(pool, slot);
 }
 
-static void warn_of_curve(const Pool *pool, const char *step) {
-  if (!pool->told->of_curve)
-    notify(pool,
-           _("%s puts a photograph's tone curve on deep grey data that have no profile. If they "
-             "are measurements, give each such step space=stored."),
-           step);
-  pool->told->of_curve = TRUE;
-}
-
 static void hear(Pool *pool, Slot *slot) {
   g_autoptr(GVariant) message = gc_protocol_receive(slot->server->link);
   double timeout = pool->batch->options->timeout;
@@ -310,8 +277,6 @@ static void hear(Pool *pool, Slot *slot) {
     g_free(slot->stage);
     slot->stage = g_strdup(gc_protocol_text(message, "name"));
     slot->seconds_left = timeout + gc_protocol_number(message, "seconds");
-  } else if (gc_protocol_is(message, "curve")) {
-    warn_of_curve(pool, gc_protocol_text(message, "step"));
   } else if (gc_protocol_is(message, "ask")) {
     answer(slot->server);
   } else if (gc_protocol_is(message, "result")) {
@@ -408,7 +373,7 @@ static gboolean run(Pool *pool, GError **error) {
 }
 
 gboolean gc_pool_run(const GcBatch *batch, GcServerSetup setup, GPtrArray *tasks, int jobs,
-                     GcTold *told, GError **error) {
+                     gboolean *told_of_cpu, GError **error) {
   g_autofree Slot *slots = g_new0(Slot, MAX(jobs, setup.most_jobs));
   g_autofree char *recipe =
       batch->recipe ? gc_recipe_to_text(batch->recipe, GC_RECIPE_BRIEF) : g_strdup("");
@@ -418,13 +383,11 @@ gboolean gc_pool_run(const GcBatch *batch, GcServerSetup setup, GPtrArray *tasks
                .slots = slots,
                .setup = setup,
                .memory_mb = gc_machine_free_mb(),
-               .told = told};
+               .told_of_cpu = told_of_cpu};
 
   share_machine(&pool, jobs);
   gc_cards_count(&pool.cards, 1);
-  /* GIMPs wait until the first has said what the card has room for. */
-  if (setup.route->shares_worker)
-    gc_cards_prove(&pool.cards, 0, jobs);
+  gc_cards_prove(&pool.cards, 0, jobs);
 
   gboolean ran = run(&pool, error);
 
@@ -435,7 +398,7 @@ gboolean gc_pool_run(const GcBatch *batch, GcServerSetup setup, GPtrArray *tasks
   for (int i = 0; i < MAX(jobs, setup.most_jobs); i++)
     if (slots[i].server)
       stop(&pool, &slots[i]);
-  gc_route_end_workers(setup.route);
+  gc_end_workers();
   g_clear_error(&pool.start_error);
   return ran;
 }

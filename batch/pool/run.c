@@ -17,27 +17,6 @@ static int jobs_to_fill_a_card(int cores) {
   return MIN(3 * cores, CLAMP(cores + SPARE, LEAST, MOST));
 }
 
-static gboolean is_plain(const char *path) {
-  const GcFileFormat *format = gc_file_format_find(gc_file_extension(path));
-
-  return format == &gc_file_jpeg || format == &gc_file_png || format == &gc_file_tiff;
-}
-
-static gboolean all_are_plain(const GPtrArray *tasks) {
-  for (guint i = 0; i < tasks->len; i++) {
-    const GcTask *task = tasks->pdata[i];
-    const char *output = task->outputs[GC_OUTPUT_IMAGE].path;
-
-    if (!is_plain(task->input) || (output && !is_plain(output)))
-      return FALSE;
-  }
-  return TRUE;
-}
-
-static gboolean is_direct(const GcFileFormat *format) {
-  return format->traits & GC_DIRECT;
-}
-
 /* The direct route looks at the content, and hands back what it does not know. */
 static GcVia first_route(const GcTask *task, const GcBatchOptions *options) {
   const GcFileFormat *named = gc_file_format_find(gc_file_extension(task->input));
@@ -45,7 +24,7 @@ static GcVia first_route(const GcTask *task, const GcBatchOptions *options) {
   if (options->via != GC_VIA_AUTO)
     return options->via;
   if (task->outputs[GC_OUTPUT_IMAGE].path && options->format &&
-      !is_direct(gc_file_format_find(options->format)))
+      gc_file_format_find(options->format)->traits & GC_EXPORTED)
     return GC_VIA_GIMP;
   return named == &gc_file_raw ? GC_VIA_GIMP : GC_VIA_DIRECT;
 }
@@ -71,7 +50,7 @@ static void fail_without_gimp(const GcBatch *batch, GPtrArray *tasks, const GErr
 }
 
 static gboolean run_route(const GcBatch *batch, GcTaskList *list, const GcRoute *route,
-                          gboolean alone, GcTold *told, GError **error) {
+                          gboolean alone, gboolean *told_of_cpu, GError **error) {
   g_autoptr(GPtrArray) tasks = waiting_for(list, route->via, alone);
   g_autoptr(GError) cause = NULL;
 
@@ -97,15 +76,14 @@ static gboolean run_route(const GcBatch *batch, GcTaskList *list, const GcRoute 
                                .program = program,
                                .gimprc = batch->gimprc,
                                .most_jobs = alone || batch->options->jobs ? 0 : waiting,
-                               .plain = all_are_plain(tasks),
                                .chatter = batch->chatter,
                                .data = batch->data};
 
-  return gc_pool_run(batch, setup, tasks, (int)MIN(jobs, tasks->len), told, error);
+  return gc_pool_run(batch, setup, tasks, (int)MIN(jobs, tasks->len), told_of_cpu, error);
 }
 
 gboolean gc_batch_run(const GcBatch *batch, GcTaskList *list, GError **error) {
-  GcTold told = {0};
+  gboolean told_of_cpu = FALSE;
 
   for (guint i = 0; i < list->tasks->len; i++) {
     GcTask *task = list->tasks->pdata[i];
@@ -115,11 +93,11 @@ gboolean gc_batch_run(const GcBatch *batch, GcTaskList *list, GError **error) {
     else
       batch->finished(task, batch->data);
   }
-  if (!run_route(batch, list, &gc_direct_route, FALSE, &told, error))
+  if (!run_route(batch, list, &gc_direct_route, FALSE, &told_of_cpu, error))
     return FALSE;
-  if (!run_route(batch, list, &gc_direct_route, TRUE, &told, error))
+  if (!run_route(batch, list, &gc_direct_route, TRUE, &told_of_cpu, error))
     return FALSE;
-  return run_route(batch, list, batch->gimp, FALSE, &told, error);
+  return run_route(batch, list, batch->gimp, FALSE, &told_of_cpu, error);
 }
 
 static void ignore_task(const GcTask *task G_GNUC_UNUSED, gpointer data G_GNUC_UNUSED) {

@@ -30,10 +30,11 @@ static gboolean spawn(GcServer *server, int link, int log, GError **error) {
   g_auto(GStrv) env =
       g_environ_setenv(g_get_environ(), GC_PROTOCOL_ENV_SCRATCH, server->scratch, TRUE);
   g_auto(GStrv) argv = server->setup->route->prepare(server, &env, error);
-  g_autofree char *card = gc_card_name(server->card);
+  g_autofree char *card = gc_card_name(server->card), *owner = g_strdup_printf("%d", getpid());
 
   if (!argv)
     return FALSE;
+  env = g_environ_setenv(env, GC_PROTOCOL_ENV_OWNER, owner, TRUE);
   /* A worker takes the first card anyway, and must see the others to count them. */
   if (server->card > 0)
     env = g_environ_setenv(env, GC_ENV_CARDS, card, TRUE);
@@ -172,10 +173,10 @@ static gboolean reap_workers(gboolean end) {
 }
 
 /* A shared worker would otherwise stay for as long as we do. */
-void gc_route_end_workers(const GcRoute *route) {
+void gc_end_workers(void) {
   gint64 deadline = g_get_monotonic_time() + EXIT_MICROSECONDS;
 
-  while (reap_workers(route->shares_worker) && g_get_monotonic_time() < deadline)
+  while (reap_workers(TRUE) && g_get_monotonic_time() < deadline)
     g_usleep(5000);
 }
 

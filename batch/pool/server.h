@@ -24,7 +24,6 @@ typedef struct {
   void (*hear)(GcServer *server, const char *line); /* what it prints; may be NULL */
   int job_mb;                                       /* for a 24 MP photograph */
   int max_files;                                    /* before it is replaced; 0 for any number */
-  gboolean shares_worker; /* the GPU worker is the batch's, not each server's own */
   /* Messages, untranslated. The first two have a %s for the stage. */
   const char *crashed, *stalled, *ended_at_start, *stalled_at_start;
 } GcRoute;
@@ -34,8 +33,7 @@ typedef struct {
   const char *program;
   const char *gimprc; /* lines to add to the user's own; may be NULL */
   int threads, memory_mb;
-  int most_jobs;  /* to which the pool may grow if the card does the codec's work; or 0 */
-  gboolean plain; /* no loader or saver of GIMP's will need GEGL's operations */
+  int most_jobs; /* to which the pool may grow if the card does the codec's work; or 0 */
   void (*chatter)(GcVia via, const char *line, gpointer data); /* all that it prints; may be NULL */
   gpointer data;
 } GcServerSetup;
@@ -74,7 +72,7 @@ void gc_server_kill(const GcServer *server);
 void gc_server_free(GcServer *server);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcServer, gc_server_free)
 
-/* Once the route's servers are gone, waits until their GPU workers have left the card. */
-void gc_route_end_workers(const GcRoute *route);
+/* Once the servers are gone, ends their GPU workers and waits until those have left the card. */
+void gc_end_workers(void);
 
 G_END_DECLS

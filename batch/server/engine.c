@@ -1,7 +1,6 @@
 #include "batch/server/engine.h"
 
 #include "batch/plan/files.h"
-#include "batch/pool/direct-route.h"
 #include "batch/server/protocol.h"
 #include "engine/base/profile.h"
 
@@ -13,6 +12,7 @@ static GcEngine *engine;
 static GThread *starting;
 
 static void renew(void) {
+  const char *owner = g_getenv(GC_PROTOCOL_ENV_OWNER);
 #ifdef HAVE_CUDA
   g_autofree char *found = gc_find_program(PACKAGE "-worker");
   const char *worker = found ? found : GC_PLUGINDIR "/" PACKAGE "-worker";
@@ -22,18 +22,39 @@ static void renew(void) {
 
   gc_engine_free(engine);
   /* The batch owns the worker, so all of its servers share one. */
-  engine = gc_engine_new(&settings, worker, getppid());
+  engine =
+      gc_engine_new(&settings, worker, owner ? (GPid)g_ascii_strtoll(owner, NULL, 10) : getpid());
 }
 
 static gpointer ask_status(gpointer unused G_GNUC_UNUSED) {
   return gc_engine_status(engine);
 }
 
-gboolean gc_server_engine_init(GError **error) {
+void gc_server_greet(const char *program) {
   g_autofree char *path = gc_user_file(GC_SETTINGS_FILE);
+  g_autoptr(GError) error = NULL;
 
-  return gc_settings_resolve(&settings, path, error);
+  gc_settings_resolve(&settings, path, &error);
+
+  g_autofree char *cause = gc_printable(error ? error->message : "");
+
+  gc_protocol_send(gc_protocol_parent(),
+                   "{'kind': <'hello'>, 'version': <%s>, 'program': <%^ay>, 'error': <%s>}",
+                   GC_PROTOCOL_VERSION, program ? program : "", cause);
 }
+
+static gboolean keep_alive(double fraction G_GNUC_UNUSED, gpointer data G_GNUC_UNUSED) {
+  static gint64 last;
+  const gint64 now = g_get_monotonic_time();
+
+  if (now - last >= 250 * G_TIME_SPAN_MILLISECOND) {
+    gc_protocol_send(gc_protocol_parent(), "{'kind': <'alive'>}");
+    last = now;
+  }
+  return TRUE;
+}
+
+const GcProgress gc_server_progress = {.report = keep_alive};
 
 void gc_server_engine_warm(void) {
   if (engine)

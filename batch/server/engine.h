@@ -7,7 +7,11 @@
 
 G_BEGIN_DECLS
 
-gboolean gc_server_engine_init(GError **error);
+/* Reads the settings, and says "hello" to the batch. @program is the plug-in's, or NULL. */
+void gc_server_greet(const char *program);
+
+/* A filter may take hours, so this asks the batch for time for as long as it works. */
+extern const GcProgress gc_server_progress;
 
 /* Before a file is decoded. The first call starts the back end, without waiting for it. */
 void gc_server_engine_warm(void);

@@ -1,7 +1,6 @@
 #include "batch/server/request.h"
 
 #include "batch/plan/files.h"
-#include "batch/plan/formats.h"
 #include "batch/server/output.h"
 #include "batch/server/protocol.h"
 #include "engine/base/error.h"
@@ -21,19 +20,25 @@ static const char *optional_text(GVariant *message, const char *key) {
 
 gboolean gc_file_request_init(GcFileRequest *request, GVariant *message, const char *scratch,
                               GError **error) {
-  *request =
-      (GcFileRequest){.input = gc_protocol_text(message, "input"),
-                      .image = optional_text(message, "image"),
-                      .histogram = optional_text(message, "histogram"),
-                      .replace_image = gc_protocol_number(message, "replace-image"),
-                      .replace_histogram = gc_protocol_number(message, "replace-histogram"),
-                      .convert = gc_protocol_number(message, "convert"),
-                      .delivery = gc_delivery_from_text(gc_protocol_text(message, "delivery")),
-                      .skip_existing = gc_protocol_number(message, "skip-existing"),
-                      .memory_mb = gc_protocol_number(message, "memory-mb"),
-                      .all_memory_mb = gc_protocol_number(message, "all-memory-mb"),
-                      .scratch = scratch,
-                      .notes = gc_notes_new()};
+  *request = (GcFileRequest){
+      .input = gc_protocol_text(message, "input"),
+      .image = optional_text(message, "image"),
+      .histogram = optional_text(message, "histogram"),
+      .replace_image = gc_protocol_number(message, "replace-image"),
+      .replace_histogram = gc_protocol_number(message, "replace-histogram"),
+      .convert = gc_protocol_number(message, "convert"),
+      .delivery = gc_delivery_from_text(gc_protocol_text(message, "delivery")),
+      .skip_existing = gc_protocol_number(message, "skip-existing"),
+      .memory_mb = gc_protocol_number(message, "memory-mb"),
+      .all_memory_mb = gc_protocol_number(message, "all-memory-mb"),
+      .scratch = scratch,
+      .import = optional_text(message, "import"),
+      .export = optional_text(message, "export"),
+      .import_format = gc_file_format_find(gc_protocol_text(message, "import-format")),
+      .only_metadata = gc_protocol_number(message, "only-metadata"),
+      .notes = gc_notes_new()};
+  if (request->only_metadata)
+    request->histogram = NULL;
   if (stat(request->input, &request->original) != 0)
     return gc_fail(error, GC_ERROR_FAILED, "%s", g_strerror(errno));
   return gc_file_request_asks_size(request) ||
@@ -45,7 +50,7 @@ gboolean gc_file_request_asks_size(const GcFileRequest *request) {
 }
 
 void gc_file_request_clear(GcFileRequest *request) {
-  if (request->histogram) {
+  if (request->histogram && !request->exported) {
     g_autofree char *draft = gc_file_request_histogram_draft(request);
 
     unlink(draft);
@@ -58,19 +63,6 @@ void gc_file_request_stage(const char *name, double bytes, double pixels) {
 
   gc_protocol_send(gc_protocol_parent(), "{'kind': <'stage'>, 'name': <%s>, 'seconds': <%i>}", name,
                    (int)MIN(seconds, G_MAXINT));
-}
-
-void gc_file_request_warn_of_curve(const GcRecipe *recipe, gboolean stored_linear) {
-  for (guint i = 0; recipe && i < recipe->len; i++) {
-    const GcStep *step = recipe->pdata[i];
-
-    if (gc_filter_find_param(step->filter, "space") >= 0 &&
-        gc_step_works_in_linear(step, stored_linear) != stored_linear) {
-      gc_protocol_send(gc_protocol_parent(), "{'kind': <'curve'>, 'step': <%s>}",
-                       step->filter->name);
-      return;
-    }
-  }
 }
 
 char *gc_file_request_histogram_draft(const GcFileRequest *request) {
@@ -155,10 +147,33 @@ gboolean gc_file_request_deliver(GcFileRequest *request, int image, GError **err
 
 void gc_file_request_answer(const GcFileRequest *request, const GError *error) {
   g_autofree char *message = gc_printable(error ? error->message : "");
+  const char *extensions = request->exported ? request->exported->extensions : "";
+  g_autofree char *exported = g_strndup(extensions, strcspn(extensions, " "));
 
   gc_protocol_send(gc_protocol_parent(),
                    "{'kind': <'result'>, 'error': <%s>, 'skipped': <%b>, 'notes': <%@as>,"
-                   " 'width': <%i>, 'height': <%i>, 'decoder': <%i>, 'encoder': <%i>}",
+                   " 'width': <%i>, 'height': <%i>, 'decoder': <%i>, 'encoder': <%i>,"
+                   " 'loss': <%s>, 'exported': <%s>}",
                    message, request->skipped, gc_notes_to_variant(request->notes), request->width,
-                   request->height, (int)request->decoder, (int)request->encoder);
+                   request->height, (int)request->decoder, (int)request->encoder,
+                   request->notes->loss ? request->notes->loss : "", exported);
+}
+
+gboolean gc_file_request_take_answer(GcFileRequest *request, GVariant *result, GError **error) {
+  g_autofree const char **notes = NULL;
+
+  if (*gc_protocol_text(result, "error"))
+    return gc_fail(error, GC_ERROR_FAILED, "%s", gc_protocol_text(result, "error"));
+  g_variant_lookup(result, "notes", "^a&s", &notes);
+  for (const char **note = notes; note && *note; note++)
+    gc_note(request->notes, GC_NOTE_CHANGE, "%s", *note);
+  if (!request->notes->loss && *gc_protocol_text(result, "loss"))
+    request->notes->loss = g_intern_string(gc_protocol_text(result, "loss"));
+  request->skipped = gc_protocol_number(result, "skipped");
+  request->width = gc_protocol_number(result, "width");
+  request->height = gc_protocol_number(result, "height");
+  request->decoder = (GcCodecChoice)gc_protocol_number(result, "decoder");
+  request->encoder = (GcCodecChoice)gc_protocol_number(result, "encoder");
+  request->exported = gc_file_format_find(gc_protocol_text(result, "exported"));
+  return TRUE;
 }

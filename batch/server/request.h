@@ -2,8 +2,8 @@
 #pragma once
 
 #include "batch/plan/delivery.h"
+#include "batch/plan/formats.h"
 #include "batch/server/notes.h"
-#include "engine/job/recipe.h"
 
 #include <sys/stat.h>
 
@@ -18,9 +18,14 @@ typedef struct {
   GcDelivery delivery;
   int memory_mb, all_memory_mb; /* this server's share, and what all of them have */
   const char *scratch;
-  struct stat original; /* the input, before it was read */
+  /* From a GIMP, and else NULL: the spool to read in the input's place, and the one to write. */
+  const char *import, *export;
+  const GcFileFormat *import_format; /* NULL if it is unknown to us */
+  gboolean only_metadata;            /* that GIMP filters and counts the layers itself */
+  struct stat original;              /* the input, before it was read */
   GcNotes *notes;
   gboolean skipped;               /* another command wrote the outputs meanwhile */
+  const GcFileFormat *exported;   /* the format that GIMP is to save the spool in; else NULL */
   GcCodecChoice decoder, encoder; /* that did the work */
   int width, height;              /* the answer, if only the size is asked for */
 } GcFileRequest;
@@ -37,10 +42,6 @@ gboolean gc_file_request_asks_size(const GcFileRequest *request);
 /* Tells the batch what starts now, and how much there is to read or to write in it. */
 void gc_file_request_stage(const char *name, double bytes, double pixels);
 
-/* For deep grey data that no profile describes. Tells the batch if a step would put a tone curve on
- * them. @recipe may be NULL. */
-void gc_file_request_warn_of_curve(const GcRecipe *recipe, gboolean stored_linear);
-
 /* The name in the scratch folder for the histogram's draft. */
 char *gc_file_request_histogram_draft(const GcFileRequest *request);
 
@@ -50,5 +51,8 @@ gboolean gc_file_request_deliver(GcFileRequest *request, int image, GError **err
 
 /* Sends the "result" message. @error may be NULL. */
 void gc_file_request_answer(const GcFileRequest *request, const GError *error);
+
+/* Takes in such a message from the server that has done the work. */
+gboolean gc_file_request_take_answer(GcFileRequest *request, GVariant *result, GError **error);
 
 G_END_DECLS

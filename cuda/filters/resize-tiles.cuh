@@ -101,6 +101,53 @@ template <int CHANNELS> GC_DEVICE GcVec unpack(const Args &a, const Shared &, ui
   return samples;
 }
 
+template <int CHANNELS, typename Raw>
+GC_DEVICE GcVec premultiply(const Args &a, const Shared &shared, Raw raw) {
+  GcVec samples = unpack<CHANNELS>(a, shared, raw);
+
+  GC_UNROLL
+  for (int s = 0; CHANNELS % 2 == 0 && s < 4; s++)
+    samples[s] *= is_alpha<CHANNELS>(s) ? 1 : samples[s | (CHANNELS - 1)];
+  return samples;
+}
+
+/* The lesser of each pair of samples. */
+GC_DEVICE uint32_t lesser(uint32_t a, uint32_t b) {
+  return __vminu4(a, b);
+}
+
+GC_DEVICE uint2 lesser(uint2 a, uint2 b) {
+  return {__vminu2(a.x, b.x), __vminu2(a.y, b.y)};
+}
+
+/* Limits the sums down the samples that start @offset bytes into each line. The lines are read
+ * again from the cache, since the registers have no room for their least samples. */
+template <int CHANNELS, typename Raw>
+GC_DEVICE void limit_down(const Args &a, const Shared &shared, GcRect tile, size_t offset,
+                          GcVec (&sums)[HALVES][4]) {
+  GC_UNROLL
+  for (int row = 0; row < ROWS; row++) {
+    const GcReach core = a.resize.down.cores[tile.y + MIN(row, tile.h - 1)];
+    const char *line = gc_view_row(&a.in, core.first) + offset;
+    Raw darkest = *reinterpret_cast<const Raw *>(line);
+    GcVec least = gc_splat(INFINITY);
+
+    /* Without alpha, the least stored sample is the darkest. */
+    for (int k = 1; k < core.count; k++) {
+      const Raw raw = *reinterpret_cast<const Raw *>(line += a.in.pitch);
+
+      if (CHANNELS % 2 == 1)
+        darkest = lesser(darkest, raw);
+      else
+        least = gc_lesser_vec(premultiply<CHANNELS>(a, shared, raw), least);
+    }
+    least = gc_lesser_vec(premultiply<CHANNELS>(a, shared, darkest), least);
+    GC_UNROLL
+    for (int s = 0; s < 4; s++)
+      sums[row / 4][s][row % 4] = gc_resize_limit(sums[row / 4][s][row % 4], least[s]);
+  }
+}
+
 /* A thread's samples in the lines that it has yet to sum. */
 template <typename Raw> struct Lines {
   const char *last; /* that it has fetched */
@@ -117,13 +164,10 @@ GC_DEVICE void sum_lines(const Args &a, const Shared &shared, Lines<Raw> &lines,
   while (lines.next < end) {
     GC_UNROLL
     for (int i = 0; i < IN_FLIGHT; i++, lines.next++) {
-      GcVec samples = unpack<CHANNELS>(a, shared, lines.ahead[i]);
+      const GcVec samples = premultiply<CHANNELS>(a, shared, lines.ahead[i]);
 
       if (lines.next + IN_FLIGHT < lines.count)
         lines.ahead[i] = *reinterpret_cast<const Raw *>(lines.last += a.in.pitch);
-      GC_UNROLL
-      for (int s = 0; CHANNELS % 2 == 0 && s < 4; s++)
-        samples[s] *= is_alpha<CHANNELS>(s) ? 1 : samples[s | (CHANNELS - 1)];
       GC_UNROLL
       for (int half = FIRST; half <= LAST; half++) {
         const GcVec weights = shared.down[lines.next * HALVES + half];
@@ -153,6 +197,20 @@ GC_DEVICE void sum_across(const Args &a, const Shared &shared, GcRect tile, int 
     GC_UNROLL
     for (GcVec &sum : sums)
       sum = sum + shared.sums[half * SPREAD_SAMPLES + spread(sample++)] * weights[k];
+  }
+  if (a.resize.across.cores) {
+    const GcReach core = a.resize.across.cores[tile.x + column];
+    const int first = gc_view_column(&a.in, core.first) * CHANNELS - start;
+
+    GC_UNROLL
+    for (int c = 0; c < CHANNELS; c++) {
+      GcVec least = gc_splat(INFINITY);
+
+      for (int k = 0; k < core.count; k++)
+        least = gc_lesser_vec(shared.sums[half * SPREAD_SAMPLES + spread(first + k * CHANNELS + c)],
+                              least);
+      sums[c] = gc_resize_limit_vec(sums[c], least);
+    }
   }
   GC_UNROLL
   for (int i = 0; i < 4; i++)
@@ -197,6 +255,8 @@ __global__ void __launch_bounds__(THREADS, 4) resize(const Args a) {
     sum_lines<CHANNELS, 0, 0>(a, shared, lines, lower.first - needed.y - (IN_FLIGHT - 1), sums);
     sum_lines<CHANNELS, 0, 1>(a, shared, lines, upper.first + upper.count - needed.y, sums);
     sum_lines<CHANNELS, 1, 1>(a, shared, lines, needed.h, sums);
+    if (a.resize.down.cores)
+      limit_down<CHANNELS, Raw>(a, shared, tile, own * sizeof(Sample), sums);
   }
   __syncthreads();
   GC_UNROLL

@@ -29,14 +29,17 @@ __global__ void __launch_bounds__(THREADS) sum_columns(const Args a) {
   const GcReading reading = {GC_BORDER_EXTEND, a.linear, a.in.format.alpha};
   const int x = int(blockIdx.x * THREADS + threadIdx.x), top = gc_block_row() * RUN;
   const int rows = MIN(a.rect.h - top, RUN);
-  GcReach reaches[RUN];
-  GcVec sums[RUN] = {};
+  GcReach reaches[RUN], cores[RUN];
+  GcVec sums[RUN] = {}, leasts[RUN];
 
   if (x >= a.needed.w || rows <= 0)
     return;
   GC_UNROLL
-  for (int i = 0; i < RUN; i++)
+  for (int i = 0; i < RUN; i++) {
     reaches[i] = down.reaches[a.rect.y + top + MIN(i, rows - 1)];
+    cores[i] = down.cores ? down.cores[a.rect.y + top + MIN(i, rows - 1)] : GcReach{0, 0};
+    leasts[i] = gc_splat(INFINITY);
+  }
 
   const float *weights = down.weights + size_t(a.rect.y + top) * down.taps;
   const int end = reaches[RUN - 1].first + reaches[RUN - 1].count;
@@ -49,11 +52,16 @@ __global__ void __launch_bounds__(THREADS) sum_columns(const Args a) {
     for (int i = 0; i < RUN; i++)
       if (i < rows && unsigned(line - reaches[i].first) < unsigned(reaches[i].count))
         sums[i] = sums[i] + p * weights[i * down.taps + (line - reaches[i].first)];
+    GC_UNROLL
+    for (int i = 0; i < RUN; i++)
+      if (unsigned(line - cores[i].first) < unsigned(cores[i].count))
+        leasts[i] = gc_lesser_vec(p, leasts[i]);
   }
   GC_UNROLL
   for (int i = 0; i < RUN; i++)
     if (i < rows)
-      *gc_plane_at(&a.between, x, top + i) = sums[i];
+      *gc_plane_at(&a.between, x, top + i) =
+          down.cores ? gc_resize_limit_vec(sums[i], leasts[i]) : sums[i];
 }
 
 __global__ void sum_rows(const Args a) {
@@ -68,12 +76,23 @@ __global__ void sum_rows(const Args a) {
   const float *weights = across.weights + size_t(x) * across.taps;
   for (int k = 0; k < reach.count; k++)
     sum = sum + row[k] * weights[k];
+  if (across.cores) {
+    const GcReach core = across.cores[x];
+    GcVec least = gc_splat(INFINITY);
+
+    for (int k = 0; k < core.count; k++)
+      least = gc_lesser_vec(row[core.first - reach.first + k], least);
+    sum = gc_resize_limit_vec(sum, least);
+  }
   gc_put<GC_ANY>(a.out, a.linear, x, y, gc_resize_finish(sum, a.in.format.alpha));
 }
 
 void upload(GcRun *run, GcAxis *axis) {
   axis->reaches =
       static_cast<const GcReach *>(gc_cuda_table(run, axis->reaches, sizeof(GcReach) * axis->size));
+  if (axis->cores)
+    axis->cores =
+        static_cast<const GcReach *>(gc_cuda_table(run, axis->cores, sizeof(GcReach) * axis->size));
   if (axis->weights)
     axis->weights = static_cast<const float *>(
         gc_cuda_table(run, axis->weights, sizeof(float) * axis->size * axis->taps));

@@ -143,9 +143,6 @@ typedef struct {
    * engine then looks at the picture's own range: see render/range.h. */
   gboolean (*saturates)(const GcStage *stage, const guint64 *counters);
   gboolean keeps_range; /* its result is then scaled back to that range */
-  /* For such a filter, if a stack's pages can share it: a step that measures nothing, and does what
-   * @step would do to a picture with this @histogram. NULL if @step is one already. */
-  GcStep *(*settle)(const GcStep *step, const GcHistogram *histogram, const GcFormat *stored);
   /* For a filter that moves pixels or changes the size: the rectangle of its input that @rect of
    * its output needs. Where @rect lies may change that one's sides by a pixel at most. NULL stands
    * for @rect with the stage's margins. */

@@ -48,7 +48,7 @@ GcView gc_view_make(void *data, const GcFormat *format, GcRect region, int width
 }
 
 GcView gc_run_plane(GcRun *run, const GcView *like, GcRect region, bool linear) {
-  GcFormat format = {GC_FLOAT, 4, true, linear, like->format.space};
+  GcFormat format = {GC_FLOAT, 4, true, linear, .space = like->format.space};
   GcView plane = gc_view_make(NULL, &format, region, like->width, like->height);
 
   plane.data = gc_run_scratch(run, gc_view_bytes(&plane));

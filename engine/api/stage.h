@@ -21,6 +21,7 @@ struct GcStage {
   /* ...and sets those of these that it needs. */
   void *state;               /* the filter's own, from gc_stage_alloc() */
   int out_width, out_height; /* They start as the input's. Others take a `needs` in the filter. */
+  GcWindow windows[2];       /* for such a filter: what it keeps of the input, across and down */
   int margin_x, margin_y;    /* how far from an output pixel it reads */
   GcBorder border;
   bool linear;     /* the space that it gives its result in. It starts as the input's. */

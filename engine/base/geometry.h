@@ -15,6 +15,11 @@ typedef struct {
   int x, y, w, h;
 } GcRect;
 
+/* The part of a picture that a crop or a resize keeps, along one axis. */
+typedef struct {
+  double start, length;
+} GcWindow;
+
 /* The overlap of two rectangles; its sides are 0 if there is none. */
 GcRect gc_rect_intersect(GcRect a, GcRect b);
 

@@ -9,6 +9,17 @@
 G_BEGIN_DECLS
 
 typedef struct GcSource GcSource;
+
+/* Pictures of one format that are measured together, as the slices of a microscope's stack are. A
+ * step that depends on the whole picture then treats them all alike. */
+typedef struct GcStack GcStack;
+struct GcStack {
+  int n_slices;
+  /* The slices are asked for in order, from 0, and each is done with before the next. */
+  GcSource *(*open_slice)(GcStack *stack, int index, GError **error);
+  GPtrArray *measurements; /* the engine's; it starts as NULL, and the stack's owner unrefs it */
+};
+
 struct GcSource {
   GcFormat format;
   int width, height;
@@ -16,6 +27,7 @@ struct GcSource {
   /* Whole-image measurements are kept for as long as this stays the same. Whoever changes the
    * pixels, the selection, the size or the format calls gc_source_changed(). */
   guint64 generation;
+  GcStack *stack; /* which it is a slice of; may be NULL */
 
   /* Copies @rect, in the layer's own format, to rows that lie @pitch bytes apart. */
   gboolean (*read)(GcSource *source, GcRect rect, void *pixels, size_t pitch, GError **error);

@@ -40,11 +40,19 @@ static GcColorSpace make_space(Curve curve, const double luminance[3]) {
 
 bool gc_color_space_fit(double light[GC_CURVE_SAMPLES][3], const double luminance[3], double error,
                         GcColorSpace *space) {
-  const Curve srgb = {.gamma = 2.4, .offset = 0.055, .slope = 12.92, .knee = 0.04045};
+  /* Those of sRGB, of BT.709 and BT.2020, of L* as in eciRGB, and of ROMM RGB. */
+  static const Curve standards[] = {{2.4, 0.055, 12.92, 0.04045},
+                                    {1 / 0.45, 0.0992968, 4.5, 0.0812429},
+                                    {3, 0.16, 24389.0 / 2700, 0.08},
+                                    {1.8, 0, 16, 1.0 / 32}};
   double gamma = log(light[GC_CURVE_SAMPLES / 2 - 1][1]) / log(0.5);
-  const Curve power = {.gamma = gamma >= 0.2 && gamma <= 5 ? gamma : 1, .slope = 1};
-  Curve curve = fits(srgb, light, error) ? srgb : power;
+  Curve curve = {.gamma = gamma >= 0.2 && gamma <= 5 ? gamma : 1, .slope = 1};
 
+  if (fits(standards[0], light, error))
+    curve = standards[0];
+  for (size_t i = 1; i < sizeof standards / sizeof *standards && !fits(curve, light, error); i++)
+    if (fits(standards[i], light, error))
+      curve = standards[i];
   *space = make_space(curve, luminance);
   return fits(curve, light, error);
 }

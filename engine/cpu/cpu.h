@@ -46,6 +46,9 @@ void gc_cpu_apply_curve(const GcColorSpace *space, bool to_linear, const float *
                         size_t n);
 
 void gc_cpu_load_samples(GcType type, const void *from, float *to, size_t n);
+/* The same for colours without alpha, as linear or as perceptual values. */
+void gc_cpu_load_in_space(const GcFormat *format, bool linear, const void *from, float *to,
+                          size_t n);
 
 /* From any address. */
 GC_INLINE GcVec gc_cpu_load_vec(const float *from) {

@@ -60,6 +60,28 @@ static const float *convert_levels(const GcFormat *format) {
   return levels;
 }
 
+GC_VECTORISED void gc_cpu_load_in_space(const GcFormat *format, bool linear, const void *from,
+                                        float *restrict to, size_t n) {
+  const char *samples = from;
+  float stored[GC_CPU_CHUNK];
+
+  if (format->linear == linear) {
+    gc_cpu_load_samples(format->type, from, to, n);
+  } else if (format->type == GC_U8) {
+    const float *levels = convert_levels(format);
+
+#pragma GCC unroll 4
+    for (size_t i = 0; i < n; i++)
+      to[i] = levels[((const uint8_t *)from)[i]];
+  } else {
+    for (size_t i = 0; i < n; i += GC_CPU_CHUNK) {
+      gc_cpu_load_samples(format->type, samples + i * (size_t)gc_type_bytes(format->type), stored,
+                          MIN(n - i, GC_CPU_CHUNK));
+      gc_cpu_apply_curve(&format->space, linear, stored, to + i, MIN(n - i, GC_CPU_CHUNK));
+    }
+  }
+}
+
 GC_INLINE void read_converted_bytes(const GcFormat *format, const uint8_t *from, size_t n,
                                     GcVec *restrict row) {
   const float *levels = convert_levels(format);

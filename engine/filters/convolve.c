@@ -67,11 +67,11 @@ typedef struct {
   double sum, divisor, offset;
 } Scaling;
 
-static Scaling find_scaling(const GcStep *step) {
+static Scaling find_scaling(const GcStep *step, bool is_signed) {
   const GcKernel *kernel = gc_step_kernel(step, KERNEL);
   const GcValue *divisor = &step->values[DIVISOR], *offset = &step->values[OFFSET];
   double sum = gc_kernel_sum(kernel);
-  Scaling scaling = {sum, sum == 0 ? 1 : fabs(sum), sum > 0 ? 0 : sum < 0 ? 1 : 0.5};
+  Scaling scaling = {sum, sum == 0 ? 1 : fabs(sum), sum > 0 || is_signed ? 0 : sum < 0 ? 1 : 0.5};
 
   if (divisor->set || kernel->has_divisor)
     scaling = (Scaling){sum, divisor->set ? divisor->number : kernel->divisor, 0};
@@ -85,7 +85,7 @@ static gboolean check(const GcStep *step, GError **error) {
     return FALSE;
   if (!gc_step_kernel(step, KERNEL))
     return gc_fail(error, GC_ERROR_INPUT, _("a kernel is needed, such as kernel=sharpen"));
-  Scaling scaling = find_scaling(step);
+  Scaling scaling = find_scaling(step, false);
   if (scaling.divisor == 0)
     return gc_fail(error, GC_ERROR_INPUT, _("divisor is 0; allowed: any other number, or auto"));
   if (scaling.sum == 0 && step->values[ALPHA].number == WEIGHTED)
@@ -97,7 +97,7 @@ static gboolean check(const GcStep *step, GError **error) {
 static void prepare(GcStage *stage) {
   GcConvolution *convolution = gc_stage_new_state(stage, GcConvolution);
   g_autoptr(GcKernel) kernel = gc_kernel_copy(gc_step_kernel(stage->step, KERNEL));
-  Scaling scaling = find_scaling(stage->step);
+  Scaling scaling = find_scaling(stage->step, stage->stored.is_signed);
   GcWeighting *weighting = &convolution->weighting;
   int alpha = gc_stage_int(stage, ALPHA);
 
@@ -138,7 +138,8 @@ const GcFilter gc_convolve_filter = {
         "run top to bottom as typed, and the kernel is not flipped, as in GIMP. Its origin is "
         "((w-1)/2, (h-1)/2), rounded down. Give `kernel` or `file`: see [Kernels](kernels.md).\n\n"
         "With no divisor, the sum S of the weights decides: S > 0 gives divisor S and offset 0, "
-        "S < 0 gives -S and 1, and S within rounding of 0 gives 1 and 0.5. A given offset always "
+        "S < 0 gives -S and 1, and S within rounding of 0 gives 1 and 0.5. Signed data get no "
+        "offset. A given offset always "
         "wins, and with a given divisor it defaults to 0.\n\n"
         "`alpha=weighted` gives alpha sum(m * a) / S and colour sum(m * a * c) / sum(m * a) * S / "
         "`divisor` + `offset`, or the source's colour where that alpha is 0. `auto` is `weighted` "

@@ -5,7 +5,7 @@
 static const GcParam params[] = {GC_CHANNELS_PARAM, GC_SPACE_PARAM("perceptual"), GC_OPACITY_PARAM};
 
 static void prepare(GcStage *stage) {
-  *gc_stage_new_state(stage, float) = 1;
+  *gc_stage_new_state(stage, float) = stage->stored.is_signed ? -1 / stage->stored.levels : 1;
   gc_stage_use_common_params(stage);
   stage->per_channel = true;
 }
@@ -17,7 +17,8 @@ const GcFilter gc_invert_filter = {
     .blurb = N_("Turn a picture into its negative"),
     .help = "Use it to turn a negative into a positive, or bright objects into dark ones.\n\n"
 
-            "Each colour becomes 1 minus its value. Alpha stays as it is.",
+            "Each colour becomes 1 minus its value, and a signed integer -1 minus its own. Alpha "
+            "stays as it is.",
     .example = "invert",
     GC_PARAMS(params),
     .n_positional = 3,

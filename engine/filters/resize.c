@@ -78,12 +78,16 @@ static gboolean check(const GcStep *step, GError **error) {
          gc_fail(error, GC_ERROR_INPUT, _("give width, height or both, or else scale"));
 }
 
-/* What the sides are multiplied by. */
-static void find_scales(const GcStage *stage, double scales[2]) {
+/* What the sides are multiplied by, and the most that each may then have; 0 for any length. */
+static void find_scales(const GcStage *stage, double scales[2], double limits[2]) {
   const GcValue *width = gc_stage_value(stage, WIDTH), *height = gc_stage_value(stage, HEIGHT);
   const double x = width->number / stage->width, y = height->number / stage->height;
   const int fit = width->set && height->set ? gc_stage_int(stage, FIT) : COVER;
+  /* A picture that may not grow to cover the frame covers a smaller one of the same shape. */
+  const double shrink = fit == COVER && !gc_stage_int(stage, ENLARGE) ? MAX(MAX(x, y), 1) : 1;
 
+  limits[0] = width->set ? MAX(round(width->number / shrink), 1) : 0;
+  limits[1] = height->set ? MAX(round(height->number / shrink), 1) : 0;
   scales[0] = fit == EXACT ? x : fit == COVER ? MAX(x, y) : MIN(x, y);
   scales[1] = fit == EXACT ? y : scales[0];
   for (int i = 0; i < 2; i++) {
@@ -96,20 +100,18 @@ static void find_scales(const GcStage *stage, double scales[2]) {
 
 static void prepare(GcStage *stage) {
   const int sides[] = {stage->width, stage->height};
-  double scales[2], sizes[2];
+  double scales[2], limits[2], sizes[2];
   GcWindow windows[2];
 
   gc_stage_use_common_params(stage);
-  find_scales(stage, scales);
+  find_scales(stage, scales, limits);
   for (int i = 0; i < 2; i++) {
-    const GcValue *wanted = gc_stage_value(stage, WIDTH + i);
-
     sizes[i] = MAX(round(sides[i] * scales[i]), 1);
     windows[i] = (GcWindow){0, sides[i]};
-    if (wanted->set && sizes[i] > wanted->number) {
-      double length = wanted->number / scales[i], start = (sides[i] - length) / 2;
+    if (limits[i] > 0 && sizes[i] > limits[i]) {
+      double length = limits[i] / scales[i], start = (sides[i] - length) / 2;
 
-      sizes[i] = wanted->number;
+      sizes[i] = limits[i];
       /* A picture that is only cut keeps its pixels. */
       windows[i] = (GcWindow){scales[i] == 1 ? floor(start) : start, length};
     }
@@ -128,13 +130,19 @@ const GcFilter gc_resize_filter = {
     .label = N_("Resize..."),
     .category = GC_CATEGORY_BASICS,
     .blurb = N_("Make a picture smaller or larger"),
-    .help = "Use it to bring the pictures of a batch to one size, as for the web.\n\n"
+    .help =
+        "Use it to bring the pictures of a batch to one size, as for the web.\n\n"
 
-            "One side alone keeps the shape. `cover` keeps the middle of the picture. Without "
-            "`enlarge`, a side that is already short enough stays as it is; `scale` may always "
-            "enlarge. Pixel centres line up, as in Pillow. The kernel widens when it shrinks, is "
-            "cut off at the picture's edge, and weighs colour by alpha. A file's resolution in "
-            "pixels per inch stays as it is.",
+        "One side alone keeps the shape. `cover` keeps the middle of the picture, and always gives "
+        "the shape that was asked for. Without `enlarge` no side grows; `scale` may always "
+        "enlarge. Pixel centres line up, as in Pillow. The kernel widens when it shrinks, is "
+        "cut off at the picture's edge, and weighs colour by alpha.\n\n"
+
+        "`lanczos3` and `mitchell` dip beside an edge, which in linear light would draw a black "
+        "line. So with `space=linear` a result lies at most a tenth below the darkest pixel "
+        "under the kernel's middle lobe. [Measured data](batch.md#measured-data) are averaged by "
+        "area instead, which keeps each object's total. `perceptual` and `stored` have the plain "
+        "kernels.",
     .example = "resize scale=0.34",
     GC_PARAMS(params),
 

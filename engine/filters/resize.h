@@ -17,18 +17,16 @@ typedef struct {
   double step; /* from one output pixel to the next, in input pixels */
   const GcReach *reaches;
   const float *weights; /* `taps` for each; NULL where a pixel is only copied */
+  /* For each, the pixels under the kernel's middle lobe: see gc_resize_limit(). May be NULL. */
+  const GcReach *cores;
 } GcAxis;
 
 typedef struct {
   GcAxis across, down;
 } GcResize;
 
-typedef enum { GC_LANCZOS3, GC_MITCHELL, GC_BOX, GC_NEAREST } GcResizeMethod;
-
-/* The part of the input that is kept, along one axis. */
-typedef struct {
-  double start, length;
-} GcWindow;
+/* GC_AREA hands out each input pixel whole, so that an object's total stays. */
+typedef enum { GC_LANCZOS3, GC_MITCHELL, GC_BOX, GC_NEAREST, GC_AREA } GcResizeMethod;
 
 /* Makes a stage of two windows and the size that they are to have. */
 void gc_resize_prepare(GcStage *stage, GcResizeMethod method, GcWindow across, GcWindow down,
@@ -50,6 +48,33 @@ GcRect gc_resize_needs(const GcStage *stage, GcRect rect);
 /* The most input pixels that @n output pixels in a row can need. */
 static inline int gc_axis_span(const GcAxis *axis, int n) {
   return (int)ceil((n - 1) * axis->step) + axis->taps + 1;
+}
+
+/* In linear light, a kernel's negative lobes would draw a black line round all that is bright. So
+ * a sum may lie only a tenth below the @least sample of its core. Beside white, that is less than
+ * Lanczos dips in perceptual values, and it leaves gentler edges as they are. */
+GC_INLINE float gc_resize_limit(float sum, float least) {
+  const float lowest = least - 0.1f * fabsf(least);
+
+  return sum < lowest ? lowest : sum;
+}
+
+GC_INLINE float gc_lesser(float a, float b) {
+#ifdef __CUDA_ARCH__
+  return fminf(a, b);
+#else
+  return a < b ? a : b;
+#endif
+}
+
+GC_INLINE GcVec gc_lesser_vec(GcVec a, GcVec b) {
+  return gc_vec(gc_lesser(a[0], b[0]), gc_lesser(a[1], b[1]), gc_lesser(a[2], b[2]),
+                gc_lesser(a[3], b[3]));
+}
+
+GC_INLINE GcVec gc_resize_limit_vec(GcVec sum, GcVec least) {
+  return gc_vec(gc_resize_limit(sum[0], least[0]), gc_resize_limit(sum[1], least[1]),
+                gc_resize_limit(sum[2], least[2]), gc_resize_limit(sum[3], least[3]));
 }
 
 /* From a sum of premultiplied pixels. */

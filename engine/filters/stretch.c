@@ -1,7 +1,6 @@
 #include "engine/filters/stretch.h"
 
 #include "engine/filters/common.h"
-#include "engine/filters/registry.h"
 
 enum { CLIP, SPACE, OPACITY };
 
@@ -76,50 +75,6 @@ static void conclude(GcStage *stage, const guint64 *counters) {
   }
 }
 
-/* As gc_levels_accumulate() gives them, for @n levels across a histogram's range. */
-static double *accumulate(const GcChannelHistogram *channel, int n) {
-  double *parts = g_new0(double, n);
-
-  for (const GcLevel *level = channel->levels; level < channel->levels + channel->n_levels; level++)
-    parts[lround(
-        gc_saturate((float)((level->value - channel->low) / (channel->high - channel->low))) *
-        (n - 1.0))] += level->weight;
-  for (int i = 1; i < n; i++)
-    parts[i] += parts[i - 1];
-  for (int i = 0; i < n && parts[n - 1] > 0; i++)
-    parts[i] /= parts[n - 1];
-  return parts;
-}
-
-static GcStep *settle(const GcStep *step, const GcHistogram *histogram, const GcFormat *stored) {
-  const int n = stored->type == GC_U8 ? 256 : GC_FINE_BINS;
-  const GcFilter *filter = gc_filter_find("color-matrix");
-  g_autoptr(GcKernel) matrix = gc_kernel_new(4, 3);
-  GcStep *settled = gc_step_new(filter);
-
-  for (int c = 0; c < 3; c++) {
-    const GcChannelHistogram *channel = &histogram->channels[GC_CHANNEL_RED + c];
-    g_autofree double *parts = accumulate(channel, n);
-    double ends[2];
-
-    matrix->weights[c * 4 + c] = 1;
-    if (!find_ends(step, parts, n, ends))
-      continue;
-    for (int i = 0; i < 2; i++) {
-      ends[i] = gc_histogram_value_at(channel, ends[i]);
-      if (gc_step_works_in_linear(step, stored->linear))
-        ends[i] = gc_decode(&stored->space, (float)ends[i]);
-    }
-    matrix->weights[c * 4 + c] = 1 / (ends[1] - ends[0]);
-    matrix->weights[c * 4 + 3] = -ends[0] / (ends[1] - ends[0]);
-  }
-  gc_step_set_kernel(settled, gc_filter_find_param(filter, "matrix"), matrix, NULL);
-  for (int i = SPACE; i <= OPACITY; i++)
-    gc_step_set_number(settled, gc_filter_find_param(filter, params[i].name),
-                       step->values[i].number, NULL);
-  return settled;
-}
-
 const GcFilter gc_stretch_filter = {
     .name = "stretch",
     .label = N_("_Stretch Levels..."),
@@ -140,7 +95,6 @@ const GcFilter gc_stretch_filter = {
     .prepare = prepare,
     .conclude = conclude,
     .saturates = gc_counts_saturate,
-    .settle = settle,
     .apply = gc_point_apply,
     .point = &gc_stretch_map,
     .measure = gc_counts_measure,

@@ -38,7 +38,7 @@ static const GcParam params[] = {
 static double find_height(GcStage *stage, int radius) {
   if (gc_stage_value(stage, HEIGHT)->set)
     return gc_stage_number(stage, HEIGHT);
-  return gc_stage_choose(stage, HEIGHT, radius / gc_type_white(stage->stored.type));
+  return gc_stage_choose(stage, HEIGHT, radius / gc_format_levels(&stage->stored));
 }
 
 static void prepare(GcStage *stage) {
@@ -87,8 +87,9 @@ const GcFilter gc_subtract_background_filter = {
         "scikit-image's `rolling_ball`, for each colour. A ball is pushed up under the picture, "
         "seen as a landscape, and the height of its top at each pixel is subtracted. With `light` "
         "it comes from above, and the background becomes white. As in scikit-image, the ball is as "
-        "high in the layer's own levels as it is wide in pixels, and a float's level is 1. So "
-        "floats from 0 to 1 need a `height`: `radius` / 255 gives what 8 bits do. Transparent "
+        "high in the picture's own levels as it is wide in pixels. A photograph in floats counts "
+        "as "
+        "one of 8 bits. Transparent "
         "pixels and NaN take no part, and alpha stays as it is.",
     .example = "subtract-background radius=20",
     GC_PARAMS(params),

@@ -83,17 +83,6 @@ static void conclude(GcStage *stage, const guint64 *counters) {
                             find_split(levels, n, stage->linear ? &stage->input.space : NULL)));
 }
 
-static GcStep *settle(const GcStep *step, const GcHistogram *histogram, const GcFormat *stored) {
-  const GcChannelHistogram *luma = &histogram->channels[GC_CHANNEL_LUMA];
-  const GcColorSpace *linear =
-      gc_step_works_in_linear(step, stored->linear) ? &stored->space : NULL;
-  GcStep *settled = step->values[LEVEL].set ? NULL : gc_step_copy(step);
-
-  if (settled)
-    gc_step_set_number(settled, LEVEL, find_split(luma->levels, luma->n_levels, linear), NULL);
-  return settled;
-}
-
 const GcFilter gc_threshold_filter = {
     .name = "threshold",
     .label = N_("Threshold..."),
@@ -110,7 +99,6 @@ const GcFilter gc_threshold_filter = {
     .n_positional = 3,
     .conclude = conclude,
     .saturates = gc_counts_saturate,
-    .settle = settle,
     .prepare = prepare,
     .apply = gc_point_apply,
     .point = &gc_threshold_map,

@@ -83,15 +83,31 @@ gboolean gc_chain_check(const GcChain *chain, GError **error) {
   return TRUE;
 }
 
-gboolean gc_recipe_result_size(const GcRecipe *recipe, int *width, int *height, GError **error) {
+gboolean gc_recipe_result_windows(const GcRecipe *recipe, int *width, int *height,
+                                  GcWindow windows[2], GError **error) {
   g_autoptr(GcRecipe) geometry = gc_recipe_geometry(recipe);
   g_autoptr(GcChain) chain =
       make_chain(geometry, &(GcFormat){.channels = 1, .space = GC_SRGB}, *width, *height, true);
   GcRect result = gc_chain_bounds(chain, chain->n_stages);
 
+  windows[0] = (GcWindow){0, *width};
+  windows[1] = (GcWindow){0, *height};
+  for (const GcStage *stage = chain->stages; stage < chain->stages + chain->n_stages; stage++)
+    for (int axis = 0; axis < 2 && !stage->idle; axis++) {
+      const double step = windows[axis].length / (axis ? stage->height : stage->width);
+
+      windows[axis].start += stage->windows[axis].start * step;
+      windows[axis].length = stage->windows[axis].length * step;
+    }
   *width = result.w;
   *height = result.h;
   return gc_chain_check(chain, error);
+}
+
+gboolean gc_recipe_result_size(const GcRecipe *recipe, int *width, int *height, GError **error) {
+  GcWindow windows[2];
+
+  return gc_recipe_result_windows(recipe, width, height, windows, error);
 }
 
 GcRect gc_chain_bounds(const GcChain *chain, int index) {

@@ -36,9 +36,9 @@ static GVariant *encode_source(const GcJob *job) {
       g_variant_new("(dddduuu)", (double)space->gamma, (double)space->offset, (double)space->slope,
                     (double)space->knee, space->luma[0], space->luma[1], space->luma[2]);
 
-  return g_variant_new("((iibb@*)iit)", format->type, format->channels, format->alpha,
-                       format->linear, colours, job->chain->width, job->chain->height,
-                       job->generation);
+  return g_variant_new("((iibb@*db)iit)", format->type, format->channels, format->alpha,
+                       format->linear, colours, (double)format->levels, format->is_signed,
+                       job->chain->width, job->chain->height, job->generation);
 }
 
 static GVariant *encode_assets(const GcChain *chain, int n_stages, GcAssets *sent) {
@@ -130,7 +130,7 @@ static gboolean decode_space(GVariant *colours, GcColorSpace *space, GError **er
 
   g_variant_get(colours, "(dddduuu)", &gamma, &offset, &slope, &knee, &red, &green, &blue);
   if (!within(gamma, 0.1, 10) || !within(offset, 0, 1) || !within(slope, 0.1, 100) ||
-      !within(knee, 0, 1) || (guint64)red + green + blue != GC_LUMA_UNIT)
+      !within(knee, 0, FLT_MAX) || (guint64)red + green + blue != GC_LUMA_UNIT)
     return malformed("colour space", error);
   *space = GC_COLOR_SPACE((float)gamma, (float)offset, (float)slope, (float)knee, red, green, blue);
   return TRUE;
@@ -139,12 +139,20 @@ static gboolean decode_space(GVariant *colours, GcColorSpace *space, GError **er
 static gboolean decode_format(GVariant *encoded, GcFormat *format, GError **error) {
   g_autoptr(GVariant) colours = NULL;
   int type, channels;
-  gboolean alpha, linear;
+  gboolean alpha, linear, is_signed;
+  double levels;
 
-  g_variant_get(encoded, "(iibb@*)", &type, &channels, &alpha, &linear, &colours);
-  if (!within(type, 0, GC_N_TYPES - 1) || !within(channels, 1, 4) || alpha != (channels % 2 == 0))
+  g_variant_get(encoded, "(iibb@*db)", &type, &channels, &alpha, &linear, &colours, &levels,
+                &is_signed);
+  if (!within(type, 0, GC_N_TYPES - 1) || !within(channels, 1, 4) || alpha != (channels % 2 == 0) ||
+      !within(levels, 0, FLT_MAX))
     return malformed("format", error);
-  *format = (GcFormat){.type = type, .channels = channels, .alpha = alpha, .linear = linear};
+  *format = (GcFormat){.type = type,
+                       .channels = channels,
+                       .alpha = alpha,
+                       .linear = linear,
+                       .levels = (float)levels,
+                       .is_signed = is_signed};
   return decode_space(colours, &format->space, error);
 }
 

@@ -8,16 +8,16 @@ enum { WIDTH = 37, HEIGHT = 35 };
 /* The planner cuts this into seven bands, the last one short. So each slot is used again. */
 enum { NARROW = 5, TALL = 37001 };
 
-static const GcFormat rgb8 = {GC_U8, 3, false, false, GC_SRGB};
-static const GcFormat rgba8 = {GC_U8, 4, true, false, GC_SRGB};
-static const GcFormat grey8 = {GC_U8, 1, false, false, GC_SRGB};
-static const GcFormat grey_alpha8 = {GC_U8, 2, true, false, GC_SRGB};
-static const GcFormat grey16 = {GC_U16, 1, false, false, GC_SRGB};
-static const GcFormat grey_alpha16 = {GC_U16, 2, true, false, GC_SRGB};
-static const GcFormat grey_double = {GC_DOUBLE, 1, false, false, GC_SRGB};
-static const GcFormat rgb16 = {GC_U16, 3, false, false, GC_SRGB};
-static const GcFormat rgba16 = {GC_U16, 4, true, false, GC_SRGB};
-static const GcFormat rgba_float = {GC_FLOAT, 4, true, false, GC_SRGB};
+static const GcFormat rgb8 = {GC_U8, 3, false, false, .space = GC_SRGB};
+static const GcFormat rgba8 = {GC_U8, 4, true, false, .space = GC_SRGB};
+static const GcFormat grey8 = {GC_U8, 1, false, false, .space = GC_SRGB};
+static const GcFormat grey_alpha8 = {GC_U8, 2, true, false, .space = GC_SRGB};
+static const GcFormat grey16 = {GC_U16, 1, false, false, .space = GC_SRGB};
+static const GcFormat grey_alpha16 = {GC_U16, 2, true, false, .space = GC_SRGB};
+static const GcFormat grey_double = {GC_DOUBLE, 1, false, false, .space = GC_SRGB};
+static const GcFormat rgb16 = {GC_U16, 3, false, false, .space = GC_SRGB};
+static const GcFormat rgba16 = {GC_U16, 4, true, false, .space = GC_SRGB};
+static const GcFormat rgba_float = {GC_FLOAT, 4, true, false, .space = GC_SRGB};
 
 void gc_trials_add_each_format(GArray *trials, GcTrial trial) {
   const GcFormat *formats[] = {&rgb8, &rgba8, &grey_alpha16, &rgba_float};

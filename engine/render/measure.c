@@ -72,38 +72,109 @@ static GBytes *count(GcMeasurer *self, int index, guint64 generation, GcPass pas
   return gc_dispatcher_run(self->dispatcher, &pass, error) ? pass.counters : NULL;
 }
 
-/* Looks at the input of the stage @index, if @counters say that it may be off the usual scale. */
-static gboolean find_range(GcMeasurer *self, int index, GBytes *counters, GcPass pass,
-                           GcRange *range, GError **error) {
-  const GcChain *chain = self->chain;
-  const GcStage *stage = &chain->stages[index];
-  GcType type = chain->format.type;
+/* A chain of @recipe for @source, whose first @n_measured stages have the counters of @like's. */
+static GcChain *chain_like(const GcChain *like, const GcRecipe *recipe, const GcSource *source,
+                           int n_measured) {
+  GcChain *chain = gc_chain_new(recipe, &source->format, source->width, source->height);
 
-  *range = GC_USUAL_RANGE;
-  if ((type != GC_HALF && type != GC_FLOAT && type != GC_DOUBLE) ||
-      !stage->step->filter->saturates ||
-      !stage->step->filter->saturates(stage, g_bytes_get_data(counters, NULL)))
-    return TRUE;
+  for (int i = 0; i < n_measured; i++)
+    if (like->stages[i].counters)
+      gc_chain_conclude(chain, i, like->stages[i].counters);
+  return chain;
+}
+
+typedef gboolean (*Visit)(GcMeasurer *self, int index, GcPass pass, gpointer data, GError **error);
+
+/* Visits the source, or each slice of its stack. */
+static gboolean visit_slices(GcMeasurer *self, int index, GcPass pass, Visit visit, gpointer data,
+                             GError **error) {
+  GcStack *stack = self->source->stack;
+
+  if (!stack)
+    return visit(self, index, pass, data, error);
+  pass.span /= stack->n_slices;
+  for (int i = 0; i < stack->n_slices; i++, pass.start += pass.span) {
+    pass.source = stack->open_slice(stack, i, error);
+    if (!pass.source)
+      return FALSE;
+
+    g_autoptr(GcChain) chain = chain_like(self->chain, self->chain->recipe, pass.source, index);
+    GcMeasurer slice = {.dispatcher = self->dispatcher, .source = pass.source, .chain = chain};
+
+    if (!gc_chain_check(chain, error) || !visit(&slice, index, pass, data, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static gboolean add_counts(GcMeasurer *self, int index, GcPass pass, gpointer data,
+                           GError **error) {
+  GArray *sums = data;
+  g_autoptr(GBytes) counters = count(self, index, self->source->generation, pass, error);
+  gsize size = 0;
+  const guint64 *counts = counters ? g_bytes_get_data(counters, &size) : NULL;
+
+  for (gsize i = 0; i < MIN(size / sizeof *counts, sums->len); i++)
+    g_array_index(sums, guint64, i) += counts[i];
+  return counters != NULL;
+}
+
+static GBytes *count_slices(GcMeasurer *self, int index, GcPass pass, GError **error) {
+  const size_t n = self->chain->stages[index].n_counters;
+  g_autoptr(GArray) sums = g_array_set_size(g_array_new(FALSE, TRUE, sizeof(guint64)), (guint)n);
+
+  if (!visit_slices(self, index, pass, add_counts, sums, error))
+    return NULL;
+  return g_bytes_new_take(g_array_steal(sums, NULL), n * sizeof(guint64));
+}
+
+/* Shows @finder the input of the stage @index. */
+static gboolean look_at_input(GcMeasurer *self, int index, GcPass pass, gpointer finder,
+                              GError **error) {
+  const GcChain *chain = self->chain;
+  g_autoptr(GcRecipe) before = gc_recipe_copy(chain->recipe);
 
   /* The steps before it, and one that changes nothing, since a chain cannot be empty. */
-  g_autoptr(GcRecipe) before = gc_recipe_copy(chain->recipe);
   g_ptr_array_set_size(before, index);
-  g_ptr_array_add(before, gc_range_step_new(GC_USUAL_RANGE, GC_USUAL_RANGE, stage->input.linear));
-  g_autoptr(GcChain) partial = gc_chain_new(before, &chain->format, chain->width, chain->height);
-  for (int i = 0; i < index; i++)
-    if (chain->stages[i].counters)
-      gc_chain_conclude(partial, i, chain->stages[i].counters);
+  g_ptr_array_add(
+      before, gc_range_step_new(GC_USUAL_RANGE, GC_USUAL_RANGE, chain->stages[index].input.linear));
 
+  g_autoptr(GcChain) partial = chain_like(chain, before, self->source, index);
   GcJob job = {.chain = partial,
                .end = partial->n_stages,
                .area = measured_area(self, index),
                .generation = self->source->generation};
-  GcRangeFinder finder;
-  gc_range_finder_init(&finder, &chain->format, stage->linear);
+
+  ((GcRangeFinder *)finder)->format = chain->format;
   pass.job = &job;
-  pass.sink = &finder.sink;
+  pass.sink = &((GcRangeFinder *)finder)->sink;
   pass.span = 0;
-  if (!gc_dispatcher_run(self->dispatcher, &pass, error))
+  return gc_dispatcher_run(self->dispatcher, &pass, error);
+}
+
+/* Integers of 16 bits are counted level by level, except by the filters that keep the range. */
+static gboolean may_be_off_scale(const GcStage *stage, GBytes *counters) {
+  const GcFilter *filter = stage->step->filter;
+  const GcType type = stage->stored.type;
+
+  if (!filter->saturates)
+    return FALSE;
+  if (gc_is_measured(&stage->stored))
+    return type > GC_U16 || (type == GC_U16 && filter->keeps_range);
+  return type >= GC_HALF && filter->saturates(stage, g_bytes_get_data(counters, NULL));
+}
+
+/* Looks at the input of the stage @index, if it may be off the usual scale. */
+static gboolean find_range(GcMeasurer *self, int index, GBytes *counters, GcPass pass,
+                           GcRange *range, GError **error) {
+  const GcStage *stage = &self->chain->stages[index];
+  GcRangeFinder finder;
+
+  *range = GC_USUAL_RANGE;
+  if (!may_be_off_scale(stage, counters))
+    return TRUE;
+  gc_range_finder_init(&finder, &self->chain->format, stage->linear);
+  if (!visit_slices(self, index, pass, look_at_input, &finder, error))
     return FALSE;
   *range = gc_range_finder_result(&finder);
   return TRUE;
@@ -125,15 +196,17 @@ static gboolean scale_input(GcMeasurer *self, int index, GcRange range) {
     g_ptr_array_insert(recipe, index + 1, g_steal_pointer(&back));
   g_ptr_array_insert(recipe, index, g_steal_pointer(&to_usual));
   g_autoptr(GcChain) old = self->chain;
-  self->chain = gc_chain_new(recipe, &old->format, old->width, old->height);
-  for (int i = 0; i < index; i++)
-    if (old->stages[i].counters)
-      gc_chain_conclude(self->chain, i, old->stages[i].counters);
+  self->chain = chain_like(old, recipe, self->source, index);
   return TRUE;
 }
 
 static const Measurement *recall(GcMeasurer *self, const char *key) {
-  for (GList *link = self->kept->head; link; link = link->next) {
+  const GcStack *stack = self->source->stack;
+
+  for (guint i = 0; stack && stack->measurements && i < stack->measurements->len; i++)
+    if (g_str_equal(((const Measurement *)stack->measurements->pdata[i])->key, key))
+      return stack->measurements->pdata[i];
+  for (GList *link = self->kept->head; link && !stack; link = link->next) {
     Measurement *measurement = link->data;
 
     if (measurement->generation != self->source->generation || !g_str_equal(measurement->key, key))
@@ -145,16 +218,30 @@ static const Measurement *recall(GcMeasurer *self, const char *key) {
   return NULL;
 }
 
+static void keep(GcMeasurer *self, Measurement *measurement) {
+  GcStack *stack = self->source->stack;
+
+  if (stack && !stack->measurements)
+    stack->measurements = g_ptr_array_new_with_free_func(free_measurement);
+  if (stack)
+    g_ptr_array_add(stack->measurements, measurement);
+  else
+    g_queue_push_head(self->kept, measurement);
+  if (self->kept->length > MAX_MEASUREMENTS)
+    free_measurement(g_queue_pop_tail(self->kept));
+}
+
 /* It lasts until the next one is made. Without a @pass, there may be none and no error. */
-static const Measurement *measure(GcMeasurer *self, int index, const GcPass *pass, GError **error) {
+static const Measurement *measure(GcMeasurer *self, int index, gboolean may_scale,
+                                  const GcPass *pass, GError **error) {
   g_autofree char *key = measurement_key(self->chain, index);
   const Measurement *known = recall(self, key);
 
   if (known || !pass)
     return known;
-  g_autoptr(GBytes) counters = count(self, index, self->source->generation, *pass, error);
-  GcRange range;
-  if (!counters || !find_range(self, index, counters, *pass, &range, error))
+  g_autoptr(GBytes) counters = count_slices(self, index, *pass, error);
+  GcRange range = GC_USUAL_RANGE;
+  if (!counters || (may_scale && !find_range(self, index, counters, *pass, &range, error)))
     return NULL;
 
   Measurement *measurement = g_new(Measurement, 1);
@@ -162,17 +249,15 @@ static const Measurement *measure(GcMeasurer *self, int index, const GcPass *pas
                                .key = g_steal_pointer(&key),
                                .counters = g_steal_pointer(&counters),
                                .range = range};
-  g_queue_push_head(self->kept, measurement);
-  if (self->kept->length > MAX_MEASUREMENTS)
-    free_measurement(g_queue_pop_tail(self->kept));
+  keep(self, measurement);
   return measurement;
 }
 
 static gboolean conclude(GcMeasurer *self, int index, const GcPass *pass, GError **error) {
-  const Measurement *measurement = measure(self, index, pass, error);
+  const Measurement *measurement = measure(self, index, TRUE, pass, error);
 
   if (measurement && scale_input(self, index, measurement->range))
-    measurement = measure(self, ++index, pass, error);
+    measurement = measure(self, ++index, FALSE, pass, error);
   if (!measurement)
     return FALSE;
   gc_chain_conclude(self->chain, index, measurement->counters);

@@ -2,6 +2,9 @@
 
 #include "engine/filters/registry.h"
 
+/* A camera's 12 bits in samples of 16 are narrow. */
+#define NARROW_SPAN (1.0 / 16)
+
 static void look_at(GcRangeFinder *finder, float value) {
   if (!gc_is_finite(value))
     return;
@@ -38,7 +41,10 @@ void gc_range_finder_init(GcRangeFinder *finder, const GcFormat *format, bool li
 }
 
 GcRange gc_range_finder_result(const GcRangeFinder *finder) {
-  if (finder->n_outside > finder->n_inside && finder->extremes.low < finder->extremes.high)
+  const double span = finder->extremes.high - finder->extremes.low;
+  const gboolean narrow = gc_is_measured(&finder->format) && span < NARROW_SPAN;
+
+  if (span > 0 && (narrow || finder->n_outside > finder->n_inside))
     return finder->extremes;
   return GC_USUAL_RANGE;
 }

@@ -1,6 +1,6 @@
-/* Float pictures whose numbers are not on the scale of 0 to 1, such as a detector's counts. A step
- * that measures would take them for all white, so it is given the picture scaled to its own range.
- */
+/* Pictures whose numbers are not on the scale of 0 to 1, such as a detector's counts or a star's
+ * flux. A step that measures would take them for all white or all black, so it is given the picture
+ * scaled to its own range. */
 #pragma once
 
 #include "engine/api/step.h"
@@ -24,7 +24,8 @@ typedef struct {
 void gc_range_finder_init(GcRangeFinder *finder, const GcFormat *format, bool linear);
 
 /* The extremes, if they differ and most of the colours lie outside 0..1. Otherwise 0 and 1, so a
- * photograph with highlights above white stays on the usual scale. */
+ * photograph with highlights above white stays on the usual scale. Measured data also get their
+ * extremes if those lie close together. */
 GcRange gc_range_finder_result(const GcRangeFinder *finder);
 
 static inline gboolean gc_range_is_usual(GcRange range) {

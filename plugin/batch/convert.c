@@ -3,55 +3,67 @@
 #include "batch/plan/files.h"
 #include "batch/server/output.h"
 #include "batch/server/protocol.h"
+#include "batch/server/spool.h"
 #include "engine/base/error.h"
 #include "plot/export.h"
-#include "plugin/batch/fit.h"
+#include "plugin/batch/direct-server.h"
 #include "plugin/batch/layers.h"
+#include "plugin/batch/pages.h"
 #include "plugin/batch/save.h"
-#include "plugin/batch/tags.h"
 #include "plugin/batch/work.h"
 
 #include <glib/gi18n-lib.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
-/* Few of GIMP's savers notice a full disk, so they write to memory, and we copy that with every
- * write checked. They need a name with the right extension, which is a link in the scratch folder.
- */
+/* A file in memory, by way of a link in the scratch folder. Few of GIMP's savers notice a full
+ * disk, so they too write to one, and we copy that with every write checked. */
 typedef struct {
   int fd;
   char *path;
-} Draft;
+} MemoryFile;
 
-static void draft_clear(Draft *draft) {
-  if (draft->path)
-    unlink(draft->path);
-  if (draft->fd >= 0)
-    close(draft->fd);
-  g_free(draft->path);
+static void memory_file_clear(MemoryFile *file) {
+  if (!file->path)
+    return;
+
+  g_autofree char *carrier = gc_spool_carrier(file->path);
+
+  unlink(carrier);
+  unlink(file->path);
+  if (file->fd >= 0)
+    close(file->fd);
+  g_free(file->path);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Draft, draft_clear)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(MemoryFile, memory_file_clear)
 
-static gboolean draft_open(Draft *draft, const char *scratch, const char *extension,
-                           GError **error) {
-  draft->path = g_strdup_printf("%s/image.%.*s", scratch, (int)strcspn(extension, " "), extension);
-  draft->fd = memfd_create("gimp-cuda-draft", MFD_CLOEXEC);
+/* Only the first word of @extensions counts. */
+static gboolean memory_file_open(MemoryFile *file, const char *scratch, const char *extensions,
+                                 GError **error) {
+  file->path = g_strdup_printf("%s/image.%.*s", scratch, (int)strcspn(extensions, " "), extensions);
+  file->fd = memfd_create("gimp-cuda-draft", MFD_CLOEXEC);
 
-  g_autofree char *memory = g_strdup_printf("/proc/%d/fd/%d", getpid(), draft->fd);
+  g_autofree char *memory = g_strdup_printf("/proc/%d/fd/%d", getpid(), file->fd);
 
-  return (draft->fd >= 0 && symlink(memory, draft->path) == 0) ||
-         gc_fail_on_file(error, _("Cannot write \"%s\""), draft->path);
+  return (file->fd >= 0 && symlink(memory, file->path) == 0) ||
+         gc_fail_on_file(error, _("Cannot write \"%s\""), file->path);
 }
 
-static double count_pixels(const GcPicture *picture) {
-  g_autoptr(GArray) layers = gc_image_get_layers(picture->image);
+typedef struct {
+  GcFileRequest *request;
+  GVariant *message;
+  GcPicture picture;
+  MemoryFile opened, result; /* the spools to the direct server and from it */
+} Conversion;
 
-  return (double)gimp_image_get_width(picture->image) * gimp_image_get_height(picture->image) *
-         layers->len;
+static void conversion_clear(Conversion *self) {
+  gc_picture_clear(&self->picture);
+  memory_file_clear(&self->opened);
+  memory_file_clear(&self->result);
 }
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Conversion, conversion_clear)
 
-static gboolean check_undamaged(GcPicture *picture, GError **error) {
+static gboolean check_undamaged(const GcFileRequest *request, GError **error) {
   gc_protocol_send(gc_protocol_parent(), "{'kind': <'ask'>}");
 
   g_autoptr(GVariant) answer = gc_protocol_receive(gc_protocol_parent());
@@ -62,148 +74,136 @@ static gboolean check_undamaged(GcPicture *picture, GError **error) {
     return gc_fail(error, GC_ERROR_FAILED, _("GIMP could read only part of it: %s"),
                    gc_protocol_text(answer, "error"));
   if (*gc_protocol_text(answer, "doubt"))
-    gc_note(picture->notes, GC_NOTE_LOSS, "%s", gc_protocol_text(answer, "doubt"));
+    gc_note(request->notes, GC_NOTE_LOSS, "%s", gc_protocol_text(answer, "doubt"));
   return TRUE;
 }
 
-static gboolean check_loaded(GcPicture *picture, GError **error) {
-  if (!picture->audit.format)
-    return TRUE;
+/* Has the direct server do the file, or the spool that GIMP has opened it into. The error is
+ * GC_ERROR_UNAVAILABLE if it cannot read the file. */
+static gboolean hand_over(const Conversion *self, gboolean only_metadata, GError **error) {
+  const GcFileFormat *format = self->picture.format;
+  g_autofree char *extension =
+      format ? g_strndup(format->extensions, strcspn(format->extensions, " ")) : g_strdup("");
+  g_autoptr(GVariantDict) file = g_variant_dict_new(self->message);
 
+  g_variant_dict_insert(file, "import", "^ay", self->opened.path ? self->opened.path : "");
+  g_variant_dict_insert(file, "import-format", "s", extension);
+  g_variant_dict_insert(file, "export", "^ay", self->result.path);
+  g_variant_dict_insert(file, "only-metadata", "b", only_metadata);
+  g_variant_dict_insert(file, "memory-mb", "i", self->request->all_memory_mb);
+
+  g_autoptr(GVariant) question = g_variant_ref_sink(g_variant_dict_end(file));
+  g_autoptr(GVariant) answer = gc_direct_server_ask(question, error);
+
+  if (!answer)
+    return FALSE;
+  if (gc_protocol_is(answer, "return"))
+    return gc_fail(error, GC_ERROR_UNAVAILABLE, "%s", gc_protocol_text(answer, "error"));
+  return gc_file_request_take_answer(self->request, answer, error);
+}
+
+static void announce(const char *stage, const GcPicture *picture) {
   g_autoptr(GArray) layers = gc_image_get_layers(picture->image);
-  g_autoptr(GcHistogram) histogram = gc_picture_histogram(picture, GC_HISTOGRAM_MIN_BINS, error);
 
-  if (!histogram)
-    return FALSE;
-  return gc_audit_loaded(&picture->audit, (int)layers->len, histogram, error);
+  gc_file_request_stage(stage, 0,
+                        (double)gimp_image_get_width(picture->image) *
+                            gimp_image_get_height(picture->image) * layers->len);
 }
 
-static const GcFileFormat *choose_target(const GcPicture *picture, const GcFileRequest *request,
-                                         GError **error) {
-  const GcFileFormat *target =
-      request->convert ? gc_file_format_find(gc_file_extension(request->image)) : picture->format;
-  GcDepth depth = request->delivery.depth;
-  GcFileTraits needed = depth == GC_DEPTH_FLOAT ? GC_HOLDS_FLOAT
-                        : depth == GC_DEPTH_16  ? GC_HOLDS_16_BITS
-                                                : 0;
-
-  if (!target || !target->saver)
-    gc_fail(error, GC_ERROR_FAILED,
-            request->convert
-                ? _("It needs GIMP, which cannot write that format. Use --format tif.")
-                : _("Its format is not one that is written. Choose one with --format."));
-  else if ((target->traits & needed) != needed)
-    gc_fail_at_depth(target->name, depth, error);
-  else
-    return target;
-  return NULL;
-}
-
-static gboolean draft_image(Draft *draft, GcPicture *picture, const GcFileFormat *target,
-                            const GcFileRequest *request, GError **error) {
+static gboolean save(Conversion *self, GError **error) {
+  GcFileRequest *request = self->request;
+  const GcFileFormat *target = g_steal_pointer(&request->exported);
   const char *extension = gc_file_extension(request->image);
-  struct stat saved;
+  g_auto(MemoryFile) saved = {0};
 
-  if (request->delivery.strip) {
-    g_clear_object(&picture->tags);
-    gimp_image_detach_parasite(picture->image, "gimp-comment");
-  }
-  if (request->delivery.strip_gps && picture->tags)
-    gc_tags_remove_place(picture->tags);
-  if (!draft_open(draft, request->scratch,
-                  gc_file_format_find(extension) == target ? extension : target->extensions, error))
-    return FALSE;
-  if (!gc_picture_fit(picture, target, error))
+  announce(_("saving"), &self->picture);
+  if (!memory_file_open(&saved, request->scratch,
+                        gc_file_format_find(extension) == target ? extension : target->extensions,
+                        error) ||
+      !gc_picture_save(&self->picture, target, saved.path, error) ||
+      !check_undamaged(request, error))
     return FALSE;
 
-  gboolean checkable =
-      target->traits & GC_DIRECT && gimp_image_get_base_type(picture->image) != GIMP_INDEXED;
-  g_autoptr(GcHistogram) wanted =
-      checkable ? gc_picture_histogram(picture, GC_HISTOGRAM_MIN_BINS, error) : NULL;
+  g_auto(GcDraft) copy = gc_output_copy(saved.path, request->image, error);
 
-  if (checkable && !wanted)
-    return FALSE;
-  if (!gc_picture_save(picture, target, draft->path, request->delivery.quality, error))
-    return FALSE;
-  if (stat(draft->path, &saved) != 0 || saved.st_size == 0)
-    return gc_fail(error, GC_ERROR_FAILED, _("GIMP saved nothing"));
-  return !wanted || gc_audit_saved(draft->path, wanted, request->notes, error);
+  return copy >= 0 && gc_file_request_deliver(request, copy, error);
 }
 
-static gboolean draft_histogram(GcPicture *picture, const GcFileRequest *request, GError **error) {
-  g_autoptr(GcHistogram) histogram = gc_picture_bin(picture, &request->delivery.binning, error);
-  g_autofree char *path = gc_file_request_histogram_draft(request);
-
-  if (!histogram)
-    return FALSE;
-  return gc_histogram_export(histogram, NULL, path, error);
+static gboolean save_if_spooled(Conversion *self, GError **error) {
+  if (!self->request->exported)
+    return TRUE;
+  gc_picture_clear(&self->picture);
+  return gc_picture_from_spool(&self->picture, self->result.path, error) && save(self, error);
 }
 
-/* Without a census nothing shows that a result lacks nothing, except that XCF is GIMP's own. */
-static gboolean check_result(const GcPicture *picture, const GcFileFormat *target,
-                             const Draft *draft, const GcFileRequest *request,
-                             const GcRecipe *recipe, GError **error) {
-  gboolean compared = FALSE;
+static gboolean draft_histogram(Conversion *self, GError **error) {
+  g_autoptr(GcHistogram) histogram =
+      gc_picture_bin(&self->picture, &self->request->delivery.binning, error);
+  g_autofree char *path = gc_file_request_histogram_draft(self->request);
 
-  if (picture->audit.format && target->traits & GC_DIRECT &&
-      !gc_audit_result(request->input, draft->path, recipe, &request->delivery, request->notes,
-                       &compared, error))
-    return FALSE;
-  if (!compared && !request->notes->loss &&
-      (picture->format != &gc_file_xcf || target != &gc_file_xcf))
-    request->notes->loss = _("nothing can show that GIMP keeps all that this format holds");
-  return TRUE;
+  return histogram && gc_histogram_export(histogram, NULL, path, error);
 }
 
-static gboolean save(GcPicture *picture, const GcFileFormat *target, GcFileRequest *request,
-                     const GcRecipe *recipe, GError **error) {
-  g_auto(Draft) draft = {.fd = -1};
+static gboolean filter_layers(Conversion *self, const GcRecipe *recipe, GError **error) {
+  GcPicture *picture = &self->picture;
+  const GcDelivery *delivery = &self->request->delivery;
 
-  if (!draft_image(&draft, picture, target, request, error) || !check_undamaged(picture, error) ||
-      !check_result(picture, target, &draft, request, recipe, error))
+  if (recipe && !gc_recipe_check_in_gimp(recipe, NULL))
+    return gc_fail(error, GC_ERROR_FAILED,
+                   _("Its layers must be merged to change their size. Use --format tif."));
+  if (!gc_picture_to_spool(picture, FALSE, self->opened.path, error) ||
+      !hand_over(self, TRUE, error) || !gc_picture_take_metadata(picture, self->result.path, error))
     return FALSE;
-
-  g_auto(GcDraft) copy = gc_output_copy(draft.path, request->image, error);
-
-  if (copy < 0)
-    return FALSE;
-  return gc_file_request_deliver(request, copy, error);
+  if (delivery->strip_gps)
+    gc_picture_detach_unknown(picture);
+  announce(_("filtering"), picture);
+  return gc_picture_work(picture, recipe, delivery, self->request->exported, error) &&
+         (!self->request->histogram || draft_histogram(self, error)) && save(self, error);
 }
 
-gboolean gc_convert_file(GcFileRequest *request, const GcRecipe *recipe, GError **error) {
-  g_auto(GcPicture) picture = {.notes = request->notes};
-  const GcFileFormat *target = NULL;
+static gboolean keeps_layers(const Conversion *self) {
+  const GcFileRequest *request = self->request;
+  const GcFileFormat *source = self->picture.format;
+  const GcFileFormat *target = !request->image ? NULL
+                               : request->convert
+                                   ? gc_file_format_find(gc_file_extension(request->image))
+                                   : source;
+
+  return source && target && source->traits & target->traits & GC_HOLDS_LAYERS;
+}
+
+static gboolean open_in_gimp(Conversion *self, const GcRecipe *recipe, GError **error) {
+  GcFileRequest *request = self->request;
 
   gc_file_request_stage(_("loading"), (double)request->original.st_size, 0);
-  if (!gc_picture_load(&picture, request->input, error) || !check_undamaged(&picture, error))
+  if (!gc_picture_load(&self->picture, request->input, error) || !check_undamaged(request, error) ||
+      !memory_file_open(&self->opened, request->scratch, "opened", error))
     return FALSE;
+  if (keeps_layers(self))
+    return filter_layers(self, recipe, error);
+  announce(_("loading"), &self->picture);
+  if (!gc_picture_merge(&self->picture, request->image != NULL, error) ||
+      !gc_picture_to_spool(&self->picture, TRUE, self->opened.path, error) ||
+      !check_undamaged(request, error))
+    return FALSE;
+  gc_picture_clear(&self->picture);
+  return hand_over(self, FALSE, error) && save_if_spooled(self, error);
+}
 
-  if (gc_file_request_asks_size(request)) {
-    request->width = gimp_image_get_width(picture.image);
-    request->height = gimp_image_get_height(picture.image);
-    return TRUE;
-  }
+gboolean gc_convert_file(GcFileRequest *request, GVariant *message, const GcRecipe *recipe,
+                         GError **error) {
+  g_auto(Conversion) self = {request, message, .picture.notes = request->notes};
+  g_autoptr(GError) cause = NULL;
 
-  double pixels = count_pixels(&picture);
-
-  gc_file_request_stage(_("filtering"), 0, pixels);
-  if (!check_loaded(&picture, error))
+  if (!memory_file_open(&self.result, request->scratch, "result", error))
     return FALSE;
-  if (request->image) {
-    target = choose_target(&picture, request, error);
-    if (!target || !gc_picture_arrange(&picture, target, error))
-      return FALSE;
-  }
-  if (!gc_picture_check_reshaping(&picture, target, recipe, error) ||
-      !gc_picture_work(&picture, recipe, &request->delivery, error))
-    return FALSE;
-  if (request->histogram && !draft_histogram(&picture, request, error))
-    return FALSE;
-
-  gc_file_request_stage(_("saving"), 0, pixels);
-  if (target)
-    return save(&picture, target, request, recipe, error);
-  if (!check_undamaged(&picture, error))
-    return FALSE;
-  return gc_file_request_deliver(request, -1, error);
+  /* The direct route would take most raw files for a TIFF of their preview. */
+  if (gc_file_format_find(gc_file_extension(request->input)) == &gc_file_raw)
+    return open_in_gimp(&self, recipe, error);
+  if (hand_over(&self, FALSE, &cause))
+    return save_if_spooled(&self, error);
+  if (g_error_matches(cause, GC_ERROR, GC_ERROR_UNAVAILABLE))
+    return open_in_gimp(&self, recipe, error);
+  g_propagate_error(error, g_steal_pointer(&cause));
+  return FALSE;
 }

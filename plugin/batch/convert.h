@@ -1,4 +1,5 @@
-/* What a batch's GIMP does with one file, from loading it to its outputs being in place. */
+/* What a batch's GIMP does with one file. It opens what the direct route cannot read, saves what
+ * that cannot write, and filters only layers that stay layers. */
 #pragma once
 
 #include "batch/server/request.h"
@@ -6,7 +7,8 @@
 
 G_BEGIN_DECLS
 
-/* @recipe is NULL if there is none. */
-gboolean gc_convert_file(GcFileRequest *request, const GcRecipe *recipe, GError **error);
+/* @message is the one that @request was read from. @recipe is NULL if there is none. */
+gboolean gc_convert_file(GcFileRequest *request, GVariant *message, const GcRecipe *recipe,
+                         GError **error);
 
 G_END_DECLS

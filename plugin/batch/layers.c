@@ -1,17 +1,11 @@
 #include "plugin/batch/layers.h"
 
-#include "batch/server/histogram-sum.h"
-#include "batch/server/stack.h"
+#include "batch/server/engine.h"
 #include "engine/base/error.h"
-#include "engine/job/chain.h"
+#include "engine/render/binning.h"
 #include "plugin/common/drawable.h"
-#include "plugin/common/host.h"
 
 #include <glib/gi18n-lib.h>
-
-static gboolean is_layered(const GcPicture *picture) {
-  return picture->format && picture->format->traits & GC_HOLDS_LAYERS;
-}
 
 /* Adds a top layer that shows what the image does. GC_NO_OBJECT on failure. */
 static GcObject add_visible(const GcPicture *picture, GError **error) {
@@ -50,7 +44,24 @@ static void restore_selection(const SelectionAside *aside) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SelectionAside, restore_selection)
 
-static gboolean merge(GcPicture *picture, GArray *layers, GError **error) {
+static GcHistogram *count_layer(GcObject layer, const GcBinning *binning, GError **error) {
+  g_autoptr(GcDrawable) drawable = gc_drawable_open(layer, FALSE, error);
+
+  gc_server_engine_warm();
+  return drawable ? gc_engine_bin(gc_server_engine(), gc_drawable_source(drawable), binning,
+                                  &gc_server_progress, error)
+                  : NULL;
+}
+
+gboolean gc_picture_merge(GcPicture *picture, gboolean notes_losses, GError **error) {
+  g_autoptr(GArray) layers = gc_image_get_layers(picture->image),
+                    channels = gc_image_get_channels(picture->image);
+
+  if (notes_losses && channels->len > 0)
+    gc_note(picture->notes, GC_NOTE_LOSS, _("left out its extra channels"));
+  if (!picture->format || !(picture->format->traits & GC_HOLDS_LAYERS))
+    return TRUE;
+
   GcObject merged = add_visible(picture, error);
 
   if (merged == GC_NO_OBJECT)
@@ -59,156 +70,105 @@ static gboolean merge(GcPicture *picture, GArray *layers, GError **error) {
     gimp_image_remove_layer(picture->image, g_array_index(layers, GcObject, i));
   gimp_selection_none(picture->image);
 
-  g_autoptr(GcHistogram) histogram = gc_host_histogram(merged, GC_HISTOGRAM_MIN_BINS, error);
+  g_autoptr(GcHistogram) histogram =
+      count_layer(merged, &(GcBinning){.bins = GC_HISTOGRAM_MIN_BINS}, error);
 
   if (histogram && histogram->channels[GC_CHANNEL_ALPHA].stats.min >= 1)
     gimp_layer_flatten(merged);
-  if (layers->len > 1)
+  if (notes_losses && layers->len > 1)
     gc_note(picture->notes, GC_NOTE_LOSS, _("merged its visible layers"));
   return histogram != NULL;
 }
 
-gboolean gc_picture_arrange(GcPicture *picture, const GcFileFormat *target, GError **error) {
-  g_autoptr(GArray) layers = gc_image_get_layers(picture->image);
-  GcFileTraits source = picture->format ? picture->format->traits : 0;
-  g_autoptr(GArray) channels = gc_image_get_channels(picture->image);
-
-  if (target->traits & GC_HOLDS_LAYERS)
-    return TRUE;
-  if (channels->len > 0)
-    gc_note(picture->notes, GC_NOTE_LOSS, _("left out its extra channels"));
-  if (is_layered(picture))
-    return merge(picture, layers, error);
-  if (layers->len == 1 || target->traits & (GC_HOLDS_PAGES | (source & GC_HOLDS_FRAMES)))
-    return TRUE;
-  return gc_fail(error, GC_ERROR_FAILED,
-                 _("It has %u pages or frames, which %s cannot hold. Use --format tif."),
-                 layers->len, target->name);
-}
+/* The layers that have pixels of their own, with every lock lifted until they are done. */
+typedef struct {
+  GcStack stack;
+  GArray *layers, *locked;
+  const GcRecipe *recipe;
+  GcDrawable *slice;
+  GcRecurved *recurved;
+} Layers;
 
 /* Takes the array over. */
-static gboolean filter_layers(GArray *taken, const GcRecipe *recipe, GError **error) {
-  g_autoptr(GArray) layers = taken;
-  gboolean done = TRUE;
+static void gather(Layers *self, GArray *taken) {
+  g_autoptr(GArray) items = taken;
 
-  for (guint i = 0; done && i < layers->len; i++) {
-    GcObject layer = g_array_index(layers, GcObject, i);
-    gboolean locked = gimp_item_get_lock_content(layer);
+  for (guint i = 0; i < items->len; i++) {
+    GcObject item = g_array_index(items, GcObject, i);
 
-    if (locked)
-      gimp_item_set_lock_content(layer, FALSE);
-    done = gimp_item_is_group(layer) ? filter_layers(gc_item_get_children(layer), recipe, error)
-                                     : gc_host_apply(layer, recipe, "", error);
-    if (locked)
-      gimp_item_set_lock_content(layer, TRUE);
+    if (gimp_item_get_lock_content(item) && gimp_item_set_lock_content(item, FALSE))
+      g_array_append_val(self->locked, item);
+    if (gimp_item_is_group(item))
+      gather(self, gc_item_get_children(item));
+    else
+      g_array_append_val(self->layers, item);
   }
-  return done;
 }
 
-/* A copy of the layer, which has its type and its mode, takes the result and then its place. */
-static gboolean reshape_layer(GcObject image, GcObject layer, const GcRecipe *recipe,
-                              GError **error) {
-  g_autoptr(GcDrawable) drawable = gc_drawable_open(layer, FALSE, error);
-  int width = drawable ? gc_drawable_source(drawable)->width : 0;
-  int height = drawable ? gc_drawable_source(drawable)->height : 0;
-
-  if (!drawable || !gc_recipe_result_size(recipe, &width, &height, error))
-    return FALSE;
-
-  g_autofree char *name = gimp_item_get_name(layer);
-  GcObject copy = gimp_layer_copy(layer);
-
-  if (!gimp_image_insert_layer(image, copy, GC_NO_OBJECT,
-                               gimp_image_get_item_position(image, layer)) ||
-      !gimp_layer_resize(copy, width, height, 0, 0))
-    return gc_fail_in_pdb(error, _("GIMP cannot convert it"));
-  if (!gc_host_apply_into(layer, copy, recipe, "", error))
-    return FALSE;
-  g_clear_pointer(&drawable, gc_drawable_close);
-  gimp_image_remove_layer(image, layer);
-  gimp_item_set_name(copy, name);
-  return gimp_layer_set_offsets(copy, 0, 0);
+static void close_slice(Layers *self) {
+  g_clear_pointer(&self->recurved, gc_recurved_free);
+  g_clear_pointer(&self->slice, gc_drawable_close);
 }
 
-static gboolean reshape(GcObject image, const GcRecipe *recipe, GError **error) {
-  g_autoptr(GArray) layers = gc_image_get_layers(image);
-
-  gimp_selection_none(image);
-  for (guint i = 0; i < layers->len; i++)
-    if (!reshape_layer(image, g_array_index(layers, GcObject, i), recipe, error))
-      return FALSE;
-  return gimp_image_resize_to_layers(image);
+static void layers_clear(Layers *self) {
+  close_slice(self);
+  for (guint i = 0; i < self->locked->len; i++)
+    gimp_item_set_lock_content(g_array_index(self->locked, GcObject, i), TRUE);
+  g_clear_pointer(&self->stack.measurements, g_ptr_array_unref);
+  g_array_unref(self->locked);
+  g_array_unref(self->layers);
 }
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Layers, layers_clear)
 
-gboolean gc_picture_filter(GcPicture *picture, const GcRecipe *recipe, GError **error) {
-  if (!gc_recipe_check_in_gimp(recipe, NULL))
-    return reshape(picture->image, recipe, error);
+/* All that is measured is so for the first layer, before any has changed. */
+static GcSource *open_slice(GcStack *stack, int index, GError **error) {
+  Layers *self = (Layers *)stack;
 
-  g_auto(SelectionAside) aside = set_selection_aside(picture->image);
-
-  return filter_layers(gc_image_get_layers(aside.image), recipe, error);
-}
-
-gboolean gc_picture_check_reshaping(const GcPicture *picture, const GcFileFormat *target,
-                                    const GcRecipe *recipe, GError **error) {
-  if (!recipe || gc_recipe_check_in_gimp(recipe, NULL) || !is_layered(picture) ||
-      (target && !(target->traits & GC_HOLDS_LAYERS)))
-    return TRUE;
-  return gc_fail(error, GC_ERROR_FAILED,
-                 _("Its layers must be merged to change their size. Use --format tif."));
-}
-
-static GcHistogram *count_for_stack(gpointer layers, int index, const GcRecipe *before,
-                                    GcFormat *stored, GError **error) {
-  g_autoptr(GcDrawable) drawable =
-      gc_drawable_open(g_array_index((GArray *)layers, GcObject, index), FALSE, error);
-  g_autoptr(GcEngine) engine = drawable ? gc_host_engine(error) : NULL;
-
-  if (!engine)
+  close_slice(self);
+  self->slice = gc_drawable_open(g_array_index(self->layers, GcObject, index), FALSE, error);
+  if (!self->slice)
     return NULL;
-  *stored = gc_drawable_source(drawable)->format;
-  return gc_engine_count(engine, before, gc_drawable_source(drawable), GC_HISTOGRAM_MIN_BINS, TRUE,
-                         NULL, error);
+  self->recurved = gc_drawable_recurve(self->slice, self->recipe);
+  return gc_recurved_source(self->recurved, gc_drawable_source(self->slice));
 }
 
-GcRecipe *gc_picture_settle(GcPicture *picture, const GcRecipe *recipe, GError **error) {
+static gboolean filter_layer(GcObject layer, const GcRecipe *recipe, GcStack *stack,
+                             GError **error) {
+  g_autoptr(GcDrawable) drawable = gc_drawable_open(layer, TRUE, error);
+
+  if (!drawable)
+    return FALSE;
+  gc_drawable_source(drawable)->stack = stack;
+  return gc_drawable_source(drawable)->selection.w == 0 ||
+         (gc_drawable_filter(drawable, gc_server_engine(), recipe, &gc_server_progress, error) &&
+          gc_drawable_merge(drawable, error));
+}
+
+gboolean gc_picture_filter(GcPicture *picture, const GcRecipe *recipe, gboolean as_stack,
+                           GError **error) {
   g_auto(SelectionAside) aside = set_selection_aside(picture->image);
-  g_autoptr(GArray) layers = gc_image_get_layers(aside.image);
+  g_auto(Layers) all = {.layers = g_array_new(FALSE, FALSE, sizeof(GcObject)),
+                        .locked = g_array_new(FALSE, FALSE, sizeof(GcObject)),
+                        .recipe = recipe};
 
-  return gc_stack_settle(&(GcStack){(int)layers->len, count_for_stack, layers}, recipe, error);
-}
-
-static GcHistogram *measure_pages(const GcPicture *picture, const GcBinning *binning,
-                                  GError **error) {
-  g_autoptr(GArray) layers = gc_image_get_layers(picture->image);
-  g_autoptr(GcHistogram) sum = NULL;
-
-  for (guint i = 0; i < layers->len; i++) {
-    GcHistogram *page = gc_host_bin(g_array_index(layers, GcObject, i), binning, error);
-
-    if (!page)
-      return NULL;
-    gc_histogram_accumulate(&sum, page);
-  }
-  return g_steal_pointer(&sum);
-}
-
-GcHistogram *gc_picture_histogram(GcPicture *picture, int bins, GError **error) {
-  return gc_picture_bin(picture, &(GcBinning){.bins = bins}, error);
+  gc_server_engine_warm();
+  gather(&all, gc_image_get_layers(aside.image));
+  all.stack = (GcStack){(int)all.layers->len, open_slice, NULL};
+  for (guint i = 0; i < all.layers->len; i++)
+    if (!filter_layer(g_array_index(all.layers, GcObject, i), recipe, as_stack ? &all.stack : NULL,
+                      error))
+      return FALSE;
+  return TRUE;
 }
 
 GcHistogram *gc_picture_bin(GcPicture *picture, const GcBinning *binning, GError **error) {
   g_auto(SelectionAside) aside = set_selection_aside(picture->image);
-
-  if (!is_layered(picture))
-    return measure_pages(picture, binning, error);
-
   GcObject visible = add_visible(picture, error);
 
   if (visible == GC_NO_OBJECT)
     return NULL;
 
-  GcHistogram *histogram = gc_host_bin(visible, binning, error);
+  GcHistogram *histogram = count_layer(visible, binning, error);
 
   gimp_image_remove_layer(aside.image, visible);
   return histogram;

@@ -1,4 +1,4 @@
-/* What becomes of a picture's layers and pages: merging, filtering and measuring them. */
+/* What becomes of the layers of a format that has them: merging, filtering and measuring them. */
 #pragma once
 
 #include "engine/base/histogram.h"
@@ -7,21 +7,14 @@
 
 G_BEGIN_DECLS
 
-/* Merges layers that @target cannot hold. Pages that it cannot hold are an error. */
-gboolean gc_picture_arrange(GcPicture *picture, const GcFileFormat *target, GError **error);
+/* Leaves one layer for each page. With @notes_losses, it says what that costs. */
+gboolean gc_picture_merge(GcPicture *picture, gboolean notes_losses, GError **error);
 
-/* Filters every layer or page by itself. */
-gboolean gc_picture_filter(GcPicture *picture, const GcRecipe *recipe, GError **error);
+/* Filters every layer by itself. With @as_stack they are measured together. */
+gboolean gc_picture_filter(GcPicture *picture, const GcRecipe *recipe, gboolean as_stack,
+                           GError **error);
 
-/* Fails if @recipe would change the size of layers that stay apart. It and @target may be NULL. */
-gboolean gc_picture_check_reshaping(const GcPicture *picture, const GcFileFormat *target,
-                                    const GcRecipe *recipe, GError **error);
-
-/* gc_stack_settle() over its layers or pages. */
-GcRecipe *gc_picture_settle(GcPicture *picture, const GcRecipe *recipe, GError **error);
-
-/* Of the visible layers together, or of all the pages. */
+/* Of the visible layers together. */
 GcHistogram *gc_picture_bin(GcPicture *picture, const GcBinning *binning, GError **error);
-GcHistogram *gc_picture_histogram(GcPicture *picture, int bins, GError **error);
 
 G_END_DECLS

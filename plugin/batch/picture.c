@@ -4,8 +4,6 @@
 #include "engine/base/error.h"
 #include "plugin/batch/file-procedures.h"
 #include "plugin/batch/tags.h"
-#include "plugin/batch/truncation.h"
-#include "plugin/batch/xpm.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -25,58 +23,30 @@ GBytes *gc_picture_parasite(const GcPicture *picture, const char *name) {
   return value;
 }
 
-static gboolean load_image(GcPicture *picture, const char *path, GError **error) {
-  if (picture->format == &gc_file_xpm) {
-    picture->image = gc_xpm_load(path, error);
-    return picture->image != GC_NO_OBJECT;
-  }
-  picture->image = gc_run_loader(path, picture->format);
-  return picture->image != GC_NO_OBJECT || gc_fail_in_pdb(error, _("GIMP cannot open it"));
+void gc_picture_detach_unknown(const GcPicture *picture) {
+  g_auto(GStrv) names = gc_image_list_parasites(picture->image);
+
+  for (char **name = names; *name; name++)
+    if (g_str_equal(*name, "gimp-metadata") ||
+        !(g_str_has_prefix(*name, "gimp-") || g_str_has_prefix(*name, "icc-") ||
+          g_str_has_prefix(*name, "image-simulation-")))
+      gimp_image_detach_parasite(picture->image, *name);
 }
 
-/* A GIF's frames hold only what changes, and a filter needs the whole picture. */
-static gboolean complete_frames(GcPicture *picture, GcObject layer, GError **error) {
-  picture->image = gc_run_unoptimize(picture->image, layer);
-  if (picture->image == GC_NO_OBJECT)
-    return gc_fail_in_pdb(error, _("GIMP cannot complete its frames"));
-  gimp_image_undo_disable(picture->image);
-  return TRUE;
+gboolean gc_precision_is_linear(GimpPrecision precision) {
+  return precision % GIMP_PRECISION_U8_LINEAR == 0;
 }
 
-static void note_colour_model(GcPicture *picture) {
-  enum { TIFF_SEPARATED = 5, JPEG_COMPONENTS_AT = 2 };
-  g_autoptr(GBytes) jpeg = gc_picture_parasite(picture, "jpeg-settings");
-  gsize size = 0;
-  const guint8 *settings = jpeg ? g_bytes_get_data(jpeg, &size) : NULL;
-
-  if (picture->format == &gc_file_jpeg
-          ? size > JPEG_COMPONENTS_AT && settings[JPEG_COMPONENTS_AT] == 4
-          : gc_tags_number(picture->tags, "Exif.Image.PhotometricInterpretation") == TIFF_SEPARATED)
-    gc_note(picture->notes, GC_NOTE_LOSS, _("converted from CMYK to RGB"));
-}
-
-/* Undoes what GIMP's loaders add to a file's own picture, and makes it fit to filter. */
-static gboolean tidy(GcPicture *picture, GError **error) {
+static gboolean make_fit_to_filter(const GcPicture *picture, GError **error) {
   g_autoptr(GArray) layers = gc_image_get_layers(picture->image);
 
   if (layers->len == 0)
     return gc_fail(error, GC_ERROR_FAILED, _("It holds no picture"));
-
-  GcObject top = g_array_index(layers, GcObject, 0);
-
-  if (picture->format == &gc_file_tiff && layers->len == 2 &&
-      gc_tags_number(picture->tags, "Exif.Thumbnail.NewSubfileType") == 1)
-    gimp_image_remove_layer(picture->image, top);
-  if (picture->format == &gc_file_webp && picture->audit.opaque)
-    gimp_layer_flatten(top);
-  if (gimp_image_get_base_type(picture->image) == GIMP_INDEXED) {
-    if (!gimp_image_convert_rgb(picture->image))
-      return gc_fail_in_pdb(error, _("GIMP cannot convert it"));
-    gc_note(picture->notes, GC_NOTE_CHANGE, _("converted from indexed colours to RGB"));
-  }
-  note_colour_model(picture);
-  return picture->format != &gc_file_gif || layers->len == 1 ||
-         complete_frames(picture, top, error);
+  if (gimp_image_get_base_type(picture->image) != GIMP_INDEXED)
+    return TRUE;
+  gc_note(picture->notes, GC_NOTE_CHANGE, _("converted from indexed colours to RGB"));
+  return gimp_image_convert_rgb(picture->image) ||
+         gc_fail_in_pdb(error, _("GIMP cannot convert it"));
 }
 
 /* XCF and PSD are known by their content too, as the direct route's formats are. */
@@ -96,33 +66,18 @@ gboolean gc_picture_load(GcPicture *picture, const char *path, GError **error) {
   const GcFileFormat *named = gc_file_format_find(gc_file_extension(path));
 
   picture->format = named == &gc_file_raw ? named : find_format(path, named);
-  if (picture->format != &gc_file_raw && picture->format != &gc_file_xcf &&
-      !gc_audit_input(path, &picture->audit, error))
-    return FALSE;
-  if (picture->audit.format)
-    picture->format = picture->audit.format;
-  else if (gc_is_cut_short(path))
-    return gc_fail(error, GC_ERROR_FAILED, _("The file is cut short"));
-
-  gboolean tagged = picture->audit.format
-                        ? (picture->format->traits & GC_HOLDS_METADATA) != 0
-                        : picture->format == &gc_file_psd || named == &gc_file_raw;
-
-  if (tagged)
-    picture->tags = gc_tags_read(path);
-  if (!load_image(picture, path, error))
-    return FALSE;
+  picture->image = gc_run_loader(path, picture->format);
+  if (picture->image == GC_NO_OBJECT && picture->format && picture->format->codec)
+    return gc_fail(error, GC_ERROR_FAILED,
+                   _("It is named as %s, but is no picture that can be read"),
+                   picture->format->name);
+  if (picture->image == GC_NO_OBJECT)
+    return gc_fail_in_pdb(error, _("GIMP cannot open it"));
   gimp_image_undo_disable(picture->image);
-
-  if (!picture->tags) {
-    if (tagged && picture->audit.format)
-      gc_note(picture->notes, GC_NOTE_LOSS, _("its metadata, if it has any, cannot be read"));
-    /* GIMP 3 makes some up for every image that it opens. */
-    picture->tags = GC_GIMP3 && picture->format != &gc_file_xcf
-                        ? gc_tags_read(path)
-                        : gimp_image_get_metadata(picture->image);
-  }
-  return tidy(picture, error);
+  /* GIMP's loaders drop some tags, and GIMP 3 makes some up for every image that it opens. */
+  picture->tags = picture->format == &gc_file_xcf ? gimp_image_get_metadata(picture->image)
+                                                  : gc_tags_read(path);
+  return make_fit_to_filter(picture, error);
 }
 
 /* A loader that fails may leave its image behind, so this goes by GIMP's list. */

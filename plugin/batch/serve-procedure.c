@@ -1,11 +1,13 @@
 /* plug-in-cuda-batch-serve: the end of protocol.h that runs in each GIMP of a batch. It never
  * returns to that GIMP, which would idle for ever, but ends it. */
 #include "batch/plan/files.h"
+#include "batch/server/engine.h"
 #include "batch/server/output.h"
 #include "batch/server/protocol.h"
 #include "engine/base/error.h"
 #include "engine/base/socket.h"
 #include "plugin/batch/convert.h"
+#include "plugin/batch/direct-server.h"
 #include "plugin/batch/procedures.h"
 #include "plugin/common/drawable.h"
 #include "plugin/common/host.h"
@@ -19,7 +21,6 @@
 static char *scratch;
 static char *partial; /* of the file in hand */
 static GMutex partial_lock;
-static char *fallback; /* why the file in hand left the GPU */
 
 /* Whoever would have tidied up after us may have been killed. */
 static void end_gimp(void) {
@@ -57,40 +58,6 @@ static gpointer watch(gpointer data G_GNUC_UNUSED) {
   return NULL;
 }
 
-static void hear_fallback(const char *reason) {
-  g_free(fallback);
-  fallback = gc_printable(reason);
-}
-
-static void say_hello(void) {
-  g_autofree char *program = gc_host_program_file(PACKAGE);
-  g_autoptr(GError) error = NULL;
-  g_autoptr(GcEngine) engine = gc_host_engine(&error);
-
-  if (!engine) {
-    g_autofree char *message = gc_printable(error->message);
-
-    gc_protocol_send(gc_protocol_parent(), "{'kind': <'hello'>, 'version': <%s>, 'error': <%s>}",
-                     GC_PROTOCOL_VERSION, message);
-    return;
-  }
-
-  const GcSettings *settings = gc_engine_settings(engine);
-  g_autoptr(GcStatus) status = gc_engine_status(engine);
-
-  /* Without a GPU from the start, the batch says so once. */
-  if (status->cuda)
-    gc_host_listen_for_fallbacks(hear_fallback);
-  gc_protocol_send(gc_protocol_parent(),
-                   "{'kind': <'hello'>, 'version': <%s>, 'program': <%^ay>, 'cuda': <%b>,"
-                   " 'refuses': <%b>, 'falls-back': <%b>, 'reason': <%^ay>, 'free-mb': <%i>,"
-                   " 'budget-mb': <%i>, 'cards': <%i>}",
-                   GC_PROTOCOL_VERSION, program, status->cuda,
-                   !status->cuda && settings->backend == GC_BACKEND_CUDA,
-                   !status->cuda && settings->backend == GC_BACKEND_AUTO, status->reason,
-                   (int)status->free_mb, settings->budget_mb, status->n_cards);
-}
-
 static void serve_file(GVariant *message, const char *recipe_text) {
   static GcRecipe *recipe;
   g_auto(GcFileRequest) request = {0};
@@ -106,23 +73,29 @@ static void serve_file(GVariant *message, const char *recipe_text) {
 
   if (!error && *recipe_text && !recipe)
     recipe = gc_recipe_parse(recipe_text, &error);
-  if (!error && !gc_convert_file(&request, recipe, &error) && !error)
+  if (!error && !gc_convert_file(&request, message, recipe, &error) && !error)
     gc_fail(&error, GC_ERROR_FAILED, _("GIMP cannot save it"));
-  if (fallback)
-    gc_note(request.notes, GC_NOTE_CHANGE, _("filtered on the CPU: %s"), fallback);
-  g_clear_pointer(&fallback, g_free);
+  gc_server_engine_review(request.notes);
+  request.exported = NULL;
   gc_file_request_answer(&request, error);
 }
 
 static void serve(void) {
+  g_autofree char *program = gc_host_program_file(PACKAGE);
+
   g_setenv("LANGUAGE", g_getenv(GC_PROTOCOL_ENV_LANGUAGE), TRUE);
   gc_set_pdb_error_handler(GIMP_PDB_ERROR_HANDLER_PLUGIN);
   gc_drawables_serve_batch();
-  say_hello();
+  gc_server_greet(program);
   g_thread_unref(g_thread_new("watch", watch, NULL));
 
   g_autoptr(GVariant) recipe = gc_protocol_receive(gc_protocol_parent());
 
+  gc_direct_server_set_recipe(recipe);
+  if (recipe && gc_protocol_number(recipe, "prove")) {
+    gc_server_engine_warm();
+    gc_server_engine();
+  }
   for (GVariant *request; recipe && (request = gc_protocol_receive(gc_protocol_parent()));
        g_variant_unref(request))
     serve_file(request, gc_protocol_text(recipe, "text"));

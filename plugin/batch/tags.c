@@ -1,9 +1,6 @@
 #include "plugin/batch/tags.h"
 
-#include "batch/plan/delivery.h"
-
 #include <gexiv2/gexiv2.h>
-#include <stdlib.h>
 
 /* gexiv2 0.16 dropped "try" from the names of the functions that take an error. */
 #if GEXIV2_CHECK_VERSION(0, 16, 0)
@@ -55,13 +52,6 @@ static const char *const layout_tags[] = {
     "Exif.Thumbnail.*",
 };
 
-/* Cameras with a gazetteer write the names of the place into their maker notes. */
-#define PLACE_TAGS                                                                                 \
-  "^Exif\\.(GPSInfo\\.|Image\\.GPSTag$|Nikon3\\.(0x0039|LocationInfo)$)|"                          \
-  "^Exif\\.Panasonic\\.(Location|Country|State|City2?|Landmark)$|"                                 \
-  "^Iptc\\.Application2\\.(Location(Code|Name)|City|SubLocation|ProvinceState|Country\\w+)$|"      \
-  "^Xmp\\..*[.:]" GC_PLACE_PROPERTY "(?![\\w.-])"
-
 GimpMetadata *gc_tags_read(const char *path) {
   g_autoptr(GFile) file = g_file_new_for_path(path);
 
@@ -72,12 +62,6 @@ gboolean gc_tags_any(GimpMetadata *tags) {
   return tags && (gexiv2_metadata_has_exif(GEXIV2_METADATA(tags)) ||
                   gexiv2_metadata_has_xmp(GEXIV2_METADATA(tags)) ||
                   gexiv2_metadata_has_iptc(GEXIV2_METADATA(tags)));
-}
-
-int gc_tags_number(GimpMetadata *tags, const char *name) {
-  g_autofree char *text = tags ? TRY(get_tag_string, tags, name) : NULL;
-
-  return text ? (int)strtol(text, NULL, 10) : 0;
 }
 
 static void remove_layout(GimpMetadata *tags) {
@@ -92,65 +76,23 @@ static void remove_layout(GimpMetadata *tags) {
 static void correct(GimpMetadata *tags, const char *name, int number) {
   g_autofree char *text = g_strdup_printf("%d", number);
 
-  if (TRY(has_tag, tags, name) && gc_tags_number(tags, name) != number)
+  if (TRY(has_tag, tags, name))
     TRY(set_tag_string, tags, name, text);
 }
 
-void gc_tags_adapt(GimpMetadata *tags, int width, int height) {
-  enum { UPRIGHT = 1 };
-
-  remove_layout(tags);
-  correct(tags, "Exif.Image.Orientation", UPRIGHT);
-  correct(tags, "Xmp.tiff.Orientation", UPRIGHT);
-  correct(tags, "Exif.Photo.PixelXDimension", width);
-  correct(tags, "Exif.Photo.PixelYDimension", height);
-  correct(tags, "Xmp.exif.PixelXDimension", width);
-  correct(tags, "Xmp.exif.PixelYDimension", height);
-  correct(tags, "Xmp.tiff.ImageWidth", width);
-  correct(tags, "Xmp.tiff.ImageLength", height);
-}
-
-void gc_tags_say_srgb(GimpMetadata *tags) {
-  enum { SRGB = 1 };
-  g_autofree char *index = TRY(get_tag_string, tags, "Exif.Iop.InteroperabilityIndex");
-
-  correct(tags, "Exif.Photo.ColorSpace", SRGB);
-  correct(tags, "Xmp.exif.ColorSpace", SRGB);
-  if (g_strcmp0(index, "R03") == 0)
-    TRY(set_tag_string, tags, "Exif.Iop.InteroperabilityIndex", "R98");
-  if (TRY(has_tag, tags, "Xmp.photoshop.ICCProfile"))
-    TRY(set_tag_string, tags, "Xmp.photoshop.ICCProfile", "sRGB");
-}
-
-/* The lists have the fields of XMP's arrays and structures, such as "A[1]/b", but not "A" itself.
- * That has no value, and only a tag with one can be cleared. */
-static void clear_with_parents(GimpMetadata *tags, const char *name, const GRegex *pattern) {
-  for (size_t length = strlen(name); length > 0; length--) {
-    g_autofree char *part = strchr("[/", name[length]) ? g_strndup(name, length) : NULL;
-
-    if (!part || !g_regex_match(pattern, part, 0, NULL))
-      continue;
-    if (name[length])
-      TRY(set_tag_string, tags, part, "gone");
-    TRY(clear_tag, tags, part);
-  }
-}
-
-void gc_tags_remove_place(GimpMetadata *tags) {
-  char **(*const lists[])(GExiv2Metadata *) = {
-      gexiv2_metadata_get_exif_tags, gexiv2_metadata_get_iptc_tags, gexiv2_metadata_get_xmp_tags};
-  g_autoptr(GRegex) place = g_regex_new(PLACE_TAGS, G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
-
-  for (size_t i = 0; i < G_N_ELEMENTS(lists); i++) {
-    g_auto(GStrv) names = lists[i](GEXIV2_METADATA(tags));
-
-    for (char **name = names; name && *name; name++)
-      clear_with_parents(tags, *name, place);
-  }
-}
-
-gboolean gc_tags_write(GimpMetadata *tags, const char *path, GError **error) {
+gboolean gc_tags_write_carrier(GimpMetadata *tags, GcObject image, const char *path,
+                               GError **error) {
   g_autoptr(GFile) file = g_file_new_for_path(path);
 
-  return gimp_metadata_save_to_file(tags, file, error);
+  if (!gc_tags_any(tags))
+    return TRUE;
+
+  g_autoptr(GdkPixbuf) pixel = gdk_pixbuf_new(GDK_COLORSPACE_RGB, FALSE, 8, 1, 1);
+
+  gdk_pixbuf_fill(pixel, 0);
+  remove_layout(tags);
+  correct(tags, "Exif.Photo.PixelXDimension", gimp_image_get_width(image));
+  correct(tags, "Exif.Photo.PixelYDimension", gimp_image_get_height(image));
+  return gdk_pixbuf_save(pixel, path, "png", error, NULL) &&
+         gimp_metadata_save_to_file(tags, file, error);
 }

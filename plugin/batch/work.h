@@ -1,4 +1,4 @@
-/* Filters a picture at the depth and in the colours that the job asks for. */
+/* The work on layers that stay layers: their depth, the recipe, and their colours. */
 #pragma once
 
 #include "batch/plan/delivery.h"
@@ -7,8 +7,8 @@
 
 G_BEGIN_DECLS
 
-/* It is filtered as deep as its result will be. @recipe may be NULL. */
+/* @recipe may be NULL. */
 gboolean gc_picture_work(GcPicture *picture, const GcRecipe *recipe, const GcDelivery *delivery,
-                         GError **error);
+                         const GcFileFormat *target, GError **error);
 
 G_END_DECLS

@@ -2,7 +2,8 @@
  */
 #pragma once
 
-#include "engine/base/source.h"
+#include "engine/render/engine.h"
+#include "icc/recurve.h"
 #include "plugin/common/libgimp.h"
 
 G_BEGIN_DECLS
@@ -26,10 +27,25 @@ GcSink *gc_drawable_sink(GcDrawable *drawable);
 /* Blends the shadow in through the selection, as one undo step. */
 gboolean gc_drawable_merge(GcDrawable *drawable, GError **error);
 
-/* For the rest of this process, which serves a batch. As on the direct route, an image's profile
- * does not count there: it has sRGB's tone curve and primaries, or those of @space while that is
- * not NULL. */
+/* The profile that its numbers are in, if the engine only comes near its curves; else NULL. */
+GBytes *gc_drawable_odd_profile(const GcDrawable *drawable);
+
+/* For the rest of this process, which serves a batch. */
 void gc_drawables_serve_batch(void);
-void gc_drawables_set_space(const GcColorSpace *space);
+
+static inline GcRecurved *gc_drawable_recurve(GcDrawable *drawable, const GcRecipe *recipe) {
+  return gc_recurved_new(gc_drawable_source(drawable), gc_drawable_odd_profile(drawable), recipe);
+}
+
+/* Writes what @recipe makes of the selection's bounds to the sink. */
+static inline gboolean gc_drawable_filter(GcDrawable *drawable, GcEngine *engine,
+                                          const GcRecipe *recipe, const GcProgress *progress,
+                                          GError **error) {
+  g_autoptr(GcRecurved) recurved = gc_drawable_recurve(drawable, recipe);
+  GcSource *source = gc_recurved_source(recurved, gc_drawable_source(drawable));
+
+  return gc_engine_apply(engine, recipe, source, source->selection,
+                         gc_recurved_sink(recurved, gc_drawable_sink(drawable)), progress, error);
+}
 
 G_END_DECLS

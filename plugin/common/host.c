@@ -76,19 +76,11 @@ static gboolean report_progress(double fraction, gpointer data) {
   return TRUE;
 }
 
-static void (*fallback_listener)(const char *reason);
-
-void gc_host_listen_for_fallbacks(void (*listener)(const char *reason)) {
-  fallback_listener = listener;
-}
-
 /* Once in each run of GIMP, for each reason. */
 static void give_notice(const GcEngine *engine) {
   const char *reason = gc_engine_fallback_reason(engine);
 
-  if (reason && fallback_listener)
-    fallback_listener(reason);
-  if (!reason || fallback_listener || gc_engine_lacks_card(engine))
+  if (!reason || gc_engine_lacks_card(engine))
     return;
   g_autofree char *digest = g_compute_checksum_for_string(G_CHECKSUM_MD5, reason, -1);
   g_autofree char *key = g_strconcat(NOTICE_KEY "-", digest, NULL);
@@ -101,27 +93,18 @@ static void give_notice(const GcEngine *engine) {
 }
 
 gboolean gc_host_apply(GcObject item, const GcRecipe *recipe, const char *title, GError **error) {
-  return gc_host_apply_into(item, item, recipe, title, error);
-}
-
-gboolean gc_host_apply_into(GcObject item, GcObject target, const GcRecipe *recipe,
-                            const char *title, GError **error) {
-  g_autoptr(GcDrawable) drawable = gc_drawable_open(target, TRUE, error);
-  g_autoptr(GcDrawable) other =
-      drawable && item != target ? gc_drawable_open(item, FALSE, error) : NULL;
-  g_autoptr(GcEngine) engine = (item == target ? drawable : other) ? gc_host_engine(error) : NULL;
+  g_autoptr(GcDrawable) drawable = gc_drawable_open(item, TRUE, error);
+  g_autoptr(GcEngine) engine = drawable ? gc_host_engine(error) : NULL;
   gint64 since = g_get_monotonic_time();
 
   if (!engine)
     return FALSE;
-  GcRect area = gc_drawable_source(drawable)->selection;
-  if (area.w == 0)
+  if (gc_drawable_source(drawable)->selection.w == 0)
     return TRUE;
 
   gimp_progress_init(title);
   gboolean done =
-      gc_engine_apply(engine, recipe, gc_drawable_source(other ? other : drawable), area,
-                      gc_drawable_sink(drawable), &(GcProgress){report_progress, &since}, error);
+      gc_drawable_filter(drawable, engine, recipe, &(GcProgress){report_progress, &since}, error);
   since = g_get_monotonic_time();
   done = done && gc_drawable_merge(drawable, error);
   gc_timing_add(GC_PHASE_MERGE, since);

@@ -26,19 +26,12 @@ char *gc_host_settings_path(void);
 /* An engine with the stored settings, overridden by the environment. */
 GcEngine *gc_host_engine(GError **error);
 
-/* Has @listener told why each later call fell back to the CPU, in place of GIMP's one message. */
-void gc_host_listen_for_fallbacks(void (*listener)(const char *reason));
-
 /* Filters a drawable's tiles in one undo step, with @title over GIMP's progress bar. On failure the
  * drawable is as it was. */
 gboolean gc_host_apply(GcObject item, const GcRecipe *recipe, const char *title, GError **error);
 
 /* Of the drawable as its live filters show it. */
 GcHistogram *gc_host_histogram(GcObject item, int bins, GError **error);
-
-/* gc_host_apply(), with the result in a @target of that result's size. */
-gboolean gc_host_apply_into(GcObject item, GcObject target, const GcRecipe *recipe,
-                            const char *title, GError **error);
 
 /* gc_host_histogram(), over any span. */
 GcHistogram *gc_host_bin(GcObject item, const GcBinning *binning, GError **error);

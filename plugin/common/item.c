@@ -62,3 +62,16 @@ gboolean gc_item_merge_shadow(GcObject item, gboolean is_as_read, GcRect written
   gimp_drawable_update(item, written.x, written.y, written.w, written.h);
   return TRUE;
 }
+
+GBytes *gc_image_profile(GcObject image) {
+  g_autoptr(GObject) profile = (GObject *)gimp_image_get_color_profile(image);
+  gsize size = 0;
+  const guint8 *data =
+      profile ? gimp_color_profile_get_icc_profile(GIMP_COLOR_PROFILE(profile), &size) : NULL;
+
+  return data ? g_bytes_new(data, size) : NULL;
+}
+
+GBytes *gc_item_profile(GcObject item) {
+  return gimp_item_is_layer(item) ? gc_image_profile(gimp_item_get_image(item)) : NULL;
+}

@@ -15,4 +15,8 @@ gboolean gc_item_check_usable(GcObject item, gboolean for_writing, GError **erro
 /* Fails unless the item @is_as_read, and the selection's bounds are still those @written. */
 gboolean gc_item_merge_shadow(GcObject item, gboolean is_as_read, GcRect written, GError **error);
 
+/* The ICC profile of an image, or of a layer's. NULL for GIMP's own sRGB, a mask or a channel. */
+GBytes *gc_image_profile(GcObject image);
+GBytes *gc_item_profile(GcObject item);
+
 G_END_DECLS

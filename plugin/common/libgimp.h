@@ -38,6 +38,8 @@ GArray *gc_image_get_channels(GcObject image);
 GArray *gc_image_get_selected_layers(GcObject image);
 GArray *gc_item_get_children(GcObject group);
 
+GStrv gc_image_list_parasites(GcObject image);
+
 void gc_image_set_selected_layers(GcObject image, const GArray *layers);
 
 GcObject gc_group_layer_new(GcObject image);
@@ -55,7 +57,5 @@ const char *gc_get_pdb_error(void);
 /* Text that GIMP holds for as long as it runs. NULL if it holds none under @key. */
 char *gc_get_gimp_text(const char *key);
 void gc_set_gimp_text(const char *key, const char *text);
-
-gboolean gc_context_set_white_background(void);
 
 G_END_DECLS

@@ -2,6 +2,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/pixel.h"
+#include "icc/profiles.h"
 #include "plugin/common/item.h"
 #include "plugin/gimp2/pipe.h"
 #include "plugin/gimp2/tiles.h"
@@ -13,13 +14,12 @@ struct GcDrawable {
   GcSink sink;
   gint32 id;
   GcTiles *tiles;
+  GBytes *odd_profile;
 
   GcTiles *mask_tiles; /* the selection, which lies in the image's coordinates */
   GcType mask_type;
   int offset_x, offset_y;
 };
-
-static const GcColorSpace *batch_space; /* NULL for sRGB */
 
 /* GIMP names the format as babl does: "R'G'B'A u8", "Y float". gimp_drawable_get_format() would
  * start babl just to look that name up, which takes longer than the rest of a small call. */
@@ -37,7 +37,7 @@ static gboolean read_format(gint32 id, GcFormat *format) {
       bool alpha = space[-1] == 'A';
 
       *format = (GcFormat){type, (name[0] == 'Y' ? 1 : 3) + alpha, alpha, name[1] != '\'',
-                           batch_space ? *batch_space : GC_SRGB};
+                           .space = GC_SRGB};
       known = TRUE;
     }
   }
@@ -130,6 +130,9 @@ GcDrawable *gc_drawable_open(gint32 id, gboolean for_writing, GError **error) {
                        .sink = {write_pixels},
                        .id = id,
                        .tiles = gc_tiles_new(id)};
+  self->odd_profile = gc_item_profile(id);
+  if (gc_profile_describe(self->odd_profile, &self->source.format))
+    g_clear_pointer(&self->odd_profile, g_bytes_unref);
   open_selection(self);
   gc_source_changed(&self->source);
   return self;
@@ -140,6 +143,7 @@ void gc_drawable_close(GcDrawable *drawable) {
     return;
   g_clear_pointer(&drawable->tiles, gc_tiles_free);
   g_clear_pointer(&drawable->mask_tiles, gc_tiles_free);
+  g_bytes_unref(drawable->odd_profile);
   g_free(drawable);
 }
 
@@ -172,6 +176,6 @@ void gc_drawables_serve_batch(void) {
   gc_pipe_never_spin();
 }
 
-void gc_drawables_set_space(const GcColorSpace *space) {
-  batch_space = space;
+GBytes *gc_drawable_odd_profile(const GcDrawable *drawable) {
+  return drawable->odd_profile;
 }

@@ -80,6 +80,11 @@ void gc_set_gimp_text(const char *key, const char *text) {
   gimp_set_data(key, text, (guint32)strlen(text) + 1);
 }
 
-gboolean gc_context_set_white_background(void) {
-  return gimp_context_set_background(&(GimpRGB){1, 1, 1, 1});
+GStrv gc_image_list_parasites(GcObject image) {
+  int count = 0;
+  char **names = gimp_image_get_parasite_list(image, &count);
+
+  names = g_renew(char *, names, count + 1);
+  names[count] = NULL;
+  return names;
 }

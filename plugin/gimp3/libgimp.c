@@ -83,8 +83,8 @@ void gc_set_gimp_text(const char *key, const char *text) {
   gimp_parasite_free(parasite);
 }
 
-gboolean gc_context_set_white_background(void) {
-  g_autoptr(GObject) white = G_OBJECT(gegl_color_new("white"));
+GStrv gc_image_list_parasites(GcObject image) {
+  GStrv names = gimp_image_get_parasite_list(image);
 
-  return gimp_context_set_background(GEGL_COLOR(white));
+  return names ? names : g_new0(char *, 1);
 }

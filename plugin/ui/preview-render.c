@@ -44,15 +44,17 @@ static size_t count_pixels(int width, int height) {
 
 /* GIMP's "replace" mode at the opacity @strength, which works in linear light. */
 static GcVec blend(const GcFormat *format, GcVec old, GcVec new, float strength) {
-  GcVec from = gc_to_space(&format->space, old, format->linear, true);
-  GcVec to = gc_to_space(&format->space, new, format->linear, true);
+  /* GIMP 2.10 blends by sRGB's curve, whatever the profile. */
+  const GcColorSpace space = GC_FOR_GIMP3 ? format->space : GC_SRGB;
+  GcVec from = gc_to_space(&space, old, format->linear, true);
+  GcVec to = gc_to_space(&space, new, format->linear, true);
   float alpha = from[3] + strength * (to[3] - from[3]);
   GcVec mixed = from + (to - from) * (alpha != 0 ? strength * to[3] / alpha : strength);
   double stored[4];
 
   mixed[3] = alpha;
   /* In 8-bit linear light, the layer's rounding is plain to see. */
-  gc_store(format, stored, gc_to_space(&format->space, mixed, true, format->linear));
+  gc_store(format, stored, gc_to_space(&space, mixed, true, format->linear));
   return gc_load(format, stored);
 }
 

@@ -138,7 +138,7 @@ static Bench load(char **argv) {
   Bench bench = {};
   GcNoGpu why;
   int channels = std::stoi(argv[3]), width = std::stoi(argv[4]), height = std::stoi(argv[5]);
-  GcFormat format = {GcType(std::stoi(argv[2])), channels, channels == 4, false, GC_SRGB};
+  GcFormat format = {GcType(std::stoi(argv[2])), channels, channels == 4, false, GC_SRGB, 0, false};
 
   require(gc_device_open(&bench.device, &why, nullptr), "opening the GPU");
   bench.in = bench.out = gc_view_make(nullptr, &format, {0, 0, width, height}, width, height);

@@ -18,8 +18,8 @@ int main(int argc, char **argv) {
       !gc_settings_read_environment(&settings, &error))
     return EXIT_FAILURE;
   int width = (int)strtol(argv[2], NULL, 10), height = (int)strtol(argv[3], NULL, 10);
-  gc_memory_source_init(&source, &(GcFormat){GC_U8, 3, false, false, GC_SRGB}, width, height,
-                        pixels);
+  gc_memory_source_init(&source, &(GcFormat){GC_U8, 3, false, false, .space = GC_SRGB}, width,
+                        height, pixels);
   g_autoptr(GcEngine) engine = gc_engine_new(&settings, argv[4], getpid());
   g_autoptr(GcRecipe) recipe = gc_recipe_parse(argv[5], &error);
   g_autoptr(GcFrame) before =

@@ -22,10 +22,32 @@ def mitchell_matrix(inputs, outputs):
     return weights / weights.sum(1, keepdims=True)
 
 
+def limited(values, outputs, weights, window):
+    """Sums down the columns, and holds each to a tenth below the least under the middle lobe."""
+    step = (window[1] - window[0]) / outputs
+    centres = window[0] + (np.arange(outputs)[:, None] + 0.5) * step
+    cores = np.abs(np.arange(len(values)) + 0.5 - centres) < max(step, 1) - 1e-6
+    least = np.array([values[core].min(0) for core in cores])
+    return np.maximum(weights @ values, least - 0.1 * np.abs(least))
+
+
+def lanczos_matrix(inputs, outputs, window):
+    """Pillow's weights."""
+    identity = Image.fromarray(np.eye(inputs, dtype="float32"))
+    box = (0, window[0], inputs, window[1])
+    return np.array(identity.resize((inputs, outputs), Image.LANCZOS, box), float)
+
+
 def resized(pixels, size, method="lanczos3", space="linear", linear=False, box=None):
     layer = Layer.of(pixels, linear).in_space(space)
 
     def plane(values):
+        if space == "linear":
+            left, top, right, bottom = box or (0, 0, *values.shape[::-1])
+            for outputs, window in ((size[1], (top, bottom)), (size[0], (left, right))):
+                weights = lanczos_matrix(len(values), outputs, window)
+                values = limited(values, outputs, weights, window).T
+            return values
         if method == "mitchell":
             return (
                 mitchell_matrix(len(values), size[1])
@@ -89,7 +111,9 @@ def test_across_tiles_and_beyond_their_reach(engine, dtype, channels):
         ("width=100 height=100 fit=exact", (100, 100)),
         ("width=600", (300, 200)),
         ("width=600 enlarge=true", (600, 400)),
-        ("width=250 height=250 fit=cover", (250, 200)),
+        ("width=250 height=250 fit=cover", (200, 200)),
+        ("width=1080 height=1350 fit=cover", (160, 200)),
+        ("width=900 height=100 fit=cover", (300, 33)),
         ("width=400 height=100 fit=exact", (300, 100)),
         ("scale=1.5", (450, 300)),
         ("scale=0.0001", (1, 1)),
@@ -103,6 +127,25 @@ def test_cover_keeps_the_middle(engine):
     pixels = scene(200, 301)
     wanted = resized(pixels, (50, 50), box=(50.5, 0, 250.5, 200))
     assert_resized(engine.filter(pixels, "resize width=50 height=50 fit=cover"), wanted)
+
+
+@pytest.mark.parametrize("method", ["lanczos3", "mitchell"])
+@pytest.mark.parametrize("scale", [0.05, 0.37, 0.9, 1.3, 3])
+def test_linear_light_draws_no_outline(engine, scale, method):
+    recipe = f"resize scale={scale} method={method}"
+    for ground in (10, 60, 128, 200):
+        pixels = np.full((200, 200, 3), ground, "uint8")
+        pixels[70:130, 70:130] = 255
+        pillow = Image.fromarray(pixels).resize([round(200 * scale)] * 2, Image.LANCZOS)
+        assert engine.filter(pixels, recipe).min() >= min(np.min(pillow), 0.95 * ground) - 1
+    light = np.full((200, 200, 3), 0.2, "float32")
+    light[90:94, 90:94] = 500
+    assert engine.filter(light, recipe, True).min() >= 0.16
+
+
+def test_the_limit_leaves_fine_detail_its_light(engine):
+    stripes = np.tile(np.uint8([0, 255])[:, None], (90, 60, 3))
+    assert (engine.filter(stripes, "resize scale=0.2")[:, 3:-3] == 188).all()
 
 
 def test_no_halo_and_no_spreading_nan(engine):

@@ -50,7 +50,7 @@ static void save_tables(const char *folder) {
 
 /* A measuring filter has a request for each of its passes. */
 static void save_requests(const char *folder, const GcRecipe *recipe, GcType type, int side) {
-  GcFormat format = {type, (int)type % 4 + 1, type % 2 == 1, type == GC_FLOAT, GC_SRGB};
+  GcFormat format = {type, (int)type % 4 + 1, type % 2 == 1, type == GC_FLOAT, .space = GC_SRGB};
   g_autoptr(GcChain) chain = gc_chain_new(recipe, &format, side, side - 2);
   size_t bytes = chain->stages[0].n_counters * sizeof(guint64);
 

@@ -67,7 +67,7 @@ static void test_areas(gconstpointer data) {
     g_assert_true(border < 0 || gc_step_set_number(recipe->pdata[0], border, b, NULL));
     for (int i = 0; i < GC_N_TYPES * 4 * 2; i++) {
       int channels = i / 2 % 4 + 1;
-      GcFormat format = {i / 8, channels, channels % 2 == 0, i % 2 == 1, GC_SRGB};
+      GcFormat format = {i / 8, channels, channels % 2 == 0, i % 2 == 1, .space = GC_SRGB};
 
       g_assert_true(check_areas(recipe, &format) || gc_is_grey(&format));
     }

@@ -35,7 +35,7 @@ FIELDS = {
     "steps": "[('histogram', [(true, 256, '')], [])]",
 }
 REQUEST = (
-    "({settings}, (({format}, {space}), {size}, {generation}), "
+    "({settings}, (({format}, {space}, 0, false), {size}, {generation}), "
     "({area}, {end}, {masked}, 0, {keeps}), (false, {assets}), {steps})"
 )
 MATRIX = {
@@ -54,7 +54,7 @@ def job(**changes):
     glib.g_variant_parse.restype = glib.g_variant_get_data.restype = ctypes.c_void_p
     value = ctypes.c_void_p(
         glib.g_variant_parse(
-            b"((ii)((iibb(dddduuu))iit)((iiii)ibib)(ba(s(iii)ay))a(sa(bds)at))",
+            b"((ii)((iibb(dddduuu)db)iit)((iiii)ibib)(ba(s(iii)ay))a(sa(bds)at))",
             REQUEST.format(**FIELDS | changes).encode(),
             None,
             None,

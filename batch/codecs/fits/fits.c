@@ -1,6 +1,7 @@
 /* FITS, through CFITSIO. Each plane of each image is a page, and three planes are RGB. A result in
- * FITS starts as a copy of its source, so that headers and tables stay byte for byte. */
+ * FITS starts as a copy of its source, so that headers and tables stay as they are. */
 #include "batch/codecs/codec.h"
+#include "batch/codecs/fits/header.h"
 #include "batch/picture/samples.h"
 
 #include <fitsio.h>
@@ -8,13 +9,12 @@
 #include <math.h>
 #include <unistd.h>
 
-enum { MAX_AXES = 9, MAX_PLANES = 1 << 20, CARD_BYTES = 80 };
+enum { MAX_AXES = 9, MAX_PLANES = 1 << 20 };
 
 typedef struct {
   int hdu;
-  LONGLONG first; /* the element at which the plane starts, from 1 */
-  gboolean has_blank;
-  LONGLONG blank; /* the value that stands for no data */
+  LONGLONG first;     /* the element at which the plane starts, from 1 */
+  gboolean has_blank; /* a value stands for no data */
 } Plane;
 
 typedef struct {
@@ -78,20 +78,20 @@ static int data_type(const GcPage *page) {
                           : (type == GC_FLOAT ? TFLOAT : TDOUBLE);
 }
 
-/* Where the telescope stood, in the standard's words and in those of capture programs. */
-static gboolean tells_place(const char *card) {
-  return g_regex_match_simple("^(OBSGEO-|SITE(LAT|LON|ELEV|ALT|NAME)|(LAT|LONG?|ALT|ELEV)-OBS|"
-                              "(OBS|GEO)[-_]?(LAT|LON|ALT|ELEV)|LATITUDE|LONGITUD|GPS)",
-                              card, G_REGEX_RAW, 0);
-}
-
-static void add_cards(GcPage *page, GcBlockKind kind, const GString *cards) {
+static void add_cards(GcPage *page, GcBlockKind kind, guint32 id, const GString *cards) {
   if (cards->len > 0)
-    gc_page_add(page, kind, _("FITS header"), g_bytes_new(cards->str, cards->len));
+    gc_page_add(page, kind, _("FITS header"), g_bytes_new(cards->str, cards->len))->id = id;
 }
 
-/* The cards that say more than how the pixels are stored. */
-static void read_cards(fitsfile *fits, GcPage *page, int *status) {
+/* Whether it says more than how the pixels are stored. */
+static gboolean is_own(char *card) {
+  const int kind = fits_get_keyclass(card);
+
+  return kind != TYP_STRUC_KEY && kind != TYP_CMPRS_KEY && kind != TYP_SCAL_KEY &&
+         kind != TYP_NULL_KEY && kind != TYP_CKSUM_KEY && *card;
+}
+
+static void read_cards(fitsfile *fits, GcPage *page, gboolean of_image, int *status) {
   g_autoptr(GString) cards = g_string_new(NULL), place = g_string_new(NULL);
   int count = 0;
 
@@ -100,25 +100,40 @@ static void read_cards(fitsfile *fits, GcPage *page, int *status) {
     char card[FLEN_CARD] = "";
 
     fits_read_record(fits, i, card, status);
-
-    int kind = fits_get_keyclass(card);
-
-    if (kind != TYP_STRUC_KEY && kind != TYP_CMPRS_KEY && kind != TYP_SCAL_KEY &&
-        kind != TYP_CKSUM_KEY && *card)
-      g_string_append_printf(tells_place(card) ? place : cards, "%-*s", CARD_BYTES, card);
+    if (is_own(card))
+      g_string_append_printf(gc_fits_tells_place(card) ? place : cards, "%-*s", GC_FITS_CARD_BYTES,
+                             card);
   }
-  add_cards(page, GC_BLOCK_OTHER, cards);
-  add_cards(page, GC_BLOCK_PLACE, place);
+  add_cards(page, GC_BLOCK_OTHER, of_image ? GC_FITS_IMAGE_CARDS : 0, cards);
+  add_cards(page, GC_BLOCK_GPS, of_image ? GC_FITS_SITE_CARDS : 0, place);
 }
 
-static void read_blank(fitsfile *fits, Plane *plane) {
-  double zero = 0;
+static double zero_of(const GcPage *page) {
+  return page->kind == GC_SIGNED ? (page->bits == 8 ? G_MININT8 : 0)
+         : page->bits == 8       ? 0
+                                 : ldexp(1, page->bits - 1);
+}
+
+/* Scaled integers come as floats, with NaN for their blanks. */
+static void read_blank(fitsfile *fits, Plane *plane, GcPage *page) {
+  LONGLONG blank = 0;
   int missing = 0;
 
-  fits_read_key(fits, TLONGLONG, "BLANK", &plane->blank, NULL, &missing);
+  fits_read_key(fits, TLONGLONG, "BLANK", &blank, NULL, &missing);
   plane->has_blank = !missing;
-  fits_read_key(fits, TDOUBLE, "BZERO", &zero, NULL, &missing);
-  plane->blank += (LONGLONG)CLAMP(zero, G_MININT32, G_MAXUINT32);
+  page->has_no_data = !missing && page->kind != GC_FLOATING;
+  page->no_data = (double)blank + zero_of(page);
+}
+
+/* By the names that the large observatories' pipelines give such planes. */
+static gboolean holds_flags(fitsfile *fits, const GcPage *page) {
+  char name[FLEN_VALUE] = "";
+  int missing = 0;
+
+  fits_read_key(fits, TSTRING, "EXTNAME", name, NULL, &missing);
+  return page->kind != GC_FLOATING &&
+         g_regex_match_simple("DQ\\d*$|MASK|FLAG|QUAL|BPM|BAD_?PIX|SEGM|^(CTX|CON|SEG)$", name,
+                              G_REGEX_RAW | G_REGEX_CASELESS, 0);
 }
 
 static gboolean read_image(GcDocument *document, const LONGLONG *sides, int axes, GError **error) {
@@ -134,21 +149,21 @@ static gboolean read_image(GcDocument *document, const LONGLONG *sides, int axes
     return gc_fail(error, GC_ERROR_FAILED, _("Its header gives an impossible size"));
   fits_get_img_equivtype(file->fits, &type, &status);
   fits_get_hdu_num(file->fits, &plane.hdu);
-  read_blank(file->fits, &plane);
   if (!set_samples(model, type))
     return gc_fail_to_decode(error, _("64-bit integers are not supported"));
+  read_blank(file->fits, &plane, model);
+  model->meaning = holds_flags(file->fits, model) ? GC_FLAGS : GC_MEASUREMENT;
+  model->series = plane.hdu;
   model->width = (int)sides[0];
   model->height = (int)sides[1];
   model->model = axes == 3 && planes == 3 ? GC_RGB : GC_GREY;
   for (int i = 0; i < planes; i += gc_page_colours(model)) {
-    GcPage *page = gc_page_copy(model);
+    GcPage *page = gc_document_add_like(document, model);
 
-    page->index = (int)document->pages->len;
-    g_ptr_array_add(document->pages, page);
     g_array_append_val(file->planes, plane);
     plane.first += sides[0] * sides[1];
     if (i == 0)
-      read_cards(file->fits, page, &status);
+      read_cards(file->fits, page, TRUE, &status);
   }
   return check(status, gc_fail_to_decode, error);
 }
@@ -169,11 +184,10 @@ static gboolean read_hdu(GcDocument *document, GcPage *others, LONGLONG *end, GE
     return gc_fail_cut_short(error);
   if (axes >= 2 && sides[0] > 0 && sides[1] > 0)
     return read_image(document, sides, axes, error);
-  if (data == *end)
-    read_cards(fits, others, &status);
-  else
+  read_cards(fits, others, FALSE, &status);
+  if (data < *end)
     gc_page_add(others, GC_BLOCK_OTHER, _("FITS tables"),
-                gc_document_slice(document, (size_t)start, (size_t)(*end - start)));
+                gc_document_slice(document, (size_t)data, (size_t)(*end - data)));
   return TRUE;
 }
 
@@ -203,6 +217,7 @@ static gboolean open_fits(GcDocument *document, GError **error) {
     g_ptr_array_extend_and_steal(gc_document_page(document, 0)->blocks,
                                  g_ptr_array_ref(others->blocks));
   file->end = (size_t)end;
+  document->copyable = TRUE;
   gc_document_add_trailer(document, file->end);
   return TRUE;
 }
@@ -234,7 +249,6 @@ static void read_plane(const File *file, const GcPage *page, int colour, void *d
   int any = 0;
 
   fits_movabs_hdu(file->fits, plane->hdu, NULL, status);
-  /* Scaled integers come as floats, with NaN for their blanks. */
   fits_read_img(file->fits, data_type(page), plane->first + colour * count, count,
                 page->kind == GC_FLOATING && plane->has_blank ? nothing : NULL, data, &any, status);
 }
@@ -250,26 +264,6 @@ static gboolean decode(GcDocument *document, GcPage *page, GError **error) {
   return check(status, gc_fail_to_decode, error);
 }
 
-/* A pixel without data has none after a filter either. */
-static void restore_blanks(const File *source, const GcPage *page, int colour, guint8 *data,
-                           int *status) {
-  const Plane *plane = &g_array_index(source->planes, Plane, page->index);
-  size_t bytes = (size_t)gc_type_bytes(gc_page_type(page));
-  guint8 blank[sizeof(guint64)];
-
-  if (!plane->has_blank || page->kind == GC_FLOATING)
-    return;
-
-  g_autofree guint8 *old = new_plane(page);
-
-  read_plane(source, page, colour, old, status);
-  gc_pack(blank, (int)bytes, G_BYTE_ORDER == G_BIG_ENDIAN, (guint64)plane->blank);
-  for (size_t at = 0; !*status && at < bytes * (size_t)page->width * (size_t)page->height;
-       at += bytes)
-    if (memcmp(old + at, blank, bytes) == 0)
-      memcpy(data + at, blank, bytes);
-}
-
 /* CFITSIO creates only files that do not exist, so a new one starts as a header without data. */
 static void put_empty_file(GcWriter *writer) {
   enum { RECORD_BYTES = 2880 };
@@ -280,7 +274,7 @@ static void put_empty_file(GcWriter *writer) {
 
   memset(record, ' ', sizeof record);
   for (size_t i = 0; i < G_N_ELEMENTS(cards); i++)
-    memcpy(record + i * CARD_BYTES, cards[i], strlen(cards[i]));
+    memcpy(record + i * GC_FITS_CARD_BYTES, cards[i], strlen(cards[i]));
   gc_writer_put(writer, record, sizeof record);
 }
 
@@ -305,7 +299,16 @@ static void add_image(fitsfile *fits, const GcPage *page, int *status) {
     fits_resize_imgll(fits, image_type(page), axes, sides, status);
   else
     fits_create_imgll(fits, image_type(page), axes, sides, status);
+  if (page->has_no_data && page->kind != GC_FLOATING)
+    fits_update_key(fits, TLONGLONG, "BLANK",
+                    &(LONGLONG){(LONGLONG)(page->no_data - zero_of(page))}, NULL, status);
   fits_set_hdustruc(fits, status);
+  /* Floats have only NaN for no data. */
+  for (size_t i = 0; page->has_no_data && page->kind == GC_FLOATING &&
+                     i < (size_t)page->width * (size_t)page->height * (size_t)gc_page_bands(page);
+       i++)
+    if (gc_sample_get(page, i) == page->no_data)
+      gc_sample_set(page, i, NAN);
 }
 
 static void update_checksum(fitsfile *fits, int *status) {
@@ -318,8 +321,38 @@ static void update_checksum(fitsfile *fits, int *status) {
     fits_write_chksum(fits, status);
 }
 
-/* Moves to a plane of the source's copy, and gives its image the page's size. Returns the element
- * at which the plane then starts. */
+static void write_cards(fitsfile *fits, const GcBlock *block, int *status) {
+  gsize size = 0;
+  const char *cards = block ? g_bytes_get_data(block->data, &size) : NULL;
+
+  for (gsize at = 0; at < size; at += GC_FITS_CARD_BYTES) {
+    g_autofree char *card = g_strndup(cards + at, GC_FITS_CARD_BYTES);
+
+    fits_write_record(fits, card, status);
+  }
+}
+
+static void replace_cards(fitsfile *fits, const GcPage *old, const GcPage *page, int *status) {
+  const GcBlock *before = gc_page_find(old, GC_FITS_IMAGE_CARDS),
+                *after = gc_page_find(page, GC_FITS_IMAGE_CARDS);
+  int count = 0;
+
+  if (!before || (after && g_bytes_equal(before->data, after->data)))
+    return;
+  fits_get_hdrspace(fits, &count, NULL, status);
+  for (int i = count; i > 0 && !*status; i--) {
+    char card[FLEN_CARD] = "";
+
+    if (fits_read_record(fits, i, card, status) == 0 && is_own(card))
+      fits_delete_record(fits, i, status);
+  }
+  write_cards(fits, after, status);
+  write_cards(fits, gc_page_find(page, GC_FITS_SITE_CARDS), status);
+}
+
+/* Moves to a plane of the source's copy, and gives its image the page's size and cards. Integers
+ * with a scale become floats, since a result need not lie in their range. Returns the element at
+ * which the plane then starts. */
 static LONGLONG seek_plane(fitsfile *fits, const Plane *plane, const GcPage *old,
                            const GcPage *page, int *status) {
   LONGLONG sides[MAX_AXES] = {0},
@@ -328,12 +361,20 @@ static LONGLONG seek_plane(fitsfile *fits, const Plane *plane, const GcPage *old
 
   fits_movabs_hdu(fits, plane->hdu, NULL, status);
   fits_get_img_paramll(fits, MAX_AXES, &bits, &axes, sides, status);
-  if (sides[0] != page->width || sides[1] != page->height) {
+  replace_cards(fits, old, page, status);
+
+  const gboolean unscales =
+      bits > 0 && page->kind == GC_FLOATING && !fits_is_compressed_image(fits, status);
+
+  for (const char *const *key = (const char *const[]){"BSCALE", "BZERO", "BLANK", NULL};
+       unscales && *key; key++)
+    fits_delete_key(fits, *key, &(int){0});
+  if (unscales || sides[0] != page->width || sides[1] != page->height) {
     sides[0] = page->width;
     sides[1] = page->height;
-    fits_resize_imgll(fits, bits, axes, sides, status);
-    fits_set_hdustruc(fits, status);
+    fits_resize_imgll(fits, unscales ? image_type(page) : bits, axes, sides, status);
   }
+  fits_set_hdustruc(fits, status);
   return 1 + before * page->width * page->height;
 }
 
@@ -361,10 +402,8 @@ static gboolean encode(GcWriter *writer, const GcPage *page, GError **error) {
     add_image(fits, page, &status);
   for (int colour = 0; colour < gc_page_colours(page) && !status; colour++) {
     move_plane(page, colour, data, FALSE);
-    if (source && !resized)
-      restore_blanks(source, page, colour, data, &status);
     fits_write_img(fits, data_type(page), first + colour * count, count, data, &status);
-    /* Scaled integers are clipped to their range, as any others are. */
+    /* Compressed integers with a scale are clipped to their range, as any others are. */
     status = status == NUM_OVERFLOW ? 0 : status;
   }
   if (plane && (page->index + 1 == (int)source->planes->len || plane[1].hdu != plane->hdu))
@@ -386,7 +425,7 @@ static void erase_place(fitsfile *fits, int *status) {
     for (int i = 1; i <= count && !*status; i++) {
       char card[FLEN_CARD] = "";
 
-      if (fits_read_record(fits, i, card, status) == 0 && tells_place(card))
+      if (fits_read_record(fits, i, card, status) == 0 && gc_fits_tells_place(card))
         erased = fits_modify_record(fits, i, "", status) == 0;
     }
     if (erased)
@@ -404,8 +443,17 @@ static gboolean finish(GcWriter *writer, GError **error) {
   return check(status, gc_fail_to_encode, error);
 }
 
+static gboolean copy(GcWriter *writer, GError **error) {
+  int status = 0;
+
+  start_file(writer, writer->source->state, &status);
+  return check(status, gc_fail_to_encode, error) && finish(writer, error);
+}
+
 const GcCodec gc_fits_codec = {.recognise = recognise,
                                .open = open_fits,
                                .decode = decode,
                                .encode = encode,
-                               .finish = finish};
+                               .finish = finish,
+                               .copy = copy,
+                               .follow = gc_fits_follow};

@@ -1,6 +1,5 @@
-/* HEIF and AVIF, through libheif. */
-#include "batch/codecs/codec.h"
-#include "batch/metadata/exif.h"
+/* The pixels of HEIC, through libheif. */
+#include "batch/codecs/heif/heif.h"
 #include "batch/picture/samples.h"
 #include "batch/picture/stated-colours.h"
 #include "engine/base/source.h"
@@ -20,38 +19,24 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(Encoder, heif_encoder_release)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Options, heif_encoding_options_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Nclx, heif_nclx_color_profile_free)
 
-#define XMP_TYPE "application/rdf+xml"
-
-/* The primaries and the curve, as H.273 numbers them. */
-enum { CODE_POINTS = 2, BRANDS_BYTES = 256 };
-
 typedef struct {
+  GcHeif *heif;
+  GBytes *file;
   Context *context;
-  heif_item_id *ids; /* of the pages */
-  heif_item_id primary;
+  GHashTable *shown; /* each page's GcRect, by its item */
 } Decoder;
 
-static gboolean has_brand(const GcDocument *document, const char *brand) {
-  int size = (int)MIN(document->size, BRANDS_BYTES);
-
-  return heif_has_compatible_brand(document->data, size, brand) == 1 ||
-         heif_read_main_brand(document->data, size) == heif_fourcc_to_brand(brand);
-}
-
-static gboolean is_av1(const GcDocument *document) {
-  return has_brand(document, "avif") || has_brand(document, "avis");
-}
-
 static gboolean recognise(const GcDocument *document) {
-  return is_av1(document) || has_brand(document, "mif1") || has_brand(document, "msf1") ||
-         has_brand(document, "heic") || has_brand(document, "heix");
+  return gc_heif_has_brand(document, "mif1 msf1 heic heix");
 }
 
 static void decoder_free(gpointer data) {
   Decoder *decoder = data;
 
   heif_context_free(decoder->context);
-  g_free(decoder->ids);
+  g_hash_table_unref(decoder->shown);
+  g_bytes_unref(decoder->file);
+  gc_heif_free(decoder->heif);
   g_free(decoder);
 }
 
@@ -61,98 +46,85 @@ static gboolean check_read(struct heif_error result, GError **error) {
   return result.code == heif_error_Ok || gc_fail_to_decode(error, result.message);
 }
 
-static gboolean read_metadata(GcPage *page, const Handle *handle, heif_item_id id, GError **error) {
-  size_t size = heif_image_handle_get_metadata_size(handle, id);
-  void *data = g_malloc(size + 1);
-  g_autoptr(GBytes) bytes = g_bytes_new_take(data, size);
-  const char *type = heif_image_handle_get_metadata_type(handle, id);
+/* A picture that is made of tiles may leave its colours to those. */
+static void read_colours(GcDocument *document, GcPage *page, const GcHeifItem *item) {
+  const guint8 *file = document->data;
+  const GcHeifItem *own = item->first_input && gc_heif_property(item, "colr").at ==
+                                                   gc_heif_property(item->first_input, "colr").at
+                              ? item->first_input
+                              : item;
+  GcCursor points = {0};
 
-  if (!check_read(heif_image_handle_get_metadata(handle, id, data), error))
-    return FALSE;
-  if (g_str_equal(type, "Exif"))
-    gc_page_add(page, GC_BLOCK_EXIF, NULL, gc_exif_from_box(bytes));
-  else if (g_str_equal(heif_image_handle_get_metadata_content_type(handle, id), XMP_TYPE))
-    gc_page_add(page, GC_BLOCK_XMP, NULL, g_bytes_ref(bytes));
-  else if (g_str_equal(type, "iptc"))
-    gc_page_add(page, GC_BLOCK_IPTC, NULL, g_bytes_ref(bytes));
-  else
-    gc_page_add(page, GC_BLOCK_METADATA, _("private metadata"), g_bytes_ref(bytes));
-  return TRUE;
-}
+  for (guint i = 0; i < own->properties->len; i++) {
+    const GcBox box = g_array_index(own->properties, GcHeifProperty, i).box;
+    GcCursor cursor = gc_cursor_in(file, box);
 
-static void read_colours(GcDocument *document, GcPage *page, const Handle *handle) {
-  size_t size = heif_image_handle_get_raw_color_profile_size(handle);
-  g_autofree void *profile = g_malloc(size);
-  g_autoptr(Nclx) nclx = NULL;
-
-  if (size > 0 && heif_image_handle_get_raw_color_profile(handle, profile).code == heif_error_Ok)
-    gc_page_add(page, GC_BLOCK_PROFILE, NULL, g_bytes_new(profile, size));
-  if (heif_image_handle_get_nclx_color_profile(handle, &nclx).code != heif_error_Ok)
+    if (!gc_box_is(box, "colr"))
+      continue;
+    if (gc_cursor_take(&cursor, 4) == gc_unpack("nclx", 4, TRUE))
+      points = cursor;
+    else if (!cursor.overran && !gc_page_block(page, GC_BLOCK_PROFILE))
+      gc_page_add(page, GC_BLOCK_PROFILE, NULL,
+                  gc_document_slice(document, cursor.at, cursor.end - cursor.at));
+  }
+  if (!points.file)
     return;
 
-  const guint8 points[CODE_POINTS] = {nclx->color_primaries, nclx->transfer_characteristics};
+  const int primaries = (int)gc_cursor_take(&points, 2), curve = (int)gc_cursor_take(&points, 2);
 
-  document->lossless = nclx->matrix_coefficients == heif_matrix_coefficients_RGB_GBR;
-  /* sRGB, or nothing stated, is what every format assumes. */
-  if (points[0] > heif_color_primaries_unspecified ||
-      (points[1] != heif_transfer_characteristic_IEC_61966_2_1 &&
-       points[1] != heif_transfer_characteristic_unspecified))
-    gc_page_add_stored(page, GC_BLOCK_COLOUR, _("color description"), GC_ID_CODE_POINTS,
-                       g_bytes_new(points, sizeof points));
+  document->lossless = gc_cursor_take(&points, 2) == heif_matrix_coefficients_RGB_GBR;
+  if (!gc_page_block(page, GC_BLOCK_PROFILE))
+    gc_page_add_code_points(page, primaries, curve);
 }
 
-static gboolean add_page(GcDocument *document, const Handle *handle, GError **error) {
+static gboolean add_page(GcDocument *document, GcHeifItem *item, GError **error) {
+  const Decoder *decoder = document->state;
   GcPage *page = gc_document_add_page(document);
-  int count = heif_image_handle_get_number_of_metadata_blocks(handle, NULL);
-  g_autofree heif_item_id *ids = g_new(heif_item_id, count);
+  g_autoptr(Handle) handle = NULL;
 
+  if (!check_read(heif_context_get_image_handle(decoder->context, item->id, &handle), error))
+    return FALSE;
   page->width = heif_image_handle_get_width(handle);
   page->height = heif_image_handle_get_height(handle);
   page->bits = CLAMP(heif_image_handle_get_luma_bits_per_pixel(handle), 8, 16);
   page->model = GC_RGB;
   page->alpha = heif_image_handle_has_alpha_channel(handle);
   page->premultiplied = page->alpha && heif_image_handle_is_premultiplied_alpha(handle);
-  /* libheif turns the picture as the container says, and EXIF only repeats that. */
-  page->orientation = GC_UPRIGHT;
-  read_colours(document, page, handle);
-  if (heif_image_handle_get_number_of_auxiliary_images(handle,
-                                                       LIBHEIF_AUX_IMAGE_FILTER_OMIT_ALPHA) ||
-      heif_image_handle_has_depth_image(handle))
-    gc_page_add(page, GC_BLOCK_ATTACHMENT, _("depth or gain map"), g_bytes_new(NULL, 0));
-  count = heif_image_handle_get_list_of_metadata_block_IDs(handle, NULL, ids, count);
-  for (int i = 0; i < count; i++)
-    if (!read_metadata(page, handle, ids[i], error))
-      return FALSE;
+  read_colours(document, page, item);
+
+  const GcRect shown = gc_heif_frame(decoder->heif, item, page);
+
+  g_hash_table_insert(decoder->shown, GUINT_TO_POINTER(item->id), g_memdup2(&shown, sizeof shown));
+  if (item == decoder->heif->primary)
+    document->primary = page;
   return TRUE;
 }
 
-static gboolean open_heif(GcDocument *document, GError **error) {
-  Decoder *decoder = g_new0(Decoder, 1);
+static gboolean open_heic(GcDocument *document, GError **error) {
+  GcHeif *heif = gc_heif_open(document, error);
 
-  document->state = decoder;
-  document->free_state = decoder_free;
-  document->format = gc_direct_format_find(is_av1(document) ? "avif" : "heic");
-  decoder->context = heif_context_alloc();
-  if (has_brand(document, "msf1") || has_brand(document, "avis"))
-    return gc_fail_animated(document, error);
-  if (!check_read(heif_context_read_from_memory_without_copy(decoder->context, document->data,
-                                                             document->size, NULL),
-                  error))
+  if (!heif)
     return FALSE;
 
-  int count = heif_context_get_number_of_top_level_images(decoder->context);
+  Decoder *decoder = document->state = g_new(Decoder, 1);
 
-  decoder->ids = g_new(heif_item_id, count);
-  count = heif_context_get_list_of_top_level_image_IDs(decoder->context, decoder->ids, count);
-  heif_context_get_primary_image_ID(decoder->context, &decoder->primary);
-  for (int i = 0; i < count; i++) {
-    g_autoptr(Handle) handle = NULL;
-
-    if (!check_read(heif_context_get_image_handle(decoder->context, decoder->ids[i], &handle),
-                    error) ||
-        !add_page(document, handle, error))
+  *decoder = (Decoder){heif, gc_heif_simplify(heif), heif_context_alloc(),
+                       g_hash_table_new_full(NULL, NULL, NULL, g_free)};
+  document->free_state = decoder_free;
+  if (heif->movie.end)
+    return gc_fail(error, GC_ERROR_FAILED,
+                   _("It is a burst or a video in HEIF, whose frames would be lost"));
+  if (!check_read(heif_context_read_from_memory_without_copy(decoder->context,
+                                                             g_bytes_get_data(decoder->file, NULL),
+                                                             g_bytes_get_size(decoder->file), NULL),
+                  error))
+    return FALSE;
+  for (guint i = 0; i < heif->items->len; i++)
+    if (gc_heif_is_page(heif, heif->items->pdata[i]) &&
+        !add_page(document, heif->items->pdata[i], error))
       return FALSE;
-  }
+  if (document->pages->len > 0)
+    gc_heif_add_blocks(heif, document);
   return TRUE;
 }
 
@@ -166,11 +138,10 @@ static gboolean decode(GcDocument *document, GcPage *page, GError **error) {
   Decoder *decoder = document->state;
   g_autoptr(Handle) handle = NULL;
   g_autoptr(Image) image = NULL;
+  const GcRect *shown = g_hash_table_lookup(decoder->shown, GUINT_TO_POINTER(page->item));
   int stride = 0;
 
-  if (!check_read(
-          heif_context_get_image_handle(decoder->context, decoder->ids[page->index], &handle),
-          error))
+  if (!check_read(heif_context_get_image_handle(decoder->context, page->item, &handle), error))
     return FALSE;
   if (!check_read(heif_decode_image(handle, &image, heif_colorspace_RGB, interleaving(page), NULL),
                   error))
@@ -178,9 +149,11 @@ static gboolean decode(GcDocument *document, GcPage *page, GError **error) {
 
   const guint8 *rows = heif_image_get_plane_readonly(image, heif_channel_interleaved, &stride);
 
-  if (!rows || heif_image_get_width(image, heif_channel_interleaved) != page->width ||
-      heif_image_get_height(image, heif_channel_interleaved) != page->height)
+  if (!rows || heif_image_get_width(image, heif_channel_interleaved) < shown->x + shown->w ||
+      heif_image_get_height(image, heif_channel_interleaved) < shown->y + shown->h)
     return gc_fail_to_decode(error, _("its data is damaged"));
+  rows += (size_t)shown->y * (size_t)stride +
+          gc_page_row_bytes(page) / (size_t)page->width * (size_t)shown->x;
   gc_copy_rows(page->pixels, gc_page_row_bytes(page), rows, (size_t)stride, gc_page_row_bytes(page),
                page->height);
   if (page->bits > 8) {
@@ -198,20 +171,13 @@ static gboolean is_lossless(const GcWriter *writer) {
   return writer->same_codec && writer->source->lossless && !writer->delivery.quality;
 }
 
-/* It is written beside a profile too: without it, readers guess how colours became luma. */
 static Nclx *describe_colours(const GcWriter *writer, const GcPage *page) {
-  const GcBlock *block = gc_page_block(page, GC_BLOCK_COLOUR);
-  GBytes *stored = block ? gc_writer_stored(writer, block) : NULL;
-  const guint8 *points = stored ? g_bytes_get_data(stored, NULL) : NULL;
-  gboolean profiled = gc_page_block(page, GC_BLOCK_PROFILE) != NULL;
   Nclx *nclx = heif_nclx_color_profile_alloc();
+  int primaries = 0, curve = 0;
 
-  nclx->color_primaries = points     ? points[0]
-                          : profiled ? heif_color_primaries_unspecified
-                                     : heif_color_primaries_ITU_R_BT_709_5;
-  nclx->transfer_characteristics = points     ? points[1]
-                                   : profiled ? heif_transfer_characteristic_unspecified
-                                              : heif_transfer_characteristic_IEC_61966_2_1;
+  gc_heif_choose_code_points(page, &primaries, &curve);
+  nclx->color_primaries = primaries;
+  nclx->transfer_characteristics = curve;
   nclx->matrix_coefficients = is_lossless(writer) ? heif_matrix_coefficients_RGB_GBR
                                                   : heif_matrix_coefficients_ITU_R_BT_601_6;
   nclx->full_range_flag = TRUE;
@@ -248,44 +214,33 @@ static Image *make_image(const GcPage *page, int bits, const Nclx *nclx, GError 
   return g_steal_pointer(&image);
 }
 
-/* The source's, from its first codec configuration box. libheif 1.15 does not pass that on. */
-static const char *find_subsampling(const GcDocument *source) {
-  enum { AV1_AT = 6, AV1_ACROSS = 8, AV1_DOWN = 4, HEVC_AT = 20 };
-  gboolean av1 = is_av1(source);
-  const guint8 *box = memmem(source->data, source->size, av1 ? "av1C" : "hvcC", 4);
+/* The source's, from its codec's configuration. libheif 1.15 does not pass that on. */
+static const char *choose_subsampling(const GcWriter *writer, const GcPage *page) {
+  enum { CHROMA_AT = 16 };
+  const Decoder *source = writer->same_codec ? writer->source->state : NULL;
 
-  if (!box || !gc_document_holds(source, (guint64)(box - source->data), HEVC_AT + 1))
+  if (!source)
     return "420";
-  if (av1)
-    return box[AV1_AT] & AV1_DOWN ? "420" : box[AV1_AT] & AV1_ACROSS ? "422" : "444";
-  return (const char *[]){"420", "420", "422", "444"}[box[HEVC_AT] & 3];
-}
 
-/* libheif 1.15 gives AV1 of 10 bits a profile that allows only 4:2:2, and its encoder aborts. */
-static gboolean needs_422(const GcWriter *writer, int bits) {
-  return heif_get_version_number() < 0x01110000 && g_str_equal(writer->format->extension, "avif") &&
-         bits > 8 && bits <= 10;
+  GcCursor cursor = gc_cursor_in(source->heif->file,
+                                 gc_heif_property(gc_heif_item(source->heif, page->item), "hvcC"));
+
+  cursor.at += CHROMA_AT;
+  return is_lossless(writer)
+             ? "444"
+             : (const char *[]){"420", "420", "422", "444"}[gc_cursor_take(&cursor, 1) & 3];
 }
 
 static Encoder *make_encoder(const GcWriter *writer, const GcPage *page, GError **error) {
-  const char *subsampling = writer->same_codec ? find_subsampling(writer->source) : "420";
-  gboolean av1 = g_str_equal(writer->format->extension, "avif");
   Encoder *encoder = NULL;
 
   if (!check_written(
-          heif_context_get_encoder_for_format(
-              writer->state, av1 ? heif_compression_AV1 : heif_compression_HEVC, &encoder),
+          heif_context_get_encoder_for_format(writer->state, heif_compression_HEVC, &encoder),
           error))
     return NULL;
   heif_encoder_set_lossy_quality(encoder, is_lossless(writer) ? 100 : gc_writer_quality(writer));
   heif_encoder_set_lossless(encoder, is_lossless(writer));
-  if (!is_lossless(writer) && needs_422(writer, page->bits)) {
-    if (g_str_equal(subsampling, "444"))
-      gc_note(writer->notes, GC_NOTE_LOSS,
-              _("its color is subsampled to 4:2:2, for libheif's sake"));
-    subsampling = "422";
-  }
-  heif_encoder_set_parameter_string(encoder, "chroma", is_lossless(writer) ? "444" : subsampling);
+  heif_encoder_set_parameter_string(encoder, "chroma", choose_subsampling(writer, page));
   return encoder;
 }
 
@@ -311,9 +266,6 @@ static gboolean encode(GcWriter *writer, const GcPage *page, GError **error) {
 
   int bits = page->bits == 8 ? 8 : page->bits <= 10 ? 10 : 12;
 
-  if (is_lossless(writer) && needs_422(writer, bits))
-    bits = 12;
-
   g_autoptr(Nclx) nclx = describe_colours(writer, page);
   g_autoptr(Options) options = heif_encoding_options_alloc();
   g_autoptr(Image) image = make_image(page, bits, nclx, error);
@@ -329,7 +281,7 @@ static gboolean encode(GcWriter *writer, const GcPage *page, GError **error) {
     return FALSE;
   for (guint i = 0; i < page->blocks->len; i++)
     add_metadata(writer->state, handle, page->blocks->pdata[i]);
-  if (source && source->ids[page->index] == source->primary)
+  if (source && source->heif->primary && page->item == source->heif->primary->id)
     heif_context_set_primary_image(writer->state, handle);
   return TRUE;
 }
@@ -346,8 +298,9 @@ static gboolean finish(GcWriter *writer, GError **error) {
   return check_written(heif_context_write(writer->state, &sink, writer), error);
 }
 
-const GcCodec gc_heif_codec = {.recognise = recognise,
-                               .open = open_heif,
+const GcCodec gc_heic_codec = {.recognise = recognise,
+                               .open = open_heic,
                                .decode = decode,
                                .encode = encode,
-                               .finish = finish};
+                               .finish = finish,
+                               .copy = gc_heif_copy};

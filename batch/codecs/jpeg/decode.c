@@ -23,13 +23,44 @@ static gboolean describe_page(GcJpegReader *reader, GcPage *page, GError **error
   if (setjmp(reader->errors.escape))
     return gc_fail_to_decode(error, reader->errors.message);
   if (jpeg->out_color_space == JCS_UNKNOWN)
-    return gc_fail_to_decode(error, _("its kind of color is not supported"));
+    return gc_fail_unsupported(error, _("its kind of colour is not supported"));
   page->width = (int)jpeg->image_width;
   page->height = (int)jpeg->image_height;
   page->model = jpeg->num_components == 1 ? GC_GREY : jpeg->num_components == 4 ? GC_CMYK : GC_RGB;
   if (jpeg_read_icc_profile(jpeg, &profile, &profile_size))
     gc_page_add(page, GC_BLOCK_PROFILE, NULL,
                 g_bytes_new_with_free_func(profile, profile_size, free, profile));
+  return TRUE;
+}
+
+static gboolean skip_rows(GcJpegReader *reader) {
+  struct jpeg_decompress_struct *jpeg = &reader->jpeg;
+
+  if (setjmp(reader->errors.escape) || jpeg->arith_code || jpeg_has_multiple_scans(jpeg))
+    return FALSE;
+  jpeg->scale_denom = 8 * jpeg->scale_num;
+  jpeg_start_decompress(jpeg);
+
+  JSAMPARRAY row = jpeg->mem->alloc_sarray(
+      (j_common_ptr)jpeg, JPOOL_IMAGE, jpeg->output_width * (JDIMENSION)jpeg->output_components, 1);
+
+  while (jpeg->output_scanline < jpeg->output_height)
+    jpeg_read_scanlines(jpeg, row, 1);
+  return TRUE;
+}
+
+/* Some phones' panoramas lack the end marker. Such a picture is whole if all its rows decode. */
+static gboolean find_end(const GcDocument *document, GcJpegOutline *outline, GError **error) {
+  g_auto(GcJpegReader) reader = {.errors.lacks_end = TRUE};
+
+  if (!gc_jpeg_reader_open(&reader, document->data, document->size) || !skip_rows(&reader))
+    return gc_fail_cut_short(error);
+
+  /* At the file's end, libjpeg reads a marker of its own. */
+  const size_t read = (uintptr_t)reader.jpeg.src->next_input_byte - (uintptr_t)document->data;
+
+  outline->end =
+      read > document->size ? document->size : read - (reader.jpeg.unread_marker ? 2 : 0);
   return TRUE;
 }
 
@@ -40,10 +71,17 @@ static gboolean open_jpeg(GcDocument *document, GError **error) {
   document->state = reader;
   document->free_state = reader_free;
   reader->errors.doubt = &document->doubt;
-  if (!gc_jpeg_read_segments(document, &reader->end, error))
+  if (!gc_jpeg_outline(document, &reader->outline, error))
     return FALSE;
-  if (!gc_jpeg_reader_open(reader, document->data, document->size))
+  reader->errors.lacks_end = !reader->outline.end;
+  if ((reader->errors.lacks_end && !find_end(document, &reader->outline, error)) ||
+      !gc_jpeg_read_segments(document, &reader->outline, error))
+    return FALSE;
+  if (!gc_jpeg_reader_open(reader, document->data, reader->outline.end))
     return gc_fail_to_decode(error, reader->errors.message);
+  document->copyable = TRUE;
+  document->pixels_at = reader->outline.scan;
+  document->pixels_end = reader->outline.end;
   return describe_page(reader, page, error);
 }
 
@@ -59,7 +97,7 @@ static gboolean read_rows(GcJpegReader *reader, const GcPage *page) {
   jpeg_start_decompress(jpeg);
   while (jpeg->output_scanline < (JDIMENSION)page->height)
     jpeg_read_scanlines(jpeg, rows, gc_jpeg_point_to_rows(page, jpeg->output_scanline, rows));
-  if (jpeg->output_scanline == jpeg->output_height)
+  if (jpeg->output_scanline == jpeg->output_height && !reader->errors.lacks_end)
     jpeg_finish_decompress(jpeg);
   return TRUE;
 }
@@ -107,10 +145,11 @@ static gboolean describe_scan(const struct jpeg_decompress_struct *jpeg, GcJpegI
 }
 
 gboolean gc_jpeg_describe_input(const GcDocument *document, GcJpegInput *input, GcPage *top) {
-  size_t end = ((const GcJpegReader *)document->state)->end;
+  const GcJpegReader *own = document->state;
+  const size_t end = own->outline.end;
   g_auto(GcJpegReader) reader = {0};
 
-  if (end > G_MAXINT || !gc_jpeg_reader_open(&reader, document->data, end))
+  if (end > G_MAXINT || own->errors.lacks_end || !gc_jpeg_reader_open(&reader, document->data, end))
     return FALSE;
   *input = (GcJpegInput){.orientation = gc_document_page(document, 0)->orientation,
                          .scan_start = (int)(reader.jpeg.src->next_input_byte - document->data),
@@ -119,5 +158,8 @@ gboolean gc_jpeg_describe_input(const GcDocument *document, GcJpegInput *input, 
          read_rows(&reader, top);
 }
 
-const GcCodec gc_jpeg_codec = {
-    .recognise = recognise, .open = open_jpeg, .decode = decode, .encode = gc_jpeg_encode_page};
+const GcCodec gc_jpeg_codec = {.recognise = recognise,
+                               .open = open_jpeg,
+                               .decode = decode,
+                               .encode = gc_jpeg_encode_page,
+                               .copy = gc_jpeg_copy_page};

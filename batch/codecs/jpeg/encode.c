@@ -1,7 +1,7 @@
 /* JPEG's pixels out, through libjpeg. */
 #include "batch/codecs/jpeg/jpeg.h"
 #include "batch/codecs/jpeg/library.h"
-#include "batch/codecs/jpeg/segments.h"
+#include "batch/codecs/jpeg/mpf.h"
 
 enum { BUFFER_BYTES = 1 << 18, MODEL_SIDE = 16 };
 
@@ -126,14 +126,24 @@ gboolean gc_jpeg_is_encoded_like(GBytes *file, GBytes *model) {
 
 gboolean gc_jpeg_encode_page(GcWriter *writer, const GcPage *page, GError **error) {
   g_autoptr(Encoder) encoder = encoder_new(writer);
-  guint64 index_at = 0;
+  const guint64 index_at = gc_jpeg_write_segments(writer, page, TRUE);
 
-  if (!gc_jpeg_write_segments(writer, page, &index_at, error))
-    return FALSE;
   if (writer->encoded)
     gc_jpeg_write_picture(writer, writer->encoded);
   else if (!compress(encoder, writer, page, error))
     return FALSE;
-  gc_jpeg_correct_index(writer, page, index_at);
+  gc_mpf_correct(writer, page, index_at);
+  return TRUE;
+}
+
+gboolean gc_jpeg_copy_page(GcWriter *writer, GError **error G_GNUC_UNUSED) {
+  const GcJpegReader *source = writer->source->state;
+  const GcPage *page = writer->planned->pdata[0];
+  const J_COLOR_SPACE colours = source->jpeg.jpeg_color_space;
+  const guint64 index_at =
+      gc_jpeg_write_segments(writer, page, colours == JCS_YCbCr || colours == JCS_GRAYSCALE);
+
+  gc_jpeg_copy_picture(writer, &source->outline, source->errors.lacks_end);
+  gc_mpf_correct(writer, page, index_at);
   return TRUE;
 }

@@ -18,5 +18,6 @@ gboolean gc_jpeg_is_encoded_like(GBytes *file, GBytes *model);
 
 /* The codec's own. It writes the writer's `encoded`, if there is one, in place of the pixels. */
 gboolean gc_jpeg_encode_page(GcWriter *writer, const GcPage *page, GError **error);
+gboolean gc_jpeg_copy_page(GcWriter *writer, GError **error);
 
 G_END_DECLS

@@ -15,7 +15,7 @@ static void on_message(j_common_ptr jpeg, int level) {
   int code = errors->manager.msg_code;
 
   if (level >= 0 || code == JWRN_JFIF_MAJOR || code == JWRN_ADOBE_XFORM ||
-      code == JWRN_NOT_SEQUENTIAL)
+      code == JWRN_NOT_SEQUENTIAL || (code == JWRN_JPEG_EOF && errors->lacks_end))
     return;
   /* Some cameras pad their files. */
   if ((code != JWRN_EXTRANEOUS_DATA && code != JWRN_BOGUS_ICC) || !errors->doubt)
@@ -62,6 +62,7 @@ gboolean gc_jpeg_reader_open(GcJpegReader *reader, const guint8 *data, size_t si
 
 void gc_jpeg_reader_clear(GcJpegReader *reader) {
   jpeg_destroy_decompress(&reader->jpeg);
+  g_clear_pointer(&reader->outline.segments, g_array_unref);
 }
 
 JDIMENSION gc_jpeg_point_to_rows(const GcPage *page, JDIMENSION first, JSAMPROW *rows) {

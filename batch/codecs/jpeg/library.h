@@ -1,7 +1,7 @@
 /* What JPEG's decoder and encoder share of libjpeg. */
 #pragma once
 
-#include "batch/picture/page.h"
+#include "batch/codecs/jpeg/segments.h"
 
 #include <setjmp.h>
 #include <stdio.h>
@@ -17,7 +17,8 @@ typedef struct {
   struct jpeg_error_mgr manager;
   jmp_buf escape;
   char message[JMSG_LENGTH_MAX];
-  char **doubt; /* gets a flaw that costs no pixel; with NULL, that is an error too */
+  gboolean lacks_end; /* the file has no end marker, which alone is no damage */
+  char **doubt;       /* gets a flaw that costs no pixel; with NULL, that is an error too */
 } GcJpegErrors;
 
 struct jpeg_error_mgr *gc_jpeg_catch_errors(GcJpegErrors *errors);
@@ -26,7 +27,7 @@ struct jpeg_error_mgr *gc_jpeg_catch_errors(GcJpegErrors *errors);
 typedef struct {
   struct jpeg_decompress_struct jpeg;
   GcJpegErrors errors;
-  size_t end; /* of the picture, after its EOI marker */
+  GcJpegOutline outline;
   /* How it was encoded: the luma and chroma tables, and how many pixels share their chroma. */
   JQUANT_TBL tables[2];
   int across, down;

@@ -1,13 +1,14 @@
-#include "batch/codecs/png/chunks.h"
-
+/* A PNG file's chunks other than its picture. */
+#include "batch/codecs/png/png.h"
 #include "batch/metadata/exif.h"
 #include "batch/metadata/photoshop.h"
+#include "batch/picture/stated-colours.h"
 
 #include <gio/gio.h>
 #include <glib/gi18n-lib.h>
 #include <math.h>
 
-enum { SIGNATURE_BYTES = 8, FRAMING_BYTES = 12, MAX_INFLATED = 64 << 20 };
+enum { MAX_INFLATED = 64 << 20, LONGEST_KEYWORD = 79, WITHIN_RESOURCES = 1 };
 
 #define XMP_KEYWORD "XML:com.adobe.xmp"
 /* ImageMagick's way of keeping a block in a text chunk, which other programs have adopted. */
@@ -15,10 +16,6 @@ enum { SIGNATURE_BYTES = 8, FRAMING_BYTES = 12, MAX_INFLATED = 64 << 20 };
 
 static guint32 chunk_id(const char *name) {
   return (guint32)gc_unpack(name, 4, TRUE);
-}
-
-static gboolean is_among(const char *name, const char *names) {
-  return strlen(name) == 4 && strstr(names, name) != NULL;
 }
 
 /* NULL if zlib refuses @bytes, or they grow beyond reason. */
@@ -84,29 +81,6 @@ static GBytes *from_raw_profile(GBytes *text) {
   return g_byte_array_free_to_bytes(bytes);
 }
 
-/* The block that a text holds in the form that all formats share, or NULL. */
-static GBytes *portable_text(const char *keyword, GBytes *text, GcBlockKind *kind) {
-  if (!g_str_has_prefix(keyword, RAW_PROFILE)) {
-    *kind = g_str_equal(keyword, XMP_KEYWORD) ? GC_BLOCK_XMP : GC_BLOCK_COMMENT;
-    return *kind == GC_BLOCK_XMP || g_ascii_strcasecmp(keyword, "Comment") == 0 ? g_bytes_ref(text)
-                                                                                : NULL;
-  }
-
-  const char *type = keyword + strlen(RAW_PROFILE);
-  g_autoptr(GBytes) raw = from_raw_profile(text);
-  gboolean more = FALSE;
-
-  *kind = GC_BLOCK_EXIF;
-  if (g_str_equal(type, "exif") ||
-      (g_str_equal(type, "APP1") && gc_bytes_start_with(raw, "Exif", 4)))
-    return gc_exif_without_prefix(raw);
-  *kind = g_str_equal(type, "xmp") ? GC_BLOCK_XMP : GC_BLOCK_IPTC;
-  if (*kind == GC_BLOCK_IPTC && !g_str_equal(type, "iptc"))
-    return NULL;
-  return gc_bytes_start_with(raw, "8BIM", 4) ? gc_iptc_from_resources(raw, &more)
-                                             : g_steal_pointer(&raw);
-}
-
 static void make_portable(GcBlock *block, GcBlockKind kind, GBytes *data) {
   if (!data)
     return;
@@ -116,19 +90,55 @@ static void make_portable(GcBlock *block, GcBlockKind kind, GBytes *data) {
   block->data = data;
 }
 
-static void read_text(GcBlock *block, const char *name) {
-  g_autofree char *keyword =
-      g_strndup(g_bytes_get_data(block->stored, NULL), MIN(g_bytes_get_size(block->stored), 79));
-  g_autoptr(GBytes) text = content_of(name, block->stored);
-  GcBlockKind kind = GC_BLOCK_METADATA;
-  GBytes *data = text ? portable_text(keyword, text, &kind) : NULL;
+static void read_raw_profile(GcPage *page, GcBlock *block, const char *type, GBytes *text) {
+  GBytes *raw = from_raw_profile(text);
+  GBytes *records = gc_bytes_start_with(raw, "8BIM", 4) ? gc_iptc_from_resources(raw) : NULL;
 
-  block->kind = GC_BLOCK_METADATA;
+  if (g_str_equal(type, "exif") ||
+      (g_str_equal(type, "APP1") && gc_bytes_start_with(raw, "Exif", 4))) {
+    make_portable(block, GC_BLOCK_EXIF, gc_exif_without_prefix(raw));
+  } else if (gc_bytes_start_with(raw, "8BIM", 4)) {
+    make_portable(block, GC_BLOCK_PHOTOSHOP, g_bytes_ref(raw));
+  } else if (g_str_equal(type, "xmp") || g_str_equal(type, "iptc")) {
+    make_portable(block, *type == 'x' ? GC_BLOCK_XMP : GC_BLOCK_IPTC, g_bytes_ref(raw));
+  } else {
+    g_bytes_unref(block->data);
+    block->data = g_bytes_ref(raw);
+    block->kind = GC_BLOCK_UNKNOWN;
+  }
+  if (records)
+    gc_page_add(page, GC_BLOCK_IPTC, NULL, records)->id = WITHIN_RESOURCES;
+  g_bytes_unref(raw);
+}
+
+/* ImageMagick writes a text for each EXIF tag. */
+static gboolean repeats_geometry(const char *keyword) {
+  return g_regex_match_simple("^(exif|tiff):(thumbnail|Orientation|Subject(Area|Location)|"
+                              "FocalPlane|.*(Width|Length|Dimension)$)",
+                              keyword, G_REGEX_RAW, 0);
+}
+
+/* The data of a text that no other format has is its keyword, a zero, and the text. */
+static void read_text(GcPage *page, GcBlock *block, const char *name) {
+  g_autofree char *keyword = gc_bytes_to_text(block->stored);
+  g_autoptr(GBytes) text = content_of(name, block->stored);
+
   g_free(block->name);
-  /* ImageMagick writes a text for each EXIF tag, and one note will do for them all. */
-  keyword[strcspn(keyword, ":")] = '\0';
-  block->name = g_strdup_printf(_("text \"%s\""), keyword);
-  make_portable(block, kind, data);
+  block->name = g_strdup_printf(_("text \"%.*s\""),
+                                (int)MIN(strcspn(keyword, ":"), LONGEST_KEYWORD), keyword);
+  if (!text)
+    return;
+  if (g_str_has_prefix(keyword, RAW_PROFILE)) {
+    read_raw_profile(page, block, keyword + strlen(RAW_PROFILE), text);
+  } else if (g_str_equal(keyword, XMP_KEYWORD)) {
+    make_portable(block, GC_BLOCK_XMP, g_bytes_ref(text));
+  } else if (g_ascii_strcasecmp(keyword, "Comment") == 0) {
+    make_portable(block, GC_BLOCK_COMMENT, g_bytes_ref(text));
+  } else {
+    g_bytes_unref(block->data);
+    block->data = gc_bytes_prefixed(keyword, strlen(keyword) + 1, text);
+    block->kind = GC_BLOCK_METADATA;
+  }
 }
 
 static void read_density(GcPage *page, const guint8 *data) {
@@ -141,72 +151,94 @@ static void read_density(GcPage *page, const guint8 *data) {
 }
 
 /* A background is given as a sample, so it holds only while their type stays. */
-static gboolean keeps_sample_layout(const GcPage *page) {
-  return page->model != GC_INDEXED && page->bits >= 8;
-}
-
-static void read_chunk(GcPage *page, const char *name, GBytes *chunk) {
-  g_autofree char *label = g_strdup_printf(_("%s chunk"), name);
-  gsize size = g_bytes_get_size(chunk);
-
+static gboolean is_passed_over(const GcPage *page, const GcPngChunk *chunk) {
+  if (gc_png_is_among(chunk, "bKGD"))
+    return page->model == GC_INDEXED || page->bits < 8 ||
+           chunk->length != 2 * (gsize)gc_page_colours(page);
+  if (gc_png_is_among(chunk, "sBIT"))
+    return page->model == GC_INDEXED || chunk->length != (gsize)gc_page_bands(page);
   /* The picture, its palette, and hints about the bytes that are replaced. */
-  if (is_among(name, "IHDR PLTE IDAT IEND tRNS hIST iDOT acTL fcTL") ||
-      (g_str_equal(name, "bKGD") && !keeps_sample_layout(page)) ||
-      (g_str_equal(name, "sBIT") && size != (gsize)gc_page_bands(page)))
-    return;
+  return gc_png_is_among(chunk, "IHDR PLTE IDAT IEND tRNS hIST iDOT acTL fcTL fdAT");
+}
 
-  GcBlock *block =
-      gc_page_add_stored(page, GC_BLOCK_OTHER, label, chunk_id(name), g_bytes_ref(chunk));
+static void read_chunk(GcPage *page, const GcPngChunk *chunk) {
+  g_autofree char *label = g_strdup_printf(_("%s chunk"), chunk->name);
+  GBytes *data = g_bytes_new(chunk->data, chunk->length);
+  GcBlock *block = gc_page_add_stored(page, GC_BLOCK_UNKNOWN, label, chunk_id(chunk->name), data);
 
-  block->of_depth = is_among(name, "bKGD sBIT");
-  if (is_among(name, "gAMA cHRM cICP mDCV cLLI mDCv cLLi")) {
+  block->of_depth = gc_png_is_among(chunk, "bKGD sBIT pCAL");
+  block->of_geometry = gc_png_is_among(chunk, "oFFs vpAg caNv sTER");
+  if (gc_png_is_among(chunk, "cICP")) {
+    make_portable(block, GC_BLOCK_COLOUR, g_bytes_ref(data));
+    page->narrow_range = chunk->length == 4 && !chunk->data[3] && page->model != GC_INDEXED;
+  } else if (gc_png_is_among(chunk, "gAMA cHRM mDCV cLLI mDCv cLLi")) {
     block->kind = GC_BLOCK_COLOUR;
-  } else if (g_str_equal(name, "sRGB")) {
+  } else if (gc_png_is_among(chunk, "sRGB")) {
     block->kind = GC_BLOCK_HINT;
-  } else if (is_among(name, "tIME caBX")) {
+  } else if (gc_png_is_among(chunk, "tIME")) {
     block->kind = GC_BLOCK_METADATA;
-  } else if (g_str_equal(name, "eXIf")) {
-    make_portable(block, GC_BLOCK_EXIF, gc_exif_without_prefix(chunk));
-  } else if (size > 0 && g_str_equal(name, "iCCP")) {
-    make_portable(block, GC_BLOCK_PROFILE, content_of(name, chunk));
-  } else if (size > 0 && is_among(name, "tEXt zTXt iTXt")) {
-    read_text(block, name);
-  } else if (size == 9 && g_str_equal(name, "pHYs")) {
+  } else if (gc_png_is_among(chunk, "eXIf")) {
+    make_portable(block, GC_BLOCK_EXIF, gc_exif_without_prefix(data));
+  } else if (chunk->length > 0 && gc_png_is_among(chunk, "iCCP")) {
+    make_portable(block, GC_BLOCK_PROFILE, content_of(chunk->name, data));
+  } else if (chunk->length > 0 && gc_png_is_among(chunk, "tEXt zTXt iTXt")) {
+    read_text(page, block, chunk->name);
+  } else if (chunk->length == 9 && gc_png_is_among(chunk, "pHYs")) {
     block->kind = GC_BLOCK_RESOLUTION;
-    read_density(page, g_bytes_get_data(chunk, NULL));
+    read_density(page, chunk->data);
+  } else if (block->of_depth || block->of_geometry || gc_png_is_among(chunk, "sCAL")) {
+    block->kind = GC_BLOCK_OTHER;
+  } else {
+    /* PNG's mark for a chunk that an editor may not copy once it has changed the pixels. */
+    block->of_pixels = !g_ascii_islower(chunk->name[3]);
   }
 }
 
-gboolean gc_png_read_chunks(GcDocument *document, GError **error) {
-  gsize at = SIGNATURE_BYTES;
-
-  for (char name[5] = ""; !g_str_equal(name, "IEND");) {
-    if (!gc_document_holds(document, at, FRAMING_BYTES))
-      return gc_fail_cut_short(error);
-
-    gsize length = gc_unpack(document->data + at, 4, TRUE);
-
-    if (!gc_document_holds(document, at, FRAMING_BYTES + length))
-      return gc_fail_cut_short(error);
-    memcpy(name, document->data + at + 4, 4);
-    if (g_str_equal(name, "fdAT"))
-      return gc_fail_animated(document, error);
-
-    g_autoptr(GBytes) chunk = gc_document_slice(document, at + 8, length);
-
-    read_chunk(gc_document_page(document, 0), name, chunk);
-    at += FRAMING_BYTES + length;
-  }
-  gc_document_add_trailer(document, at);
-  return TRUE;
+void gc_png_read_chunks(GcPage *page, const GArray *chunks) {
+  for (guint i = 0; i < chunks->len; i++)
+    if (!is_passed_over(page, &g_array_index(chunks, GcPngChunk, i)))
+      read_chunk(page, &g_array_index(chunks, GcPngChunk, i));
 }
 
-static void add_chunk(GcPage *chunks, const char *name, GBytes *content) {
-  gc_page_add_stored(chunks, GC_BLOCK_OTHER, NULL, chunk_id(name), content);
+/* A unit, a pixel's width, a zero and its height. */
+static void follow_scale(GcBlock *block, const GcGeometry *geometry) {
+  g_autofree char *across = gc_bytes_to_text(block->data);
+  g_autoptr(GBytes) rest = gc_bytes_from(block->data, strlen(across) + 1);
+  g_autofree char *down = gc_bytes_to_text(rest);
+  const char *const old[] = {across + (*across != 0), down};
+  GString *text = g_string_new_len(across, 1);
+  char number[G_ASCII_DTOSTR_BUF_SIZE];
+
+  for (int axis = 0; axis < 2; axis++) {
+    const double size = g_ascii_strtod(old[gc_geometry_transposes(geometry) ? !axis : axis], NULL);
+
+    g_ascii_formatd(number, sizeof number, "%.12g", size / gc_geometry_scale(geometry, axis));
+    g_string_append_len(text, number, (gssize)strlen(number) + !axis);
+  }
+  gc_block_replace(block, g_string_free_to_bytes(text));
+}
+
+void gc_png_follow(GcPage *page, const GcEdit *edit) {
+  for (guint i = page->blocks->len; gc_geometry_moves(edit->geometry) && i-- > 0;) {
+    GcBlock *block = page->blocks->pdata[i];
+    g_autofree char *keyword =
+        block->kind == GC_BLOCK_METADATA ? gc_bytes_to_text(block->data) : NULL;
+
+    if (block->id == chunk_id("sCAL"))
+      follow_scale(block, edit->geometry);
+    else if (keyword && repeats_geometry(keyword))
+      g_ptr_array_remove_index(page->blocks, i);
+  }
+}
+
+/* It takes over @content. */
+static void add_chunk(GByteArray *chunks, const char *name, GBytes *content) {
+  gc_png_append_chunk(chunks, name, -1, g_bytes_get_data(content, NULL), g_bytes_get_size(content));
+  g_bytes_unref(content);
 }
 
 /* @header is a keyword, its zero, and the number of zlib's method. */
-static void add_compressed(GcPage *chunks, const char *name, const char *header, GBytes *data) {
+static void add_compressed(GByteArray *chunks, const char *name, const char *header, GBytes *data) {
   g_autoptr(GBytes) packed =
       through_zlib(data, g_zlib_compressor_new(G_ZLIB_COMPRESSOR_FORMAT_ZLIB, -1));
 
@@ -214,9 +246,8 @@ static void add_compressed(GcPage *chunks, const char *name, const char *header,
     add_chunk(chunks, name, gc_bytes_prefixed(header, strlen(header) + 2, packed));
 }
 
-static void add_iptc(GcPage *chunks, GBytes *records) {
+static void add_resources(GByteArray *chunks, GBytes *resources) {
   enum { BYTES_A_LINE = 36 };
-  g_autoptr(GBytes) resources = gc_iptc_to_resources(records);
   gsize size = 0;
   const guint8 *data = g_bytes_get_data(resources, &size);
   GString *text = g_string_new(NULL);
@@ -230,7 +261,7 @@ static void add_iptc(GcPage *chunks, GBytes *records) {
   add_compressed(chunks, "zTXt", RAW_PROFILE "iptc\0", profile);
 }
 
-static void add_portable(GcPage *chunks, const GcBlock *block) {
+static void add_portable(GByteArray *chunks, const GcBlock *block) {
   static const char xmp[] = XMP_KEYWORD "\0\0\0\0", comment[] = "Comment\0\0\0\0";
   g_autoptr(GBytes) text = gc_bytes_unpadded(block->data);
   gboolean utf8 = g_utf8_validate_len(g_bytes_get_data(text, NULL), g_bytes_get_size(text), NULL);
@@ -241,15 +272,15 @@ static void add_portable(GcPage *chunks, const GcBlock *block) {
     add_chunk(chunks, "eXIf", g_bytes_ref(block->data));
   else if (block->kind == GC_BLOCK_XMP)
     add_chunk(chunks, "iTXt", gc_bytes_prefixed(xmp, sizeof xmp, text));
-  else if (block->kind == GC_BLOCK_IPTC)
-    add_iptc(chunks, block->data);
+  else if (block->kind == GC_BLOCK_COLOUR && block->id == GC_ID_CODE_POINTS)
+    add_chunk(chunks, "cICP", g_bytes_ref(block->data));
   else if (block->kind == GC_BLOCK_COMMENT && utf8)
     add_chunk(chunks, "iTXt", gc_bytes_prefixed(comment, sizeof comment, text));
   else if (block->kind == GC_BLOCK_COMMENT)
     add_chunk(chunks, "tEXt", gc_bytes_prefixed(comment, sizeof "Comment", text));
 }
 
-static void add_density(GcPage *chunks, const GcResolution *resolution) {
+static void add_density(GByteArray *chunks, const GcResolution *resolution) {
   double scale = resolution->unit == GC_PER_INCH         ? 100 / 2.54
                  : resolution->unit == GC_PER_CENTIMETRE ? 100
                                                          : 1;
@@ -264,18 +295,31 @@ static void add_density(GcPage *chunks, const GcResolution *resolution) {
   add_chunk(chunks, "pHYs", g_bytes_new(data, sizeof data));
 }
 
-GcPage *gc_png_make_chunks(const GcWriter *writer, const GcPage *page) {
-  GcPage *chunks = gc_page_new();
+static gboolean is_from_png(const GcBlock *block) {
+  return block && (block->id == chunk_id("zTXt") || block->id == chunk_id("tEXt") ||
+                   block->id == chunk_id("iTXt"));
+}
 
-  if (!writer->same_codec || !gc_page_block(page, GC_BLOCK_RESOLUTION))
-    add_density(chunks, &page->resolution);
+void gc_png_append_metadata(GByteArray *file, const GcPage *page) {
+  const GcBlock *resolution = gc_page_block(page, GC_BLOCK_RESOLUTION);
+  const gboolean has_resources = is_from_png(gc_page_block(page, GC_BLOCK_PHOTOSHOP));
+
+  if (!resolution || !resolution->stored)
+    add_density(file, &page->resolution);
   for (guint i = 0; i < page->blocks->len; i++) {
     const GcBlock *block = page->blocks->pdata[i];
+    g_autoptr(GBytes) iptc =
+        block->kind == GC_BLOCK_IPTC ? gc_iptc_to_resources(block->data) : NULL;
+    char name[5] = "";
 
-    if (!gc_writer_stored(writer, block))
-      add_portable(chunks, block);
-    else if (block->id != GC_TRAILER_ID)
-      gc_page_add_stored(chunks, GC_BLOCK_OTHER, NULL, block->id, g_bytes_ref(block->stored));
+    gc_pack(name, 4, TRUE, block->id);
+    if (block->stored && block->id != GC_TRAILER_ID)
+      add_chunk(file, name, g_bytes_ref(block->stored));
+    else if (block->kind == GC_BLOCK_PHOTOSHOP && has_resources)
+      add_resources(file, block->data);
+    else if (iptc && !(has_resources && block->id == WITHIN_RESOURCES))
+      add_resources(file, iptc);
+    else
+      add_portable(file, block);
   }
-  return chunks;
 }

@@ -1,165 +1,199 @@
-/* PNG's pixels, through libpng. */
-#include "batch/codecs/png/chunks.h"
+/* PNG, still and animated. */
+#include "batch/codecs/png/png.h"
+
+#include "batch/codecs/animation.h"
 
 #include <glib/gi18n-lib.h>
-#include <png.h>
+#include <zlib.h>
 
-enum { BUFFER_BYTES = 1 << 16, SIGNATURE_BYTES = 8 };
+/* The chunks that hold the pixels or say how to read them. */
+#define PICTURE_CHUNKS "IHDR PLTE tRNS hIST IDAT acTL fcTL fdAT IEND"
 
 typedef struct {
-  png_structp png;
-  png_infop info;
-  const GcDocument *document;
-  size_t at;
-  char message[200];
-} Coder;
+  GArray *chunks;
+  GcPngFrames *frames; /* NULL for a still */
+} Decoder;
 
-static void on_error(png_structp png, const char *message) {
-  Coder *coder = png_get_error_ptr(png);
+typedef struct {
+  GcPage *last;  /* the frame before */
+  gint64 number; /* of the next chunk of the animation */
+} Encoder;
 
-  g_strlcpy(coder->message, message, sizeof coder->message);
-  png_longjmp(png, 1);
+GArray *gc_png_list_chunks(const guint8 *file, size_t size, size_t *end) {
+  g_autoptr(GArray) chunks = g_array_new(FALSE, FALSE, sizeof(GcPngChunk));
+  GcPngChunk chunk = {0};
+
+  for (*end = GC_PNG_SIGNATURE_BYTES; !g_str_equal(chunk.name, "IEND");
+       *end += GC_PNG_FRAMING_BYTES + chunk.length) {
+    if (*end + GC_PNG_FRAMING_BYTES > size ||
+        *end + GC_PNG_FRAMING_BYTES + gc_unpack(file + *end, 4, TRUE) > size)
+      return NULL;
+    chunk = (GcPngChunk){.data = file + *end + 8, .length = gc_unpack(file + *end, 4, TRUE)};
+    memcpy(chunk.name, file + *end + 4, 4);
+    g_array_append_val(chunks, chunk);
+  }
+  return g_steal_pointer(&chunks);
 }
 
-static void on_warning(png_structp png G_GNUC_UNUSED, const char *message G_GNUC_UNUSED) {
+gboolean gc_png_is_among(const GcPngChunk *chunk, const char *names) {
+  return strspn(chunk->name, G_CSET_A_2_Z G_CSET_a_2_z) == 4 && strstr(names, chunk->name);
 }
 
-static void read_bytes(png_structp png, png_bytep to, size_t size) {
-  Coder *coder = png_get_io_ptr(png);
+void gc_png_append_chunk(GByteArray *file, const char *name, gint64 number, const void *data,
+                         size_t length) {
+  const guint start = file->len + 4, numbered = number < 0 ? 0 : 4;
+  guint8 word[4];
 
-  if (!gc_document_holds(coder->document, coder->at, size))
-    png_error(png, _("The file is cut short"));
-  memcpy(to, coder->document->data + coder->at, size);
-  coder->at += size;
-}
-
-static void write_bytes(png_structp png, png_bytep from, size_t size) {
-  gc_writer_put(png_get_io_ptr(png), from, size);
-}
-
-static void flush_nothing(png_structp png G_GNUC_UNUSED) {
+  gc_pack(word, sizeof word, TRUE, length + numbered);
+  g_byte_array_append(file, word, sizeof word);
+  g_byte_array_append(file, (const guint8 *)name, 4);
+  gc_pack(word, sizeof word, TRUE, (guint64)number);
+  g_byte_array_append(file, word, numbered);
+  g_byte_array_append(file, data, (guint)length);
+  gc_pack(word, sizeof word, TRUE, crc32(0, file->data + start, file->len - start));
+  g_byte_array_append(file, word, sizeof word);
 }
 
 static gboolean recognise(const GcDocument *document) {
-  return document->size >= SIGNATURE_BYTES && png_sig_cmp(document->data, 0, SIGNATURE_BYTES) == 0;
+  return gc_bytes_start_with(document->bytes, GC_PNG_SIGNATURE, GC_PNG_SIGNATURE_BYTES);
 }
 
 static void decoder_free(gpointer data) {
-  Coder *coder = data;
+  Decoder *decoder = data;
 
-  png_destroy_read_struct(&coder->png, &coder->info, NULL);
-  g_free(coder);
-}
-
-static gboolean read_header(Coder *coder, GcPage *page, GError **error) {
-  if (setjmp(png_jmpbuf(coder->png)))
-    return gc_fail_to_decode(error, coder->message);
-  png_set_read_fn(coder->png, coder, read_bytes);
-  png_set_user_limits(coder->png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
-  png_set_keep_unknown_chunks(coder->png, PNG_HANDLE_CHUNK_NEVER, NULL, -1);
-  png_read_info(coder->png, coder->info);
-
-  int type = png_get_color_type(coder->png, coder->info);
-
-  page->width = (int)png_get_image_width(coder->png, coder->info);
-  page->height = (int)png_get_image_height(coder->png, coder->info);
-  page->model = type == PNG_COLOR_TYPE_PALETTE ? GC_INDEXED
-                : type & PNG_COLOR_MASK_COLOR  ? GC_RGB
-                                               : GC_GREY;
-  page->bits = page->model == GC_INDEXED ? 8 : png_get_bit_depth(coder->png, coder->info);
-  page->alpha =
-      type & PNG_COLOR_MASK_ALPHA || png_get_valid(coder->png, coder->info, PNG_INFO_tRNS);
-  return TRUE;
+  g_clear_pointer(&decoder->frames, gc_png_frames_free);
+  g_clear_pointer(&decoder->chunks, g_array_unref);
+  g_free(decoder);
 }
 
 static gboolean open_png(GcDocument *document, GError **error) {
-  Coder *coder = g_new0(Coder, 1);
+  Decoder *decoder = document->state = g_new0(Decoder, 1);
+  GcPage *page = gc_document_add_page(document);
+  g_autoptr(GError) cause = NULL;
+  size_t end = 0;
 
-  document->state = coder;
   document->free_state = decoder_free;
-  coder->document = document;
-  coder->png = png_create_read_struct(PNG_LIBPNG_VER_STRING, coder, on_error, on_warning);
-  coder->info = png_create_info_struct(coder->png);
-  if (!read_header(coder, gc_document_add_page(document), error))
+  decoder->chunks = gc_png_list_chunks(document->data, document->size, &end);
+  if (!decoder->chunks)
+    return gc_fail_cut_short(error);
+  if (!gc_png_read(document->data, document->size, page, error))
     return FALSE;
-  return gc_png_read_chunks(document, error);
-}
-
-static void read_rows(Coder *coder, GcPage *page) {
-  png_set_expand(coder->png);
-  if (G_BYTE_ORDER == G_LITTLE_ENDIAN)
-    png_set_swap(coder->png);
-
-  int passes = png_set_interlace_handling(coder->png);
-
-  png_read_update_info(coder->png, coder->info);
-  if (png_get_rowbytes(coder->png, coder->info) != gc_page_row_bytes(page))
-    png_error(coder->png, _("its kind of color is not supported"));
-  for (int pass = 0; pass < passes; pass++)
-    for (int y = 0; y < page->height; y++)
-      png_read_row(coder->png, gc_page_row(page, y), NULL);
-  png_read_end(coder->png, NULL);
+  decoder->frames = gc_png_frames_open(document, decoder->chunks, &cause);
+  if (cause) {
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return FALSE;
+  }
+  gc_png_read_chunks(page, decoder->chunks);
+  gc_document_add_trailer(document, end);
+  document->copyable = TRUE;
+  return TRUE;
 }
 
 static gboolean decode(GcDocument *document, GcPage *page, GError **error) {
-  Coder *coder = document->state;
+  const Decoder *decoder = document->state;
 
-  if (setjmp(png_jmpbuf(coder->png)))
-    return gc_fail_to_decode(error, coder->message);
-  read_rows(coder, page);
-  return TRUE;
+  return decoder->frames ? gc_png_frames_decode(decoder->frames, page, error)
+                         : gc_png_read(document->data, document->size, page, error);
+}
+
+static void put_array(GcWriter *writer, GByteArray *array) {
+  gc_writer_put(writer, array->data, array->len);
+  g_byte_array_set_size(array, 0);
+}
+
+static void put_chunk(GcWriter *writer, const GcPngChunk *chunk) {
+  gc_writer_put(writer, chunk->data - 8, chunk->length + GC_PNG_FRAMING_BYTES);
+}
+
+/* All before the palette. */
+static void put_start(GcWriter *writer, const GcPngChunk *header, const GcPage *page) {
+  g_autoptr(GByteArray) metadata = g_byte_array_new();
+
+  gc_writer_put(writer, GC_PNG_SIGNATURE, GC_PNG_SIGNATURE_BYTES);
+  put_chunk(writer, header);
+  gc_png_append_metadata(metadata, page);
+  put_array(writer, metadata);
 }
 
 static void encoder_free(gpointer data) {
-  Coder *coder = data;
-
-  png_destroy_write_struct(&coder->png, &coder->info);
-  g_free(coder);
+  g_clear_pointer(&((Encoder *)data)->last, gc_page_free);
+  g_free(data);
 }
 
-static void write_file(Coder *coder, const GcPage *page, const GcPage *chunks) {
-  png_set_user_limits(coder->png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
-  png_set_compression_buffer_size(coder->png, BUFFER_BYTES);
-  png_set_IHDR(coder->png, coder->info, (png_uint_32)page->width, (png_uint_32)page->height,
-               page->bits > 8 ? 16 : 8,
-               (page->model == GC_GREY ? 0 : PNG_COLOR_MASK_COLOR) |
-                   (page->alpha ? PNG_COLOR_MASK_ALPHA : 0),
-               PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
-  png_write_info(coder->png, coder->info);
-  for (guint i = 0; i < chunks->blocks->len; i++) {
-    const GcBlock *chunk = chunks->blocks->pdata[i];
-    guint8 name[5] = {0};
+static void put_frame_control(GcWriter *writer, const GcPage *page, GcRect rect) {
+  Encoder *encoder = writer->state;
+  g_autoptr(GByteArray) chunks = g_byte_array_new();
+  guint8 plays[4];
 
-    gc_pack(name, 4, TRUE, chunk->id);
-    png_write_chunk(coder->png, name, g_bytes_get_data(chunk->stored, NULL),
-                    g_bytes_get_size(chunk->stored));
+  gc_pack(plays, sizeof plays, TRUE, (guint64)writer->source->plays);
+  if (!encoder->last)
+    gc_png_append_chunk(chunks, "acTL", writer->planned->len, plays, sizeof plays);
+  gc_png_append_frame_control(chunks, encoder->number++, rect, page->delay_ms);
+  put_array(writer, chunks);
+}
+
+/* A frame after the first holds only the rectangle that changes. */
+static gboolean encode(GcWriter *writer, const GcPage *page, GError **error) {
+  Encoder *encoder = writer->state ? writer->state : g_new0(Encoder, 1);
+  const GcRect rect = encoder->last ? gc_frames_differ(encoder->last, page)
+                                    : (GcRect){0, 0, page->width, page->height};
+  g_autoptr(GBytes) file = gc_png_write(page, rect, error);
+  g_autoptr(GByteArray) numbered = g_byte_array_new();
+  size_t end = 0;
+
+  writer->state = encoder;
+  writer->free_state = encoder_free;
+  if (!file)
+    return FALSE;
+
+  g_autoptr(GArray) chunks =
+      gc_png_list_chunks(g_bytes_get_data(file, NULL), g_bytes_get_size(file), &end);
+
+  if (!encoder->last)
+    put_start(writer, &g_array_index(chunks, GcPngChunk, 0), page);
+  if (writer->source->animated)
+    put_frame_control(writer, page, rect);
+  for (guint i = 1; i + 1 < chunks->len; i++) {
+    const GcPngChunk *chunk = &g_array_index(chunks, GcPngChunk, i);
+
+    if (encoder->last)
+      gc_png_append_chunk(numbered, "fdAT", encoder->number++, chunk->data, chunk->length);
+    else
+      put_chunk(writer, chunk);
+    put_array(writer, numbered);
   }
-  if (G_BYTE_ORDER == G_LITTLE_ENDIAN)
-    png_set_swap(coder->png);
-  for (int y = 0; y < page->height; y++)
-    png_write_row(coder->png, gc_page_row(page, y));
-  png_write_end(coder->png, NULL);
-}
-
-static gboolean try_to_write(Coder *coder, const GcPage *page, const GcPage *chunks,
-                             GError **error) {
-  if (setjmp(png_jmpbuf(coder->png)))
-    return gc_fail_to_encode(error, coder->message);
-  write_file(coder, page, chunks);
+  g_clear_pointer(&encoder->last, gc_page_free);
+  encoder->last = writer->source->animated ? gc_frame_copy(page) : NULL;
   return TRUE;
 }
 
-static gboolean encode(GcWriter *writer, const GcPage *page, GError **error) {
-  g_autoptr(GcPage) chunks = gc_png_make_chunks(writer, page);
-  Coder *coder = g_new0(Coder, 1);
+static gboolean finish(GcWriter *writer, GError **error G_GNUC_UNUSED) {
+  g_autoptr(GByteArray) end = g_byte_array_new();
 
-  writer->state = coder;
-  writer->free_state = encoder_free;
-  coder->png = png_create_write_struct(PNG_LIBPNG_VER_STRING, coder, on_error, on_warning);
-  coder->info = png_create_info_struct(coder->png);
-  png_set_write_fn(coder->png, writer, write_bytes, flush_nothing);
-  return try_to_write(coder, page, chunks, error);
+  gc_png_append_chunk(end, "IEND", -1, NULL, 0);
+  put_array(writer, end);
+  return TRUE;
 }
 
-const GcCodec gc_png_codec = {
-    .recognise = recognise, .open = open_png, .decode = decode, .encode = encode};
+static gboolean copy(GcWriter *writer, GError **error G_GNUC_UNUSED) {
+  const GArray *chunks = ((const Decoder *)writer->source->state)->chunks;
+  const GcPage *page = writer->planned->pdata[0];
+  const gboolean has_background = gc_page_find(page, (guint32)gc_unpack("bKGD", 4, TRUE)) != NULL;
+
+  put_start(writer, &g_array_index(chunks, GcPngChunk, 0), page);
+  for (guint i = 1; i < chunks->len; i++) {
+    const GcPngChunk *chunk = &g_array_index(chunks, GcPngChunk, i);
+
+    if (gc_png_is_among(chunk, has_background ? PICTURE_CHUNKS : PICTURE_CHUNKS " bKGD"))
+      put_chunk(writer, chunk);
+  }
+  return TRUE;
+}
+
+const GcCodec gc_png_codec = {.recognise = recognise,
+                              .open = open_png,
+                              .decode = decode,
+                              .encode = encode,
+                              .finish = finish,
+                              .copy = copy,
+                              .follow = gc_png_follow};

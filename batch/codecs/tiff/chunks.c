@@ -84,12 +84,15 @@ static guint8 *corner(const GcTiffChunk *chunk, const GcPage *page, int row) {
   return gc_page_row(page, chunk->y + row) + (size_t)chunk->x * pixel_bytes;
 }
 
-/* Where a chunk's sample lies after corner(). An index leaves room for its three colours. */
+/* Where a chunk's sample lies after corner(). */
 static size_t place(const GcTiffChunk *chunk, const GcPage *page, size_t index) {
   size_t sample = (size_t)chunk->first_sample + index % (size_t)chunk->samples;
 
-  return index / (size_t)chunk->samples * (size_t)gc_page_bands(page) + sample +
-         (page->model == GC_INDEXED && sample > 0 ? 2 : 0);
+  return index / (size_t)chunk->samples * (size_t)gc_page_bands(page) + sample;
+}
+
+static gboolean is_index(const GcPage *page, size_t at) {
+  return page->model == GC_INDEXED && at % (size_t)gc_page_bands(page) == 0;
 }
 
 void gc_tiff_unpack(const GcTiffLayout *layout, const GcTiffChunk *chunk, guint8 *data,
@@ -110,7 +113,7 @@ void gc_tiff_unpack(const GcTiffLayout *layout, const GcTiffChunk *chunk, guint8
 
       if (is_half(layout, page))
         ((float *)row)[at] = gc_half_to_float((guint32)value);
-      else if (page->model == GC_INDEXED && at % (size_t)gc_page_bands(page) == 0)
+      else if (is_index(page, at))
         gc_store_bits(type, row, at, value);
       else
         gc_store_bits(type, row, at, rescale(value, layout->bits, 8 * gc_type_bytes(type)));
@@ -136,6 +139,7 @@ void gc_tiff_pack(const GcTiffLayout *layout, const GcTiffChunk *chunk, guint8 *
 
       store_stored(data, i, layout->bits,
                    is_half(layout, page) ? gc_float_to_half(((const float *)row)[at])
+                   : is_index(page, at)  ? gc_load_bits(type, row, at) & ((1u << layout->bits) - 1)
                                          : rescale(gc_load_bits(type, row, at),
                                                    8 * gc_type_bytes(type), layout->bits));
     }

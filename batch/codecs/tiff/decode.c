@@ -83,26 +83,6 @@ static gboolean read_ycbcr(TIFF *tiff, GcPage *page, GError **error) {
   return TRUE;
 }
 
-static void expand_palette(const GcTag *map, GcPage *page) {
-  GcType type = gc_page_type(page);
-  size_t bands = (size_t)gc_page_bands(page), count = (size_t)page->width * (size_t)page->height;
-  guint64 largest = 0;
-
-  /* Some old programs fill only the low byte. */
-  for (guint64 i = 0; i < map->count; i++)
-    largest |= gc_tag_number(map, i);
-
-  int shift = type == GC_U8 && largest > G_MAXUINT8 ? 8 : 0;
-
-  for (size_t at = 0; at < count * bands; at += bands) {
-    guint64 index = gc_load_bits(type, page->pixels, at);
-
-    for (size_t c = 0; c < 3; c++)
-      gc_store_bits(type, page->pixels, at + c,
-                    gc_tag_number(map, c * (map->count / 3) + index) >> shift);
-  }
-}
-
 /* TIFF's own Lab has signed a and b. */
 static void centre_lab(GcPage *page) {
   GcType type = gc_page_type(page);
@@ -136,9 +116,7 @@ gboolean gc_tiff_decode(GcDocument *document, GcPage *page, GError **error) {
     return read_ycbcr(source->tiff, page, error);
   if (!read_chunks(source->tiff, layout, page, error))
     return FALSE;
-  if (layout->photometric == PHOTOMETRIC_PALETTE)
-    expand_palette(gc_ifd_find(stored->ifd, TIFFTAG_COLORMAP), page);
-  else if (layout->photometric == PHOTOMETRIC_CIELAB)
+  if (layout->photometric == PHOTOMETRIC_CIELAB)
     centre_lab(page);
   else if (layout->photometric == PHOTOMETRIC_MINISWHITE)
     gc_samples_negate_grey(page);

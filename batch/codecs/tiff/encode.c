@@ -1,7 +1,10 @@
 /* Writes a TIFF file: all the pixels, and then all the directories. So the planes of a stack lie
  * one after another, as ImageJ needs, and BigTIFF is chosen when the size is known. */
 #include "batch/codecs/tiff/tiff.h"
+#include "batch/metadata/exif.h"
 #include "batch/picture/samples.h"
+
+#include <glib/gi18n-lib.h>
 
 enum { STRIP_BYTES = 1 << 18, TILE_MULTIPLE = 16 };
 
@@ -57,12 +60,16 @@ static void keep_layout(GcTiffLayout *layout, const GcTiffLayout *old, gboolean 
 
   if (common)
     layout->compression = old->compression;
+  if (layout->bits == 1 && layout->samples == 1 && old->compression >= COMPRESSION_CCITTRLE &&
+      old->compression <= COMPRESSION_CCITTFAX4)
+    layout->compression = COMPRESSION_CCITTFAX4;
   if (old->photometric == PHOTOMETRIC_MINISWHITE)
     layout->photometric = old->photometric;
   layout->planar = old->planar;
   layout->predictor = old->predictor;
   /* libtiff's predictor for floats is wrong in the other byte order. */
-  if (old->bits != layout->bits || (old->predictor == PREDICTOR_FLOATINGPOINT && swapped) ||
+  if (old->bits != layout->bits || layout->bits % 8 != 0 ||
+      (old->predictor == PREDICTOR_FLOATINGPOINT && swapped) ||
       layout->compression == COMPRESSION_NONE || layout->compression == COMPRESSION_PACKBITS)
     layout->predictor = PREDICTOR_NONE;
   if (old->tiled && old->chunk_width % TILE_MULTIPLE == 0 &&
@@ -73,19 +80,45 @@ static void keep_layout(GcTiffLayout *layout, const GcTiffLayout *old, gboolean 
   }
 }
 
+/* Grey pixels have one too, if ImageJ shows them in a colour. */
+static gboolean has_palette(const GcPage *page) {
+  size_t n_entries = 0;
+
+  gc_page_palette(page, &n_entries);
+  return page->model == GC_INDEXED || (page->model == GC_GREY && page->kind == GC_UNSIGNED &&
+                                       page->bits <= 16 && n_entries == (size_t)1 << page->bits);
+}
+
+static void set_palette(GcIfd *ifd, const GcPage *page, int bits) {
+  const size_t count = (size_t)1 << bits;
+  g_autofree guint64 *map = g_new0(guint64, 3 * count);
+  size_t n_entries = 0;
+  const GcPaletteEntry *palette = gc_page_palette(page, &n_entries);
+
+  for (size_t i = 0; i < MIN(count, n_entries); i++)
+    for (size_t c = 0; c < 3; c++)
+      map[c * count + i] = palette[i].rgba[c];
+  gc_ifd_set_numbers(ifd, TIFFTAG_COLORMAP, TIFF_SHORT, map, (guint)(3 * count));
+}
+
 static GcTiffLayout choose_layout(const GcWriter *writer, const GcPage *page) {
   const GcTiffPage *source = source_page(writer, page);
   const Sink *sink = writer->state;
   size_t rows = STRIP_BYTES / gc_page_row_bytes(page);
-  GcTiffLayout layout = {
-      .photometric = page->model == GC_GREY ? PHOTOMETRIC_MINISBLACK : PHOTOMETRIC_RGB,
-      .compression = COMPRESSION_ADOBE_DEFLATE,
-      .predictor = page->kind == GC_FLOATING ? PREDICTOR_NONE : PREDICTOR_HORIZONTAL,
-      .samples = gc_page_bands(page),
-      .bits =
-          source || page->kind == GC_FLOATING ? page->bits : 8 * gc_type_bytes(gc_page_type(page)),
-      .chunk_width = (guint32)page->width,
-      .chunk_height = (guint32)CLAMP(rows, 1, (size_t)page->height)};
+  GcTiffLayout layout = {.photometric = has_palette(page)        ? PHOTOMETRIC_PALETTE
+                                        : page->model == GC_GREY ? PHOTOMETRIC_MINISBLACK
+                                                                 : PHOTOMETRIC_RGB,
+                         .compression = COMPRESSION_ADOBE_DEFLATE,
+                         .predictor =
+                             page->kind == GC_FLOATING || page->bits < 8 || has_palette(page)
+                                 ? PREDICTOR_NONE
+                                 : PREDICTOR_HORIZONTAL,
+                         .samples = gc_page_bands(page),
+                         .bits = source || page->kind == GC_FLOATING || page->bits < 8
+                                     ? page->bits
+                                     : 8 * gc_type_bytes(gc_page_type(page)),
+                         .chunk_width = (guint32)page->width,
+                         .chunk_height = (guint32)CLAMP(rows, 1, (size_t)page->height)};
 
   if (source)
     keep_layout(&layout, &source->layout, sink->big_endian != (G_BYTE_ORDER == G_BIG_ENDIAN));
@@ -128,6 +161,8 @@ static void set_layout(GcIfd *ifd, const GcTiffLayout *layout, const GcPage *pag
   gc_ifd_set_number(ifd, TIFFTAG_SAMPLESPERPIXEL, TIFF_SHORT, (guint64)layout->samples);
   gc_ifd_set_number(ifd, TIFFTAG_PLANARCONFIG, TIFF_SHORT, layout->planar ? 2 : 1);
   set_for_each_sample(ifd, TIFFTAG_BITSPERSAMPLE, layout->samples, layout->bits);
+  if (layout->photometric == PHOTOMETRIC_PALETTE)
+    set_palette(ifd, page, layout->bits);
   if (page->kind != GC_UNSIGNED)
     set_for_each_sample(ifd, TIFFTAG_SAMPLEFORMAT, layout->samples, sample_format(page));
   if (layout->predictor != PREDICTOR_NONE)
@@ -219,22 +254,29 @@ static void start_file(GcWriter *writer, const GcPage *page) {
   writer->size = GC_TIFF_HEADER_MAX;
 }
 
-gboolean gc_tiff_encode(GcWriter *writer, const GcPage *page, GError **error) {
+/* Returns the page's directory, which lacks the layout of its pixels. */
+static GcIfd *start_page(GcWriter *writer, const GcPage *page) {
   if (!writer->state)
     start_file(writer, page);
 
   Sink *sink = writer->state;
-  GcTiffLayout layout = choose_layout(writer, page);
-  GcIfd *ifd = gc_tiff_make_tags(writer, page);
-  GcTag *note = gc_ifd_find(gc_ifd_child(ifd, TIFFTAG_EXIFIFD), GC_TAG_MAKER_NOTE);
+  GcIfd *ifd = gc_tiff_make_tags(page);
+  GcTag *note = gc_exif_maker_note(ifd);
 
   g_ptr_array_add(sink->directories, ifd);
-  set_layout(ifd, &layout, page);
-  set_extra_samples(ifd, page, source_page(writer, page));
   if (note && !sink->maker_note) {
     note->offset = page->maker_note_at;
     sink->maker_note = note;
   }
+  return ifd;
+}
+
+gboolean gc_tiff_encode(GcWriter *writer, const GcPage *page, GError **error) {
+  GcIfd *ifd = start_page(writer, page);
+  GcTiffLayout layout = choose_layout(writer, page);
+
+  set_layout(ifd, &layout, page);
+  set_extra_samples(ifd, page, source_page(writer, page));
   gc_tiff_listen();
 
   TIFF *tiff = open_compressor(writer, &layout, page);
@@ -301,4 +343,49 @@ gboolean gc_tiff_finish(GcWriter *writer, GError **error G_GNUC_UNUSED) {
   gc_writer_patch(writer, 0, header, gc_ifd_write_header(&made, header));
   g_byte_array_unref(made.out);
   return TRUE;
+}
+
+static gboolean points_into_file(guint16 id) {
+  return id == TIFFTAG_SUBIFD || id == TIFFTAG_FREEOFFSETS || id == TIFFTAG_FREEBYTECOUNTS ||
+         (id >= TIFFTAG_JPEGPROC && id <= TIFFTAG_JPEGACTABLES);
+}
+
+static gboolean copy_page(GcWriter *writer, const GcPage *page, GError **error) {
+  const GcTiffPage *source = source_page(writer, page);
+  GcIfd *ifd = start_page(writer, page);
+  const gboolean tiled = gc_ifd_find(source->ifd, TIFFTAG_TILEOFFSETS) != NULL;
+  const GcTag *starts =
+      gc_ifd_find(source->ifd, tiled ? TIFFTAG_TILEOFFSETS : TIFFTAG_STRIPOFFSETS);
+  const GcTag *lengths =
+      gc_ifd_find(source->ifd, tiled ? TIFFTAG_TILEBYTECOUNTS : TIFFTAG_STRIPBYTECOUNTS);
+  const guint count = starts && lengths ? (guint)starts->count : 0;
+  g_autofree guint64 *offsets = g_new(guint64, count);
+
+  if (count == 0)
+    return gc_fail_to_decode(error, _("its data is damaged"));
+  for (guint i = 0; i < source->ifd->len; i++) {
+    const GcTag *tag = source->ifd->pdata[i];
+
+    if (gc_tiff_is_layout(tag->id) && !points_into_file(tag->id))
+      gc_ifd_set(ifd, tag);
+  }
+  for (guint i = 0; i < count; i++) {
+    const guint64 start = gc_tag_number(starts, i) + source->shift,
+                  length = gc_tag_number(lengths, i);
+
+    if (!gc_document_holds(writer->source, start, length))
+      return gc_fail_cut_short(error);
+    make_way(writer, length);
+    offsets[i] = length > 0 ? writer->size : 0;
+    gc_writer_put(writer, writer->source->data + start, length);
+  }
+  gc_ifd_set_numbers(ifd, starts->id, TIFF_LONG8, offsets, count);
+  return TRUE;
+}
+
+gboolean gc_tiff_copy(GcWriter *writer, GError **error) {
+  for (guint i = 0; i < writer->planned->len; i++)
+    if (!copy_page(writer, writer->planned->pdata[i], error))
+      return FALSE;
+  return gc_tiff_finish(writer, error);
 }

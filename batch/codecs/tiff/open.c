@@ -3,7 +3,12 @@
 
 #include <glib/gi18n-lib.h>
 
-enum { METAMORPH_PLANES = 33629, MAX_THUMBNAIL_SIDE = 256, MAX_SAMPLES = 4096 };
+enum {
+  METAMORPH_PLANES = 33629,
+  MAX_THUMBNAIL_SIDE = 256,
+  MAX_SAMPLES = 4096,
+  THUMBNAIL_ID = 1 << 16
+};
 
 static void clear_page(gpointer page) {
   g_ptr_array_unref(((GcTiffPage *)page)->ifd);
@@ -43,6 +48,22 @@ static GcTiffLayout read_layout(const GcIfd *ifd) {
           (guint32)MAX(field(ifd, TIFFTAG_TILELENGTH, rows ? MIN(rows, height) : height), 1)};
 }
 
+static void read_palette(GcPage *page, const GcTag *map) {
+  const guint64 count = MIN(map->count / 3, (guint64)1 << page->bits);
+  GcPaletteEntry *entries = g_new(GcPaletteEntry, count);
+  guint64 largest = 0;
+
+  /* Some old programs fill only the low byte. */
+  for (guint64 i = 0; i < map->count; i++)
+    largest |= gc_tag_number(map, i);
+  for (guint64 i = 0; i < count; i++)
+    for (guint64 c = 0; c < 4; c++)
+      entries[i].rgba[c] = c == 3 ? G_MAXUINT16
+                                  : (guint16)(gc_tag_number(map, c * (map->count / 3) + i) *
+                                              (largest > G_MAXUINT8 ? 1 : 257));
+  gc_page_add(page, GC_BLOCK_PALETTE, NULL, g_bytes_new_take(entries, count * sizeof *entries));
+}
+
 static gboolean read_model(GcPage *page, const GcTiffLayout *layout, const GcIfd *ifd) {
   gboolean whole_bytes = layout->bits == 8 || layout->bits == 16;
 
@@ -60,7 +81,6 @@ static gboolean read_model(GcPage *page, const GcTiffLayout *layout, const GcIfd
     return layout->bits == 8 && layout->samples == 3;
   case PHOTOMETRIC_PALETTE:
     page->model = GC_INDEXED;
-    page->bits = layout->bits > 8 ? 16 : 8;
     return layout->bits <= 16 && page->kind == GC_UNSIGNED && gc_ifd_find(ifd, TIFFTAG_COLORMAP);
   case PHOTOMETRIC_SEPARATED:
     page->model = GC_CMYK;
@@ -90,22 +110,33 @@ static gboolean read_samples(GcPage *page, const GcTiffLayout *layout, const GcI
   return format <= SAMPLEFORMAT_VOID && bits >= 1 && bits <= 32 && bits != 24;
 }
 
+/* A tile is held whole, so one that is far larger than its page would escape the check of memory.
+ */
+static gboolean check_tiles(const GcPage *page, const GcTiffLayout *layout, GError **error) {
+  const double most_bytes = 1 << 26, tile = (double)layout->chunk_width * layout->chunk_height;
+
+  if (tile > 2.0 * page->width * page->height &&
+      tile * layout->samples * layout->bits / 8 > most_bytes)
+    return gc_fail(error, GC_ERROR_FAILED, _("Its header gives an impossible size"));
+  return TRUE;
+}
+
 static gboolean describe(GcPage *page, const GcTiffLayout *layout, const GcIfd *ifd,
                          GError **error) {
   page->width = field(ifd, TIFFTAG_IMAGEWIDTH, 0);
   page->height = field(ifd, TIFFTAG_IMAGELENGTH, 0);
   if (!read_samples(page, layout, ifd))
-    return gc_fail(error, GC_ERROR_FAILED,
+    return gc_fail(error, GC_ERROR_INPUT,
                    _("Its samples, of %d bits in TIFF's format %d, are not supported"),
                    layout->bits, field(ifd, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT));
   if (field(ifd, TIFFTAG_IMAGEDEPTH, 1) > 1)
     return gc_fail(error, GC_ERROR_FAILED, _("It holds a volume in one page"));
 
   gboolean known = read_model(page, layout, ifd);
-  int extra = layout->samples - (page->model == GC_INDEXED ? 1 : gc_page_colours(page));
+  int extra = layout->samples - gc_page_colours(page);
 
   if (!known || extra < 0 || extra > MAX_SAMPLES)
-    return gc_fail_to_decode(error, _("its kind of color is not supported"));
+    return gc_fail_unsupported(error, _("its kind of colour is not supported"));
 
   /* OpenCV writes alpha without saying what it is. */
   int first = field(ifd, TIFFTAG_EXTRASAMPLES, extra == 1 ? EXTRASAMPLE_UNASSALPHA : 0);
@@ -113,7 +144,9 @@ static gboolean describe(GcPage *page, const GcTiffLayout *layout, const GcIfd *
   page->premultiplied = extra > 0 && first == EXTRASAMPLE_ASSOCALPHA;
   page->alpha = page->premultiplied || (extra > 0 && first == EXTRASAMPLE_UNASSALPHA);
   page->extra_bands = extra - page->alpha;
-  return TRUE;
+  if (page->model == GC_INDEXED)
+    read_palette(page, gc_ifd_find(ifd, TIFFTAG_COLORMAP));
+  return check_tiles(page, layout, error);
 }
 
 /* Notes the end of the directory's pixels, or that they are cut short. */
@@ -165,11 +198,10 @@ static void add_companion(GcDocument *document, const GcIfd *ifd) {
 
   if (is_mask(ifd))
     gc_page_add(page, GC_BLOCK_OTHER, _("transparency mask"), g_bytes_new(NULL, 0));
-  else if (level || longer_side(ifd) > MAX_THUMBNAIL_SIDE ||
-           gc_page_block(page, GC_BLOCK_THUMBNAIL))
+  else if (level || longer_side(ifd) > MAX_THUMBNAIL_SIDE || gc_page_find(page, THUMBNAIL_ID))
     gc_page_add(page, GC_BLOCK_OTHER, _("reduced copies"), g_bytes_new(NULL, 0));
   else
-    gc_page_add(page, GC_BLOCK_THUMBNAIL, NULL, g_bytes_new(NULL, 0));
+    gc_page_add(page, GC_BLOCK_HINT, NULL, g_bytes_new(NULL, 0))->id = THUMBNAIL_ID;
 }
 
 static gboolean read_sub_directories(GcDocument *document, GcIfdReader *reader, const GcIfd *ifd,
@@ -205,9 +237,15 @@ static gboolean read_page(GcDocument *document, GcIfdReader *reader, GcIfd *ifd,
   GcPage *page = gc_document_add_page(document);
 
   g_array_append_val(source->pages, stored);
-  gc_tiff_read_tags(page, ifd, reader->big_endian);
   if (!describe(page, &stored.layout, ifd, error))
     return FALSE;
+  /* ImageJ's palette only shows its counts in a colour. */
+  if (page->model == GC_INDEXED &&
+      gc_tiff_is_imagej(g_array_index(source->pages, GcTiffPage, 0).ifd))
+    page->model = GC_GREY;
+  gc_tiff_read_tags(page, ifd, reader->big_endian);
+  /* The old kind of JPEG has its tables apart from its strips. */
+  document->copyable &= stored.layout.compression != COMPRESSION_OJPEG;
   return read_sub_directories(document, reader, ifd, error);
 }
 
@@ -252,11 +290,10 @@ static gboolean add_unlisted_pages(GcDocument *document, GcIfdReader *reader, GE
     return gc_fail(error, GC_ERROR_FAILED, _("The file is cut short: it should have %u pages"),
                    (guint)MIN(planes, G_MAXUINT));
   for (guint64 i = 1; i < planes; i++) {
-    GcPage *page = gc_page_copy(first);
+    GcPage *page = gc_document_add_like(document, first);
 
-    page->index = (int)i;
-    g_ptr_array_set_size(page->blocks, 0);
-    g_ptr_array_add(document->pages, page);
+    if (gc_page_block(first, GC_BLOCK_PALETTE))
+      gc_page_add(page, GC_BLOCK_PALETTE, NULL, g_bytes_ref(gc_page_data(first, GC_BLOCK_PALETTE)));
     stored.shift = i * each;
     g_ptr_array_ref(stored.ifd);
     g_array_append_val(source->pages, stored);
@@ -278,6 +315,7 @@ gboolean gc_tiff_open(GcDocument *document, GError **error) {
   g_array_set_clear_func(source->pages, clear_page);
   document->state = source;
   document->free_state = source_free;
+  document->copyable = TRUE;
   for (guint64 offset = reader.first; offset;) {
     g_autoptr(GcIfd) ifd = gc_ifd_read(&reader, offset);
     guint64 next = reader.next;
@@ -292,6 +330,7 @@ gboolean gc_tiff_open(GcDocument *document, GError **error) {
     return gc_fail_cut_short(error);
   if (!add_unlisted_pages(document, &reader, error))
     return FALSE;
+  gc_tiff_read_description(document, g_array_index(source->pages, GcTiffPage, 0).ifd);
   gc_document_add_trailer(document, reader.end);
   return TRUE;
 }

@@ -2,15 +2,19 @@
 #include "batch/codecs/tiff/tiff.h"
 #include "batch/metadata/exif.h"
 #include "batch/metadata/photoshop.h"
+#include "batch/metadata/strip-gps.h"
+#include "batch/picture/samples.h"
 
 #include <glib/gi18n-lib.h>
+#include <math.h>
 
 enum {
   FIRST_PRIVATE = 32768,
   XP_TITLE = 40091,
   XP_SUBJECT = 40095,
-  /* A block that is to fit a JPEG segment can keep a maker note in its place only so far in. */
-  MAX_MAKER_NOTE_END = 60000,
+  GDAL_METADATA = 42112,
+  IMAGEJ_DATA = 50839,
+  SATELLITE_MODEL = 50844
 };
 
 /* How the pixels are stored, and what is true only of those very pixels. */
@@ -34,17 +38,26 @@ typedef struct {
   const char *name;
 } TagRange;
 
-/* What a note calls the private tags that cameras and common programs write. */
-static const TagRange private_tags[] = {
-    {33550, 33550, N_("map coordinates")},
-    {33922, 33922, N_("map coordinates")},
-    {34264, 34264, N_("map coordinates")},
-    {34735, 34737, N_("map coordinates")},
-    {42112, 42113, N_("map data")},
-    {50341, 50341, N_("camera's hints for printers")},
-    {50706, 50837, N_("raw development settings")},
-    {50838, 50839, N_("ImageJ overlays and labels")},
-    {50879, 51191, N_("raw development settings")},
+/* The private tags that are known. Those of microscopes state a pixel's size, each in its own way.
+ */
+static const struct {
+  TagRange range;
+  GcBlockKind kind;
+  gboolean of_geometry;
+} private_tags[] = {
+    {{GC_TAG_GEO_SCALE, GC_TAG_GEO_SCALE, N_("map coordinates")}, GC_BLOCK_GPS, FALSE},
+    {{GC_TAG_GEO_TIES, GC_TAG_GEO_TIES, N_("map coordinates")}, GC_BLOCK_GPS, FALSE},
+    {{34118, 34119, N_("microscope's settings")}, GC_BLOCK_OTHER, TRUE},
+    {{GC_TAG_GEO_MATRIX, GC_TAG_GEO_MATRIX, N_("map coordinates")}, GC_BLOCK_GPS, FALSE},
+    {{34680, 34683, N_("microscope's settings")}, GC_BLOCK_OTHER, TRUE},
+    {{GC_TAG_GEO_KEYS, 34737, N_("map coordinates")}, GC_BLOCK_GPS, FALSE},
+    {{GDAL_METADATA, GC_TAG_NO_DATA, N_("map data")}, GC_BLOCK_OTHER, FALSE},
+    {{50341, 50341, N_("camera's hints for printers")}, GC_BLOCK_METADATA, FALSE},
+    {{50706, 50837, N_("raw development settings")}, GC_BLOCK_UNKNOWN, FALSE},
+    {{50838, IMAGEJ_DATA, N_("ImageJ overlays and labels")}, GC_BLOCK_OTHER, FALSE},
+    {{SATELLITE_MODEL, SATELLITE_MODEL, N_("map coordinates")}, GC_BLOCK_GPS, TRUE},
+    {{51123, 51123, N_("microscope's settings")}, GC_BLOCK_OTHER, TRUE},
+    {{50879, 51191, N_("raw development settings")}, GC_BLOCK_UNKNOWN, FALSE},
 };
 
 /* Each points into its file, or shows the old picture, so no result can have it. */
@@ -62,6 +75,7 @@ static const struct {
     {TIFFTAG_ICCPROFILE, TIFF_UNDEFINED, GC_BLOCK_PROFILE},
     {TIFFTAG_XMLPACKET, TIFF_BYTE, GC_BLOCK_XMP},
     {TIFFTAG_RICHTIFFIPTC, TIFF_UNDEFINED, GC_BLOCK_IPTC},
+    {TIFFTAG_PHOTOSHOP, TIFF_BYTE, GC_BLOCK_PHOTOSHOP},
 };
 
 gboolean gc_tiff_is_layout(guint16 id) {
@@ -71,44 +85,31 @@ gboolean gc_tiff_is_layout(guint16 id) {
   return id >= TIFFTAG_JPEGPROC && id <= TIFFTAG_JPEGACTABLES;
 }
 
-/* ImageJ, OME and tifffile keep the stack's shape and calibration there. */
-static gboolean describes_stack(const GcTag *tag) {
-  gsize size = 0;
-  const char *text = g_bytes_get_data(tag->value, &size);
-
-  return tag->id == TIFFTAG_IMAGEDESCRIPTION && size > 0 &&
-         (gc_bytes_start_with(tag->value, "ImageJ=", 7) ||
-          gc_bytes_start_with(tag->value, "{\"shape\"", 8) || memmem(text, size, "<OME", 4));
-}
-
 static gboolean is_hint(const GcTag *tag) {
   return tag->id == TIFFTAG_SUBFILETYPE || tag->id == TIFFTAG_PAGENUMBER ||
          tag->id == TIFFTAG_MINSAMPLEVALUE || tag->id == TIFFTAG_MAXSAMPLEVALUE ||
          tag->id == TIFFTAG_SMINSAMPLEVALUE || tag->id == TIFFTAG_SMAXSAMPLEVALUE;
 }
 
-static gboolean is_of_depth(const GcTag *tag) {
-  gsize size = 0;
-  const char *text = g_bytes_get_data(tag->value, &size);
-
-  if (describes_stack(tag))
-    return memmem(text, size, "<OME", 4) != NULL;
-  return is_hint(tag) && tag->id != TIFFTAG_SUBFILETYPE && tag->id != TIFFTAG_PAGENUMBER;
+/* Aperio's scanners give the sizes of the slide and of a pixel there. */
+static gboolean describes_slide(const GcTag *tag) {
+  return tag->id == TIFFTAG_IMAGEDESCRIPTION && gc_bytes_start_with(tag->value, "Aperio ", 7);
 }
 
-static gboolean is_geographic(const GcTag *tag) {
-  /* GeoTIFF's scale, tie points, matrix and three lists of keys; a satellite's polynomials. */
-  static const guint16 ids[] = {33550, 33922, 34264, 34735, 34736, 34737, 50844};
+/* ImageJ's data start with a list of their kinds, in the file's byte order. */
+static gboolean has_imagej_outlines(const GcIfd *ifd) {
+  const GcTag *tag = gc_ifd_find(ifd, IMAGEJ_DATA);
+  const gsize list_size =
+      MIN(gc_ifd_number(ifd, IMAGEJ_DATA - 1, 0), tag ? g_bytes_get_size(tag->value) : 0);
+  g_autoptr(GBytes) list = tag ? g_bytes_new_from_bytes(tag->value, 0, list_size) : NULL;
 
-  for (size_t i = 0; i < G_N_ELEMENTS(ids); i++)
-    if (tag->id == ids[i])
-      return TRUE;
-  return FALSE;
+  return tag && (gc_bytes_contain(list, tag->big_endian ? "roi " : " ior", 4) ||
+                 gc_bytes_contain(list, tag->big_endian ? "over" : "revo", 4));
 }
 
 /* Whether it means the same in another format's EXIF. */
 static gboolean is_exif(const GcTag *tag) {
-  if (is_hint(tag) || describes_stack(tag))
+  if (is_hint(tag) || gc_tiff_describes_stack(tag) || describes_slide(tag))
     return FALSE;
   return tag->id < FIRST_PRIVATE || tag->id == TIFFTAG_COPYRIGHT || tag->child ||
          (tag->id >= XP_TITLE && tag->id <= XP_SUBJECT);
@@ -118,13 +119,12 @@ static gboolean is_exif(const GcTag *tag) {
 static void complete_iptc(GcPage *page, const GcIfd *ifd) {
   const GcTag *resources = gc_ifd_find(ifd, TIFFTAG_PHOTOSHOP);
   GcBlock *block = gc_page_block(page, GC_BLOCK_IPTC);
-  gboolean more = FALSE;
-  g_autoptr(GBytes) records = resources ? gc_iptc_from_resources(resources->value, &more) : NULL;
+  g_autoptr(GBytes) records = resources ? gc_iptc_from_resources(resources->value) : NULL;
 
-  if (!block || !records || g_bytes_get_size(records) <= g_bytes_get_size(block->data))
-    return;
-  g_bytes_unref(block->data);
-  block->data = g_steal_pointer(&records);
+  if (records && !block)
+    gc_page_add(page, GC_BLOCK_IPTC, NULL, g_steal_pointer(&records));
+  else if (records && g_bytes_get_size(records) > g_bytes_get_size(block->data))
+    gc_block_replace(block, g_steal_pointer(&records));
 }
 
 static gboolean read_special(GcPage *page, const GcTag *tag) {
@@ -141,52 +141,58 @@ static gboolean read_special(GcPage *page, const GcTag *tag) {
   return FALSE;
 }
 
-static char *name_tag(const GcTag *tag) {
-  const char *what = is_hint(tag) ? _("page details") : _("data for the program that made it");
+static void name_private(GcBlock *block) {
+  const char *what =
+      block->kind == GC_BLOCK_HINT ? _("page details") : _("data for the program that made it");
 
   for (size_t i = 0; i < G_N_ELEMENTS(private_tags); i++)
-    if (tag->id >= private_tags[i].first && tag->id <= private_tags[i].last)
-      what = _(private_tags[i].name);
+    if (block->id >= private_tags[i].range.first && block->id <= private_tags[i].range.last) {
+      what = _(private_tags[i].range.name);
+      block->kind = private_tags[i].kind;
+      block->of_geometry = private_tags[i].of_geometry;
+      break;
+    }
   /* Translators: what a tag holds, and its number. It follows "lost its". */
-  return g_strdup_printf(_("%s (TIFF tag %d)"), what, tag->id);
+  block->name = g_strdup_printf(_("%s (TIFF tag %d)"), what, (int)block->id);
 }
 
-static void read_private(GcPage *page, const GcTag *tag) {
-  g_autofree char *name = name_tag(tag);
-  GBytes *value = g_bytes_ref(tag->value);
-  GcBlock *block = NULL;
+static void read_private(GcPage *page, const GcIfd *ifd, const GcTag *tag) {
+  GcBlock *block = gc_page_add_stored(page, is_hint(tag) ? GC_BLOCK_HINT : GC_BLOCK_UNKNOWN, NULL,
+                                      tag->id, g_bytes_ref(tag->value));
 
-  if (tag->type == TIFF_IFD || tag->type == TIFF_IFD8)
-    block = gc_page_add(page, GC_BLOCK_OTHER, name, value);
-  else if (tag->id == TIFFTAG_PHOTOSHOP)
-    block = gc_page_add_stored(page, GC_BLOCK_METADATA, _("Photoshop resources"), tag->id, value);
-  else if (describes_stack(tag))
-    block = gc_page_add_stored(page, GC_BLOCK_OTHER, _("description of the stack"), tag->id, value);
-  else if (is_geographic(tag))
-    block = gc_page_add_stored(page, GC_BLOCK_PLACE, name, tag->id, value);
-  else
-    block = gc_page_add_stored(page, is_hint(tag) ? GC_BLOCK_HINT : GC_BLOCK_OTHER, name, tag->id,
-                               value);
-  block->of_depth = is_of_depth(tag);
-}
-
-static GBytes *make_exif(GcPage *page, GcIfd *tags, gboolean big_endian) {
-  GcTag *note = gc_ifd_find(gc_ifd_child(tags, TIFFTAG_EXIFIFD), GC_TAG_MAKER_NOTE);
-  GcIfdWriter writer = {.out = g_byte_array_new(), .big_endian = big_endian};
-  gsize note_size = note ? g_bytes_get_size(note->value) : 0, start = 8;
-
-  if (note) {
-    page->maker_note_at = note->offset;
-    note->placed = note->offset >= start && note->offset + note_size <= MAX_MAKER_NOTE_END;
-    start = note->placed ? note->offset + note_size : start;
+  block->type = tag->type;
+  block->big_endian = tag->big_endian;
+  block->of_depth = is_hint(tag) && tag->id != TIFFTAG_SUBFILETYPE && tag->id != TIFFTAG_PAGENUMBER;
+  if (gc_tiff_describes_stack(tag) || describes_slide(tag)) {
+    block->kind = GC_BLOCK_OTHER;
+    block->name = g_strdup(_("description of the stack"));
+    block->of_geometry = describes_slide(tag);
+    return;
   }
-  g_byte_array_set_size(writer.out, (guint)start);
-  memset(writer.out->data, 0, start);
-  if (note && note->placed && note_size > 0)
-    memcpy(writer.out->data + note->offset, g_bytes_get_data(note->value, NULL), note_size);
-  gc_ifd_write(&writer, tags);
-  gc_ifd_write_header(&writer, writer.out->data);
-  return g_byte_array_free_to_bytes(writer.out);
+  name_private(block);
+  if (tag->id == IMAGEJ_DATA || tag->id == IMAGEJ_DATA - 1)
+    block->of_geometry = has_imagej_outlines(ifd);
+  if (tag->id == GDAL_METADATA &&
+      gc_block_tells_place(&(GcBlock){.kind = GC_BLOCK_METADATA, .data = tag->value}))
+    block->kind = GC_BLOCK_GPS;
+  if (tag->type == TIFF_IFD || tag->type == TIFF_IFD8)
+    g_clear_pointer(&block->stored, g_bytes_unref);
+}
+
+/* FALSE if no sample of the page can have that value. */
+static gboolean read_no_data(GcPage *page, const GcIfd *ifd, const GcTag *tag) {
+  g_autofree char *text = gc_bytes_to_text(tag->value);
+  char *end = NULL;
+  double number = g_ascii_strtod(text, &end), sample = 0;
+  const GcPage one = {.kind = page->kind, .bits = page->bits, .pixels = (guint8 *)&sample};
+
+  gc_sample_set(&one, 0, number);
+  page->no_data = gc_sample_get(&one, 0);
+  page->has_no_data =
+      end > text && page->bits % 8 == 0 && page->model <= GC_RGB &&
+      gc_ifd_number(ifd, TIFFTAG_PHOTOMETRIC, PHOTOMETRIC_RGB) != PHOTOMETRIC_MINISWHITE &&
+      (page->kind == GC_FLOATING || page->no_data == number);
+  return page->has_no_data;
 }
 
 void gc_tiff_read_tags(GcPage *page, const GcIfd *ifd, gboolean big_endian) {
@@ -196,64 +202,58 @@ void gc_tiff_read_tags(GcPage *page, const GcIfd *ifd, gboolean big_endian) {
   for (guint i = 0; i < ifd->len; i++) {
     const GcTag *tag = ifd->pdata[i];
 
-    if (gc_tiff_is_layout(tag->id) || read_special(page, tag))
+    if (gc_tiff_is_layout(tag->id) || read_special(page, tag) ||
+        (tag->id == GC_TAG_NO_DATA && read_no_data(page, ifd, tag)))
       continue;
     /* A second description is a tag of its own, which EXIF has no room for. */
     if (is_exif(tag) && !gc_ifd_find(exif, tag->id))
       gc_ifd_set(exif, tag);
     else
-      read_private(page, tag);
+      read_private(page, ifd, tag);
   }
+  if (page->has_no_data || gc_page_block(page, GC_BLOCK_GPS))
+    page->meaning = GC_MEASUREMENT;
   complete_iptc(page, ifd);
   if (exif->len == 0)
     return;
   if (gc_resolution_is_set(&page->resolution))
     gc_ifd_set_resolution(exif, &page->resolution);
-  gc_page_add(page, GC_BLOCK_EXIF, NULL, make_exif(page, exif, big_endian));
+  if (gc_exif_maker_note(exif))
+    page->maker_note_at = gc_exif_maker_note(exif)->offset;
+  gc_page_add(page, GC_BLOCK_EXIF, NULL, gc_exif_new(exif, big_endian));
 }
 
 /* With the type that it had, and beside any other tag of its number. */
-static void copy_tag(GcIfd *tags, const GcIfd *source, const GcBlock *block) {
-  for (guint i = 0; i < source->len; i++) {
-    const GcTag *tag = source->pdata[i];
+static void add_private(GcIfd *tags, const GcBlock *block) {
+  g_autoptr(GcIfd) alone = gc_ifd_new();
 
-    if (tag->value != block->stored)
-      continue;
+  gc_ifd_set_bytes(alone, (guint16)block->id, block->type, block->stored);
+  ((GcTag *)alone->pdata[0])->big_endian = block->big_endian;
+  /* Readers take the first of two descriptions. */
+  g_ptr_array_insert(tags, block->kind == GC_BLOCK_OTHER ? 0 : -1,
+                     g_ptr_array_steal_index(alone, 0));
+}
 
-    g_autoptr(GcIfd) alone = gc_ifd_new();
+static void set_text(GcIfd *tags, guint16 id, const char *text) {
+  g_autoptr(GBytes) ended = g_bytes_new(text, strlen(text) + 1);
 
-    gc_ifd_set(alone, tag);
-    /* Readers take the first of two descriptions. */
-    g_ptr_array_insert(tags, gc_ifd_find(source, tag->id) == tag ? 0 : -1,
-                       g_ptr_array_steal_index(alone, 0));
-  }
+  gc_ifd_set_bytes(tags, id, TIFF_ASCII, ended);
 }
 
 static void add_portable(GcIfd *tags, const GcBlock *block) {
+  g_autofree char *comment = block->kind == GC_BLOCK_COMMENT ? gc_bytes_to_text(block->data) : NULL;
+
   for (size_t i = 0; i < G_N_ELEMENTS(portable_tags); i++)
-    if (portable_tags[i].kind == block->kind)
+    if (portable_tags[i].kind == block->kind &&
+        (block->kind != GC_BLOCK_PHOTOSHOP || gc_photoshop_has_own(block->data)))
       gc_ifd_set_bytes(tags, portable_tags[i].id, portable_tags[i].type, block->data);
-  if (block->kind != GC_BLOCK_COMMENT || gc_ifd_find(tags, TIFFTAG_IMAGEDESCRIPTION))
-    return;
-
-  g_autoptr(GBytes) text = gc_bytes_unpadded(block->data);
-  g_autoptr(GBytes) zero = g_bytes_new_static("", 1);
-  g_autoptr(GBytes) ended =
-      gc_bytes_prefixed(g_bytes_get_data(text, NULL), g_bytes_get_size(text), zero);
-
-  gc_ifd_set_bytes(tags, TIFFTAG_IMAGEDESCRIPTION, TIFF_ASCII, ended);
+  if (comment && !gc_ifd_find(tags, TIFFTAG_IMAGEDESCRIPTION))
+    set_text(tags, TIFFTAG_IMAGEDESCRIPTION, comment);
 }
 
-/* Photoshop's resources may have been edited, and are bytes of one type or another. */
-static guint16 type_in(const GcTiffSource *source, const GcPage *page, guint16 id) {
-  const GcTag *tag = gc_ifd_find(g_array_index(source->pages, GcTiffPage, page->index).ifd, id);
-
-  return tag && tag->type == TIFF_UNDEFINED ? TIFF_UNDEFINED : TIFF_BYTE;
-}
-
-GcIfd *gc_tiff_make_tags(const GcWriter *writer, const GcPage *page) {
-  const GcTiffSource *source = writer->same_codec ? writer->source->state : NULL;
+GcIfd *gc_tiff_make_tags(const GcPage *page) {
   GcIfd *tags = gc_ifd_parse(gc_page_data(page, GC_BLOCK_EXIF));
+  char no_data[G_ASCII_DTOSTR_BUF_SIZE];
 
   for (guint i = tags->len; i-- > 0;)
     if (gc_tiff_is_layout(((const GcTag *)tags->pdata[i])->id))
@@ -261,14 +261,13 @@ GcIfd *gc_tiff_make_tags(const GcWriter *writer, const GcPage *page) {
   for (guint i = 0; i < page->blocks->len; i++) {
     const GcBlock *block = page->blocks->pdata[i];
 
-    if (source && block->stored && block->id == TIFFTAG_PHOTOSHOP)
-      gc_ifd_set_bytes(tags, TIFFTAG_PHOTOSHOP, type_in(source, page, TIFFTAG_PHOTOSHOP),
-                       block->stored);
-    else if (source && block->stored)
-      copy_tag(tags, g_array_index(source->pages, GcTiffPage, page->index).ifd, block);
+    if (block->stored && block->type)
+      add_private(tags, block);
     else
       add_portable(tags, block);
   }
+  if (page->has_no_data)
+    set_text(tags, GC_TAG_NO_DATA, g_ascii_dtostr(no_data, sizeof no_data, page->no_data));
   if (gc_resolution_is_set(&page->resolution))
     gc_ifd_set_resolution(tags, &page->resolution);
   return tags;

@@ -30,8 +30,15 @@ static gboolean recognise(const GcDocument *document) {
   return gc_ifd_reader_init(&reader, document->bytes);
 }
 
+static void follow(GcPage *page, const GcEdit *edit) {
+  gc_tiff_follow_description(page, edit);
+  gc_geotiff_follow(page, edit);
+}
+
 const GcCodec gc_tiff_codec = {.recognise = recognise,
                                .open = gc_tiff_open,
                                .decode = gc_tiff_decode,
                                .encode = gc_tiff_encode,
-                               .finish = gc_tiff_finish};
+                               .finish = gc_tiff_finish,
+                               .copy = gc_tiff_copy,
+                               .follow = follow};

@@ -8,6 +8,14 @@
 
 G_BEGIN_DECLS
 
+enum {
+  GC_TAG_GEO_SCALE = 33550,
+  GC_TAG_GEO_TIES = 33922,
+  GC_TAG_GEO_MATRIX = 34264,
+  GC_TAG_GEO_KEYS = 34735,
+  GC_TAG_NO_DATA = 42113
+};
+
 /* How a page's samples are stored. */
 typedef struct {
   int photometric, compression, predictor;
@@ -36,13 +44,26 @@ gboolean gc_tiff_open(GcDocument *document, GError **error);
 gboolean gc_tiff_decode(GcDocument *document, GcPage *page, GError **error);
 gboolean gc_tiff_encode(GcWriter *writer, const GcPage *page, GError **error);
 gboolean gc_tiff_finish(GcWriter *writer, GError **error);
+gboolean gc_tiff_copy(GcWriter *writer, GError **error);
 
 /* Whether the tag says how the pixels are stored. The resolution counts as such. */
 gboolean gc_tiff_is_layout(guint16 id);
 
 /* The tags that do not say how the pixels are stored become blocks, and the blocks tags again. */
 void gc_tiff_read_tags(GcPage *page, const GcIfd *ifd, gboolean big_endian);
-GcIfd *gc_tiff_make_tags(const GcWriter *writer, const GcPage *page);
+GcIfd *gc_tiff_make_tags(const GcPage *page);
+
+/* description.c, for the first page's @ifd. A @tag may be NULL. */
+gboolean gc_tiff_describes_stack(const GcTag *tag);
+gboolean gc_tiff_is_imagej(const GcIfd *ifd);
+void gc_tiff_read_description(GcDocument *document, const GcIfd *ifd);
+void gc_tiff_follow_description(GcPage *page, const GcEdit *edit);
+
+/* ome.c. The second is NULL if the XML cannot follow. */
+void gc_ome_read_channels(GcDocument *document, const char *xml);
+char *gc_ome_follow(const char *xml, const GcEdit *edit);
+
+void gc_geotiff_follow(GcPage *page, const GcEdit *edit);
 
 /* From now on libtiff's first complaint is kept for gc_tiff_complaint(), which may be "". */
 void gc_tiff_listen(void);
@@ -58,7 +79,7 @@ typedef struct {
 guint64 gc_tiff_count_chunks(const GcTiffLayout *layout, const GcPage *page);
 GcTiffChunk gc_tiff_chunk(const GcTiffLayout *layout, const GcPage *page, guint64 index);
 
-/* Moves samples between a chunk's @data and the page. A palette's indices are not expanded. */
+/* Moves samples between a chunk's @data and the page. */
 void gc_tiff_unpack(const GcTiffLayout *layout, const GcTiffChunk *chunk, guint8 *data,
                     const GcPage *page);
 void gc_tiff_pack(const GcTiffLayout *layout, const GcTiffChunk *chunk, guint8 *data,

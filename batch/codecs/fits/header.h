@@ -1,0 +1,19 @@
+/* The cards of a FITS header, of 80 characters each. */
+#pragma once
+
+#include "batch/metadata/edit.h"
+
+G_BEGIN_DECLS
+
+enum { GC_FITS_CARD_BYTES = 80 };
+
+/* The ids of the blocks with an image's own cards, and with those of them that tell the place. */
+enum { GC_FITS_IMAGE_CARDS = 100, GC_FITS_SITE_CARDS };
+
+/* Where the telescope stood, in the standard's words and in those of capture programs. */
+gboolean gc_fits_tells_place(const char *card);
+
+/* Moves the sky coordinates and the pixel sizes with the pixels. */
+void gc_fits_follow(GcPage *page, const GcEdit *edit);
+
+G_END_DECLS

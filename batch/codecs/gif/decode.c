@@ -1,0 +1,250 @@
+/* Reads GIF. giflib reads the structure and a still's indices, and libvips composes frames. */
+#include "batch/codecs/gif/gif.h"
+#include "batch/codecs/vips.h"
+
+#include <glib/gi18n-lib.h>
+
+typedef struct {
+  GcDocument *document;
+  size_t at;
+  GraphicsControlBlock control; /* of the next frame */
+  GcPage *extensions;           /* whose blocks go to the first page */
+  GArray *cuts;                 /* where each of those starts and ends */
+  size_t end;                   /* of the records */
+  gboolean covers;              /* the first frame is all of the screen */
+  VipsImage *frames;            /* NULL if the picture is that frame's indices */
+} Census;
+
+static gboolean recognise(const GcDocument *document) {
+  return gc_vips_recognises("gifload_source", document);
+}
+
+static int read_bytes(GifFileType *gif, GifByteType *to, int wanted) {
+  Census *census = gif->UserData;
+  size_t count = MIN((size_t)wanted, census->document->size - census->at);
+
+  memcpy(to, census->document->data + census->at, count);
+  census->at += count;
+  return (int)count;
+}
+
+static void read_palette(GcPage *page, const ColorMapObject *map, int clear) {
+  GcPaletteEntry entries[GC_GIF_PALETTE] = {{{0}}};
+  const int count = MIN(MAX(map->ColorCount, clear + 1), GC_GIF_PALETTE);
+
+  for (int i = 0; i < MIN(count, map->ColorCount); i++)
+    entries[i] = (GcPaletteEntry){
+        {map->Colors[i].Red * 257, map->Colors[i].Green * 257, map->Colors[i].Blue * 257, 0}};
+  for (int i = 0; i < count; i++)
+    entries[i].rgba[3] = i == clear ? 0 : G_MAXUINT16;
+  gc_page_add(page, GC_BLOCK_PALETTE, NULL, g_bytes_new(entries, (size_t)count * sizeof *entries));
+}
+
+static gboolean skip_frame(GifFileType *gif, Census *census) {
+  GifByteType *data = NULL;
+  int code_size = 0;
+
+  if (!DGifGetImageDesc(gif) || !DGifGetCode(gif, &code_size, &data))
+    return FALSE;
+  while (data)
+    if (!DGifGetCodeNext(gif, &data))
+      return FALSE;
+
+  GcPage *page = gc_document_add_page(census->document);
+  const ColorMapObject *map = gif->Image.ColorMap ? gif->Image.ColorMap : gif->SColorMap;
+
+  page->width = gif->SWidth;
+  page->height = gif->SHeight;
+  page->model = GC_INDEXED;
+  page->delay_ms = census->control.DelayTime * GC_GIF_MS_PER_TICK;
+  if (page->index == 0 && map && gif->Image.Left == 0 && gif->Image.Top == 0 &&
+      gif->Image.Width == page->width && gif->Image.Height == page->height) {
+    census->covers = TRUE;
+    read_palette(page, map, census->control.TransparentColor);
+  }
+  census->control = (GraphicsControlBlock){.TransparentColor = NO_TRANSPARENT_COLOR};
+  return TRUE;
+}
+
+/* The packet lies bare between the application's name and a ladder of 258 bytes. */
+static GBytes *find_xmp(GBytes *stored) {
+  enum { LADDER_BYTES = 258 };
+  const gsize name = strlen(GC_GIF_XMP_APPLICATION), size = g_bytes_get_size(stored);
+
+  return gc_bytes_start_with(stored, GC_GIF_XMP_APPLICATION, name) && size > name + LADDER_BYTES
+             ? g_bytes_new_from_bytes(stored, name, size - name - LADDER_BYTES)
+             : NULL;
+}
+
+/* An extension's block stores its pieces, each after its length. */
+static gboolean read_extension(GifFileType *gif, Census *census) {
+  g_autoptr(GByteArray) text = g_byte_array_new();
+  GifByteType *piece = NULL;
+  size_t start = census->at + 1;
+  int code = 0;
+
+  if (!DGifGetExtension(gif, &code, &piece))
+    return FALSE;
+  while (piece) {
+    g_byte_array_append(text, piece + 1, piece[0]);
+    if (!DGifGetExtensionNext(gif, &piece))
+      return FALSE;
+  }
+  if (code == GRAPHICS_EXT_FUNC_CODE)
+    return DGifExtensionToGCB(text->len, text->data, &census->control);
+  if (text->len == strlen(GC_GIF_LOOP_APPLICATION) + GC_GIF_LOOP_BYTES &&
+      memcmp(text->data, GC_GIF_LOOP_APPLICATION, strlen(GC_GIF_LOOP_APPLICATION)) == 0) {
+    int repeats = (int)gc_unpack(text->data + text->len - 2, 2, FALSE);
+
+    census->document->plays = repeats ? repeats + 1 : 0;
+    return TRUE;
+  }
+
+  GBytes *stored = gc_document_slice(census->document, start, census->at - start),
+         *xmp = find_xmp(stored);
+  const GcBlockKind kind = code == COMMENT_EXT_FUNC_CODE ? GC_BLOCK_COMMENT
+                           : xmp                         ? GC_BLOCK_XMP
+                                                         : GC_BLOCK_UNKNOWN;
+  GcBlock *block =
+      gc_page_add(census->extensions, kind, kind == GC_BLOCK_UNKNOWN ? _("GIF extension") : NULL,
+                  xmp ? xmp : g_bytes_new(text->data, text->len));
+
+  block->id = (guint32)code;
+  block->stored = stored;
+  g_array_append_vals(census->cuts, (const size_t[]){start - 2, census->at}, 2);
+  return TRUE;
+}
+
+static gboolean read_records(GifFileType *gif, Census *census) {
+  for (GifRecordType type = UNDEFINED_RECORD_TYPE; type != TERMINATE_RECORD_TYPE;) {
+    if (!DGifGetRecordType(gif, &type))
+      return FALSE;
+    if (type == IMAGE_DESC_RECORD_TYPE && !skip_frame(gif, census))
+      return FALSE;
+    if (type == EXTENSION_RECORD_TYPE && !read_extension(gif, census))
+      return FALSE;
+  }
+  return TRUE;
+}
+
+static gboolean fail_to_read(const Census *census, int cause, GError **error) {
+  if (census->at == census->document->size)
+    return gc_fail_cut_short(error);
+  return gc_fail_to_decode(error, cause ? GifErrorString(cause) : _("its data is damaged"));
+}
+
+static gboolean read_structure(Census *census, GError **error) {
+  int cause = 0;
+  GifFileType *gif = DGifOpen(census, read_bytes, &cause);
+
+  const gboolean whole = gif && read_records(gif, census);
+
+  census->end = census->at;
+  if (gif) {
+    cause = gif->Error;
+    DGifCloseFile(gif, NULL);
+  }
+  return whole || fail_to_read(census, cause, error);
+}
+
+static void census_free(gpointer data) {
+  Census *census = data;
+
+  g_clear_object(&census->frames);
+  g_array_unref(census->cuts);
+  gc_page_free(census->extensions);
+  g_free(census);
+}
+
+static gboolean open_frames(GcDocument *document, Census *census, GError **error) {
+  if (vips_gifload_buffer((void *)document->data, document->size, &census->frames, "n", -1,
+                          "access", VIPS_ACCESS_SEQUENTIAL, "fail_on", VIPS_FAIL_ON_ERROR,
+                          NULL) != 0)
+    return gc_vips_fail(gc_fail_to_decode, error);
+  for (guint i = 0; i < document->pages->len; i++) {
+    GcPage *page = document->pages->pdata[i];
+
+    gc_page_remove(page, GC_BLOCK_PALETTE);
+    page->model = GC_RGB;
+    page->width = census->frames->Xsize;
+    page->height = vips_image_get_page_height(census->frames);
+    page->alpha = census->frames->Bands == 4;
+  }
+  return TRUE;
+}
+
+static gboolean open_gif(GcDocument *document, GError **error) {
+  Census *census = document->state = g_new(Census, 1);
+
+  *census = (Census){.document = document,
+                     .control.TransparentColor = NO_TRANSPARENT_COLOR,
+                     .extensions = gc_page_new(),
+                     .cuts = g_array_new(FALSE, FALSE, sizeof(size_t))};
+  document->free_state = census_free;
+  document->plays = 1;
+  document->lossless = document->copyable = TRUE;
+  if (!read_structure(census, error))
+    return FALSE;
+  if (document->pages->len == 0)
+    return TRUE;
+  g_ptr_array_extend_and_steal(gc_document_page(document, 0)->blocks,
+                               g_ptr_array_ref(census->extensions->blocks));
+  gc_document_add_trailer(document, census->end);
+  document->animated = document->pages->len > 1;
+  return (census->covers && !document->animated) || open_frames(document, census, error);
+}
+
+static gboolean read_indices(GcDocument *document, GcPage *page, GError **error) {
+  Census cursor = {.document = document};
+  int cause = 0;
+  GifFileType *gif = DGifOpen(&cursor, read_bytes, &cause);
+  const gboolean done = gif && DGifSlurp(gif);
+
+  if (done)
+    memcpy(page->pixels, gif->SavedImages->RasterBits, (size_t)page->width * (size_t)page->height);
+  if (gif) {
+    cause = gif->Error;
+    DGifCloseFile(gif, NULL);
+  }
+  return done || fail_to_read(&cursor, cause, error);
+}
+
+/* Frames that are laid over each other can have more colours than any one whole frame can. */
+static gboolean decode(GcDocument *document, GcPage *page, GError **error) {
+  const Census *census = document->state;
+
+  if (!census->frames)
+    return read_indices(document, page, error);
+  if (!gc_vips_read(census->frames, page->index * page->height, page, error))
+    return FALSE;
+
+  g_autofree GcGifColour *colours =
+      page->index > 0 && document->lossless ? gc_gif_colours(page) : NULL;
+
+  if (colours)
+    document->lossless = gc_gif_index_exactly(colours, (size_t)page->width * (size_t)page->height,
+                                              &(GcGifPalette){0}, NULL);
+  return TRUE;
+}
+
+static gboolean copy(GcWriter *writer, GError **error G_GNUC_UNUSED) {
+  const Census *census = writer->source->state;
+  const guint8 *data = writer->source->data;
+  size_t at = 0;
+
+  for (guint i = 0; i < census->cuts->len; i += 2) {
+    gc_writer_put(writer, data + at, g_array_index(census->cuts, size_t, i) - at);
+    if (i == 0)
+      gc_gif_put_extensions(writer, writer->planned->pdata[0]);
+    at = g_array_index(census->cuts, size_t, i + 1);
+  }
+  gc_writer_put(writer, data + at, census->end - at);
+  return TRUE;
+}
+
+const GcCodec gc_gif_codec = {.recognise = recognise,
+                              .open = open_gif,
+                              .decode = decode,
+                              .encode = gc_gif_encode,
+                              .finish = gc_gif_finish,
+                              .copy = copy};

@@ -1,0 +1,227 @@
+#include "batch/direct/plan.h"
+
+#include "batch/direct/source.h"
+#include "batch/metadata/rules.h"
+#include "batch/picture/fit.h"
+#include "batch/picture/stated-colours.h"
+
+#include <glib/gi18n-lib.h>
+#include <math.h>
+
+static gboolean choose_target(GcFilePlan *plan, GError **error) {
+  const GcFileRequest *request = plan->request;
+
+  if (!request->image)
+    return TRUE;
+  plan->target = request->convert ? gc_file_format_find(gc_file_extension(request->image))
+                                  : plan->source->format;
+  if (!plan->target || !gc_file_format_is_written(plan->target))
+    return gc_fail(error, GC_ERROR_FAILED,
+                   _("Its format is not one that is written. Choose one with --format."));
+  if (plan->target->traits & GC_EXPORTED && !request->export)
+    return gc_fail(error, GC_ERROR_UNAVAILABLE, _("--via %s cannot write %s"), "direct",
+                   plan->target->name);
+  plan->codec = plan->target->traits & GC_EXPORTED ? &gc_spool_codec : gc_codec_of(plan->target);
+  return TRUE;
+}
+
+static gboolean has_same_codec(const GcFilePlan *plan) {
+  return plan->codec == plan->source->codec && !plan->source->hides_losses;
+}
+
+const GcFileFormat *gc_file_plan_new_format(const GcFilePlan *plan) {
+  return has_same_codec(plan) && plan->target == plan->source->format ? NULL : plan->target;
+}
+
+static gboolean holds_all_pages(const GcFilePlan *plan) {
+  const int holders = GC_HOLDS_PAGES | (plan->source->animated ? GC_HOLDS_FRAMES : 0);
+
+  return !plan->target || plan->source->pages->len == 1 || has_same_codec(plan) ||
+         plan->target->traits & holders;
+}
+
+static gboolean check_depth(const GcFilePlan *plan, GError **error) {
+  const GcFileFormat *format = plan->target;
+  const GcDepth depth = plan->request->delivery.depth;
+
+  if (!format || !depth)
+    return TRUE;
+
+  const gboolean holds = depth == GC_DEPTH_FLOAT ? (format->traits & GC_HOLDS_FLOAT) != 0
+                                                 : format->max_bits >= (int)depth;
+
+  /* A result in FITS is its source with other pixels, in the units that its header states. */
+  if (!holds || (has_same_codec(plan) && plan->codec == &gc_fits_codec))
+    return gc_fail_at_depth(format->name, depth, error);
+  return TRUE;
+}
+
+gboolean gc_file_plan_wants_srgb(const GcFilePlan *plan) {
+  return plan->request->delivery.srgb || (plan->target && !(plan->target->traits & GC_HOLDS_HDR) &&
+                                          gc_page_is_hdr(gc_document_page(plan->source, 0)));
+}
+
+static gboolean changes_colours(const GcFilePlan *plan, const GcPage *page) {
+  g_autoptr(GBytes) stated = gc_file_plan_wants_srgb(plan) ? gc_page_stated_profile(page) : NULL;
+
+  return stated || (plan->request->delivery.srgb && (page->linear || page->model > GC_INDEXED));
+}
+
+static gboolean changes_depth(const GcFilePlan *plan, const GcPage *page) {
+  const GcPage result = gc_page_describe_result(page, plan->request->delivery.depth, NULL);
+
+  return result.bits != page->bits || result.kind != page->kind;
+}
+
+static gboolean only_picks_pixels(const GcStep *step) {
+  const int method = gc_filter_find_param(step->filter, "method");
+  g_autofree char *text = method < 0 ? NULL : gc_step_get_text(step, method);
+
+  return step->filter->needs && (!text || g_str_equal(text, "nearest"));
+}
+
+gboolean gc_file_plan_keeps_labels(const GcFilePlan *plan, const GcPage *page) {
+  if (page->meaning == GC_FLAGS)
+    return TRUE;
+  if (page->model != GC_INDEXED && (page->model != GC_GREY || page->bits >= 8 || page->alpha))
+    return FALSE;
+  for (guint i = 0; plan->recipe && i < plan->recipe->len; i++)
+    if (!only_picks_pixels(plan->recipe->pdata[i]))
+      return FALSE;
+  return !changes_depth(plan, page) && !changes_colours(plan, page);
+}
+
+static gboolean can_copy(const GcFilePlan *plan) {
+  if (!plan->target || plan->recipe || plan->request->delivery.quality || !plan->source->copyable ||
+      gc_file_plan_new_format(plan))
+    return FALSE;
+  for (guint i = 0; i < plan->source->pages->len; i++)
+    if (changes_depth(plan, plan->source->pages->pdata[i]) ||
+        changes_colours(plan, plan->source->pages->pdata[i]))
+      return FALSE;
+  return TRUE;
+}
+
+static void decide_meaning(const GcFilePlan *plan, GcPage *page) {
+  const GcDelivery *delivery = &plan->request->delivery;
+
+  if (delivery->use_profile && page->meaning == GC_MEASUREMENT)
+    page->meaning = GC_PHOTOGRAPH;
+  if (delivery->stack || plan->source->animated)
+    page->series = 1;
+  else
+    page->series = page->meaning == GC_MEASUREMENT ? MAX(page->series, 1) : 0;
+}
+
+/* Conversions go by a profile alone, and few formats hold each other's statements. */
+static void plan_colours(const GcFilePlan *plan, GcPage *page) {
+  const gboolean is_new =
+      gc_file_plan_new_format(plan) ||
+      (changes_depth(plan, page) && page->linear && plan->target->traits & GC_HOLDS_PROFILE);
+
+  if (changes_colours(plan, page) || (is_new && !gc_page_is_hdr(page)))
+    gc_page_state_by_profile(page);
+}
+
+static void forget_stored_bytes(GcPage *page) {
+  for (guint i = 0; i < page->blocks->len; i++)
+    g_clear_pointer(&((GcBlock *)page->blocks->pdata[i])->stored, g_bytes_unref);
+}
+
+/* The pixels are decoded to the full range. */
+static void say_full_range(const GcPage *page) {
+  GcBlock *points = gc_page_find(page, GC_ID_CODE_POINTS);
+  guint8 full[4] = {0};
+
+  if (!page->narrow_range || !points)
+    return;
+  memcpy(full, g_bytes_get_data(points->data, NULL), 2);
+  full[3] = TRUE;
+  gc_block_replace(points, g_bytes_new(full, sizeof full));
+}
+
+static void plan_blocks(const GcFilePlan *plan, GcPage *page) {
+  const GcDelivery *delivery = &plan->request->delivery;
+  const GcEdit edit = {.geometry = &page->geometry,
+                       .recipe = plan->recipe,
+                       .new_pixels = !plan->copies,
+                       .depth = changes_depth(plan, page) ? delivery->depth : GC_DEPTH_OWN,
+                       .new_model = !plan->copies && page->model > GC_RGB &&
+                                    !gc_file_plan_keeps_labels(plan, page),
+                       .to_srgb = changes_colours(plan, page),
+                       .strip = delivery->strip,
+                       .strip_gps = delivery->strip_gps,
+                       .keeps_attachments = delivery->keep_attachments || plan->copies,
+                       .notes = plan->request->notes};
+
+  if (!plan->copies)
+    say_full_range(page);
+  plan_colours(plan, page);
+  if (!has_same_codec(plan))
+    forget_stored_bytes(page);
+  else if (plan->codec->follow && !plan->copies)
+    plan->codec->follow(page, &edit);
+  gc_metadata_follow(page, edit);
+}
+
+static gboolean plan_page(const GcFilePlan *plan, const GcPage *stored, GError **error) {
+  GcPage *page = gc_page_copy(stored);
+
+  g_ptr_array_add(plan->pages, page);
+  decide_meaning(plan, page);
+  if (!gc_geometry_init(&page->geometry, page->width, page->height,
+                        plan->copies ? GC_UPRIGHT : page->orientation, plan->recipe, error))
+    return FALSE;
+  if (plan->target)
+    plan_blocks(plan, page);
+  return TRUE;
+}
+
+gboolean gc_file_plan_init(GcFilePlan *plan, GcFileRequest *request, GcDocument *source,
+                           const GcRecipe *recipe, GError **error) {
+  *plan = (GcFilePlan){.request = request,
+                       .source = source,
+                       .recipe = recipe,
+                       .pages = g_ptr_array_new_with_free_func((GDestroyNotify)gc_page_free)};
+  if (!choose_target(plan, error) || !check_depth(plan, error))
+    return FALSE;
+  plan->copies = can_copy(plan);
+  if (!holds_all_pages(plan) && !source->primary)
+    return gc_fail(error, GC_ERROR_FAILED,
+                   _("It has %u pages or frames, which %s cannot hold. Use --format tif."),
+                   source->pages->len, plan->target->name);
+  if (!holds_all_pages(plan)) {
+    gc_note(request->notes, GC_NOTE_LOSS, _("lost its %s"), _("further pictures"));
+    return plan_page(plan, source->primary, error);
+  }
+  for (guint i = 0; i < source->pages->len; i++)
+    if (!plan_page(plan, source->pages->pdata[i], error))
+      return FALSE;
+  return TRUE;
+}
+
+void gc_file_plan_clear(GcFilePlan *plan) {
+  g_clear_pointer(&plan->pages, g_ptr_array_unref);
+}
+
+gboolean gc_file_plan_check_memory(const GcFilePlan *plan, int limit_mb, GError **error) {
+  for (guint i = 0; i < plan->pages->len; i++) {
+    GcPage page = *(const GcPage *)plan->pages->pdata[i];
+    const int *stored = page.geometry.stored, *result = page.geometry.result;
+    const double encoder = plan->target && !plan->copies ? plan->target->encoder_bytes : 0;
+    const double pixels = (double)result[0] * result[1];
+
+    if ((int)plan->request->delivery.depth > page.bits)
+      gc_page_set_depth(&page, plan->request->delivery.depth);
+
+    const double mb = ceil((gc_page_peak_bytes(&page) * MAX(pixels, (double)stored[0] * stored[1]) +
+                            encoder * pixels) /
+                           (1 << 20));
+
+    if (mb > limit_mb)
+      return gc_fail(error, GC_ERROR_MEMORY,
+                     _("Its %d x %d pixels need %.0f MB of memory, but only %d MB are free"),
+                     MAX(stored[0], result[0]), MAX(stored[1], result[1]), mb, limit_mb);
+  }
+  return TRUE;
+}

@@ -1,0 +1,27 @@
+/* What a job does to a page, as far as its metadata must follow. */
+#pragma once
+
+#include "batch/picture/page.h"
+#include "batch/plan/delivery.h"
+#include "batch/server/notes.h"
+
+G_BEGIN_DECLS
+
+typedef struct {
+  const GcGeometry *geometry;
+  const GcRecipe *recipe; /* which gave that geometry; may be NULL */
+  gboolean new_pixels;    /* they are encoded anew; otherwise they are copied, and do not move */
+  GcDepth depth;          /* GC_DEPTH_OWN unless it changes */
+  gboolean new_model;     /* a palette, CMYK or Lab becomes RGB */
+  gboolean to_srgb;       /* from other colours */
+  gboolean strip, strip_gps;
+  gboolean keeps_attachments; /* they are asked for, or the pixels are copied */
+  /* Set by gc_metadata_follow(), once it knows which of them the result will lack. */
+  gboolean drops_pictures, drops_video;
+  GcNotes *notes;
+} GcEdit;
+
+/* Notes that @what is left out, since it could not follow the geometry. */
+void gc_edit_note_stale(const GcEdit *edit, const char *what);
+
+G_END_DECLS
