@@ -246,8 +246,12 @@ static void erase_thumbnail(const Exif *exif, const GcIfd *thumbnail, guint64 di
 /* Makers hide previews in many ways, so they are found by their content. Returns where the first
  * one starts. */
 static gsize erase_jpegs(const Exif *exif) {
-  gsize first = exif->bytes->len;
+  const gsize size = exif->bytes->len;
+  gsize first = size;
 
+  /* Old cameras end their EXIF with a JPEG's first marker, so that what follows opens alone. */
+  if (gc_unpack(exif->bytes->data + size - 2, 2, TRUE) == 0xffd8)
+    erase_unused(exif, size - 2, size);
   for (gsize start = 0, end = 0; gc_find_jpeg(exif->bytes->data, exif->bytes->len, &start, &end);
        start = end) {
     erase_unused(exif, start, end);

@@ -67,6 +67,13 @@ inline uint32_t __vminu2(uint32_t a, uint32_t b) {
   return std::min(a & 0xffffu, b & 0xffffu) | std::min(a & 0xffff0000u, b & 0xffff0000u);
 }
 
+inline uint32_t __vminu4(uint32_t a, uint32_t b) {
+  uint32_t least = 0;
+  for (uint32_t mask = 0xff; mask; mask <<= 8)
+    least |= std::min(a & mask, b & mask);
+  return least;
+}
+
 inline uint32_t __vmaxu2(uint32_t a, uint32_t b) {
   return a + b - __vminu2(a, b);
 }

@@ -87,6 +87,36 @@ static void drop_transforms(GByteArray *file, const GcHeifItem *item) {
   }
 }
 
+/* Some writers split the lists of properties over two boxes of one version, which the standard
+ * forbids and libavif refuses. */
+static void append_properties(GByteArray *out, const guint8 *file, GcBox properties) {
+  enum { COUNT = 4, START = GC_FULL_BOX + COUNT };
+  const guint start = open_box(out, "iprp");
+  guint lists = 0;
+
+  GC_FOR_EACH_BOX (box, file, properties.body, properties.end) {
+    const gboolean is_list = gc_box_is(box, "ipma") && box.end - box.body >= START;
+
+    if (is_list && lists && memcmp(out->data + lists + HEADER, file + box.body, GC_FULL_BOX) == 0) {
+      guint8 *count = out->data + lists + HEADER + GC_FULL_BOX;
+
+      gc_pack(count, COUNT, TRUE,
+              gc_unpack(count, COUNT, TRUE) +
+                  gc_unpack(file + box.body + GC_FULL_BOX, COUNT, TRUE));
+      g_byte_array_append(out, file + box.body + START, (guint)(box.end - box.body - START));
+      close_box(out, lists);
+      continue;
+    }
+
+    const guint copy = open_box(out, box.type);
+
+    g_byte_array_append(out, file + box.body, (guint)(box.end - box.body));
+    close_box(out, copy);
+    lists = is_list ? copy : 0;
+  }
+  close_box(out, start);
+}
+
 /* The new meta box goes at the end, since its references may be shorter. */
 static void replace_meta(GByteArray *file, const GcHeif *heif) {
   g_autoptr(GByteArray) meta = g_byte_array_new();
@@ -96,6 +126,8 @@ static void replace_meta(GByteArray *file, const GcHeif *heif) {
   GC_FOR_EACH_BOX (box, file->data, heif->meta.body + GC_FULL_BOX, heif->meta.end)
     if (gc_box_is(box, "iref"))
       append_references(meta, heif, box.end > box.body && file->data[box.body] > 0);
+    else if (gc_box_is(box, "iprp"))
+      append_properties(meta, file->data, box);
     else if (!gc_box_is(box, "grpl"))
       g_byte_array_append(meta, file->data + box.at, (guint)(box.end - box.at));
   close_box(meta, 0);
