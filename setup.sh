@@ -17,9 +17,10 @@ USAGE
 }
 
 # libvips-dev brings libjxl-dev on the systems that have it.
-build_packages=(autoconf automake g++ gcc gettext gimp libc6-dev libcairo2-dev libcfitsio-dev
-  libfftw3-dev libgexiv2-dev libgif-dev libheif-dev libimagequant-dev libjpeg-dev
-  liblcms2-dev libopenexr-dev libpng-dev libtiff-dev libvips-dev libwebp-dev make pkg-config)
+build_packages=(autoconf automake g++ gcc gettext gimp libavif-dev libc6-dev libcairo2-dev
+  libcfitsio-dev libexempi-dev libfftw3-dev libgexiv2-dev libgif-dev libgraphicsmagick1-dev
+  libheif-dev libimagequant-dev libjpeg-dev liblcms2-dev libopenexr-dev libpng-dev libtiff-dev
+  libvips-dev libwebp-dev libxml2-dev make pkg-config zlib1g-dev)
 test_packages=(fonts-dejavu-core fonts-noto-cjk groff-base imagemagick
   libimage-exiftool-perl librsvg2-bin librsvg2-common locales parallel procps python3-numpy
   python3-pil python3-pytest python3-pytest-xdist python3-scipy python3-skimage python3-tifffile
@@ -56,9 +57,15 @@ offered() {
 
 # What depends on the system's age. GIMP's version tells that, and apt's lists must be current.
 packages_of_this_system() {
+  local codec
+
+  # Newer systems have libheif's codecs in packages of their own.
+  for codec in libheif-plugin-{libde265,x265}; do
+    [[ -z $(offered "$codec") ]] || echo "$codec"
+  done
   case $(offered gimp) in
   2.10.*) echo libgimp2.0-dev "${testing:+gtk2-engines-pixbuf}" ;;
-  3.*) echo libgimp-3.0-dev libheif-plugin-{aomenc,x265} ;;
+  3.*) echo libgimp-3.0-dev ;;
   *) return 1 ;;
   esac
 }

@@ -14,6 +14,8 @@ PLUGIN_FILES = \
 	plugin/batch/picture.h \
 	plugin/batch/procedures.c \
 	plugin/batch/procedures.h \
+	plugin/batch/psd.c \
+	plugin/batch/psd.h \
 	plugin/batch/save.c \
 	plugin/batch/save.h \
 	plugin/batch/serve-procedure.c \

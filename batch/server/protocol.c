@@ -7,7 +7,7 @@ gboolean gc_protocol_send(GSocket *socket, const char *format, ...) {
   va_list args;
 
   va_start(args, format);
-  g_autoptr(GVariant) message = g_variant_take_ref(g_variant_new_parsed_va(format, &args));
+  g_autoptr(GVariant) message = g_variant_ref_sink(g_variant_new_parsed_va(format, &args));
   va_end(args);
 
   g_mutex_lock(&sending);

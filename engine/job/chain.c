@@ -77,9 +77,10 @@ void gc_chain_free(GcChain *chain) {
 }
 
 gboolean gc_chain_check(const GcChain *chain, GError **error) {
-  for (const GcStage *stage = chain->stages; stage < chain->stages + chain->n_stages; stage++)
-    if (stage->refusal)
-      return gc_fail(error, GC_ERROR_INPUT, "%s: %s", stage->step->filter->name, stage->refusal);
+  for (int i = 0; i < chain->n_stages; i++)
+    if (chain->stages[i].refusal)
+      return gc_fail(error, GC_ERROR_INPUT, "%s: %s", chain->stages[i].step->filter->name,
+                     chain->stages[i].refusal);
   return TRUE;
 }
 
@@ -92,8 +93,9 @@ gboolean gc_recipe_result_windows(const GcRecipe *recipe, int *width, int *heigh
 
   windows[0] = (GcWindow){0, *width};
   windows[1] = (GcWindow){0, *height};
-  for (const GcStage *stage = chain->stages; stage < chain->stages + chain->n_stages; stage++)
-    for (int axis = 0; axis < 2 && !stage->idle; axis++) {
+  for (int i = 0; i < chain->n_stages; i++)
+    for (int axis = 0; axis < 2 && !chain->stages[i].idle; axis++) {
+      const GcStage *stage = &chain->stages[i];
       const double step = windows[axis].length / (axis ? stage->height : stage->width);
 
       windows[axis].start += stage->windows[axis].start * step;

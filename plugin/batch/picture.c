@@ -3,6 +3,7 @@
 #include "batch/plan/files.h"
 #include "engine/base/error.h"
 #include "plugin/batch/file-procedures.h"
+#include "plugin/batch/psd.h"
 #include "plugin/batch/tags.h"
 
 #include <glib/gi18n-lib.h>
@@ -73,6 +74,8 @@ gboolean gc_picture_load(GcPicture *picture, const char *path, GError **error) {
                    picture->format->name);
   if (picture->image == GC_NO_OBJECT)
     return gc_fail_in_pdb(error, _("GIMP cannot open it"));
+  if (picture->format == &gc_file_psd && !gc_psd_is_whole(path))
+    return gc_fail(error, GC_ERROR_FAILED, _("The file is cut short"));
   gimp_image_undo_disable(picture->image);
   /* GIMP's loaders drop some tags, and GIMP 3 makes some up for every image that it opens. */
   picture->tags = picture->format == &gc_file_xcf ? gimp_image_get_metadata(picture->image)

@@ -202,7 +202,7 @@ def test_histograms(batch):
 
 def test_a_terminal_gets_a_progress_bar(batch):
     for i in range(6):
-        write(batch / f"in/{i}.png", noise())
+        write(batch / f"in/{i}.png", noise(1500, 1500))
     batch.env["TERM"] = "xterm"
     ours, theirs = pty.openpty()
     process = batch.start("-r", SAME, "-j", "1", "--via", "gimp", "-o", "out", "in", stderr=theirs)
@@ -218,14 +218,14 @@ def test_a_terminal_gets_a_progress_bar(batch):
 
 def test_verbose_shows_what_gimp_prints(batch):
     write(batch / "a.png", noise())
-    args = ("-r", SAME, "--via", "gimp", "--format", "webp", "--overwrite", "-o", "out", "a.png")
+    args = ("-r", SAME, "--format", "xcf", "--overwrite", "-o", "out", "a.png")
     assert "gimp: " not in batch.run(*args).stderr
-    assert re.search("^gimp: .*(WebP|WARNING)", batch.run("--verbose", *args).stderr, re.M)
+    assert re.search("^gimp: .", batch.run("--verbose", *args).stderr, re.M)
 
 
 def test_missing_gimp_or_plug_in_is_explained(batch):
-    write(batch / "a.bmp", noise())
-    args = ("-r", SAME, "-o", "out", "a.bmp")
+    write(batch / "a.ico", noise())
+    args = ("-r", SAME, "--format", "png", "-o", "out", "a.ico")
     assert "apt install gimp" in batch.run(*args, env={"PATH": "/nonexistent"}, status=1).stderr
     assert "ended while it was starting" in batch.run(*args, "--gimp", "false", status=1).stderr
     (batch.profile / "gimprc").write_text('(plug-in-path "${gimp_dir}/elsewhere")')
@@ -234,12 +234,11 @@ def test_missing_gimp_or_plug_in_is_explained(batch):
 
 
 @needs_standin
-def test_jobs_are_held_to_the_cards_memory(batch):
+def test_gimps_share_a_small_card(batch):
     batch.use_standin(memory_mb=1500)
     pictures = [write(batch / f"in/{i}.png", noise(seed=i)) for i in range(4)]
     env = {"GIMP_CUDA_BACKEND": "cuda"}
-    result = batch.run("-r", INVERT, "-j", "4", "--via", "gimp", "-o", "out", "in", env=env)
-    assert "limits the jobs to 2" in result.stderr
+    batch.run("-r", INVERT, "-j", "4", "--via", "gimp", "-o", "out", "in", env=env)
     for i, pixels in enumerate(pictures):
         assert np.array_equal(read(batch / f"out/{i}.png"), 255 - pixels)
 

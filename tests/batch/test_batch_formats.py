@@ -202,13 +202,12 @@ def test_thumbnail_comment_and_strip(batch):
     assert profile_of(batch / "bare/tagged.jpg") == wide_profile()
 
 
-def test_metadata_that_does_not_fit_fails_the_file(batch):
+@needs("exiftool")
+def test_a_long_xmp_is_split_over_a_jpegs_segments(batch):
     xmp = XMP.replace("7b", "x" * 70000).encode()
     tifffile.imwrite(batch / "a.tif", quarters(), extratags=[(700, "B", len(xmp), xmp, True)])
-    args = ("-r", SAME, "--format", "jpg", "-o", "out", "a.tif")
-    assert "--strip" in batch.run(*args, status=1).stderr
-    assert batch.files("out") == []
-    batch.run("--strip", *args)
+    batch.run("-r", SAME, "--format", "jpg", "-o", "out", "a.tif")
+    assert "x" * 70000 in batch.sh("exiftool -b -XMP:all out/a.jpg")
 
 
 def jpeg_settings(path):
@@ -285,7 +284,7 @@ def test_an_input_is_not_replaced_by_less(batch):
     assert (batch / "in/a.jpg").read_bytes() == before
 
 
-def test_gimp_does_not_damage_what_it_misreads(batch):
+def test_both_routes_write_the_same_bytes(batch):
     colour, ramp = quarters(), (np.mgrid[:32, :48][1] * 1000).astype("u2")
     rgb = {"photometric": "rgb", "metadata": None}
     planes = np.moveaxis(colour, 2, 0).copy()
@@ -295,24 +294,11 @@ def test_gimp_does_not_damage_what_it_misreads(batch):
         file.write(colour[..., 0], metadata=None)
         file.write(colour, **rgb)
     write(batch / "in/no-dpi.jpg", colour)
-    write(batch / "in/no-census.bmp", colour)
-    before = {name: (batch / f"in/{name}").read_bytes() for name in batch.files("in")}
-
-    errors = batch.errors("-r", SAME, "--via", "gimp", "--overwrite", "-o", "in", "in")
-    assert "misreads" in errors["planes.tif"] and "misreads" in errors["white.tif"]
-    assert "1 of its 2 pictures" in errors["mixed.tif"]
-    assert "gained a resolution" in errors["no-dpi.jpg"]
-    assert "may not replace" in errors["no-census.bmp"]
-    assert {name: (batch / f"in/{name}").read_bytes() for name in batch.files("in")} == before
-
-
-@needs("heif-enc")
-@gimp2_only("the colours of a HEIF are written rightly")
-def test_colours_that_gimp_miswrites_are_a_loss(batch):
-    write(batch / "a.png", np.full((64, 64, 3), [40, 160, 60], "u1"), icc_profile=wide_profile())
-    batch.execute("heif-enc", "-q", "95", "a.png", "-o", batch / "in/a.heic")
-    errors = batch.errors("-r", SAME, "--via", "gimp", "--overwrite", "-o", "in", "in")
-    assert "changed its colors" in errors["a.heic"]
+    write(batch / "in/plain.bmp", colour)
+    for via in ("direct", "gimp"):
+        batch.run("-r", INVERT, "--via", via, "-o", via, "in")
+    for name in batch.files("in"):
+        assert (batch / f"gimp/{name}").read_bytes() == (batch / f"direct/{name}").read_bytes()
 
 
 def test_each_file_takes_its_route(batch):
@@ -322,7 +308,7 @@ def test_each_file_takes_its_route(batch):
     os.rename(batch / "in/a.xcf", batch / "in/b.xcf")
     report = batch.report("-r", INVERT, "--format", "tif", "-o", "out", "in")
     routes = {name: line["via"] for name, line in report.items()}
-    assert routes == {"in/a.png": "direct", "in/b.xcf": "gimp", "in/really-bmp.png": "gimp"}
+    assert routes == {"in/a.png": "direct", "in/b.xcf": "gimp", "in/really-bmp.png": "direct"}
     for name in batch.files("out"):
         assert np.array_equal(read(batch / f"out/{name}"), 255 - pixels)
     batch.run("-r", INVERT, "--overwrite", "-o", "in", "in/b.xcf")
@@ -372,7 +358,10 @@ def test_pages_and_frames(batch, via):
     report = batch.report(
         "-r", INVERT, "--via", via, "--format", "png", "-o", "flat", "in", status=1
     )
-    assert sum("3 pages" in (line["error"] or "") for line in report.values()) == 3
+    assert sum("3 pages" in (line["error"] or "") for line in report.values()) == 1
+    for kind in ("gif", "webp"):
+        result = frames(batch / f"flat/{kind}.png")
+        assert np.array_equal([pixels for pixels, _ in result], 255 - np.array(pages)), kind
     assert np.array_equal(read(batch / "flat/thumbnail.png"), 255 - quarters())
 
 

@@ -149,7 +149,7 @@ def test_encoding_matches_libjpeg(card, quality):
         ["-r", INVERT],
         ["-r", "resize width=60 convolve kernel=sharpen", "--strip-gps"],
         ["-r", "equalize gaussian-blur sigma=2", "--srgb", "--histogram"],
-        ["--format", "jpg", "--strip"],
+        ["--quality", "85", "--strip"],
     ],
     ids=["same size", "shrinking", "srgb", "no recipe"],
 )

@@ -19,7 +19,7 @@ def run_on_cards(batch, via, *, jobs=4, visible=None, **controls):
     env = {"GIMP_CUDA_BACKEND": "cuda"} | ({"CUDA_VISIBLE_DEVICES": visible} if visible else {})
     # Enough of them to outlast the start of another server.
     pictures = [write(batch / f"in/{i}.png", noise(seed=i)) for i in range(4)]
-    count = 400 if via == "direct" else 40
+    count = 400 if via == "direct" else 1200
     for i in range(4, count):
         (batch / f"in/{i}.png").hardlink_to(batch / f"in/{i % 4}.png")
     result = batch.run("-r", INVERT, "-j", str(jobs), "--via", via, "-o", "out", "in", env=env)

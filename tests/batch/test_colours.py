@@ -1,4 +1,4 @@
-"""--srgb, --use-profile and --depth, against lcms2 and arithmetic."""
+"""Profiles, --srgb and --depth, against lcms2 and arithmetic."""
 
 import io
 import struct
@@ -111,29 +111,27 @@ def test_colours_that_a_png_states_without_a_profile(direct):
     assert b"cHRM" not in (direct / "out/a.png").read_bytes()
 
 
-def test_an_hdr_curve_is_refused(direct):
-    write(direct / "a.png", noise())
+def test_an_hdr_picture_is_mapped_into_srgb(direct):
+    """By BT.2408, a diffuse white of 203 nits is 58% of the PQ curve."""
+    write(direct / "a.png", np.arange(256, dtype="u1")[None, :, None].repeat(3, 2))
     data, pq = (direct / "a.png").read_bytes(), png_chunk(b"cICP", bytes([9, 16, 0, 1]))
     (direct / "a.png").write_bytes(data[:33] + pq + data[33:])
-    assert "HDR curve" in direct.errors("--srgb", "-o", "out", "a.png")["a.png"]
+    direct.run("--srgb", "-o", "out", "a.png")
+    levels = read(direct / "out/a.png")[0, :, 1].astype(int)
+    assert b"cICP" not in (direct / "out/a.png").read_bytes() and (np.diff(levels) >= 0).all()
+    assert levels[0] == 0 and 200 < levels[148] < levels[170] <= levels[255] >= 254
 
 
 @each_route
-def test_use_profile_filters_in_the_files_own_light(batch, via):
+def test_a_photograph_is_filtered_in_its_own_light(batch, via):
     pixels = noise(dtype="uint16")
     for name in WIDE:
         write_tiff(batch / f"in/{name}.tif", pixels, profile(name))
-    write_tiff(batch / "in/plain.tif", pixels)
-    job = ("--via", via, "-r", "desaturate mode=luminance", "in", "-o")
-    batch.run("--use-profile", *job, "own")
-    batch.run(*job, "released")
-    plain = tifffile.imread(batch / "released/plain.tif")
-    assert np.array_equal(tifffile.imread(batch / "own/plain.tif"), plain)
+    batch.run("--via", via, "-r", "desaturate mode=luminance", "in", "-o", "own")
     for name in WIDE:
         own = profile(name)
         light = own.decode(tifffile.imread(batch / f"own/{name}.tif") / 65535)
         assert np.abs(light - own.luminance(pixels / 65535)).max() < 2e-4, name
-        assert np.array_equal(tifffile.imread(batch / f"released/{name}.tif"), plain)
         with tifffile.TiffFile(batch / f"own/{name}.tif") as result:
             assert result.pages[0].tags[ICC_TAG].value == own.bytes
 

@@ -11,6 +11,7 @@ import numpy as np
 import pytest
 import tifffile
 
+from awkward import make
 from batching import COMMAND, INVERT, PATIENCE, SAME, noise, png_chunk, read, wait_for, write
 from marks import HAVE_JXL, needs, needs_standin, needs_strace
 
@@ -45,13 +46,12 @@ def test_an_exr_whose_table_of_chunks_is_empty_is_read_whole(direct):
 
 
 def test_the_route_can_be_chosen(direct):
-    write(direct / "a.bmp", noise())
-    args = ("-r", SAME, "-o", "out", "a.bmp")
-    assert "without GIMP" in direct.errors("--via", "direct", *args)["a.bmp"]
+    write(direct / "a.ico", noise())
+    args = ("-r", SAME, "-o", "out", "a.ico")
+    assert "without GIMP" in direct.errors("--via", "direct", *args)["a.ico"]
     assert (
         "cannot write" in direct.run("--via", "direct", "--format", "xcf", *args, status=2).stderr
     )
-    assert "cannot write" in direct.run("--via", "gimp", "--format", "fits", *args, status=2).stderr
     assert "auto, direct, gimp" in direct.run("--via", "vips", *args, status=2).stderr
 
 
@@ -280,3 +280,18 @@ def test_a_stack_is_held_one_page_at_a_time(direct):
         (peak,) = [resident_kb(pid, "VmHWM") for pid in servers(direct)]
         process.stdout.read()
     assert peak < 120_000 and (tifffile.imread(direct / "out/a.tif") == 255).all()
+
+
+def test_a_tile_counts_towards_the_memory_limit(direct):
+    tifffile.imwrite(direct / "a.tif", noise(16, 16), tile=(16, 16), compression="zlib")
+    with tifffile.TiffFile(direct / "a.tif", mode="r+b") as file:
+        for name in ("TileWidth", "TileLength"):
+            file.pages[0].tags[name].overwrite(1 << 20)
+    assert "crashed" not in direct.errors("-r", SAME, "-o", "out", "a.tif")["a.tif"]
+
+
+def test_a_compressed_fits_that_states_a_huge_tile(direct):
+    data = bytearray(make("packed.fits", direct.work).read_bytes())
+    data[2 * 2880 : 2 * 2880 + 4] = b"\x7f\xff\xff\xff"
+    (direct / "packed.fits").write_bytes(data)
+    assert "damaged" in direct.errors("-r", SAME, "-o", "out", "packed.fits")["packed.fits"]

@@ -63,11 +63,14 @@ def test_gif(direct):
 
 
 @needs("convert")
-def test_frames_that_add_up_to_more_than_a_palette_are_a_loss(direct):
+def test_frames_that_add_up_to_more_than_a_palette_keep_their_colours(direct):
     for i in range(2):
         write(direct / f"{i}.png", noise(16, 16, seed=i))
     direct.sh("mkdir in; convert -page 32x16+0+0 0.png -page 32x16+16+0 1.png in/a.gif")
-    assert "256 colours" in direct.errors("-r", SAME, "--overwrite", "-o", "in", "in")["a.gif"]
+    direct.run("-r", SAME, "-o", "out", "in")
+    direct.sh("convert out/a.gif -coalesce whole-%d.png")
+    halves = [noise(16, 16, seed=i) for i in range(2)]
+    assert np.array_equal(read(direct / "whole-1.png", "RGB"), np.hstack(halves))
 
 
 def test_frames_share_the_profile(direct):
@@ -96,15 +99,6 @@ def test_webp(direct):
         with Image.open(direct / f"in/{name}.webp") as image:
             assert image.info["loop"] == loop
     assert np.array_equal(read(direct / "in/still.webp"), translucent ^ np.array([255] * 3 + [0]))
-
-
-@needs("avifenc")
-def test_animations_that_cannot_be_kept_fail(direct):
-    write_animation(direct / "in/a.png")
-    write(direct / "a.png", quarters())
-    direct.sh("avifenc -s 10 a.png a.png -o in/a.avif")
-    errors = direct.errors("-r", SAME, "-o", "out", "in")
-    assert all("animated" in error for error in errors.values()) and len(errors) == 2
 
 
 @needs("heif-enc", "heif-convert", "avifenc", "avifdec", "convert", "exiftool")

@@ -23,7 +23,7 @@ def test_jpeg_segments_cross_as_they_are(direct):
     )
     write(direct / "in/bare.jpg", quarters())
     before = {name: jpeg_segments(direct / f"in/{name}") for name in direct.files("in")}
-    notes = direct.notes("-r", INVERT, "--overwrite", "-o", "in", "in")
+    notes = direct.notes("-r", INVERT, "--keep-attachments", "--overwrite", "-o", "in", "in")
     assert notes == {"bare.jpg": "", "camera.jpg": "kept its data after the picture unfiltered"}
     for name, segments in before.items():
         assert sorted(jpeg_segments(direct / f"in/{name}")) == sorted(segments)
@@ -64,7 +64,7 @@ def test_further_pictures_of_a_jpeg(direct):
     (direct / "in/cut.jpg").write_bytes(both[:-20])
     turned = (direct / "in/turned.jpg").read_bytes()
 
-    errors = direct.errors("-r", INVERT, "--overwrite", "-o", "in", "in")
+    errors = direct.errors("-r", INVERT, "--keep-attachments", "--overwrite", "-o", "in", "in")
     assert "further pictures" in errors["turned.jpg"] and "cut short" in errors["cut.jpg"]
     assert (direct / "in/turned.jpg").read_bytes() == turned
     with Image.open(direct / "in/upright.jpg") as image:
@@ -76,7 +76,9 @@ def test_further_pictures_of_a_jpeg(direct):
         "further pictures" in direct.notes("-r", SAME, "-o", "out", "in/turned.jpg")["turned.jpg"]
     )
     tags = direct.tags("out/turned.jpg")
-    assert [key for key in tags if key.startswith(("MP", "XMP"))] == ["XMP-xmp:Rating"]
+    assert [key for key in tags if key.startswith(("MP", "XMP")) and "Toolkit" not in key] == [
+        "XMP-xmp:Rating"
+    ]
 
 
 @needs("cjpeg")
@@ -121,7 +123,7 @@ def test_png_chunks_cross_as_they_are(direct):
     direct.sh("convert in/a.png -interlace PNG -depth 16 -set comment Hello PNG48:in/b.png")
 
     notes = direct.notes("-r", SAME, "--format", "webp", "-o", "webp", "in/a.png")["a.png"]
-    assert all(word in notes for word in ("Copyright", "cICP", "prVt", "resolution"))
+    assert all(word in notes for word in ("Copyright", "HDR", "prVt", "resolution"))
     assert not any(direct.notes("-r", INVERT, "-o", "out", "in").values())
     for name in ("a.png", "b.png"):
         before, after = (png_chunks(direct / f"{side}/{name}") for side in ("in", "out"))

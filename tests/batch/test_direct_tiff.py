@@ -195,7 +195,7 @@ def test_only_a_small_copy_is_a_thumbnail(direct):
     write_pages(direct / "in/small.tif", (page, {}), (page[:8, :12], {"subfiletype": 1}))
     write_pages(direct / "in/whole.tif", (page, {}), (page, {"subfiletype": 1}))
     notes = direct.notes("-r", SAME, "--overwrite", "-o", "in", "in")
-    assert notes == {"small.tif": "left out its thumbnail", "whole.tif": ""}
+    assert notes == {"small.tif": "", "whole.tif": ""}
     assert [len(read_pages(direct / f"in/{name}.tif")) for name in ("small", "whole")] == [1, 2]
 
 

@@ -1,13 +1,17 @@
-"""Measured data in a batch: its own units, its stacks, and the notice of a tone curve."""
+"""Measured data in a batch: its own units, its stacks and its bands, and labels."""
 
 import json
 
 import numpy as np
 import pytest
 import tifffile
+from astropy.io import fits
 from PIL import Image
-from skimage import filters
+from scipy import ndimage
+from skimage import filters, restoration
 
+from awkward import make, star
+from batching import read
 from pictures import noise
 
 COUNTS = np.random.default_rng(0).integers(100, 4096, (60, 70))
@@ -85,26 +89,101 @@ def test_the_pages_of_a_stack_share_a_stretch_or_a_threshold(batch, via, dtype):
                 65535 if dtype == "uint16" else 1
             )
 
-    assert np.allclose(result("-r", "stretch clip=0").max((1, 2)), 1, atol=1e-4)
     assert np.allclose(
-        result("--stack", "-r", "stretch clip=0"), (stack - stack.min()) / np.ptp(stack), atol=1e-4
+        result("--use-profile", "-r", "stretch clip=0 space=stored").max((1, 2)), 1, atol=1e-4
+    )
+    assert np.allclose(
+        result("-r", "stretch clip=0"), (stack - stack.min()) / np.ptp(stack), atol=1e-4
     )
     wanted = stack > filters.threshold_otsu(stack.astype(int))
-    assert np.array_equal(result("--stack", "-r", "levels space=stored threshold"), wanted)
+    assert np.array_equal(result("-r", "threshold"), wanted)
 
 
-@pytest.mark.parametrize("via", ["direct", "gimp"])
-def test_a_tone_curve_on_deep_grey_data_is_told_once(batch, via):
-    for name in ("a.tif", "b.tif"):
-        tifffile.imwrite(batch / name, COUNTS.astype("uint16"))
-    tifffile.imwrite(batch / "shallow.tif", COUNTS.astype("uint8"))
-    tifffile.imwrite(batch / "colour.tif", noise(9, 9, 3, "uint16"))
+def filtered(runner, name, counts, *options):
+    writer, reader = (
+        (fits.writeto, fits.getdata) if "fits" in name else (tifffile.imwrite, tifffile.imread)
+    )
+    writer(runner / name, counts)
+    runner.run(*options, "-o", "out", name)
+    return reader(runner / f"out/{name}")
 
-    def notices(recipe, *names):
-        return batch.run(
-            "-r", recipe, "--via", via, "--overwrite", "-o", "out", *names
-        ).stderr.count("space=stored")
 
-    assert notices("median gaussian-blur", "a.tif", "b.tif") == 1
-    assert notices("median gaussian-blur space=stored", "a.tif") == 0
-    assert notices("gaussian-blur", "shallow.tif", "colour.tif") == 0
+DEEP = pytest.mark.parametrize(
+    "dtype", ["uint16", "int16", "uint32", "int32", "float32", "float64"]
+)
+BOTH = pytest.mark.parametrize("name", ["a.tif", "a.fits"])
+
+
+@DEEP
+@BOTH
+def test_a_blur_averages_the_counts_themselves(direct, name, dtype):
+    counts = star(dtype) - (600 if dtype[0] != "u" else 0)
+    result = filtered(direct, name, counts, "-r", "gaussian-blur sigma=2")
+    assert np.abs(result - ndimage.gaussian_filter(counts * 1.0, 2, mode="nearest")).max() < 1.5
+
+
+@DEEP
+@BOTH
+def test_a_background_is_subtracted_down_to_zero(direct, name, dtype):
+    result = filtered(direct, name, star(dtype), "-r", "subtract-background radius=10")
+    assert 0 <= np.median(result) < 20 and 2480 < result.max() < 2530
+
+
+@pytest.mark.parametrize("dtype", ["uint32", "int32", "float32"])
+def test_a_threshold_finds_the_star(direct, dtype):
+    assert np.array_equal(
+        filtered(direct, "a.tif", star(dtype), "-r", "threshold") > 0, star() > 2000
+    )
+
+
+@pytest.mark.parametrize("gain", [1e-12, 1, 1e12])
+def test_floats_of_any_size_are_stretched(direct, gain):
+    fits.writeto(direct / "a.fits", flux := star("float32", gain))
+    direct.run("-r", "stretch clip=0", "--depth", "8", "--format", "png", "-o", "out", "a.fits")
+    wanted = 255 * (flux[::-1] - flux.min()) / np.ptp(flux)
+    assert np.abs(read(direct / "out/a.png") - wanted).max() < 0.6
+
+
+def test_a_greater_depth_does_not_change_the_rolling_ball(direct):
+    counts = (star() // 16).astype("uint8")
+    result = filtered(
+        direct, "a.tif", counts, "-r", "subtract-background radius=9", "--depth", "float"
+    )
+    assert (
+        np.abs(result * 255 - (counts - restoration.rolling_ball(counts * 1.0, radius=9))).max()
+        < 0.01
+    )
+
+
+def test_a_resize_keeps_the_mean(direct):
+    result = filtered(direct, "a.tif", star("float32"), "-r", "resize scale=0.25")
+    assert np.allclose(result, star("float32").reshape(8, 4, 12, 4).mean((1, 3)), rtol=1e-5)
+
+
+@pytest.mark.parametrize("recipe", ["resize scale=0.5", "gaussian-blur sigma=3", "median"])
+def test_no_data_stays_out_of_the_values(direct, recipe):
+    direct.run("-r", recipe, "-o", "out", make("heights.tif", direct.work))
+    heights = tifffile.imread(direct / "out/heights.tif")
+    assert set(heights.round(2).flat) == {-32768, 700} and (heights[:, :7] == -32768).all()
+
+
+def test_every_band_is_filtered(direct):
+    bands = tifffile.imread(make("bands.tif", direct.work))
+    direct.run("-r", "gaussian-blur sigma=1", "-o", "out", "bands.tif")
+    wanted = ndimage.gaussian_filter(bands * 1.0, (1, 1, 0), mode="nearest")
+    assert np.abs(tifffile.imread(direct / "out/bands.tif") - wanted).max() < 3
+
+
+def test_flags_are_not_filtered(direct):
+    direct.run("-r", "median radius=2", "-o", "out", path := make("flags.fits", direct.work))
+    assert np.array_equal(fits.getdata(direct / "out/flags.fits", "DQ"), fits.getdata(path, "DQ"))
+    assert fits.getdata(direct / "out/flags.fits", "SCI").max() < 600
+
+
+@pytest.mark.parametrize("name", ["classes.png", "classes.tif", "fax.tif"])
+def test_labels_pass_through_a_crop_and_a_nearest_resize(direct, name):
+    path = make(name, direct.work)
+    direct.run("-r", "crop x=8 resize scale=2 method=nearest", "-o", "out", name)
+    with Image.open(path) as before, Image.open(direct / f"out/{name}") as after:
+        assert after.mode == before.mode
+        assert np.array_equal(after, np.asarray(before)[:, 8:].repeat(2, 0).repeat(2, 1))

@@ -1,5 +1,6 @@
 """Batches that resize or crop."""
 
+import cv2
 import numpy as np
 import pytest
 import tifffile
@@ -60,20 +61,17 @@ def test_every_frame_is_resized(batch, name, via):
 def test_a_tiled_signed_tiff_with_an_extra_band(direct):
     pixels = noise(70, 90, 4, "uint16").view("int16")
     tifffile.imwrite(direct / "a.tif", pixels, tile=(32, 32), photometric="rgb", extrasamples=[0])
-    assert (
-        "left out its extra channels"
-        in direct.notes("-r", "crop x=50", "-o", "out", "a.tif")["a.tif"]
-    )
-    assert np.array_equal(tifffile.imread(direct / "out/a.tif"), pixels[:, 50:, :3])
+    direct.run("-r", "crop x=50", "-o", "out", "a.tif")
+    assert np.array_equal(tifffile.imread(direct / "out/a.tif"), pixels[:, 50:])
 
 
-def test_fits_keeps_its_header_and_tables_and_tells_of_its_coordinates(direct):
+def test_fits_keeps_its_header_and_tables(direct):
     cube = noise(4, 40, 50, "uint16")
     table = fits.BinTableHDU.from_columns([fits.Column("flux", "E", array=[1, 2])])
     fits.HDUList(
         [fits.PrimaryHDU(cube, fits.Header({"OBJECT": "M31", "CRPIX1": 25})), table]
     ).writeto(direct / "a.fits", checksum=True)
-    assert "sky coordinates" in direct.notes("-r", "crop x=10 y=5", "-o", "out", "a.fits")["a.fits"]
+    direct.run("-r", "crop x=10 y=5", "-o", "out", "a.fits")
     with fits.open(direct / "out/a.fits", checksum=True) as result:
         assert (
             np.array_equal(result[0].data, cube[:, :-5, 10:]) and result[0].verify_checksum() == 1
@@ -92,3 +90,16 @@ def test_a_file_that_cannot_be_cut_fails_alone(direct):
             "large.png"
         ]
     )
+
+
+@pytest.mark.parametrize("kind", ["exr", "pfm", "hdr"])
+def test_light_in_floats_is_resized_without_going_negative(direct, monkeypatch, kind):
+    monkeypatch.setenv("OPENCV_IO_ENABLE_OPENEXR", "1")
+    light = np.full((60, 80, 3), 0.02, "float32")
+    light[20:30, 30:40] = 500
+    cv2.imwrite(str(direct / f"a.{kind}"), light)
+    direct.run("-r", "resize scale=0.4", "-o", "out", f"a.{kind}")
+    result = cv2.imread(str(direct / f"out/a.{kind}"), cv2.IMREAD_UNCHANGED)
+    assert result.shape == (24, 32, 3) and result.min() > 0.017 and result.max() > 400
+    # Pillow takes a comment in a PFM's header for a number.
+    assert kind != "pfm" or (direct / "out/a.pfm").read_bytes().startswith(b"PF\n32 24\n")

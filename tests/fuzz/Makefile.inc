@@ -6,20 +6,26 @@ FUZZERS = recipe kernel table preset request
 if HAVE_GEGL
 FUZZERS += operation
 endif
+# One fuzzer takes picture files. It is run for each group of formats in file_seeds.py.
+FILE_GROUPS = jpeg png tiff heif fits web plain
 
-EXTRA_DIST += $(wildcard $(srcdir)/tests/fuzz/*.[ch])
+EXTRA_DIST += $(wildcard $(srcdir)/tests/fuzz/*.[ch]) tests/fuzz/file_seeds.py
 
 SANITIZE = -g -O1 -fno-omit-frame-pointer -fsanitize=address,undefined,fuzzer-no-link \
 	-fno-sanitize-recover=all
 SANITIZED_ENV = G_SLICE=always-malloc G_DEBUG=fatal-criticals UBSAN_OPTIONS=print_stacktrace=1
+SANITIZED_CPPFLAGS = -I. $(gimp_cuda_direct_CPPFLAGS) $(FFTW_CFLAGS) $(GEGL_CFLAGS)
 SANITIZED_LIBS = $(FFTW_LIBS) $(GLIB_LIBS) -lm
 SANITIZED_ENGINE = $(patsubst %.c,sanitized/%.o,$(filter %.c,$(libengine_a_SOURCES) $(FILTER_FILES)))
 SANITIZED_FUZZ = sanitized/tests/fuzz/fuzz.o $(SANITIZED_ENGINE)
 
 sanitized/%.o: %.c config.h generated/maps.h
 	@$(MKDIR_P) $(@D)
-	$(AM_V_CC)$(CLANG) -I. $(AM_CPPFLAGS) $(FFTW_CFLAGS) $(GEGL_CFLAGS) \
-		-std=gnu11 $(SANITIZE) -MMD -MP -c $< -o $@
+	$(AM_V_CC)$(CLANG) $(SANITIZED_CPPFLAGS) -std=gnu11 $(SANITIZE) -MMD -MP -c $< -o $@
+
+sanitized/%.o: %.cc config.h
+	@$(MKDIR_P) $(@D)
+	$(AM_V_CXX)$(CLANG) $(SANITIZED_CPPFLAGS) -std=gnu++17 $(SANITIZE) -MMD -MP -c $< -o $@
 
 sanitized/test-%: sanitized/tests/unit/test-%.o $(SANITIZED_ENGINE)
 	$(AM_V_CCLD)$(CLANG) $(SANITIZE) $^ $(SANITIZED_LIBS) -o $@
@@ -31,11 +37,17 @@ sanitized/fuzz-%: sanitized/tests/fuzz/%.o $(SANITIZED_FUZZ)
 sanitized/fuzz-operation: $(patsubst %.c,sanitized/%.o,$(filter %.c,$(gimp_cuda_gegl_so_SOURCES)))
 sanitized/fuzz-operation: SANITIZED_LIBS += $(GEGL_LIBS)
 
+DIRECT_ROUTE = $(filter-out %.h batch/direct/main.c batch/server/engine.c batch/pool/% batch/console/%, \
+	$(gimp_cuda_direct_SOURCES) $(libbatch_a_SOURCES) $(libicc_a_SOURCES) $(libplot_a_SOURCES))
+sanitized/fuzz-file: $(patsubst %,sanitized/%.o,$(basename $(DIRECT_ROUTE)))
+sanitized/fuzz-file: SANITIZED_LIBS += $(CAIRO_LIBS) $(CODECS_LIBS) $(JXL_LIBS) --driver-mode=g++ \
+	-Wl,--wrap=gc_protocol_send,--wrap=gc_protocol_parent,--wrap=g_mapped_file_get_bytes,--wrap=madvise
+
 sanitized/seeds: sanitized/tests/fuzz/seeds.o $(SANITIZED_ENGINE)
 	$(AM_V_CCLD)$(CLANG) $(SANITIZE) $^ $(SANITIZED_LIBS) -o $@
 
 .PRECIOUS: sanitized/%.o sanitized/fuzz-%
--include $(wildcard sanitized/*/*.d sanitized/*/*/*.d)
+-include $(wildcard sanitized/*/*.d sanitized/*/*/*.d sanitized/*/*/*/*.d)
 
 check-sanitized: $(UNIT_TESTS:tests/unit/%=sanitized/%)
 	for test in $^; do $(SANITIZED_ENV) ./$$test || exit; done
@@ -44,14 +56,25 @@ check-sanitized: $(UNIT_TESTS:tests/unit/%=sanitized/%)
 RUN_FUZZER = $(SANITIZED_ENV) sanitized/fuzz-$* -artifact_prefix=sanitized/$*- -timeout=60 \
 	-max_len=4096 -print_final_stats=1
 
-fuzz: $(FUZZERS:%=fuzz-long-%)
+FILE_SEEDS = PYTHONPATH=$(srcdir)/tests/support $(PYTHON) -B $(srcdir)/tests/fuzz/file_seeds.py $*
+RUN_FILE_FUZZER = $(SANITIZED_ENV) sanitized/fuzz-file -artifact_prefix=sanitized/$*- -timeout=60 \
+	-max_len=16384 -malloc_limit_mb=256 -close_fd_mask=3 -print_final_stats=1
+
+fuzz: $(FUZZERS:%=fuzz-long-%) $(FILE_GROUPS:%=fuzz-files-long-%)
+fuzz-files-long-%: sanitized/fuzz-file
+	$(FILE_SEEDS) sanitized/corpus/$*
+	$(RUN_FILE_FUZZER) -max_total_time=$(FUZZ_SECONDS) sanitized/corpus/$*
 fuzz-long-%: sanitized/fuzz-% sanitized/seeds
 	$(SANITIZED_ENV) sanitized/seeds $* sanitized/corpus/$*
 	$(RUN_FUZZER) -max_total_time=$(FUZZ_SECONDS) sanitized/corpus/$*
 
 # Each of its runs builds and renders a graph.
 fuzz-brief-operation: FUZZ_RUNS = 2000
-fuzz-brief: $(FUZZERS:%=fuzz-brief-%)
+fuzz-brief: $(FUZZERS:%=fuzz-brief-%) $(FILE_GROUPS:%=fuzz-files-brief-%)
+fuzz-files-brief-%: sanitized/fuzz-file
+	rm -rf sanitized/brief/$*
+	$(FILE_SEEDS) sanitized/brief/$*
+	$(RUN_FILE_FUZZER) -seed=1 -runs=2000 -reload=0 -verbosity=0 sanitized/brief/$*
 fuzz-brief-%: sanitized/fuzz-% sanitized/seeds
 	rm -rf sanitized/brief/$*
 	$(SANITIZED_ENV) sanitized/seeds $* sanitized/brief/$*

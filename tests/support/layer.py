@@ -46,7 +46,7 @@ class Layer:
     levels: int  # 256 or 65536 while the values are a layer's own integers, else 0
     selection: np.ndarray
     stored_linear: bool
-    white: float  # the stored number that stands for 1
+    steps: float  # from black to white; floats count as 8 bits do
 
     @classmethod
     def of(cls, pixels, linear=False, selection=None):
@@ -61,7 +61,7 @@ class Layer:
             {"uint8": 256, "uint16": 65536}.get(pixels.dtype.name, 0),
             ones if selection is None else selection.reshape(ones.shape),
             linear,
-            np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 1,
+            np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 255,
         )
 
     def values(self):

@@ -150,7 +150,7 @@ def morphology(layer, operation="erode", radius=3, shape="circle", border="exten
 @case("radius=6 height=0.2", reach=6)
 def subtract_background(layer, radius=50, light="false", height=None, space="stored"):
     layer, r = layer.in_space(space), int(radius)
-    unit = r / height if height else layer.white
+    unit = r / height if height else layer.steps
     rgb = 1 - layer.rgb if light == "true" else layer.rgb
     planes = np.moveaxis(np.where(layer.alpha == 0, 1e30, rgb * unit), -1, 0)
     rgb = (

@@ -168,6 +168,26 @@ static gboolean read_image(GcDocument *document, const LONGLONG *sides, int axes
   return check(status, gc_fail_to_decode, error);
 }
 
+/* CFITSIO allocates what a compressed image's header and table state, without a check. */
+static gboolean has_sound_tiles(fitsfile *fits, const LONGLONG *sides, int axes, LONGLONG bytes) {
+  LONGLONG rows = 0, length = 0, offset = 0;
+  int status = 0, columns = 0, type = 0;
+
+  for (int i = 0; i < MIN(axes, MAX_COMPRESS_DIM); i++)
+    if (fits->Fptr->tilesize[i] > sides[i])
+      return FALSE;
+  fits_get_num_cols(fits, &columns, &status);
+  fits_get_num_rowsll(fits, &rows, &status);
+  for (int column = 1; column <= columns; column++) {
+    fits_get_coltypell(fits, column, &type, NULL, NULL, &status);
+    for (LONGLONG row = 1; type < 0 && row <= rows; row++)
+      if (fits_read_descriptll(fits, column, row, &length, &offset, &status) != 0 || length < 0 ||
+          length > bytes)
+        return FALSE;
+  }
+  return TRUE;
+}
+
 /* The blocks of a header without a picture, or of a table, go to @others. */
 static gboolean read_hdu(GcDocument *document, GcPage *others, LONGLONG *end, GError **error) {
   fitsfile *fits = ((File *)document->state)->fits;
@@ -182,6 +202,8 @@ static gboolean read_hdu(GcDocument *document, GcPage *others, LONGLONG *end, GE
     return FALSE;
   if ((guint64)*end > document->size)
     return gc_fail_cut_short(error);
+  if (fits_is_compressed_image(fits, &status) && !has_sound_tiles(fits, sides, axes, *end - data))
+    return gc_fail_to_decode(error, _("its data is damaged"));
   if (axes >= 2 && sides[0] > 0 && sides[1] > 0)
     return read_image(document, sides, axes, error);
   read_cards(fits, others, FALSE, &status);

@@ -1,0 +1,11 @@
+/* GIMP opens a PSD that is cut short without a word, and fills in what is missing. */
+#pragma once
+
+#include <glib.h>
+
+G_BEGIN_DECLS
+
+/* Whether the file is as long as its sections say. */
+gboolean gc_psd_is_whole(const char *path);
+
+G_END_DECLS
