@@ -87,10 +87,9 @@ const GcFilter gc_subtract_background_filter = {
         "scikit-image's `rolling_ball`, for each colour. A ball is pushed up under the picture, "
         "seen as a landscape, and the height of its top at each pixel is subtracted. With `light` "
         "it comes from above, and the background becomes white. As in scikit-image, the ball is as "
-        "high in the picture's own levels as it is wide in pixels. A photograph in floats counts "
-        "as "
-        "one of 8 bits. Transparent "
-        "pixels and NaN take no part, and alpha stays as it is.",
+        "high in the picture's own levels as it is wide in pixels. Floats count as 8 bits do, "
+        "except for a batch's measured data. So in GIMP, give a float layer of counts a `height` "
+        "equal to the radius. Transparent pixels and NaN take no part, and alpha stays as it is.",
     .example = "subtract-background radius=20",
     GC_PARAMS(params),
     .n_positional = 5,

@@ -65,12 +65,20 @@ def test_gif(direct):
 @needs("convert")
 def test_frames_that_add_up_to_more_than_a_palette_keep_their_colours(direct):
     for i in range(2):
-        write(direct / f"{i}.png", noise(16, 16, seed=i))
-    direct.sh("mkdir in; convert -page 32x16+0+0 0.png -page 32x16+16+0 1.png in/a.gif")
+        write(direct / f"{i}.png", noise(15, 16, seed=i))
+    direct.sh("mkdir in; convert -page 32x15+0+0 0.png -page 32x15+16+0 1.png in/a.gif")
     direct.run("-r", SAME, "-o", "out", "in")
     direct.sh("convert out/a.gif -coalesce whole-%d.png")
-    halves = [noise(16, 16, seed=i) for i in range(2)]
+    halves = [noise(15, 16, seed=i) for i in range(2)]
     assert np.array_equal(read(direct / "whole-1.png", "RGB"), np.hstack(halves))
+
+
+@needs("convert")
+def test_a_frame_with_more_colours_than_a_palette_is_a_loss(direct):
+    for i in range(2):
+        write(direct / f"{i}.png", noise(16, 16, seed=i))
+    direct.sh("mkdir in; convert -page 32x16+0+0 0.png -page 32x16+16+0 1.png in/a.gif")
+    assert "256 colours" in direct.errors("-r", SAME, "--overwrite", "-o", "in", "in")["a.gif"]
 
 
 def test_frames_share_the_profile(direct):

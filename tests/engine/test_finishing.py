@@ -115,7 +115,8 @@ def test_match_histogram_is_scikit_images(engine, tmp_path):
 def test_subtract_background_is_scikit_images(engine, dtype, gain):
     pixels = data.coins()[:90, :130].astype(dtype) * gain
     wanted = pixels - restoration.rolling_ball(pixels.astype(float), radius=25)
-    result = engine.filter(pixels[..., None], "subtract-background radius=25")
+    recipe = "subtract-background radius=25" + " height=25" * (dtype == "float32")
+    result = engine.filter(pixels[..., None], recipe)
     assert np.abs(result[..., 0] - wanted).max() <= (1e-3 if dtype == "float32" else 0.51)
 
 

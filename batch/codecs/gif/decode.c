@@ -219,7 +219,7 @@ static gboolean decode(GcDocument *document, GcPage *page, GError **error) {
     return FALSE;
 
   g_autofree GcGifColour *colours =
-      page->index > 0 && document->lossless ? gc_gif_colours(page) : NULL;
+      document->lossless ? gc_gif_colours(page) : NULL;
 
   if (colours)
     document->lossless = gc_gif_index_exactly(colours, (size_t)page->width * (size_t)page->height,

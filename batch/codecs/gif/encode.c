@@ -255,28 +255,14 @@ static gboolean prepare_first(GcWriter *writer, const GcGifColour *wanted) {
   Frame *frame = &encoder->waiting;
   const size_t bytes = count_pixels(encoder) * sizeof *wanted;
 
+  frame->rect = (GcRect){0, 0, encoder->width, encoder->height};
+  if (!index_frame(writer, wanted, frame))
+    return FALSE;
   encoder->shown = g_malloc(bytes);
   for (size_t i = 0; i < count_pixels(encoder); i++)
-    encoder->shown[i] = GC_GIF_CLEAR;
-  encoder->wanted = g_memdup2(encoder->shown, bytes);
-  encoder->first_wanted = g_memdup2(encoder->shown, bytes);
-  /* A frame that leaves out its clear margin needs no entry for it. */
-  frame->rect = writer->source->animated && !gc_gif_index_exactly(wanted, count_pixels(encoder),
-                                                                  &(GcGifPalette){0}, NULL)
-                    ? find_changes(encoder, wanted, TRUE)
-                    : (GcRect){0, 0, encoder->width, encoder->height};
-
-  const size_t count = (size_t)frame->rect.w * (size_t)frame->rect.h;
-  g_autofree GcGifColour *drawn = g_new(GcGifColour, count);
-
-  for (size_t i = 0; i < count; i++)
-    drawn[i] = wanted[locate(encoder, frame->rect, i)];
-  if (!index_frame(writer, drawn, frame))
-    return FALSE;
-  for (size_t i = 0; i < count; i++)
-    encoder->shown[locate(encoder, frame->rect, i)] = frame->palette.entries[frame->indices[i]];
+    encoder->shown[i] = frame->palette.entries[frame->indices[i]];
   encoder->first_shown = g_memdup2(encoder->shown, bytes);
-  memcpy(encoder->first_wanted, wanted, bytes);
+  encoder->first_wanted = g_memdup2(wanted, bytes);
   return TRUE;
 }
 
