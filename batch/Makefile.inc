@@ -101,6 +101,7 @@ gimp_cuda_direct_SOURCES = \
 	batch/codecs/tiff/description.c \
 	batch/codecs/tiff/encode.c \
 	batch/codecs/tiff/geotiff.c \
+	batch/codecs/tiff/imagej.c \
 	batch/codecs/tiff/ome.c \
 	batch/codecs/tiff/open.c \
 	batch/codecs/tiff/tags.c \

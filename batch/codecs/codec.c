@@ -13,6 +13,9 @@
 
 enum { DEFAULT_QUALITY = 90 };
 
+/* A side, and a step's offset or margin, then add up to less than G_MAXINT. */
+enum { LONGEST_SIDE = 1 << 30 };
+
 /* In the order in which they are asked whether a file is theirs. */
 static const GcCodec *const codecs[GC_N_CODECS] = {
     [GC_JPEG_CODEC] = &gc_jpeg_codec,     [GC_PNG_CODEC] = &gc_png_codec,
@@ -79,7 +82,7 @@ static gboolean complete_pages(GcDocument *document, GError **error) {
   for (guint i = 0; i < document->pages->len; i++) {
     GcPage *page = document->pages->pdata[i];
 
-    if (page->width <= 0 || page->height <= 0)
+    if (MIN(page->width, page->height) <= 0 || MAX(page->width, page->height) > LONGEST_SIDE)
       return gc_fail(error, GC_ERROR_FAILED, _("Its header gives an impossible size"));
     if (document->animated && i > 0)
       share_with_frame(gc_document_page(document, 0), page);

@@ -104,6 +104,35 @@ static void describe(GcDocument *document, const Image *image) {
                        image->units == PixelsPerInchResolution ? GC_PER_INCH : GC_PER_CENTIMETRE};
 }
 
+/* GraphicsMagick skips a BMP's profile, and reads 16 bits a pixel too dark. */
+static gboolean read_bmp_header(GcDocument *document, GError **error) {
+  enum {
+    HEADER = 14,
+    BITS = HEADER + 14,
+    SPACE = HEADER + 56,
+    PROFILE = HEADER + 112,
+    END = HEADER + 124
+  };
+  const guint8 *data = document->data;
+  const guint64 header_end =
+      document->size >= BITS + 2 ? HEADER + gc_unpack(data + HEADER, 4, FALSE) : 0;
+
+  if (header_end >= BITS + 2 && gc_unpack(data + BITS, 2, FALSE) == 16)
+    return gc_fail(error, GC_ERROR_UNAVAILABLE, _("It cannot be read: %s"),
+                   _("its kind of colour is not supported"));
+  if (header_end < END || document->size < END || memcmp(data + SPACE, "DEBM", 4) != 0)
+    return TRUE;
+
+  const guint64 at = HEADER + gc_unpack(data + PROFILE, 4, FALSE),
+                size = gc_unpack(data + PROFILE + 4, 4, FALSE);
+
+  if (!gc_document_holds(document, at, size))
+    return gc_fail_cut_short(error);
+  gc_page_add(gc_document_page(document, 0), GC_BLOCK_PROFILE, NULL,
+              gc_document_slice(document, at, size));
+  return TRUE;
+}
+
 static gboolean open_file(GcDocument *document, GError **error) {
   g_autoptr(ImageInfo) info = start_coder(document->format = find_format(document));
   g_auto(ExceptionInfo) exception;
@@ -117,7 +146,7 @@ static gboolean open_file(GcDocument *document, GError **error) {
   if (!document->state || exception.severity >= ErrorException)
     return gc_fail_to_decode(error, exception.reason ? exception.reason : _("its data is damaged"));
   describe(document, document->state);
-  return TRUE;
+  return document->format != gc_file_format_find("bmp") || read_bmp_header(document, error);
 }
 
 static const char *band_order(const GcPage *page) {

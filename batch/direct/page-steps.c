@@ -94,6 +94,24 @@ static gboolean measure_results(const GcPageSteps *steps, const GArray *members,
   return document != NULL;
 }
 
+/* Whether a step has chosen what is black and what is white. */
+static gboolean sets_tones(const GcRecipe *recipe) {
+  static const char *const toning[] = {"stretch", "equalize", "threshold",       "levels",
+                                       "curves",  "lut",      "match-histogram", NULL};
+
+  for (guint i = 0; recipe && i < recipe->len; i++)
+    if (g_strv_contains(toning, ((const GcStep *)recipe->pdata[i])->filter->name))
+      return TRUE;
+  return FALSE;
+}
+
+/* Whether the integers of @stored are amounts, and not parts of the way from black to white. */
+static gboolean holds_amounts(const GcPage *stored) {
+  return stored->kind != GC_FLOATING &&
+         (stored->kind == GC_SIGNED || stored->bits > 16 || stored->has_no_data ||
+          gc_page_block(stored, GC_BLOCK_GPS));
+}
+
 static gboolean fit_spread(const GcPageSteps *steps, GcPage *page, GError **error) {
   const GArray *members = gc_stacks_members(steps->stacks, page->index);
   GcSpread *spread = g_hash_table_lookup(steps->spreads, members);
@@ -106,7 +124,8 @@ static gboolean fit_spread(const GcPageSteps *steps, GcPage *page, GError **erro
     else if (!measure_results(steps, members, spread, error))
       return FALSE;
   }
-  return gc_page_fit_spread(page, spread, steps->plan->request->notes, error);
+  return gc_page_fit_spread(page, spread, sets_tones(steps->plan->recipe),
+                            steps->plan->request->notes, error);
 }
 
 static gboolean fit_result(const GcPageSteps *steps, GcPage *page, GError **error) {
@@ -115,6 +134,10 @@ static gboolean fit_result(const GcPageSteps *steps, GcPage *page, GError **erro
   const GcPage result = gc_page_describe_result(page, depth, gc_file_plan_new_format(plan));
 
   if (gc_page_needs_spread(page, &result) && !fit_spread(steps, page, error))
+    return FALSE;
+  if (page->meaning == GC_MEASUREMENT && page->kind == GC_FLOATING && result.kind == GC_FLOATING &&
+      holds_amounts(gc_document_page(plan->source, page->index)) &&
+      !gc_page_restore_counts(page, error))
     return FALSE;
   if (page->kind == GC_FLOATING && result.kind != GC_FLOATING && gc_samples_any_out_of_range(page))
     gc_note(plan->request->notes, GC_NOTE_LOSS, _("clipped its values to the range from 0 to 1"));

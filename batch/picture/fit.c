@@ -105,10 +105,19 @@ static gboolean has_same_pixels(const GcPage *a, const GcPage *b) {
 
 /* It may take @to's description. */
 static gboolean become(GcPage *page, GcPage *to, GError **error) {
-  if (!has_same_pixels(page, to))
-    return gc_page_convert(page, to, error);
-  to->pixels = g_steal_pointer(&page->pixels);
-  gc_page_swap(page, to);
+  if (has_same_pixels(page, to)) {
+    to->pixels = g_steal_pointer(&page->pixels);
+    gc_page_swap(page, to);
+    return TRUE;
+  }
+
+  g_autofree guint8 *marks =
+      gc_page_bands(page) == gc_page_bands(to) ? gc_page_mark_no_data(page) : NULL;
+
+  if (!gc_page_convert(page, to, error))
+    return FALSE;
+  if (marks && page->has_no_data)
+    gc_page_keep_data_apart(page, marks);
   return TRUE;
 }
 

@@ -68,11 +68,20 @@ gboolean gc_page_signed_to_float(GcPage *page, GError **error) {
   return scale_to_float(page, 0, ldexp(1, page->bits) - 1, error);
 }
 
-gboolean gc_page_fit_spread(GcPage *page, const GcSpread *spread, GcNotes *notes, GError **error) {
+gboolean gc_page_restore_counts(GcPage *page, GError **error) {
+  return scale_to_float(page, 0, 1 / (double)page->levels, error);
+}
+
+gboolean gc_page_fit_spread(GcPage *page, const GcSpread *spread, gboolean is_toned, GcNotes *notes,
+                            GError **error) {
+  /* Sharpening and bright highlights pass 1, but stay far below this. */
+  enum { BRIGHTEST_PICTURE = 16 };
   const double low = spread->low, high = spread->high;
+  const double unit = page->kind == GC_FLOATING && page->levels > 0 ? page->levels : 1;
 
   if (page->kind == GC_FLOATING) {
-    if (spread->n_outside <= spread->count / 2 && high >= 1.0 / G_MAXUINT16)
+    if (spread->n_outside <= spread->count / 2 && high >= 1.0 / G_MAXUINT16 &&
+        (is_toned || high <= BRIGHTEST_PICTURE))
       return TRUE;
   } else if (low >= 0 && high <= G_MAXUINT16) {
     return scale_to_float(page, 0, G_MAXUINT16, error);
@@ -81,8 +90,8 @@ gboolean gc_page_fit_spread(GcPage *page, const GcSpread *spread, GcNotes *notes
   }
   if (!(low < high))
     return TRUE;
-  gc_note(notes, GC_NOTE_LOSS, _("scaled its values, so that %g is black and %g is white"), low,
-          high);
+  gc_note(notes, GC_NOTE_LOSS, _("scaled its values, so that %g is black and %g is white"),
+          low * unit, high * unit);
   return scale_to_float(page, low, high, error);
 }
 
@@ -121,6 +130,21 @@ static double beside_no_data(const GcPage *page) {
     return page->no_data + copysign(1, inwards);
   return page->bits > 32 ? nextafter(page->no_data, inwards)
                          : nextafterf((float)page->no_data, (float)inwards);
+}
+
+guint8 *gc_page_mark_no_data(const GcPage *page) {
+  const size_t count = count_pixels(page) * (size_t)gc_page_bands(page);
+  guint8 *marks = page->has_no_data ? g_malloc(count) : NULL;
+
+  for (size_t i = 0; marks && i < count; i++)
+    marks[i] = holds_no_data(page, gc_sample_get(page, i));
+  return marks;
+}
+
+void gc_page_keep_data_apart(const GcPage *page, const guint8 *marks) {
+  for (size_t i = 0, n = count_pixels(page) * (size_t)gc_page_bands(page); i < n; i++)
+    if (!marks[i] && !is_alpha(page, i) && gc_sample_get(page, i) == page->no_data)
+      gc_sample_set(page, i, beside_no_data(page));
 }
 
 void gc_page_restore_holes(const GcPage *page, const guint8 *holes, int width) {

@@ -141,7 +141,8 @@ const GcFilter gc_resize_filter = {
         "`lanczos3` and `mitchell` dip beside an edge, which in linear light would draw a black "
         "line. So with `space=linear` a result lies at most a tenth below the darkest pixel "
         "under the kernel's middle lobe. [Measured data](batch.md#measured-data) are averaged by "
-        "area instead, which keeps each object's total. `perceptual` and `stored` have the plain "
+        "area instead, which keeps the mean of every region. `perceptual` and `stored` have the "
+        "plain "
         "kernels.",
     .example = "resize scale=0.34",
     GC_PARAMS(params),

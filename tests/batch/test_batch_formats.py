@@ -424,3 +424,10 @@ def test_layers(batch):
     assert report["a.xcf"]["notes"] == ["merged its visible layers"]
     expected = np.array([[[55, 155, 255]] * 4 + [[245, 235, 225]] * 4] * 8)
     assert np.array_equal(read(batch / "flat/a.png"), expected)
+
+
+@needs("convert")
+def test_a_bmp_of_16_bits_reaches_white(batch):
+    batch.sh("convert -size 8x8 xc:white -type TrueColor -define bmp:subtype=RGB565 a.bmp")
+    batch.run("--format", "png", "-o", "out", "a.bmp")
+    assert (read(batch / "out/a.png") == 255).all()

@@ -182,3 +182,14 @@ def test_a_depth_that_the_format_lacks_fails(batch, via, kind, depth):
     job = ("--via", via, "--format", kind, "--depth", depth, "-o", "out", "a.png")
     assert f"--depth {depth}" in batch.errors(*job)["a.png"]
     assert batch.files("out") == []
+
+
+@needs("convert")
+@pytest.mark.parametrize("kind", ["bmp", "gif"])
+def test_a_profile_in_a_plain_format(direct, kind):
+    own = profile("Display P3")
+    write(direct / "a.png", quarters(), icc_profile=own.bytes)
+    direct.execute("convert", "a.png", "-type", "TrueColor", f"a.{kind}")
+    direct.run("--srgb", "--format", "png", "-o", "out", f"a.{kind}")
+    wanted = 255 * in_srgb(quarters() / 255, own).clip(0, 1)
+    assert np.abs(read(direct / "out/a.png", "RGB") - wanted).max() < 1.5

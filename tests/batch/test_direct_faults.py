@@ -295,3 +295,10 @@ def test_a_compressed_fits_that_states_a_huge_tile(direct):
     data[2 * 2880 : 2 * 2880 + 4] = b"\x7f\xff\xff\xff"
     (direct / "packed.fits").write_bytes(data)
     assert "damaged" in direct.errors("-r", SAME, "-o", "out", "packed.fits")["packed.fits"]
+
+
+def test_a_side_at_the_limit_of_an_int(direct):
+    tifffile.imwrite(direct / "a.tif", noise(1, 1, 1), compression="zlib", metadata=None)
+    with tifffile.TiffFile(direct / "a.tif", mode="r+b") as file:
+        file.pages[0].tags["ImageWidth"].overwrite(2**31 - 1)
+    assert "impossible size" in direct.errors("-r", "crop x=1", "-o", "out", "a.tif")["a.tif"]

@@ -101,6 +101,10 @@ def test_a_map_stays_where_it_is(direct):
     with tifffile.TiffFile(direct / "out/heights.tif") as file:
         scale, tie = (file.pages[0].tags[tag].value for tag in (33550, 33922))
     assert scale[:2] == (20, 20)
+    assert (
+        b"STATISTICS" not in (data := (direct / "out/heights.tif").read_bytes())
+        and b"UNITS" in data
+    )
     assert (tie[3] - 20 * tie[0], tie[4] + 20 * tie[1]) == (3e5 + 80, 5e6 - 40)
 
 
@@ -108,6 +112,7 @@ def test_the_stars_stay_where_they_are(direct):
     path = make("sky.fits", direct.work)
     direct.run("-r", "crop x=8 height=28 resize scale=0.5", "-o", "out", path)
     before, after = (WCS(fits.getheader(p)) for p in (path, direct / "out/sky.fits"))
+    assert fits.getval(direct / "out/sky.fits", "MAGZERO") == pytest.approx(25 - 2.5 * np.log10(4))
     # Its rows count from the bottom, where four have gone.
     wanted = before.pixel_to_world_values(8 + 2 * 5 + 0.5, 4 + 2 * 3 + 0.5)
     assert np.allclose(after.pixel_to_world_values(5, 3), wanted, rtol=0, atol=1e-9)
@@ -159,3 +164,22 @@ def test_a_size_beyond_16_bits_is_stated_whole(direct):
     Image.new("L", (40000, 1)).save(direct / "a.png", exif=exif)
     direct.run("-r", "resize scale=2", "-o", "out", "a.png")
     assert direct.tags("out/a.png")["ExifIFD:ExifImageWidth"] == 80000
+
+
+@pytest.mark.parametrize(
+    "job, gone", [(("-r", "crop x=2"), "ROI"), (("--depth", "float"), "Ranges")]
+)
+def test_only_imagejs_stale_entries_go(direct, job, gone):
+    direct.run(*job, "-o", "out", make("composite.tif", direct.work))
+    with tifffile.TiffFile(direct / "out/composite.tif") as file:
+        assert {"ROI", "Ranges"} - set(file.imagej_metadata) == {gone}
+        assert file.imagej_metadata["Labels"] == ["DAPI", "GFP"]
+
+
+def test_the_cover_of_an_animated_png_is_not_lost(direct):
+    first, *rest = (Image.new("L", (8, 8), level) for level in (10, 20, 30))
+    first.save(direct / "in/a.png", save_all=True, append_images=rest, default_image=True)
+    assert (
+        "further pictures"
+        in direct.errors("-r", "invert", "--overwrite", "-o", "in", "in")["a.png"]
+    )

@@ -187,3 +187,24 @@ def test_labels_pass_through_a_crop_and_a_nearest_resize(direct, name):
     with Image.open(path) as before, Image.open(direct / f"out/{name}") as after:
         assert after.mode == before.mode
         assert np.array_equal(after, np.asarray(before)[:, 8:].repeat(2, 0).repeat(2, 1))
+
+
+@pytest.mark.parametrize("dtype", ["int16", "int32", "uint32"])
+def test_floats_keep_the_numbers_of_signed_and_wide_integers(direct, dtype):
+    assert np.allclose(filtered(direct, "a.tif", star(dtype), "--depth", "float"), star(dtype))
+
+
+def test_no_value_is_rounded_to_no_data(direct):
+    heights = np.arange(-5, 59, dtype="int16").reshape(8, 8) * 9
+    heights[0, 0] = -9999
+    tifffile.imwrite(direct / "a.tif", heights, extratags=[(42113, "s", 0, "-9999")])
+    direct.run("-r", "stretch", "--depth", "8", "-o", "out", "a.tif")
+    with tifffile.TiffFile(direct / "out/a.tif") as file:
+        assert np.array_equal(
+            file.asarray() == int(file.pages[0].tags[42113].value), heights == -9999
+        )
+
+
+def test_a_bright_star_on_a_dark_sky_is_scaled(direct):
+    fits.writeto(direct / "a.fits", np.where(star() > 2000, 5000, 0.5).astype("float32"))
+    assert "5000 is white" in direct.notes("--format", "png", "-o", "out", "a.fits")["a.fits"]

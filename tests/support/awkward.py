@@ -249,6 +249,16 @@ def _(path):
     )
 
 
+@maker("composite.tif")
+def _(path):
+    entries = {
+        "Ranges": (0.0, 3000.0, 0.0, 600.0),
+        "Labels": ["DAPI", "GFP"],
+        "ROI": b"Iout" + bytes(60),
+    }
+    tifffile.imwrite(path, np.stack([star()] * 2), imagej=True, metadata={"axes": "CYX", **entries})
+
+
 @maker("cells.ome.tif")
 def _(path):
     facts = {"axes": "CYX", "PhysicalSizeX": 0.25, "PhysicalSizeY": 0.25}
@@ -261,7 +271,14 @@ def _(path):
     heights = np.where(np.indices((32, 48))[1] < 15, -32768, 700).astype("float32")
     scale, tie = (33550, 12, 3, (10, 10, 0)), (33922, 12, 6, (0, 0, 0, 3e5, 5e6, 0))
     keys = (34735, 3, 8, (1, 1, 0, 1, 3072, 0, 1, 32632))
-    tags = [scale, tie, keys, (42113, "s", 0, "-32768")]
+    items = '<Item name="STATISTICS_MEAN" sample="0">700</Item><Item name="UNITS">m</Item>'
+    tags = [
+        scale,
+        tie,
+        keys,
+        (42112, "s", 0, f"<GDALMetadata>{items}</GDALMetadata>"),
+        (42113, "s", 0, "-32768"),
+    ]
     tifffile.imwrite(path, heights, compression="zlib", metadata=None, extratags=tags)
 
 
@@ -279,7 +296,7 @@ def _(path):
 @maker("sky.fits")
 def _(path):
     cards = {"CTYPE1": "RA---TAN", "CTYPE2": "DEC--TAN", "CRPIX1": 20.0, "CRPIX2": 12.0}
-    cards |= {"CRVAL1": 83.0, "CRVAL2": -5.0, "SITELAT": 12.5}
+    cards |= {"CRVAL1": 83.0, "CRVAL2": -5.0, "SITELAT": 12.5, "MAGZERO": 25.0}
     cards |= {"CD1_1": -2e-4, "CD1_2": 1e-4, "CD2_1": 1e-4, "CD2_2": 2e-4}
     fits.writeto(path, star("int16"), fits.Header(cards))
 

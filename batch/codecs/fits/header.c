@@ -60,6 +60,11 @@ static double follow_number(const char *key, double value, const Change *change)
     return value / change->scale[key[0] == 'Y'];
   if (key_is(key, "IMAGE[WH]$", n))
     return NAN;
+  /* A pixel holds the mean of those that it replaces, so an object's sum goes with the area. */
+  if (key_is(key, "PIXAR_(?:SR|A2)$|PHOT(?:FLAM|FNU)$", n))
+    return value / (mean_scale * mean_scale);
+  if (key_is(key, "MAGZ(?:ERO|PT?)$|PHOTZP$|ZEROPT$", n))
+    return value + 5 * log10(mean_scale);
   return key_is(key, "(?:PIXSCALE|SECPIX[12]?|PIXSCAL[12])$", n) ? value / mean_scale : value;
 }
 
@@ -145,7 +150,7 @@ void gc_fits_follow(GcPage *page, const GcEdit *edit) {
     if (g_str_equal(key, "DATAMIN") || g_str_equal(key, "DATAMAX"))
       continue;
     if (moves && cannot_follow(key, &change))
-      gc_edit_note_stale(edit, _("calibration"));
+      gc_edit_note_stale(edit, key);
     else if (moves)
       follow_card(cards, card, key, &change);
     else

@@ -66,6 +66,8 @@ static gboolean skip_frame(GifFileType *gif, Census *census) {
   return TRUE;
 }
 
+#define PROFILE_APPLICATION "ICCRGBG1012"
+
 /* The packet lies bare between the application's name and a ladder of 258 bytes. */
 static GBytes *find_xmp(GBytes *stored) {
   enum { LADDER_BYTES = 258 };
@@ -102,12 +104,17 @@ static gboolean read_extension(GifFileType *gif, Census *census) {
 
   GBytes *stored = gc_document_slice(census->document, start, census->at - start),
          *xmp = find_xmp(stored);
+  const size_t name = strlen(PROFILE_APPLICATION);
+  const gboolean is_profile = code == APPLICATION_EXT_FUNC_CODE && text->len > name &&
+                              memcmp(text->data, PROFILE_APPLICATION, name) == 0;
+  const size_t skipped = is_profile ? name : 0;
   const GcBlockKind kind = code == COMMENT_EXT_FUNC_CODE ? GC_BLOCK_COMMENT
+                           : is_profile                  ? GC_BLOCK_PROFILE
                            : xmp                         ? GC_BLOCK_XMP
                                                          : GC_BLOCK_UNKNOWN;
-  GcBlock *block =
-      gc_page_add(census->extensions, kind, kind == GC_BLOCK_UNKNOWN ? _("GIF extension") : NULL,
-                  xmp ? xmp : g_bytes_new(text->data, text->len));
+  GcBlock *block = gc_page_add(
+      census->extensions, kind, kind == GC_BLOCK_UNKNOWN ? _("GIF extension") : NULL,
+      xmp ? xmp : g_bytes_new(skipped ? text->data + skipped : text->data, text->len - skipped));
 
   block->id = (guint32)code;
   block->stored = stored;
@@ -218,8 +225,7 @@ static gboolean decode(GcDocument *document, GcPage *page, GError **error) {
   if (!gc_vips_read(census->frames, page->index * page->height, page, error))
     return FALSE;
 
-  g_autofree GcGifColour *colours =
-      document->lossless ? gc_gif_colours(page) : NULL;
+  g_autofree GcGifColour *colours = document->lossless ? gc_gif_colours(page) : NULL;
 
   if (colours)
     document->lossless = gc_gif_index_exactly(colours, (size_t)page->width * (size_t)page->height,

@@ -13,6 +13,9 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(avifRWData, avifRWDataFree)
 /* The speed is avifenc's own default. An hour has so many frames. */
 enum { SPEED = 6, MOST_FRAMES = 3600 * 60, MS_PER_SECOND = 1000 };
 
+/* How long browsers show a frame whose delay is 0. */
+enum { UNSTATED_DELAY_MS = 100 };
+
 typedef struct {
   avifDecoder *avif;
   GBytes *file;
@@ -201,7 +204,7 @@ static gboolean encode(GcWriter *writer, const GcPage *page, GError **error) {
   g_autoptr(avifImage) image = make_image(writer, page);
   const guint64 duration = source_of(writer)
                                ? timing_of(source_of(writer), page->index).durationInTimescales
-                               : (guint64)page->delay_ms;
+                               : (guint64)(page->delay_ms > 0 ? page->delay_ms : UNSTATED_DELAY_MS);
   avifRGBImage rgb;
 
   if (!writer->state) {

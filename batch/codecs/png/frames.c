@@ -76,7 +76,7 @@ static void add_pages(GcDocument *document, const GcPngFrames *frames) {
 GcPngFrames *gc_png_frames_open(GcDocument *document, const GArray *chunks, GError **error) {
   g_autoptr(GArray) controls = g_array_new(FALSE, FALSE, sizeof(guint));
   guint64 announced = 0;
-  gboolean sound = TRUE, has_more = FALSE;
+  gboolean sound = TRUE, has_more = FALSE, has_cover = FALSE;
 
   for (guint i = 0; i < chunks->len; i++) {
     const GcPngChunk *chunk = &g_array_index(chunks, GcPngChunk, i);
@@ -87,6 +87,8 @@ GcPngFrames *gc_png_frames_open(GcDocument *document, const GArray *chunks, GErr
     } else if (gc_png_is_among(chunk, "fcTL")) {
       sound &= is_sound(chunk, gc_document_page(document, 0));
       g_array_append_val(controls, i);
+    } else if (gc_png_is_among(chunk, "IDAT")) {
+      has_cover = controls->len == 0;
     } else if (gc_png_is_among(chunk, "fdAT")) {
       has_more = TRUE;
       sound &= chunk->length >= 4;
@@ -103,6 +105,10 @@ GcPngFrames *gc_png_frames_open(GcDocument *document, const GArray *chunks, GErr
 
   *frames = (GcPngFrames){.chunks = chunks, .controls = g_steal_pointer(&controls)};
   add_pages(document, frames);
+  /* The picture for viewers that do not animate need not be a frame. */
+  if (has_cover)
+    gc_page_add(gc_document_page(document, 0), GC_BLOCK_ATTACHMENT, _("further pictures"),
+                g_bytes_new(NULL, 0));
   return frames;
 }
 

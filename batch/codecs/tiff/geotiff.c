@@ -59,9 +59,30 @@ static void remove_ties(GcPage *page, const GcEdit *edit) {
     }
 }
 
+/* GDAL stores the old pixels' statistics, and a scale and an offset that hold for their integers.
+ */
+static void follow_gdal_items(const GcPage *page, const GcEdit *edit) {
+  GcBlock *block = gc_page_find(page, GC_TAG_GDAL_METADATA);
+  const gboolean rescales = edit->depth && edit->depth != GC_DEPTH_FLOAT;
+
+  if (!block || !(edit->recipe || rescales))
+    return;
+
+  g_autofree char *text = gc_bytes_to_text(block->data);
+  g_autoptr(GRegex) stale =
+      g_regex_new(rescales ? "\\s*<Item name=.(STATISTICS_|SCALE\\b|OFFSET\\b)[^<]*</Item>"
+                           : "\\s*<Item name=.STATISTICS_[^<]*</Item>",
+                  G_REGEX_RAW, 0, NULL);
+  char *kept = g_regex_replace_literal(stale, text, -1, 0, "", 0, NULL);
+
+  if (kept)
+    gc_block_replace(block, g_bytes_new_take(kept, strlen(kept) + 1));
+}
+
 void gc_geotiff_follow(GcPage *page, const GcEdit *edit) {
   const GcGeometry *geometry = edit->geometry;
 
+  follow_gdal_items(page, edit);
   if (geometry->orientation != GC_UPRIGHT)
     remove_ties(page, edit);
   if (!gc_geometry_moves(geometry))

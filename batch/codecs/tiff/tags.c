@@ -8,14 +8,7 @@
 #include <glib/gi18n-lib.h>
 #include <math.h>
 
-enum {
-  FIRST_PRIVATE = 32768,
-  XP_TITLE = 40091,
-  XP_SUBJECT = 40095,
-  GDAL_METADATA = 42112,
-  IMAGEJ_DATA = 50839,
-  SATELLITE_MODEL = 50844
-};
+enum { FIRST_PRIVATE = 32768, XP_TITLE = 40091, XP_SUBJECT = 40095, SATELLITE_MODEL = 50844 };
 
 /* How the pixels are stored, and what is true only of those very pixels. */
 static const guint16 layout_tags[] = {
@@ -51,10 +44,12 @@ static const struct {
     {{GC_TAG_GEO_MATRIX, GC_TAG_GEO_MATRIX, N_("map coordinates")}, GC_BLOCK_GPS, FALSE},
     {{34680, 34683, N_("microscope's settings")}, GC_BLOCK_OTHER, TRUE},
     {{GC_TAG_GEO_KEYS, 34737, N_("map coordinates")}, GC_BLOCK_GPS, FALSE},
-    {{GDAL_METADATA, GC_TAG_NO_DATA, N_("map data")}, GC_BLOCK_OTHER, FALSE},
+    {{GC_TAG_GDAL_METADATA, GC_TAG_NO_DATA, N_("map data")}, GC_BLOCK_OTHER, FALSE},
     {{50341, 50341, N_("camera's hints for printers")}, GC_BLOCK_METADATA, FALSE},
     {{50706, 50837, N_("raw development settings")}, GC_BLOCK_UNKNOWN, FALSE},
-    {{50838, IMAGEJ_DATA, N_("ImageJ overlays and labels")}, GC_BLOCK_OTHER, FALSE},
+    {{GC_TAG_IMAGEJ_LENGTHS, GC_TAG_IMAGEJ_ENTRIES, N_("ImageJ overlays and labels")},
+     GC_BLOCK_OTHER,
+     FALSE},
     {{SATELLITE_MODEL, SATELLITE_MODEL, N_("map coordinates")}, GC_BLOCK_GPS, TRUE},
     {{51123, 51123, N_("microscope's settings")}, GC_BLOCK_OTHER, TRUE},
     {{50879, 51191, N_("raw development settings")}, GC_BLOCK_UNKNOWN, FALSE},
@@ -94,17 +89,6 @@ static gboolean is_hint(const GcTag *tag) {
 /* Aperio's scanners give the sizes of the slide and of a pixel there. */
 static gboolean describes_slide(const GcTag *tag) {
   return tag->id == TIFFTAG_IMAGEDESCRIPTION && gc_bytes_start_with(tag->value, "Aperio ", 7);
-}
-
-/* ImageJ's data start with a list of their kinds, in the file's byte order. */
-static gboolean has_imagej_outlines(const GcIfd *ifd) {
-  const GcTag *tag = gc_ifd_find(ifd, IMAGEJ_DATA);
-  const gsize list_size =
-      MIN(gc_ifd_number(ifd, IMAGEJ_DATA - 1, 0), tag ? g_bytes_get_size(tag->value) : 0);
-  g_autoptr(GBytes) list = tag ? g_bytes_new_from_bytes(tag->value, 0, list_size) : NULL;
-
-  return tag && (gc_bytes_contain(list, tag->big_endian ? "roi " : " ior", 4) ||
-                 gc_bytes_contain(list, tag->big_endian ? "over" : "revo", 4));
 }
 
 /* Whether it means the same in another format's EXIF. */
@@ -156,7 +140,7 @@ static void name_private(GcBlock *block) {
   block->name = g_strdup_printf(_("%s (TIFF tag %d)"), what, (int)block->id);
 }
 
-static void read_private(GcPage *page, const GcIfd *ifd, const GcTag *tag) {
+static void read_private(GcPage *page, const GcTag *tag) {
   GcBlock *block = gc_page_add_stored(page, is_hint(tag) ? GC_BLOCK_HINT : GC_BLOCK_UNKNOWN, NULL,
                                       tag->id, g_bytes_ref(tag->value));
 
@@ -170,9 +154,7 @@ static void read_private(GcPage *page, const GcIfd *ifd, const GcTag *tag) {
     return;
   }
   name_private(block);
-  if (tag->id == IMAGEJ_DATA || tag->id == IMAGEJ_DATA - 1)
-    block->of_geometry = has_imagej_outlines(ifd);
-  if (tag->id == GDAL_METADATA &&
+  if (tag->id == GC_TAG_GDAL_METADATA &&
       gc_block_tells_place(&(GcBlock){.kind = GC_BLOCK_METADATA, .data = tag->value}))
     block->kind = GC_BLOCK_GPS;
   if (tag->type == TIFF_IFD || tag->type == TIFF_IFD8)
@@ -209,7 +191,7 @@ void gc_tiff_read_tags(GcPage *page, const GcIfd *ifd, gboolean big_endian) {
     if (is_exif(tag) && !gc_ifd_find(exif, tag->id))
       gc_ifd_set(exif, tag);
     else
-      read_private(page, ifd, tag);
+      read_private(page, tag);
   }
   if (page->has_no_data || gc_page_block(page, GC_BLOCK_GPS))
     page->meaning = GC_MEASUREMENT;

@@ -32,6 +32,7 @@ static gboolean recognise(const GcDocument *document) {
 
 static void follow(GcPage *page, const GcEdit *edit) {
   gc_tiff_follow_description(page, edit);
+  gc_imagej_follow(page, edit);
   gc_geotiff_follow(page, edit);
 }
 

@@ -13,7 +13,10 @@ enum {
   GC_TAG_GEO_TIES = 33922,
   GC_TAG_GEO_MATRIX = 34264,
   GC_TAG_GEO_KEYS = 34735,
-  GC_TAG_NO_DATA = 42113
+  GC_TAG_GDAL_METADATA = 42112,
+  GC_TAG_NO_DATA = 42113,
+  GC_TAG_IMAGEJ_LENGTHS = 50838,
+  GC_TAG_IMAGEJ_ENTRIES = 50839
 };
 
 /* How a page's samples are stored. */
@@ -63,6 +66,7 @@ void gc_tiff_follow_description(GcPage *page, const GcEdit *edit);
 void gc_ome_read_channels(GcDocument *document, const char *xml);
 char *gc_ome_follow(const char *xml, const GcEdit *edit);
 
+void gc_imagej_follow(GcPage *page, const GcEdit *edit);
 void gc_geotiff_follow(GcPage *page, const GcEdit *edit);
 
 /* From now on libtiff's first complaint is kept for gc_tiff_complaint(), which may be "". */
