@@ -67,6 +67,7 @@ GC_INLINE float gc_lesser(float a, float b) {
 #endif
 }
 
+#ifdef __CUDACC__
 GC_INLINE GcVec gc_lesser_vec(GcVec a, GcVec b) {
   return gc_vec(gc_lesser(a[0], b[0]), gc_lesser(a[1], b[1]), gc_lesser(a[2], b[2]),
                 gc_lesser(a[3], b[3]));
@@ -76,6 +77,22 @@ GC_INLINE GcVec gc_resize_limit_vec(GcVec sum, GcVec least) {
   return gc_vec(gc_resize_limit(sum[0], least[0]), gc_resize_limit(sum[1], least[1]),
                 gc_resize_limit(sum[2], least[2]), gc_resize_limit(sum[3], least[3]));
 }
+#else
+/* The same on whole vectors, which GCC would otherwise take apart. */
+GC_INLINE GcVec gc_choose_vec(GcVecBits mask, GcVec a, GcVec b) {
+  return (GcVec)((mask & (GcVecBits)a) | (~mask & (GcVecBits)b));
+}
+
+GC_INLINE GcVec gc_lesser_vec(GcVec a, GcVec b) {
+  return gc_choose_vec(a < b, a, b);
+}
+
+GC_INLINE GcVec gc_resize_limit_vec(GcVec sum, GcVec least) {
+  const GcVec lowest = least - 0.1f * (GcVec)((GcVecBits)least & INT32_MAX);
+
+  return gc_choose_vec(sum < lowest, lowest, sum);
+}
+#endif
 
 /* From a sum of premultiplied pixels. */
 GC_INLINE GcVec gc_resize_finish(GcVec sum, bool has_alpha) {
