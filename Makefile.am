@@ -43,6 +43,7 @@ INSTALL_USER = install-user-programs
 UNINSTALL_USER =
 
 include engine/Makefile.inc
+include readers/Makefile.inc
 include cuda/Makefile.inc
 include plot/Makefile.inc
 include icc/Makefile.inc

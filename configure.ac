@@ -17,6 +17,7 @@ AC_PROG_RANLIB
 PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.68 gio-2.0 gio-unix-2.0])
 PKG_CHECK_MODULES([CAIRO], [cairo])
 PKG_CHECK_MODULES([FFTW], [fftw3])
+PKG_CHECK_MODULES([ICU], [icu-i18n])
 PKG_CHECK_MODULES([LCMS], [lcms2])
 
 dnl The batch's direct route. Only gimp-cuda-direct links these.

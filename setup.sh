@@ -19,7 +19,7 @@ USAGE
 # libvips-dev brings libjxl-dev on the systems that have it.
 build_packages=(autoconf automake g++ gcc gettext gimp libavif-dev libc6-dev libcairo2-dev
   libcfitsio-dev libexempi-dev libfftw3-dev libgexiv2-dev libgif-dev libgraphicsmagick1-dev
-  libheif-dev libimagequant-dev libjpeg-dev liblcms2-dev libopenexr-dev libpng-dev libtiff-dev
+  libheif-dev libicu-dev libimagequant-dev libjpeg-dev liblcms2-dev libopenexr-dev libpng-dev libtiff-dev
   libvips-dev libwebp-dev libxml2-dev make pkg-config zlib1g-dev)
 test_packages=(fonts-dejavu-core fonts-noto-cjk groff-base imagemagick
   libimage-exiftool-perl librsvg2-bin librsvg2-common locales parallel procps python3-numpy

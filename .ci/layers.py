@@ -12,8 +12,10 @@ import re
 import sys
 from pathlib import Path
 
+FACE = ["engine/base", "engine/engine.h"]
 CODEC_FAMILIES = ("fits", "gif", "heif", "jpeg", "png", "tiff")
-# A folder may include those that are named here, and whatever those may.
+FILTER_FAMILIES = [f"engine/filters/{name}" for name in "blur denoise geometry rank tone".split()]
+# A folder may include those that are named here, and whatever those may. A header stands for itself.
 USES: dict[str, list[str]] = {
     "engine/base": [],
     "engine/kernel-text": ["engine/base"],
@@ -22,16 +24,22 @@ USES: dict[str, list[str]] = {
     "engine/cpu": ["engine/parts"],
     "engine/tables": ["engine/api"],
     "engine/filters": ["engine/cpu", "engine/tables"],
-    "engine/job": ["engine/filters"],
-    "engine/render": ["engine/job"],
-    "cuda/runtime": ["engine/job"],
+    **{family: ["engine/filters"] for family in FILTER_FAMILIES},
+    "engine/job": FILTER_FAMILIES,
+    "engine/settings": ["engine/job"],
+    "engine/wire": ["engine/settings"],
+    "engine/render": ["engine/wire"],
+    "engine/selftest": ["engine/render"],
+    "engine": ["engine/selftest"],
+    "readers": ["engine/base"],
+    "cuda/runtime": ["engine/wire", "engine/selftest/trials.h"],
     "cuda/parts": ["cuda/runtime"],
     "cuda/filters": ["cuda/parts"],
     "cuda/jpeg": ["cuda/parts"],
     "cuda/worker": ["cuda/filters", "cuda/jpeg"],
     "plot": ["engine/base"],
-    "icc": ["engine/render"],
-    "batch/plan": ["engine/render"],
+    "icc": FACE,
+    "batch/plan": [*FACE, "readers"],
     "batch/server": ["batch/plan"],
     "batch/pool": ["batch/server"],
     "batch/console": ["batch/pool"],
@@ -42,8 +50,12 @@ USES: dict[str, list[str]] = {
     **{f"batch/codecs/{family}": ["batch/codecs"] for family in CODEC_FAMILIES},
     "batch/direct": [*(f"batch/codecs/{family}" for family in CODEC_FAMILIES), "plot"],
     "plugin/common": ["icc", "plot"],
-    "plugin/ui": ["plugin/common", "batch/pool"],
-    "plugin/gegl": ["engine/render"],
+    "plugin/ui/widgets": ["plugin/common"],
+    "plugin/ui/preview": ["plugin/ui/widgets"],
+    "plugin/ui/editors": ["plugin/ui/widgets"],
+    "plugin/ui/windows": ["plugin/ui/preview", "plugin/ui/editors", "batch/pool"],
+    "plugin/ui": ["plugin/ui/windows"],
+    "plugin/gegl": FACE,
     "plugin/batch": ["plugin/common", "plugin/gegl", "batch/console"],
     "plugin/gimp2": ["plugin/batch"],
     "plugin/gimp3": ["plugin/batch"],
@@ -52,13 +64,14 @@ USES: dict[str, list[str]] = {
 LIBRARIES = {
     r"libgimp|gtk/|gdk/": ("plugin/batch", "plugin/common", "plugin/ui", "plugin/gimp"),
     r"gegl|babl": ("plugin/",),
+    r"unicode/": ("readers",),
     r"cuda|nvjpeg": ("cuda/", "engine/base"),
 }
 SUFFIXES = {".c", ".h", ".cu", ".cuh"}
 
 
 def allowed(folder: str) -> set[str]:
-    return {folder}.union(*(allowed(used) for used in USES[folder]))
+    return {folder}.union(*(allowed(used) for used in USES.get(folder, [])))
 
 
 def find_faults(root: Path) -> list[str]:
@@ -68,7 +81,7 @@ def find_faults(root: Path) -> list[str]:
         for path in sorted(p for p in (root / top).rglob("*") if p.suffix in SUFFIXES):
             name = path.relative_to(root)
             folder, module = str(name.parent), str(name.with_suffix(""))
-            if folder == "engine/filters" and path.suffix == ".c":
+            if folder.startswith("engine/filters") and path.suffix == ".c":
                 module = str(name)
             if folder not in USES:
                 faults.append(f"{name}: {folder} is no folder of the layout")
@@ -81,7 +94,7 @@ def find_faults(root: Path) -> list[str]:
                         if re.match(pattern, header) and not folder.startswith(homes)
                     ]
                 elif not header.startswith("generated/"):
-                    if str(Path(header).parent) not in allowed(folder):
+                    if not {header, str(Path(header).parent)} & allowed(folder):
                         faults.append(f"{name}: {folder} may not include {header}")
                     uses.setdefault(module, set()).add(str(Path(header).with_suffix("")))
     try:

@@ -9,8 +9,6 @@ libbatch_a_SOURCES = \
 	batch/console/console.h \
 	batch/console/version.c \
 	batch/console/version.h \
-	batch/plan/delivery.c \
-	batch/plan/delivery.h \
 	batch/plan/files.c \
 	batch/plan/files.h \
 	batch/plan/formats.c \
@@ -19,6 +17,8 @@ libbatch_a_SOURCES = \
 	batch/plan/naming.h \
 	batch/plan/options.c \
 	batch/plan/options.h \
+	batch/plan/output-options.c \
+	batch/plan/output-options.h \
 	batch/plan/pattern.c \
 	batch/plan/pattern.h \
 	batch/plan/tasks.c \
@@ -54,7 +54,7 @@ libbatch_a_SOURCES = \
 # The direct route's server, which alone links the codecs. It lies beside the GPU worker.
 plugin_PROGRAMS += gimp-cuda-direct
 gimp_cuda_direct_CPPFLAGS = $(BATCH_CPPFLAGS) $(CAIRO_CFLAGS) $(CODECS_CFLAGS) $(JXL_CFLAGS)
-gimp_cuda_direct_DEPENDENCIES = libbatch.a libicc.a libplot.a libengine.a
+gimp_cuda_direct_DEPENDENCIES = libbatch.a libicc.a libplot.a libreaders.a libengine.a
 gimp_cuda_direct_LDADD = libbatch.a libicc.a libplot.a $(ENGINE_LIBS) $(CAIRO_LIBS) $(CODECS_LIBS) $(JXL_LIBS)
 gimp_cuda_direct_SOURCES = \
 	batch/codecs/animation.c \
@@ -72,10 +72,10 @@ gimp_cuda_direct_SOURCES = \
 	batch/codecs/gif/gif.h \
 	batch/codecs/gif/palette.c \
 	batch/codecs/heif/avif.c \
-	batch/codecs/heif/census.c \
 	batch/codecs/heif/container.c \
 	batch/codecs/heif/heic.c \
 	batch/codecs/heif/heif.h \
+	batch/codecs/heif/inventory.c \
 	batch/codecs/heif/rewrite.c \
 	batch/codecs/jpeg/decode.c \
 	batch/codecs/jpeg/encode.c \
@@ -112,12 +112,12 @@ gimp_cuda_direct_SOURCES = \
 	batch/codecs/webp.c \
 	batch/direct/card-codec.c \
 	batch/direct/card-codec.h \
-	batch/direct/census.c \
-	batch/direct/census.h \
 	batch/direct/file.c \
 	batch/direct/file.h \
 	batch/direct/filter.c \
 	batch/direct/filter.h \
+	batch/direct/inventory.c \
+	batch/direct/inventory.h \
 	batch/direct/leaks.c \
 	batch/direct/leaks.h \
 	batch/direct/load.c \
@@ -183,7 +183,7 @@ endif
 
 bin_PROGRAMS += gimp-cuda-batch
 gimp_cuda_batch_CPPFLAGS = $(BATCH_CPPFLAGS)
-gimp_cuda_batch_DEPENDENCIES = libbatch.a libengine.a
+gimp_cuda_batch_DEPENDENCIES = libbatch.a libreaders.a libengine.a
 gimp_cuda_batch_LDADD = libbatch.a $(ENGINE_LIBS)
 gimp_cuda_batch_SOURCES = \
 	batch/cli/bundles.c \

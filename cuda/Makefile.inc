@@ -26,10 +26,10 @@ libworker_a_SOURCES = \
 	cuda/runtime/memory.h \
 	cuda/worker/card.c \
 	cuda/worker/card.h \
-	cuda/worker/check.c \
-	cuda/worker/check.h \
-	cuda/worker/checker.c \
-	cuda/worker/checker.h \
+	cuda/worker/memory-test.c \
+	cuda/worker/memory-test.h \
+	cuda/worker/memory-test-launcher.c \
+	cuda/worker/memory-test-launcher.h \
 	cuda/worker/client.c \
 	cuda/worker/client.h \
 	cuda/worker/files.c \
@@ -70,7 +70,7 @@ CU_OBJECTS = $(CU_FILES:.cu=.o)
 plugin_PROGRAMS += gimp-cuda-worker
 gimp_cuda_worker_SOURCES = cuda/worker/worker.c
 gimp_cuda_worker_CPPFLAGS = $(WORKER_CPPFLAGS)
-gimp_cuda_worker_DEPENDENCIES = $(CU_OBJECTS) libworker.a libengine.a
+gimp_cuda_worker_DEPENDENCIES = $(CU_OBJECTS) libworker.a $(ENGINE_WITHOUT_READERS)
 gimp_cuda_worker_LDADD = $(gimp_cuda_worker_DEPENDENCIES) $(GLIB_LIBS) $(CUDA_LIBS) -lstdc++ -lm
 
 NVCC_COMPILE = $(NVCC) -std=c++17 -O2 $(NVCC_ARCH_FLAGS) -Xfatbin=-compress-all -Wno-deprecated-gpu-targets \

@@ -3,9 +3,12 @@
 # The worker links this archive too. It never refers to cpu/fft.c, so the linker leaves FFTW out.
 noinst_LIBRARIES += libengine.a
 libengine_a_CFLAGS = $(AM_CFLAGS) $(VECTOR_CFLAGS) $(FFTW_CFLAGS)
-ENGINE_LIBS = libengine.a $(FFTW_LIBS) $(GLIB_LIBS) -lm
 
 libengine_a_SOURCES = \
+	engine/base/readers.h \
+	engine/engine.h \
+	engine/job/result-size.h \
+	engine/render/workers.h \
 	engine/api/filter.c \
 	engine/api/filter.h \
 	engine/api/run.c \
@@ -36,7 +39,6 @@ libengine_a_SOURCES = \
 	engine/base/source.h \
 	engine/base/space.c \
 	engine/base/space.h \
-	engine/base/text-decode.c \
 	engine/base/text.c \
 	engine/base/text.h \
 	engine/base/timing.c \
@@ -45,6 +47,7 @@ libengine_a_SOURCES = \
 	engine/base/view.h \
 	engine/cpu/convolution.c \
 	engine/cpu/counts.c \
+	engine/cpu/cores.h \
 	engine/cpu/cpu.h \
 	engine/cpu/fft.c \
 	engine/cpu/points.c \
@@ -57,24 +60,24 @@ libengine_a_SOURCES = \
 	engine/job/chain.h \
 	engine/job/hints.c \
 	engine/job/hints.h \
-	engine/job/jpeg.c \
-	engine/job/jpeg.h \
-	engine/job/memory-mode.c \
-	engine/job/memory-mode.h \
+	engine/wire/jpeg.c \
+	engine/wire/jpeg.h \
+	engine/settings/memory-mode.c \
+	engine/settings/memory-mode.h \
 	engine/job/plan.c \
 	engine/job/plan.h \
 	engine/job/recipe.c \
 	engine/job/recipe.h \
-	engine/job/request.c \
-	engine/job/request.h \
-	engine/job/settings.c \
-	engine/job/settings.h \
-	engine/job/trials.c \
-	engine/job/trials.h \
-	engine/job/verdict.c \
-	engine/job/verdict.h \
-	engine/job/wire.c \
-	engine/job/wire.h \
+	engine/wire/request.c \
+	engine/wire/request.h \
+	engine/settings/settings.c \
+	engine/settings/settings.h \
+	engine/selftest/trials.c \
+	engine/selftest/trials.h \
+	engine/settings/verdict.c \
+	engine/settings/verdict.h \
+	engine/wire/wire.c \
+	engine/wire/wire.h \
 	engine/kernel-text/brackets.c \
 	engine/kernel-text/detect.c \
 	engine/kernel-text/detect.h \
@@ -111,22 +114,22 @@ libengine_a_SOURCES = \
 	engine/render/cpu-backend.h \
 	engine/render/dispatcher.c \
 	engine/render/dispatcher.h \
-	engine/render/engine.c \
-	engine/render/engine.h \
+	engine/render/renderer.c \
+	engine/render/renderer.h \
 	engine/render/link.c \
 	engine/render/link.h \
 	engine/render/measure.c \
 	engine/render/measure.h \
 	engine/render/pass.c \
 	engine/render/pass.h \
-	engine/render/presets.c \
-	engine/render/presets.h \
+	engine/settings/presets.c \
+	engine/settings/presets.h \
 	engine/render/range.c \
 	engine/render/range.h \
 	engine/render/remote.c \
 	engine/render/remote.h \
-	engine/render/selftest.c \
-	engine/render/selftest.h \
+	engine/selftest/selftest.c \
+	engine/selftest/selftest.h \
 	engine/render/status.c \
 	engine/render/status.h \
 	engine/tables/cube.c \
@@ -136,15 +139,13 @@ libengine_a_SOURCES = \
 	engine/tables/curves-file.c \
 	engine/tables/lut.c \
 	engine/tables/lut.h \
-	engine/tables/picture.c \
-	engine/tables/picture.h \
 	engine/tables/psf.c \
 	engine/tables/psf.h \
 	engine/tables/reference.c \
 	engine/tables/reference.h
 
 # Filters are found, not listed.
-FILTER_FILES = $(patsubst $(srcdir)/%,%,$(sort $(wildcard $(srcdir)/engine/filters/*.[ch])))
+FILTER_FILES = $(patsubst $(srcdir)/%,%,$(sort $(wildcard $(srcdir)/engine/filters/*.[ch] $(srcdir)/engine/filters/*/*.[ch])))
 FILTER_OBJECTS = $(patsubst %.c,%.o,$(filter %.c,$(FILTER_FILES)))
 libengine_a_LIBADD = $(FILTER_OBJECTS)
 libengine_a_DEPENDENCIES = $(FILTER_OBJECTS)

@@ -46,68 +46,68 @@ PLUGIN_FILES = \
 	plugin/common/window-state.h \
 	plugin/common/windows.h
 WINDOW_FILES = \
-	plugin/ui/batch-form.c \
-	plugin/ui/batch-form.h \
-	plugin/ui/batch-job.c \
-	plugin/ui/batch-job.h \
-	plugin/ui/batch-window.c \
-	plugin/ui/batch-window.h \
-	plugin/ui/canvas.c \
-	plugin/ui/canvas.h \
-	plugin/ui/device.c \
-	plugin/ui/device.h \
-	plugin/ui/dialog.c \
-	plugin/ui/dialog.h \
-	plugin/ui/filter-dialog.c \
-	plugin/ui/filter-dialog.h \
-	plugin/ui/folder-entry.c \
-	plugin/ui/folder-entry.h \
-	plugin/ui/histogram-chooser.c \
-	plugin/ui/histogram-chooser.h \
-	plugin/ui/histogram-stats.c \
-	plugin/ui/histogram-stats.h \
-	plugin/ui/histogram-view.c \
-	plugin/ui/histogram-view.h \
-	plugin/ui/histogram-window.c \
-	plugin/ui/histogram-window.h \
-	plugin/ui/kernel-editor.c \
-	plugin/ui/kernel-editor.h \
-	plugin/ui/kernel-files.c \
-	plugin/ui/kernel-files.h \
-	plugin/ui/kernel-picture.c \
-	plugin/ui/kernel-picture.h \
-	plugin/ui/listener.h \
-	plugin/ui/main-thread.c \
-	plugin/ui/main-thread.h \
+	plugin/ui/windows/batch-form.c \
+	plugin/ui/windows/batch-form.h \
+	plugin/ui/windows/batch-process.c \
+	plugin/ui/windows/batch-process.h \
+	plugin/ui/windows/batch-window.c \
+	plugin/ui/windows/batch-window.h \
+	plugin/ui/preview/canvas.c \
+	plugin/ui/preview/canvas.h \
+	plugin/ui/widgets/device.c \
+	plugin/ui/widgets/device.h \
+	plugin/ui/widgets/dialog.c \
+	plugin/ui/widgets/dialog.h \
+	plugin/ui/windows/filter-dialog.c \
+	plugin/ui/windows/filter-dialog.h \
+	plugin/ui/widgets/folder-entry.c \
+	plugin/ui/widgets/folder-entry.h \
+	plugin/ui/windows/histogram-chooser.c \
+	plugin/ui/windows/histogram-chooser.h \
+	plugin/ui/windows/histogram-stats.c \
+	plugin/ui/windows/histogram-stats.h \
+	plugin/ui/windows/histogram-view.c \
+	plugin/ui/windows/histogram-view.h \
+	plugin/ui/windows/histogram-window.c \
+	plugin/ui/windows/histogram-window.h \
+	plugin/ui/editors/kernel-editor.c \
+	plugin/ui/editors/kernel-editor.h \
+	plugin/ui/editors/kernel-files.c \
+	plugin/ui/editors/kernel-files.h \
+	plugin/ui/editors/kernel-picture.c \
+	plugin/ui/editors/kernel-picture.h \
+	plugin/ui/widgets/listener.h \
+	plugin/ui/widgets/main-thread.c \
+	plugin/ui/widgets/main-thread.h \
 	plugin/ui/module.c \
-	plugin/ui/navigator.c \
-	plugin/ui/navigator.h \
-	plugin/ui/number-grid.c \
-	plugin/ui/number-grid.h \
-	plugin/ui/preset-bar.c \
-	plugin/ui/preset-bar.h \
-	plugin/ui/preview-copy.c \
-	plugin/ui/preview-copy.h \
-	plugin/ui/preview-render.c \
-	plugin/ui/preview-render.h \
-	plugin/ui/preview-runner.c \
-	plugin/ui/preview-runner.h \
-	plugin/ui/preview.c \
-	plugin/ui/preview.h \
-	plugin/ui/recipe-editor.c \
-	plugin/ui/recipe-editor.h \
-	plugin/ui/snapshot.c \
-	plugin/ui/snapshot.h \
-	plugin/ui/status-selftest.c \
-	plugin/ui/status-selftest.h \
-	plugin/ui/status-window.c \
-	plugin/ui/status-window.h \
-	plugin/ui/step-editor.c \
-	plugin/ui/step-editor.h \
-	plugin/ui/toolkit.h \
-	plugin/ui/widgets.c \
-	plugin/ui/widgets.h
-PLUGIN_ARCHIVES = libbatch.a libicc.a libplot.a libengine.a
+	plugin/ui/preview/navigator.c \
+	plugin/ui/preview/navigator.h \
+	plugin/ui/widgets/number-grid.c \
+	plugin/ui/widgets/number-grid.h \
+	plugin/ui/editors/preset-bar.c \
+	plugin/ui/editors/preset-bar.h \
+	plugin/ui/preview/preview-copy.c \
+	plugin/ui/preview/preview-copy.h \
+	plugin/ui/preview/preview-render.c \
+	plugin/ui/preview/preview-render.h \
+	plugin/ui/preview/preview-runner.c \
+	plugin/ui/preview/preview-runner.h \
+	plugin/ui/preview/preview.c \
+	plugin/ui/preview/preview.h \
+	plugin/ui/editors/recipe-editor.c \
+	plugin/ui/editors/recipe-editor.h \
+	plugin/ui/preview/snapshot.c \
+	plugin/ui/preview/snapshot.h \
+	plugin/ui/windows/status-selftest.c \
+	plugin/ui/windows/status-selftest.h \
+	plugin/ui/windows/status-window.c \
+	plugin/ui/windows/status-window.h \
+	plugin/ui/editors/step-editor.c \
+	plugin/ui/editors/step-editor.h \
+	plugin/ui/widgets/toolkit.h \
+	plugin/ui/widgets/widgets.c \
+	plugin/ui/widgets/widgets.h
+PLUGIN_ARCHIVES = libbatch.a libicc.a libplot.a libreaders.a libengine.a
 
 # Each GIMP has a program, which links neither CUDA nor GTK, and a module of windows that it loads
 # for an interactive call. A library holds what the two share.
@@ -139,7 +139,7 @@ gimp_cuda_ui_so_CPPFLAGS = $(libplugin2_a_CPPFLAGS)
 gimp_cuda_ui_so_LDFLAGS = -shared -Wl,--no-undefined
 gimp_cuda_ui_so_DEPENDENCIES = $(gimp_cuda_DEPENDENCIES)
 gimp_cuda_ui_so_LDADD = $(gimp_cuda_LDADD)
-gimp_cuda_ui_so_SOURCES = $(WINDOW_FILES) plugin/ui/toolkit-gtk2.c plugin/gimp2/ui-module.c
+gimp_cuda_ui_so_SOURCES = $(WINDOW_FILES) plugin/ui/widgets/toolkit-gtk2.c plugin/gimp2/ui-module.c
 endif
 
 if HAVE_GIMP3
@@ -165,7 +165,7 @@ gimp3_gimp_cuda_ui_so_CPPFLAGS = $(libplugin3_a_CPPFLAGS)
 gimp3_gimp_cuda_ui_so_LDFLAGS = -shared -Wl,--no-undefined
 gimp3_gimp_cuda_ui_so_DEPENDENCIES = $(gimp3_gimp_cuda_DEPENDENCIES)
 gimp3_gimp_cuda_ui_so_LDADD = $(gimp3_gimp_cuda_LDADD)
-gimp3_gimp_cuda_ui_so_SOURCES = $(WINDOW_FILES) plugin/ui/toolkit-gtk3.c plugin/gimp3/ui-module.c
+gimp3_gimp_cuda_ui_so_SOURCES = $(WINDOW_FILES) plugin/ui/widgets/toolkit-gtk3.c plugin/gimp3/ui-module.c
 
 INSTALL_USER += install-user-gimp3
 install-user-gimp3: install-user-programs
@@ -191,8 +191,8 @@ if HAVE_GEGL
 plugin_PROGRAMS += gimp-cuda-gegl.so
 gimp_cuda_gegl_so_CPPFLAGS = $(AM_CPPFLAGS) $(GEGL_CFLAGS)
 gimp_cuda_gegl_so_LDFLAGS = -shared -Wl,--no-undefined,--as-needed,--exclude-libs=ALL,-z,nodelete
-gimp_cuda_gegl_so_LDADD = $(ENGINE_LIBS) $(GEGL_LIBS) -ldl
-gimp_cuda_gegl_so_DEPENDENCIES = libengine.a
+gimp_cuda_gegl_so_LDADD = $(ENGINE_WITHOUT_READERS) $(FFTW_LIBS) $(GLIB_LIBS) $(GEGL_LIBS) -lm -ldl
+gimp_cuda_gegl_so_DEPENDENCIES = $(ENGINE_WITHOUT_READERS)
 gimp_cuda_gegl_so_SOURCES = \
 	plugin/gegl/blocks.c \
 	plugin/gegl/blocks.h \

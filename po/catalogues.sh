@@ -16,7 +16,7 @@ extract() {
     --flag=_:1:pass-c-format --flag=N_:1:pass-c-format --flag=g_strdup_printf:1:c-format "$@"
 }
 
-find batch cuda engine icc plot plugin -type f \( -name '*.[ch]' -o -name '*.cc' -o -name '*.cu' -o -name '*.cuh' \) | sort >"$work/all"
+find batch cuda engine icc plot plugin readers -type f \( -name '*.[ch]' -o -name '*.cc' -o -name '*.cu' -o -name '*.cuh' \) | sort >"$work/all"
 extract --files-from="$work/all" --add-location=file --output=- |
   sed -n 's/^#: //p' | tr ' ' '\n' | sort -u >"$work/POTFILES"
 # Without locations or a date, a catalogue changes only when a string does.

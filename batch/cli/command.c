@@ -10,9 +10,10 @@
 #include "batch/pool/run.h"
 #include "engine/base/error.h"
 #include "engine/base/profile.h"
+#include "engine/base/readers.h"
 #include "engine/base/text.h"
-#include "engine/job/settings.h"
-#include "engine/render/presets.h"
+#include "engine/engine.h"
+#include "readers/picture.h"
 
 #include <glib/gi18n-lib.h>
 #include <locale.h>

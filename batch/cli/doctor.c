@@ -10,8 +10,8 @@
 #include "engine/base/error.h"
 #include "engine/base/profile.h"
 #include "engine/base/socket.h"
-#include "engine/render/engine.h"
-#include "engine/render/selftest.h"
+#include "engine/engine.h"
+#include "readers/picture.h"
 
 #include <gio/gio.h>
 #include <glib/gi18n-lib.h>
@@ -161,11 +161,9 @@ static char *ask_gimp(const char *program, GError **error) {
 
   while (server && gc_server_check_start(server, g_get_monotonic_time() < deadline, error)) {
     if (gc_socket_poll(server->link, G_IO_IN, TICK_MS * G_TIME_SPAN_MILLISECOND)) {
-      g_autoptr(GVariant) hello = gc_protocol_receive(server->link);
+      g_autoptr(GcBatchMessage) hello = gc_protocol_receive(server->link);
 
-      return gc_server_check_hello(server, hello, error)
-                 ? g_strdup(gc_protocol_text(hello, "program"))
-                 : NULL;
+      return gc_server_check_hello(server, hello, error) ? g_strdup(hello->hello.program) : NULL;
     }
     gc_server_read_log(server);
   }

@@ -1,10 +1,8 @@
 #include "batch/cli/listing.h"
 
 #include "batch/plan/files.h"
-#include "engine/api/step.h"
 #include "engine/base/error.h"
-#include "engine/filters/registry.h"
-#include "engine/job/hints.h"
+#include "engine/engine.h"
 
 #include <glib/gi18n-lib.h>
 #include <stdio.h>

@@ -1,6 +1,7 @@
 #include "batch/cli/names.h"
 
 #include "engine/base/error.h"
+#include "engine/base/readers.h"
 #include "engine/base/text.h"
 
 #include <glib/gi18n-lib.h>

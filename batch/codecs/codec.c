@@ -134,7 +134,7 @@ void gc_document_free(GcDocument *document) {
     close(document->fd);
   g_free(document->path);
   g_free(document->name);
-  g_free(document->doubt);
+  g_free(document->warning);
   g_free(document);
 }
 
@@ -226,7 +226,7 @@ void gc_writer_put_bytes(GcWriter *writer, GBytes *bytes) {
 }
 
 int gc_writer_quality(const GcWriter *writer) {
-  return writer->delivery.quality ? writer->delivery.quality : DEFAULT_QUALITY;
+  return writer->output.quality ? writer->output.quality : DEFAULT_QUALITY;
 }
 
 void gc_writer_clear(GcWriter *writer) {

@@ -1,10 +1,11 @@
-/* What each format of the direct route provides: a census of a file, and its pages one by one. */
+/* What each format of the direct route provides: an inventory of a file, and its pages one by one.
+ */
 #pragma once
 
 #include "batch/metadata/edit.h"
 #include "batch/picture/page.h"
-#include "batch/plan/delivery.h"
 #include "batch/plan/formats.h"
+#include "batch/plan/output-options.h"
 #include "batch/server/notes.h"
 #include "engine/base/error.h"
 
@@ -12,7 +13,7 @@ G_BEGIN_DECLS
 
 typedef struct GcCodec GcCodec;
 
-/* An open file. Its pages without their pixels are its census. */
+/* An open file. Its pages without their pixels are its inventory. */
 typedef struct {
   const GcFileFormat *format;
   const GcCodec *codec;
@@ -29,10 +30,10 @@ typedef struct {
   gboolean lossless;     /* in a format that need not be */
   gboolean states_srgb;  /* its format is for photographs, and says so even of sRGB */
   gboolean copyable;     /* its codec can copy its pixels */
-  gboolean hides_losses; /* the census does not see all that the file may hold */
+  gboolean hides_losses; /* the inventory does not see all that the file may hold */
   GcPage *primary;       /* the page that viewers show, where the others are extras; else NULL */
   size_t pixels_at, pixels_end; /* bytes that are known to be compressed pixels */
-  char *doubt;                  /* a flaw that cost no pixel; may be NULL */
+  char *warning;                /* a flaw that cost no pixel; may be NULL */
   gpointer state;               /* the codec's */
   GDestroyNotify free_state;
 } GcDocument;
@@ -43,8 +44,8 @@ typedef struct {
   const GcDocument *source;
   const GPtrArray *planned; /* the size and the blocks of each page that is to come */
   gboolean same_codec;      /* the source's state is then this codec's own */
-  GcDelivery delivery;
-  GcNotes *notes;   /* for what a census cannot see */
+  GcOutputOptions output;
+  GcNotes *notes;   /* for what an inventory cannot see */
   int fd;           /* of an empty file */
   const char *name; /* of a spool; else NULL */
   guint64 size;
@@ -55,6 +56,8 @@ typedef struct {
 } GcWriter;
 
 struct GcCodec {
+  gboolean reduces; /* decode() also takes a page whose sides are divided by 2, 4 or 8 */
+  gboolean on_card; /* the card can decode and encode its files */
   gboolean (*recognise)(const GcDocument *document);
   /* Adds the pages. It fails if the file's structure shows that it is cut short. */
   gboolean (*open)(GcDocument *document, GError **error);
@@ -93,7 +96,7 @@ GcPage *gc_document_page(const GcDocument *document, int index);
 /* A copy of a page, with its pixels. */
 GcPage *gc_document_decode(GcDocument *document, int index, GError **error);
 
-/* The same with each side divided by @divisor, which only JPEG can do: see reduction.h. */
+/* The same with each side divided by @divisor, for a codec that `reduces`. */
 GcPage *gc_document_decode_reduced(GcDocument *document, int index, int divisor, GError **error);
 
 /* Whether the file has those bytes, and those bytes. */

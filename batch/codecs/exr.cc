@@ -170,7 +170,7 @@ GcBlockKind kind_of(const char *name, guint32 id) {
 
   if (id == GC_ID_EXR_PRIMARIES)
     return GC_BLOCK_COLOUR;
-  return gc_name_tells_place(name)      ? GC_BLOCK_GPS
+  return gc_name_holds_gps(name)        ? GC_BLOCK_GPS
          : g_strv_contains(texts, name) ? GC_BLOCK_METADATA
                                         : GC_BLOCK_OTHER;
 }
@@ -205,7 +205,32 @@ void add_page(GcDocument *document, const Imf::Header &stored) {
   read_attributes(page, stored);
 }
 
+/* OpenEXR allocates what an attribute says that it needs, before it finds the file too short. */
+bool holds_attributes(const GcDocument *document) {
+  enum { FIRST = 8, MULTI_PART_AT = 5, MULTI_PART = 0x10, SIZE = 4 };
+  const auto skip_text = [document](size_t at) {
+    return at < document->size ? at +
+                                     strnlen(reinterpret_cast<const char *>(document->data) + at,
+                                             document->size - at) +
+                                     1
+                               : at;
+  };
+
+  for (size_t at = FIRST; at + 1 < document->size;) {
+    if (document->data[at] == 0 &&
+        (!(document->data[MULTI_PART_AT] & MULTI_PART) || document->data[++at] == 0))
+      return true;
+    at = skip_text(skip_text(at));
+    if (!gc_document_holds(document, at, SIZE))
+      return false;
+    at += SIZE + gc_unpack(document->data + at, SIZE, FALSE);
+  }
+  return false;
+}
+
 gboolean open_exr(GcDocument *document, GError **error) try {
+  if (!holds_attributes(document))
+    return gc_fail_cut_short(error);
   // exrmultipart 3.4 leaves the table of chunks empty, so the library is to rebuild a bad one.
   document->state = new Imf::MultiPartInputFile(document->path, 0, true);
   document->free_state = destroy<Imf::MultiPartInputFile>;
@@ -338,7 +363,7 @@ std::vector<Imf::Header> make_headers(const GcWriter *writer, const GcPage *page
     follow_geometry(header, planned_page(writer, part)->geometry);
     if (part > 0)
       header.displayWindow() = headers[0].displayWindow();
-    if (writer->delivery.depth)
+    if (writer->output.depth)
       widen_colours(header);
     if (header.hasTileDescription())
       header.tileDescription().mode = Imf::ONE_LEVEL;
@@ -411,7 +436,9 @@ gboolean copy(GcWriter *writer, GError **error) try {
 
 } // namespace
 
-const GcCodec gc_exr_codec = {.recognise = recognise,
+const GcCodec gc_exr_codec = {FALSE,
+                              FALSE,
+                              .recognise = recognise,
                               .open = open_exr,
                               .decode = decode,
                               .encode = encode,

@@ -37,7 +37,7 @@ typedef struct {
   GcPage *model; /* what all frames share, and the first one's blocks */
   GByteArray *box;
   char box_type[5];
-} Census;
+} Inventory;
 
 static gboolean recognise(const GcDocument *document) {
   return JxlSignatureCheck(document->data, document->size) >= JXL_SIG_CODESTREAM;
@@ -67,11 +67,11 @@ static gboolean fail_to_read(GError **error) {
   return gc_fail_to_decode(error, _("its data is damaged or cut short"));
 }
 
-static void read_info(Census *census) {
-  JxlBasicInfo *info = &((Decoder *)census->document->state)->info;
-  GcPage *page = census->model;
+static void read_info(Inventory *inventory) {
+  JxlBasicInfo *info = &((Decoder *)inventory->document->state)->info;
+  GcPage *page = inventory->model;
 
-  JxlDecoderGetBasicInfo(census->jxl, info);
+  JxlDecoderGetBasicInfo(inventory->jxl, info);
   page->width = (int)MIN(info->xsize, G_MAXINT);
   page->height = (int)MIN(info->ysize, G_MAXINT);
   page->bits = (int)info->bits_per_sample;
@@ -80,9 +80,9 @@ static void read_info(Census *census) {
   page->alpha = info->alpha_bits > 0;
   page->premultiplied = page->alpha && info->alpha_premultiplied;
   page->orientation = (int)info->orientation;
-  census->document->animated = info->have_animation;
-  census->document->plays = (int)info->animation.num_loops;
-  census->document->lossless &= info->uses_original_profile != 0;
+  inventory->document->animated = info->have_animation;
+  inventory->document->plays = (int)info->animation.num_loops;
+  inventory->document->lossless &= info->uses_original_profile != 0;
   if (info->num_extra_channels > (guint32)page->alpha)
     gc_page_add(page, GC_BLOCK_OTHER, _("extra channels"), g_bytes_new(NULL, 0));
 }
@@ -107,82 +107,82 @@ static GBytes *read_profile(const JxlDecoder *jxl, JxlColorProfileTarget target)
 
 /* A lossy file holds absolute colours. libjxl gives them in the file's own space, unless that is a
  * profile's: then they come as sRGB, and are converted. */
-static void read_colours(Census *census) {
-  Decoder *decoder = census->document->state;
+static void read_colours(Inventory *inventory) {
+  Decoder *decoder = inventory->document->state;
 
-  decoder->encoded =
-      JxlDecoderGetColorAsEncodedProfile(COLOURS_OF(census->jxl, JXL_COLOR_PROFILE_TARGET_ORIGINAL),
-                                         &decoder->encoding) == JXL_DEC_SUCCESS;
+  decoder->encoded = JxlDecoderGetColorAsEncodedProfile(
+                         COLOURS_OF(inventory->jxl, JXL_COLOR_PROFILE_TARGET_ORIGINAL),
+                         &decoder->encoding) == JXL_DEC_SUCCESS;
   if (!decoder->encoded || !is_srgb(&decoder->encoding))
-    gc_page_add(census->model, GC_BLOCK_PROFILE, NULL,
-                read_profile(census->jxl, JXL_COLOR_PROFILE_TARGET_ORIGINAL));
+    gc_page_add(inventory->model, GC_BLOCK_PROFILE, NULL,
+                read_profile(inventory->jxl, JXL_COLOR_PROFILE_TARGET_ORIGINAL));
 }
 
-static void read_frame(Census *census) {
-  Decoder *decoder = census->document->state;
+static void read_frame(Inventory *inventory) {
+  Decoder *decoder = inventory->document->state;
   const JxlAnimationHeader *clock = &decoder->info.animation;
   JxlFrameHeader header = {0};
-  GcPage *page = gc_document_add_like(census->document, census->model);
+  GcPage *page = gc_document_add_like(inventory->document, inventory->model);
 
-  JxlDecoderGetFrameHeader(census->jxl, &header);
+  JxlDecoderGetFrameHeader(inventory->jxl, &header);
   g_array_append_val(decoder->ticks, header.duration);
   if (decoder->info.have_animation)
     page->delay_ms = (int)fmin(
         round(1e3 * header.duration * clock->tps_denominator / clock->tps_numerator), G_MAXINT);
 }
 
-static void grow_box(Census *census) {
-  guint used = census->box->len - (guint)JxlDecoderReleaseBoxBuffer(census->jxl);
+static void grow_box(Inventory *inventory) {
+  guint used = inventory->box->len - (guint)JxlDecoderReleaseBoxBuffer(inventory->jxl);
 
-  g_byte_array_set_size(census->box, 2 * used + BUFFER_BYTES);
-  JxlDecoderSetBoxBuffer(census->jxl, census->box->data + used, census->box->len - used);
+  g_byte_array_set_size(inventory->box, 2 * used + BUFFER_BYTES);
+  JxlDecoderSetBoxBuffer(inventory->jxl, inventory->box->data + used, inventory->box->len - used);
 }
 
-static void end_box(Census *census) {
-  if (!census->box)
+static void end_box(Inventory *inventory) {
+  if (!inventory->box)
     return;
-  g_byte_array_set_size(census->box,
-                        census->box->len - (guint)JxlDecoderReleaseBoxBuffer(census->jxl));
+  g_byte_array_set_size(inventory->box,
+                        inventory->box->len - (guint)JxlDecoderReleaseBoxBuffer(inventory->jxl));
 
-  g_autoptr(GBytes) box = g_byte_array_free_to_bytes(g_steal_pointer(&census->box));
-  g_autofree char *label = g_strdup_printf(_("%s box"), census->box_type);
+  g_autoptr(GBytes) box = g_byte_array_free_to_bytes(g_steal_pointer(&inventory->box));
+  g_autofree char *label = g_strdup_printf(_("%s box"), inventory->box_type);
 
-  if (g_str_equal(census->box_type, "Exif"))
-    gc_page_add(census->model, GC_BLOCK_EXIF, NULL, gc_exif_from_box(box));
-  else if (g_str_equal(census->box_type, "xml "))
-    gc_page_add(census->model, GC_BLOCK_XMP, NULL, g_bytes_ref(box));
+  if (g_str_equal(inventory->box_type, "Exif"))
+    gc_page_add(inventory->model, GC_BLOCK_EXIF, NULL, gc_exif_from_box(box));
+  else if (g_str_equal(inventory->box_type, "xml "))
+    gc_page_add(inventory->model, GC_BLOCK_XMP, NULL, g_bytes_ref(box));
   else
-    gc_page_add_stored(census->model, GC_BLOCK_UNKNOWN, label,
-                       (guint32)gc_unpack(census->box_type, 4, TRUE), g_bytes_ref(box));
+    gc_page_add_stored(inventory->model, GC_BLOCK_UNKNOWN, label,
+                       (guint32)gc_unpack(inventory->box_type, 4, TRUE), g_bytes_ref(box));
 }
 
-static void start_box(Census *census) {
-  end_box(census);
-  JxlDecoderGetBoxType(census->jxl, census->box_type, JXL_TRUE);
+static void start_box(Inventory *inventory) {
+  end_box(inventory);
+  JxlDecoderGetBoxType(inventory->jxl, inventory->box_type, JXL_TRUE);
   /* It holds a JPEG's own data, which were lossy. */
-  if (g_str_equal(census->box_type, "jbrd")) {
-    census->document->lossless = FALSE;
-  } else if (strlen(census->box_type) < 4 || !strstr(STRUCTURE_BOXES, census->box_type)) {
-    census->box = g_byte_array_new();
-    grow_box(census);
+  if (g_str_equal(inventory->box_type, "jbrd")) {
+    inventory->document->lossless = FALSE;
+  } else if (strlen(inventory->box_type) < 4 || !strstr(STRUCTURE_BOXES, inventory->box_type)) {
+    inventory->box = g_byte_array_new();
+    grow_box(inventory);
   }
 }
 
-static gboolean take_census(Census *census) {
+static gboolean take_inventory(Inventory *inventory) {
   for (;;) {
-    JxlDecoderStatus status = JxlDecoderProcessInput(census->jxl);
+    JxlDecoderStatus status = JxlDecoderProcessInput(inventory->jxl);
 
     if (status == JXL_DEC_BASIC_INFO)
-      read_info(census);
+      read_info(inventory);
     else if (status == JXL_DEC_COLOR_ENCODING)
-      read_colours(census);
+      read_colours(inventory);
     else if (status == JXL_DEC_FRAME)
-      read_frame(census);
+      read_frame(inventory);
     else if (status == JXL_DEC_BOX)
-      start_box(census);
-    else if (status == JXL_DEC_BOX_NEED_MORE_OUTPUT && census->box &&
-             census->box->len < MAX_BOX_BYTES)
-      grow_box(census);
+      start_box(inventory);
+    else if (status == JXL_DEC_BOX_NEED_MORE_OUTPUT && inventory->box &&
+             inventory->box->len < MAX_BOX_BYTES)
+      grow_box(inventory);
     else
       return status == JXL_DEC_SUCCESS;
   }
@@ -203,7 +203,7 @@ static gboolean open_jxl(GcDocument *document, GError **error) {
       document, JXL_DEC_BASIC_INFO | JXL_DEC_COLOR_ENCODING | JXL_DEC_FRAME | JXL_DEC_BOX,
       JXL_TRUE);
   g_autoptr(GcPage) model = gc_page_new();
-  Census census = {.document = document, .jxl = jxl, .model = model};
+  Inventory inventory = {.document = document, .jxl = jxl, .model = model};
   Decoder *decoder = g_new(Decoder, 1);
 
   *decoder = (Decoder){.ticks = g_array_new(FALSE, FALSE, sizeof(guint32))};
@@ -211,9 +211,9 @@ static gboolean open_jxl(GcDocument *document, GError **error) {
   document->free_state = decoder_free;
   document->lossless = document->states_srgb = document->copyable = TRUE;
 
-  gboolean whole = take_census(&census);
+  gboolean whole = take_inventory(&inventory);
 
-  end_box(&census);
+  end_box(&inventory);
   if (!whole || document->pages->len == 0)
     return fail_to_read(error);
   if (!document->animated && count_layers(document) > 1)
@@ -275,8 +275,8 @@ static gboolean decode(GcDocument *document, GcPage *page, GError **error) {
 }
 
 static gboolean is_lossless(const GcWriter *writer) {
-  return writer->delivery.quality ? writer->delivery.quality == 100
-                                  : !writer->same_codec || writer->source->lossless;
+  return writer->output.quality ? writer->output.quality == 100
+                                : !writer->same_codec || writer->source->lossless;
 }
 
 /* cjxl's scale, on which 90 is a distance of 1. */
@@ -419,7 +419,7 @@ static gboolean copy(GcWriter *writer, GError **error G_GNUC_UNUSED) {
   const GcPage *page = writer->planned->pdata[0];
   gboolean started = FALSE;
 
-  if (!writer->delivery.strip_gps ||
+  if (!writer->output.strip_gps ||
       JxlSignatureCheck(source->data, source->size) == JXL_SIG_CODESTREAM) {
     gc_writer_put(writer, source->data, source->size);
     return TRUE;

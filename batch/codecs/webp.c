@@ -171,7 +171,7 @@ static gboolean compress(const GcWriter *writer, const GcPage *page, WebPMemoryW
   if (!WebPConfigInit(&config) || !WebPPictureInit(&picture))
     return FALSE;
   config.lossless = picture.use_argb =
-      !writer->delivery.quality && writer->same_codec && writer->source->lossless;
+      !writer->output.quality && writer->same_codec && writer->source->lossless;
   config.quality = config.lossless ? config.quality : (float)gc_writer_quality(writer);
   config.exact = config.lossless;
   picture.width = page->width;

@@ -143,8 +143,8 @@ static void hear(GcServer *console, const char *line) {
   console->no_plug_in |= strstr(line, "'" GC_PROTOCOL_PROCEDURE "' is not ") ||
                          strstr(line, "No batch interpreters are available");
   if (strstr(line, DOUBT_SIGN)) {
-    if (!console->doubt)
-      console->doubt = g_strdup(message);
+    if (!console->warning)
+      console->warning = g_strdup(message);
   } else {
     for (const char *const *sign = damage_signs; *sign && !console->damage; sign++)
       if (strstr(line, *sign))

@@ -75,7 +75,7 @@ gboolean gc_card_decode(GcCardPicture *picture, GcDocument *document, GcCodecCho
   g_autoptr(GError) error = NULL;
   GcJpegInput input;
 
-  if (document->codec != &gc_jpeg_codec || !is_wanted(choice, page))
+  if (!document->codec->on_card || !is_wanted(choice, page))
     return FALSE;
 
   g_autoptr(GcPage) top = gc_page_copy(page);
@@ -105,8 +105,8 @@ void gc_card_picture_clear(GcCardPicture *picture) {
 }
 
 gboolean gc_card_may_encode(const GcWriter *writer, const GcPage *page) {
-  return writer->codec == &gc_jpeg_codec && gc_page_is_plain_bytes(page) &&
-         is_wanted(writer->delivery.codec, page);
+  return writer->codec->on_card && gc_page_is_plain_bytes(page) &&
+         is_wanted(writer->output.codec, page);
 }
 
 static GBytes *render(GcRenderer *renderer, const GcSource *source, const GcJpegOutput *output,

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "batch/codecs/codec.h"
-#include "engine/render/engine.h"
+#include "engine/engine.h"
 
 G_BEGIN_DECLS
 

@@ -1,7 +1,7 @@
 #include "batch/direct/file.h"
 
 #include "batch/direct/card-codec.h"
-#include "batch/direct/census.h"
+#include "batch/direct/inventory.h"
 #include "batch/direct/page-steps.h"
 #include "batch/plan/files.h"
 #include "batch/server/output.h"
@@ -38,7 +38,7 @@ static gboolean finish_image(const GcFilePlan *plan, GcWriter *writer, GError **
       plan->copies ? codec->copy(writer, error) : !codec->finish || codec->finish(writer, error);
 
   put_trailers(writer, plan->pages->pdata[0]);
-  return check_written(plan, writer, finished, error) && gc_census_check(plan, path, error);
+  return check_written(plan, writer, finished, error) && gc_inventory_check(plan, path, error);
 }
 
 /* Pixels that are copied are decoded all the same, so that a damaged file fails. */
@@ -82,20 +82,20 @@ gboolean gc_direct_convert(const GcFilePlan *plan, GError **error) {
                              .source = source,
                              .planned = plan->pages,
                              .same_codec = plan->codec == source->codec && !source->hides_losses,
-                             .delivery = request->delivery,
+                             .output = request->output,
                              .notes = request->notes,
                              .fd = draft,
                              .name = spools ? request->export : NULL};
 
   if (plan->target && draft < 0)
     return FALSE;
-  if ((source->codec == &gc_jpeg_codec || plan->codec == &gc_jpeg_codec) &&
-      !gc_card_codec_check(request->delivery.codec, error))
+  if ((source->codec->on_card || (plan->codec && plan->codec->on_card)) &&
+      !gc_card_codec_check(request->output.codec, error))
     return FALSE;
   if (!write_drafts(plan, &writer, error))
     return FALSE;
-  if (source->doubt)
-    gc_note(request->notes, GC_NOTE_LOSS, "%s", source->doubt);
+  if (source->warning)
+    gc_note(request->notes, GC_NOTE_LOSS, "%s", source->warning);
   if (source->hides_losses && !request->notes->loss &&
       !(source->format == &gc_file_xcf && plan->target == &gc_file_xcf))
     request->notes->loss = _("nothing can show that the result keeps all that this format holds");

@@ -5,8 +5,7 @@
 #include "batch/picture/fit.h"
 #include "batch/picture/samples.h"
 #include "batch/server/engine.h"
-#include "engine/job/chain.h"
-#include "engine/render/binning.h"
+#include "engine/engine.h"
 
 gboolean gc_page_filter_source(GcPage *page, const GcPageSource *source, const GcRecipe *recipe,
                                GError **error) {

@@ -3,7 +3,7 @@
 
 #include "batch/direct/source.h"
 #include "batch/direct/stacks.h"
-#include "engine/render/engine.h"
+#include "engine/engine.h"
 
 G_BEGIN_DECLS
 

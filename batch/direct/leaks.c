@@ -30,13 +30,13 @@ static gboolean holds_jpeg(const GcDocument *file, size_t from, size_t to) {
 }
 
 gboolean gc_check_for_leaks(const GcFilePlan *plan, const GcDocument *result, GError **error) {
-  const GcDelivery *delivery = &plan->request->delivery;
+  const GcOutputOptions *output_options = &plan->request->output;
 
-  for (guint i = 0; delivery->strip_gps && i < result->pages->len; i++)
-    if (gc_page_tells_place(result->pages->pdata[i]))
+  for (guint i = 0; output_options->strip_gps && i < result->pages->len; i++)
+    if (gc_page_holds_gps(result->pages->pdata[i]))
       return gc_fail(error, GC_ERROR_FAILED,
                      _("The result would still tell the place. --strip leaves out all metadata."));
-  if (!plan->copies && !delivery->keep_attachments &&
+  if (!plan->copies && !output_options->keep_attachments &&
       (holds_jpeg(result, 1, result->pixels_at) ||
        holds_jpeg(result, result->pixels_end, result->size)))
     return gc_fail(

@@ -19,7 +19,7 @@ GcPage *gc_describe_page(const GcFilePlan *plan, int index) {
 GcPage *gc_load_page(const GcFilePlan *plan, GcDocument *document, int index, int divisor,
                      GError **error) {
   const GcPage *planned = plan->pages->pdata[index];
-  const GcDepth depth = plan->request->delivery.depth;
+  const GcDepth depth = plan->request->output.depth;
   g_autoptr(GcPage) decoded = gc_document_decode_reduced(document, planned->index, divisor, error);
 
   if (!decoded)

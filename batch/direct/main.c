@@ -7,9 +7,9 @@
 #include "batch/direct/file.h"
 #include "batch/direct/picture-file.h"
 #include "batch/plan/files.h"
-#include "batch/pool/direct-route.h"
 #include "batch/server/engine.h"
 #include "batch/server/protocol.h"
+#include "readers/picture.h"
 
 #include <glib/gi18n-lib.h>
 #include <locale.h>
@@ -33,9 +33,11 @@ static gpointer watch_batch(gpointer unused G_GNUC_UNUSED) {
   _exit(EXIT_FAILURE);
 }
 
-static void hand_back(gboolean alone, const GError *reason) {
-  gc_protocol_send(gc_protocol_parent(), "{'kind': <'return'>, 'alone': <%b>, 'error': <%s>}",
-                   alone, reason ? reason->message : "");
+static void decline(gboolean needs_all_memory, const GError *reason) {
+  gc_protocol_send(
+      gc_protocol_parent(),
+      &(GcBatchMessage){GC_MESSAGE_DECLINED,
+                        .declined = {reason ? reason->message : NULL, needs_all_memory}});
 }
 
 static void tell_size(GcFileRequest *request, const GcDocument *source) {
@@ -59,7 +61,7 @@ static GcDocument *open_source(const GcFileRequest *request, GError **error) {
   return source;
 }
 
-static void serve_file(GVariant *message, const GcRecipe *recipe) {
+static void serve_file(const GcBatchMessage *message, const GcRecipe *recipe) {
   g_auto(GcFileRequest) request = {0};
   g_autoptr(GError) error = NULL;
   g_autoptr(GcDocument) source = gc_file_request_init(&request, message, scratch, &error)
@@ -78,7 +80,7 @@ static void serve_file(GVariant *message, const GcRecipe *recipe) {
 
   if (g_error_matches(error, GC_ERROR, GC_ERROR_UNAVAILABLE) ||
       (is_due && !gc_file_plan_check_memory(&plan, request.memory_mb, NULL))) {
-    hand_back(is_due, error);
+    decline(is_due, error);
     return;
   }
   if (is_due) {
@@ -102,17 +104,18 @@ static int serve(void) {
   mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
   gc_server_greet(NULL);
 
-  g_autoptr(GVariant) first = gc_protocol_receive(batch);
-  const char *text = first ? gc_protocol_text(first, "text") : "";
-  g_autoptr(GcRecipe) recipe = *text ? gc_recipe_parse(text, NULL) : NULL;
+  g_autoptr(GcBatchMessage) first = gc_protocol_receive(batch);
+  const char *text = first ? first->recipe.text : NULL;
+  g_autoptr(GcRecipe) recipe = text ? gc_recipe_parse(text, NULL) : NULL;
 
-  if (*text && !recipe)
+  if (text && !recipe)
     return EXIT_FAILURE;
-  if (first && gc_protocol_number(first, "prove")) {
+  if (first && first->recipe.starts_backend) {
     gc_server_engine_warm();
     gc_server_engine();
   }
-  for (GVariant *message; (message = gc_protocol_receive(batch)); g_variant_unref(message)) {
+  for (GcBatchMessage *message; (message = gc_protocol_receive(batch));
+       gc_batch_message_free(message)) {
     serve_file(message, recipe);
     if (mallinfo2().arena > KEPT_HEAP_BYTES)
       malloc_trim(0);

@@ -11,7 +11,7 @@
 #include "batch/picture/stated-colours.h"
 #include "batch/server/engine.h"
 #include "batch/server/histogram-sum.h"
-#include "engine/job/chain.h"
+#include "engine/engine.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -34,12 +34,12 @@ void gc_page_steps_clear(GcPageSteps *steps) {
 /* A page without pixels, if the card has decoded them into @picture; else NULL. */
 static GcPage *load_on_card(const GcFilePlan *plan, int index, GcCardPicture *picture) {
   g_autoptr(GcPage) page = gc_describe_page(plan, index);
-  const GcDelivery *delivery = &plan->request->delivery;
+  const GcOutputOptions *output_options = &plan->request->output;
   GcFormat format;
 
-  if (plan->source->codec != &gc_jpeg_codec || plan->copies || delivery->depth > GC_DEPTH_8 ||
+  if (!plan->source->codec->on_card || plan->copies || output_options->depth > GC_DEPTH_8 ||
       !gc_page_is_plain_bytes(page) || !gc_page_format(page, &format) ||
-      !gc_card_decode(picture, plan->source, delivery->codec))
+      !gc_card_decode(picture, plan->source, output_options->codec))
     return NULL;
   picture->source.format = format;
   return g_steal_pointer(&page);
@@ -130,7 +130,7 @@ static gboolean fit_spread(const GcPageSteps *steps, GcPage *page, GError **erro
 
 static gboolean fit_result(const GcPageSteps *steps, GcPage *page, GError **error) {
   const GcFilePlan *plan = steps->plan;
-  const GcDepth depth = plan->request->delivery.depth;
+  const GcDepth depth = plan->request->output.depth;
   const GcPage result = gc_page_describe_result(page, depth, gc_file_plan_new_format(plan));
 
   if (gc_page_needs_spread(page, &result) && !fit_spread(steps, page, error))
@@ -142,12 +142,12 @@ static gboolean fit_result(const GcPageSteps *steps, GcPage *page, GError **erro
   if (page->kind == GC_FLOATING && result.kind != GC_FLOATING && gc_samples_any_out_of_range(page))
     gc_note(plan->request->notes, GC_NOTE_LOSS, _("clipped its values to the range from 0 to 1"));
   return gc_file_plan_keeps_labels(plan, page) ||
-         gc_page_fit_delivery(page, depth, gc_file_plan_wants_srgb(plan),
-                              plan->target && plan->target->traits & GC_NEEDS_LIGHT, error);
+         gc_page_fit_output(page, depth, gc_file_plan_wants_srgb(plan),
+                            plan->target && plan->target->traits & GC_NEEDS_LIGHT, error);
 }
 
 static gboolean count_page(GcPageSteps *steps, const GcPage *page, GError **error) {
-  GcHistogram *histogram = gc_page_histogram(page, steps->plan->request->delivery.binning, error);
+  GcHistogram *histogram = gc_page_histogram(page, steps->plan->request->output.binning, error);
 
   if (histogram)
     gc_histogram_accumulate(&steps->histogram, histogram);
@@ -176,7 +176,7 @@ static gboolean save_page(const GcPageSteps *steps, GcPage *page, GError **error
     return FALSE;
   if (!writer->encoded)
     try_card_encoder(writer, page);
-  if (writer->codec == &gc_jpeg_codec)
+  if (writer->codec->on_card)
     steps->plan->request->encoder = writer->encoded ? GC_CODEC_GPU : GC_CODEC_CPU;
   return writer->codec->encode(writer, page, error);
 }
@@ -204,7 +204,7 @@ gboolean gc_page_steps_run(GcPageSteps *steps, int index, GError **error) {
   if (uses_card ? !filter_for_card(steps, page, &picture, recipe, error)
                 : !filter_on_host(steps, page, recipe, error))
     return FALSE;
-  if (source->codec == &gc_jpeg_codec)
+  if (source->codec->on_card)
     plan->request->decoder = picture.document && !picture.lost ? GC_CODEC_GPU : GC_CODEC_CPU;
   if (!fit_result(steps, page, error) ||
       (plan->request->histogram && !count_page(steps, page, error)))

@@ -3,7 +3,7 @@
 #include "batch/codecs/vips.h"
 #include "batch/direct/filter.h"
 #include "batch/plan/files.h"
-#include "engine/tables/picture.h"
+#include "readers/picture.h"
 
 #include <glib/gi18n-lib.h>
 #include <stdio.h>
@@ -40,8 +40,8 @@ int gc_picture_file_print(const char *path, gint64 most_pixels) {
 
   source.memory.format.space = GC_SRGB;
 
-  const GcPictureHeader header = {source.memory.format, page->width, page->height,
-                                  (int)document->pages->len};
+  const GcPictureFile header = {source.memory.format, page->width, page->height,
+                                (int)document->pages->len, NULL};
 
   fwrite(&header, sizeof header, 1, stdout);
   fwrite(source.memory.packed, gc_pixel_bytes(&header.format) * (size_t)page->width,

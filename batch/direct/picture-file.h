@@ -1,4 +1,4 @@
-/* Our end of engine/tables/picture.h: the pixels of a picture that a step names. */
+/* Our end of readers/picture.h: the pixels of a picture that a step names. */
 #pragma once
 
 #include <glib.h>

@@ -42,7 +42,7 @@ static gboolean holds_all_pages(const GcFilePlan *plan) {
 
 static gboolean check_depth(const GcFilePlan *plan, GError **error) {
   const GcFileFormat *format = plan->target;
-  const GcDepth depth = plan->request->delivery.depth;
+  const GcDepth depth = plan->request->output.depth;
 
   if (!format || !depth)
     return TRUE;
@@ -57,18 +57,18 @@ static gboolean check_depth(const GcFilePlan *plan, GError **error) {
 }
 
 gboolean gc_file_plan_wants_srgb(const GcFilePlan *plan) {
-  return plan->request->delivery.srgb || (plan->target && !(plan->target->traits & GC_HOLDS_HDR) &&
-                                          gc_page_is_hdr(gc_document_page(plan->source, 0)));
+  return plan->request->output.srgb || (plan->target && !(plan->target->traits & GC_HOLDS_HDR) &&
+                                        gc_page_is_hdr(gc_document_page(plan->source, 0)));
 }
 
 static gboolean changes_colours(const GcFilePlan *plan, const GcPage *page) {
   g_autoptr(GBytes) stated = gc_file_plan_wants_srgb(plan) ? gc_page_stated_profile(page) : NULL;
 
-  return stated || (plan->request->delivery.srgb && (page->linear || page->model > GC_INDEXED));
+  return stated || (plan->request->output.srgb && (page->linear || page->model > GC_INDEXED));
 }
 
 static gboolean changes_depth(const GcFilePlan *plan, const GcPage *page) {
-  const GcPage result = gc_page_describe_result(page, plan->request->delivery.depth, NULL);
+  const GcPage result = gc_page_describe_result(page, plan->request->output.depth, NULL);
 
   return result.bits != page->bits || result.kind != page->kind;
 }
@@ -92,7 +92,7 @@ gboolean gc_file_plan_keeps_labels(const GcFilePlan *plan, const GcPage *page) {
 }
 
 static gboolean can_copy(const GcFilePlan *plan) {
-  if (!plan->target || plan->recipe || plan->request->delivery.quality || !plan->source->copyable ||
+  if (!plan->target || plan->recipe || plan->request->output.quality || !plan->source->copyable ||
       gc_file_plan_new_format(plan))
     return FALSE;
   for (guint i = 0; i < plan->source->pages->len; i++)
@@ -103,11 +103,11 @@ static gboolean can_copy(const GcFilePlan *plan) {
 }
 
 static void decide_meaning(const GcFilePlan *plan, GcPage *page) {
-  const GcDelivery *delivery = &plan->request->delivery;
+  const GcOutputOptions *output_options = &plan->request->output;
 
-  if (delivery->use_profile && page->meaning == GC_MEASUREMENT)
+  if (output_options->use_profile && page->meaning == GC_MEASUREMENT)
     page->meaning = GC_PHOTOGRAPH;
-  if (delivery->stack || plan->source->animated)
+  if (output_options->stack || plan->source->animated)
     page->series = 1;
   else
     page->series = page->meaning == GC_MEASUREMENT ? MAX(page->series, 1) : 0;
@@ -141,17 +141,17 @@ static void say_full_range(const GcPage *page) {
 }
 
 static void plan_blocks(const GcFilePlan *plan, GcPage *page) {
-  const GcDelivery *delivery = &plan->request->delivery;
+  const GcOutputOptions *output_options = &plan->request->output;
   const GcEdit edit = {.geometry = &page->geometry,
                        .recipe = plan->recipe,
                        .new_pixels = !plan->copies,
-                       .depth = changes_depth(plan, page) ? delivery->depth : GC_DEPTH_OWN,
+                       .depth = changes_depth(plan, page) ? output_options->depth : GC_DEPTH_OWN,
                        .new_model = !plan->copies && page->model > GC_RGB &&
                                     !gc_file_plan_keeps_labels(plan, page),
                        .to_srgb = changes_colours(plan, page),
-                       .strip = delivery->strip,
-                       .strip_gps = delivery->strip_gps,
-                       .keeps_attachments = delivery->keep_attachments || plan->copies,
+                       .strip = output_options->strip,
+                       .strip_gps = output_options->strip_gps,
+                       .keeps_attachments = output_options->keep_attachments || plan->copies,
                        .notes = plan->request->notes};
 
   if (!plan->copies)
@@ -211,8 +211,8 @@ gboolean gc_file_plan_check_memory(const GcFilePlan *plan, int limit_mb, GError 
     const double encoder = plan->target && !plan->copies ? plan->target->encoder_bytes : 0;
     const double pixels = (double)result[0] * result[1];
 
-    if ((int)plan->request->delivery.depth > page.bits)
-      gc_page_set_depth(&page, plan->request->delivery.depth);
+    if ((int)plan->request->output.depth > page.bits)
+      gc_page_set_depth(&page, plan->request->output.depth);
 
     const double mb = ceil((gc_page_peak_bytes(&page) * MAX(pixels, (double)stored[0] * stored[1]) +
                             encoder * pixels) /

@@ -3,7 +3,7 @@
 
 #include "batch/codecs/codec.h"
 #include "batch/server/request.h"
-#include "engine/job/recipe.h"
+#include "engine/engine.h"
 
 G_BEGIN_DECLS
 

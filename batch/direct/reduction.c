@@ -1,6 +1,6 @@
 #include "batch/direct/reduction.h"
 
-#include "engine/job/chain.h"
+#include "engine/engine.h"
 
 /* With so much left for the resize, the result stays within half a level on average. */
 enum { LEAST_REST = 4, LARGEST_DIVISOR = 8 };
@@ -36,7 +36,7 @@ GcRecipe *gc_reduce_recipe(const GcDocument *document, const GcRecipe *recipe, i
   const int sides[] = {transposed ? page->height : page->width,
                        transposed ? page->width : page->height};
 
-  if (!recipe || document->codec != &gc_jpeg_codec || page->model == GC_CMYK ||
+  if (!recipe || !document->codec->reduces || page->model == GC_CMYK ||
       !averages_smoothly(recipe->pdata[0], page))
     return NULL;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "batch/picture/page.h"
-#include "batch/plan/delivery.h"
+#include "batch/plan/output-options.h"
 #include "batch/server/notes.h"
 
 G_BEGIN_DECLS

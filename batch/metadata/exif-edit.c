@@ -114,7 +114,7 @@ static void erase_tags(const Exif *exif, const GcIfd *ifd, guint64 base, const g
 
 /* Nikon's and Panasonic's cameras write the names of the place into their maker notes. The notes
  * of the other makers named here have none. FALSE for one that may. */
-static gboolean clear_note_of_place(const Exif *exif, const GcIfd *ifd, guint64 note_at) {
+static gboolean clear_note_of_gps(const Exif *exif, const GcIfd *ifd, guint64 note_at) {
   enum { PANASONIC_AT = 12, NIKON_AT = 10 };
   const GcTag *note = gc_exif_maker_note(ifd), *make = gc_ifd_find(ifd, TIFFTAG_MAKE);
   g_autofree char *maker = make ? gc_bytes_to_text(make->value) : g_strdup("");
@@ -140,7 +140,7 @@ static gboolean clear_note_of_place(const Exif *exif, const GcIfd *ifd, guint64 
 }
 
 /* Some writers keep a second XMP or IPTC among the tags. */
-static gboolean may_tell_place(const GcTag *tag) {
+static gboolean may_hold_gps(const GcTag *tag) {
   return tag->id == TIFFTAG_GPSIFD || tag->id == TIFFTAG_RICHTIFFIPTC ||
          tag->id == TIFFTAG_XMLPACKET || tag->id == TIFFTAG_PHOTOSHOP ||
          tag->id == DNG_PRIVATE_DATA;
@@ -152,7 +152,7 @@ static gboolean keeps_tag(const Exif *exif, const GcTag *tag, gboolean keeps_not
   if ((tag->id == SUBJECT_AREA || tag->id == EXIFTAG_SUBJECTLOCATION) &&
       gc_geometry_moves(exif->edit->geometry))
     return follow_subject(exif, tag);
-  return !(exif->edit->strip_gps && may_tell_place(tag)) && !gc_holds_picture(tag->value);
+  return !(exif->edit->strip_gps && may_hold_gps(tag)) && !gc_holds_picture(tag->value);
 }
 
 static guint64 count_entries(const Exif *exif, guint64 directory) {
@@ -290,8 +290,7 @@ GBytes *gc_exif_edit(GBytes *data, guint64 note_at, const GcEdit *edit) {
   if (edit->to_srgb)
     say_srgb(&exif, gc_ifd_child(ifd, TIFFTAG_EXIFIFD));
 
-  const gboolean keeps_note =
-      note && (!edit->strip_gps || clear_note_of_place(&exif, ifd, note_at));
+  const gboolean keeps_note = note && (!edit->strip_gps || clear_note_of_gps(&exif, ifd, note_at));
 
   if (note && !keeps_note)
     gc_note(edit->notes, GC_NOTE_CHANGE, _("left out its %s, which may tell the place"),

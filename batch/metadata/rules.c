@@ -70,8 +70,7 @@ static Contents examine_group(const GcPage *page, const GcBlock *first) {
     if (!belong_together(first, block))
       continue;
     contents.picture |= gc_holds_picture(block->data);
-    contents.place |=
-        block->kind == GC_BLOCK_ATTACHMENT && gc_attachment_may_tell_place(block->data);
+    contents.place |= block->kind == GC_BLOCK_ATTACHMENT && gc_attachment_may_hold_gps(block->data);
     contents.opaque_bytes += gc_count_opaque_bytes(block->data);
   }
   return contents;
@@ -170,7 +169,7 @@ static GBytes *edit_data(const GcBlock *block, const GcPage *page, const GcEdit 
 
 static gboolean follow_block(GcBlock *block, const GcPage *page, const GcEdit *edit) {
   if ((edit->strip && is_stripped(block->kind)) || (block->of_depth && edit->depth) ||
-      (edit->strip_gps && gc_block_tells_place(block)))
+      (edit->strip_gps && gc_block_holds_gps(block)))
     return FALSE;
   if ((block->of_geometry && gc_geometry_moves(edit->geometry)) ||
       (block->of_pixels && edit->new_pixels)) {

@@ -27,14 +27,14 @@ static gboolean bytes_match(GRegex **compiled, const char *pattern, GBytes *byte
   return matches(compiled, pattern, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 }
 
-gboolean gc_name_tells_place(const char *name) {
+gboolean gc_name_holds_gps(const char *name) {
   static GRegex *regex;
 
   return matches(&regex, "^" PLACE_NAME "$", name, strlen(name));
 }
 
 /* ImageMagick copies each tag into a text of PNG's, whose keyword is "exif:" and the tag's name. */
-gboolean gc_block_tells_place(const GcBlock *block) {
+gboolean gc_block_holds_gps(const GcBlock *block) {
   static GRegex *regex;
 
   return block->kind == GC_BLOCK_GPS ||
@@ -62,7 +62,7 @@ static gboolean has_gps_directory(const GcIfd *ifd) {
   return FALSE;
 }
 
-gboolean gc_attachment_may_tell_place(GBytes *bytes) {
+gboolean gc_attachment_may_hold_gps(GBytes *bytes) {
   static GRegex *regex;
   gsize size = 0;
   const char *data = g_bytes_get_data(bytes, &size);
@@ -80,7 +80,7 @@ gboolean gc_attachment_may_tell_place(GBytes *bytes) {
          bytes_match(&regex, "(?-i)8BIM\\x04[\\x04\\x22]|ftyp[a-z]{2}", bytes);
 }
 
-gboolean gc_page_tells_place(const GcPage *page) {
+gboolean gc_page_holds_gps(const GcPage *page) {
   /* The datasets for the city and the district, each of under 256 bytes. */
   static GRegex *iptc;
 

@@ -6,15 +6,15 @@
 G_BEGIN_DECLS
 
 /* Whether an XMP property, a PNG text or an attribute of that name does, without its prefix. */
-gboolean gc_name_tells_place(const char *name);
+gboolean gc_name_holds_gps(const char *name);
 
 /* For a block that cannot be edited. */
-gboolean gc_block_tells_place(const GcBlock *block);
+gboolean gc_block_holds_gps(const GcBlock *block);
 
 /* For further pictures, with metadata of their own, and for videos. */
-gboolean gc_attachment_may_tell_place(GBytes *bytes);
+gboolean gc_attachment_may_hold_gps(GBytes *bytes);
 
 /* Looks through a result's blocks by other means than those that edited them. */
-gboolean gc_page_tells_place(const GcPage *page);
+gboolean gc_page_holds_gps(const GcPage *page);
 
 G_END_DECLS

@@ -81,8 +81,8 @@ static gboolean is_opaque(const char *value) {
          strspn(value, G_CSET_A_2_Z G_CSET_a_2_z G_CSET_DIGITS "+/=\r\n") == length;
 }
 
-static gboolean tells_place(const GcXmpNode *node) {
-  return gc_name_tells_place(node->name) || is_opaque(node->value) ||
+static gboolean holds_gps(const GcXmpNode *node) {
+  return gc_name_holds_gps(node->name) || is_opaque(node->value) ||
          g_str_has_prefix(node->schema, "http://developer.sonyericsson.com/cell/");
 }
 
@@ -94,7 +94,7 @@ GBytes *gc_xmp_edit(GBytes *packet, const GcEdit *edit) {
   for (guint i = 0; i < xmp->nodes->len; i++) {
     GcXmpNode *node = xmp->nodes->pdata[i];
 
-    if ((!node->parent && !keeps_property(node, edit)) || (edit->strip_gps && tells_place(node)))
+    if ((!node->parent && !keeps_property(node, edit)) || (edit->strip_gps && holds_gps(node)))
       gc_xmp_remove(xmp, node);
   }
   if (edit->new_pixels)

@@ -184,8 +184,8 @@ gboolean gc_page_fit_work(GcPage *page, GcDepth depth, const GcPage *result, GEr
   return become(page, work, error);
 }
 
-gboolean gc_page_fit_delivery(GcPage *page, GcDepth depth, gboolean srgb, gboolean light,
-                              GError **error) {
+gboolean gc_page_fit_output(GcPage *page, GcDepth depth, gboolean srgb, gboolean light,
+                            GError **error) {
   g_autoptr(GcPage) to = gc_page_copy(page);
   g_autoptr(GBytes) stated = srgb ? gc_page_stated_profile(page) : NULL;
 

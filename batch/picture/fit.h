@@ -3,8 +3,8 @@
 #pragma once
 
 #include "batch/picture/page.h"
-#include "batch/plan/delivery.h"
 #include "batch/plan/formats.h"
+#include "batch/plan/output-options.h"
 #include "batch/server/notes.h"
 
 G_BEGIN_DECLS
@@ -23,8 +23,8 @@ GcPage gc_page_describe_result(const GcPage *page, GcDepth depth, const GcFileFo
 gboolean gc_page_fit_work(GcPage *page, GcDepth depth, const GcPage *result, GError **error);
 
 /* @light is whether its format will be one for light. */
-gboolean gc_page_fit_delivery(GcPage *page, GcDepth depth, gboolean srgb, gboolean light,
-                              GError **error);
+gboolean gc_page_fit_output(GcPage *page, GcDepth depth, gboolean srgb, gboolean light,
+                            GError **error);
 
 /* For a @format other than the one that it was read from. */
 gboolean gc_page_fit_format(GcPage *page, const GcFileFormat *format, GError **error);

@@ -1,6 +1,6 @@
 #include "batch/picture/geometry.h"
 
-#include "engine/job/chain.h"
+#include "engine/engine.h"
 
 #include <math.h>
 

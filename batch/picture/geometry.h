@@ -3,7 +3,7 @@
  * from the top left corner, so the first pixel's centre is (0.5, 0.5). */
 #pragma once
 
-#include "engine/job/recipe.h"
+#include "engine/engine.h"
 
 G_BEGIN_DECLS
 

@@ -32,7 +32,7 @@ typedef struct {
   GcBlockKind kind;
   char *name;          /* for users; may be NULL for the kinds that every format knows */
   guint32 id;          /* its marker, chunk name or tag */
-  GBytes *data;        /* what a census compares */
+  GBytes *data;        /* what an inventory compares */
   GBytes *stored;      /* the bytes to write into its own format; NULL if they must be made anew */
   guint16 type;        /* a TIFF tag's... */
   gboolean big_endian; /* ...and the order of its bytes */

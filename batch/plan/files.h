@@ -1,7 +1,7 @@
 /* Paths: where they lead, the profile and scratch folders, and how a message shows them. */
 #pragma once
 
-#include "engine/job/settings.h"
+#include "engine/engine.h"
 
 G_BEGIN_DECLS
 

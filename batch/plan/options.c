@@ -27,12 +27,12 @@ static gboolean set_number(const char *option, const char *text, gpointer data, 
   GcBatchOptions *options = data;
 
   if (g_str_equal(option, "--quality"))
-    return read_number(option, text, 1, 100, &options->delivery.quality, error);
+    return read_number(option, text, 1, 100, &options->output.quality, error);
   if (g_str_equal(option, "--timeout"))
     return read_number(option, text, 1, MAX_TIMEOUT, &options->timeout, error);
   if (g_str_equal(option, "--bins"))
     return read_number(option, text, GC_HISTOGRAM_MIN_BINS, GC_HISTOGRAM_MAX_BINS,
-                       &options->delivery.binning.bins, error);
+                       &options->output.binning.bins, error);
   return read_number(option, text, 1, MAX_JOBS, &options->jobs, error);
 }
 
@@ -78,7 +78,7 @@ static gboolean set_via(const char *option, const char *text, gpointer data, GEr
 static gboolean set_codec(const char *option, const char *text, gpointer data, GError **error) {
   for (GcCodecChoice codec = GC_CODEC_AUTO; gc_codec_names[codec]; codec++)
     if (g_str_equal(text, gc_codec_names[codec])) {
-      ((GcBatchOptions *)data)->delivery.codec = codec;
+      ((GcBatchOptions *)data)->output.codec = codec;
       return TRUE;
     }
   return gc_fail(error, GC_ERROR_INPUT, _("%s is \"%s\", but must be one of: %s"), option, text,
@@ -90,7 +90,7 @@ static gboolean set_depth(const char *option, const char *text, gpointer data, G
 
   for (size_t i = 0; i < G_N_ELEMENTS(depths); i++)
     if (g_str_equal(text, gc_depth_name(depths[i]))) {
-      ((GcBatchOptions *)data)->delivery.depth = depths[i];
+      ((GcBatchOptions *)data)->output.depth = depths[i];
       return TRUE;
     }
   return gc_fail(error, GC_ERROR_INPUT, _("%s is \"%s\", but must be one of: %s"), option, text,
@@ -99,7 +99,7 @@ static gboolean set_depth(const char *option, const char *text, gpointer data, G
 
 static gboolean set_range(const char *option, const char *text, gpointer data, GError **error) {
   GcBatchOptions *options = data;
-  GcBinning *binning = &options->delivery.binning;
+  GcBinning *binning = &options->output.binning;
   char *colon = NULL, *end = NULL;
 
   options->histogram = TRUE;
@@ -129,19 +129,19 @@ GOptionContext *gc_batch_options_context(GcBatchOptions *options, const char *pa
        N_("Name each result from {stem}, {width} and {height}"), N_("PATTERN")},
       {"depth", 0, 0, G_OPTION_ARG_CALLBACK, set_depth, N_("The results' depth: 8, 16 or float"),
        N_("DEPTH")},
-      {"srgb", 0, 0, G_OPTION_ARG_NONE, &options->delivery.srgb, N_("Convert each result to sRGB"),
+      {"srgb", 0, 0, G_OPTION_ARG_NONE, &options->output.srgb, N_("Convert each result to sRGB"),
        NULL},
-      {"use-profile", 0, 0, G_OPTION_ARG_NONE, &options->delivery.use_profile,
+      {"use-profile", 0, 0, G_OPTION_ARG_NONE, &options->output.use_profile,
        N_("Take every file for a photograph, and none for measured data"), NULL},
       {"quality", 0, 0, G_OPTION_ARG_CALLBACK, set_number,
        N_("The quality of a lossy format, 1 to 100"), "N"},
-      {"strip", 0, 0, G_OPTION_ARG_NONE, &options->delivery.strip,
+      {"strip", 0, 0, G_OPTION_ARG_NONE, &options->output.strip,
        N_("Leave out EXIF, XMP, IPTC and where it was taken"), NULL},
-      {"strip-gps", 0, 0, G_OPTION_ARG_NONE, &options->delivery.strip_gps,
+      {"strip-gps", 0, 0, G_OPTION_ARG_NONE, &options->output.strip_gps,
        N_("Leave out where it was taken, and keep the rest"), NULL},
-      {"keep-attachments", 0, 0, G_OPTION_ARG_NONE, &options->delivery.keep_attachments,
+      {"keep-attachments", 0, 0, G_OPTION_ARG_NONE, &options->output.keep_attachments,
        N_("Keep second pictures, gain maps and videos, unfiltered"), NULL},
-      {"keep-dates", 0, 0, G_OPTION_ARG_NONE, &options->delivery.keep_dates,
+      {"keep-dates", 0, 0, G_OPTION_ARG_NONE, &options->output.keep_dates,
        N_("Give each result its input's time of last change"), NULL},
       {"overwrite", 0, 0, G_OPTION_ARG_NONE, &options->overwrite, N_("Replace outputs that exist"),
        NULL},
@@ -154,7 +154,7 @@ GOptionContext *gc_batch_options_context(GcBatchOptions *options, const char *pa
       {"bins", 0, 0, G_OPTION_ARG_CALLBACK, set_number, N_("The histogram's bins (256)"), "N"},
       {"range", 0, 0, G_OPTION_ARG_CALLBACK, set_range,
        N_("Count the file's own numbers: auto, full or LOW:HIGH"), N_("RANGE")},
-      {"stack", 0, 0, G_OPTION_ARG_NONE, &options->delivery.stack,
+      {"stack", 0, 0, G_OPTION_ARG_NONE, &options->output.stack,
        N_("Measure all pages of any file together"), NULL},
       {"jobs", 'j', 0, G_OPTION_ARG_CALLBACK, set_number,
        N_("Do N files at once (default: by cores and memory)"), "N"},
@@ -170,7 +170,7 @@ GOptionContext *gc_batch_options_context(GcBatchOptions *options, const char *pa
   GOptionGroup *group = g_option_group_new(NULL, NULL, NULL, options, NULL);
 
   *options = (GcBatchOptions){.histogram_format = g_strdup("csv"),
-                              .delivery.binning.bins = GC_HISTOGRAM_DEFAULT_BINS,
+                              .output.binning.bins = GC_HISTOGRAM_DEFAULT_BINS,
                               .timeout = 120};
   g_option_group_add_entries(group, entries);
   g_option_group_set_translation_domain(group, GETTEXT_PACKAGE);
@@ -219,15 +219,15 @@ gboolean gc_batch_options_parse(GcBatchOptions *options, GOptionContext *context
                    _("Give either --overwrite or --skip-existing, not both"));
   if (options->name && !gc_pattern_check(options->name, error))
     return FALSE;
-  options->delivery.strip_gps |= options->delivery.strip;
+  options->output.strip_gps |= options->output.strip;
   return check_route(options, error);
 }
 
 gboolean gc_batch_options_suffice(const GcBatchOptions *options) {
-  const GcDelivery *delivery = &options->delivery;
+  const GcOutputOptions *output_options = &options->output;
 
-  return options->histogram || options->format || delivery->depth || delivery->srgb ||
-         delivery->strip_gps;
+  return options->histogram || options->format || output_options->depth || output_options->srgb ||
+         output_options->strip_gps;
 }
 
 void gc_batch_options_clear(GcBatchOptions *options) {

@@ -1,7 +1,7 @@
 /* The options that gimp-cuda-batch and plug-in-cuda-batch share. */
 #pragma once
 
-#include "batch/plan/delivery.h"
+#include "batch/plan/output-options.h"
 
 G_BEGIN_DECLS
 
@@ -12,7 +12,7 @@ extern const char *const gc_via_names[];
 
 typedef struct {
   GcVia via;
-  GcDelivery delivery;
+  GcOutputOptions output;
   gboolean recursive, overwrite, skip_existing, histogram;
   char *name;             /* see pattern.h; NULL for each input's own */
   char *format;           /* an extension, or NULL for each input's own */

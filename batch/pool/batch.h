@@ -3,7 +3,7 @@
 
 #include "batch/plan/tasks.h"
 #include "batch/pool/server.h"
-#include "engine/job/recipe.h"
+#include "engine/engine.h"
 
 G_BEGIN_DECLS
 

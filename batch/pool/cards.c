@@ -1,6 +1,6 @@
 #include "batch/pool/cards.h"
 
-#include "engine/render/link.h"
+#include "engine/engine.h"
 
 void gc_cards_count(GcCards *cards, int count) {
   while (cards->count < MIN(count, GC_MOST_CARDS))

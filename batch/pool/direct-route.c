@@ -2,6 +2,7 @@
 
 #include "batch/plan/files.h"
 #include "engine/base/error.h"
+#include "readers/picture.h"
 
 #include <glib/gi18n-lib.h>
 #include <unistd.h>

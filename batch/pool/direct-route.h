@@ -4,7 +4,6 @@
 #pragma once
 
 #include "batch/pool/server.h"
-#include "engine/tables/picture.h"
 
 G_BEGIN_DECLS
 

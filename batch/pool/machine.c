@@ -1,6 +1,6 @@
 #include "batch/pool/machine.h"
 
-#include "engine/cpu/cpu.h"
+#include "engine/engine.h"
 
 #include <math.h>
 #include <string.h>

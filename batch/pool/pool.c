@@ -138,7 +138,7 @@ static void feed(Pool *pool, Slot *slot) {
 
   const GcOutput *outputs = task->outputs;
   g_autofree char *input = gc_path_resolve(task->input);
-  g_autofree char *delivery = gc_delivery_to_text(&options->delivery);
+  g_autofree char *output_options = gc_output_options_to_text(&options->output);
   const char *image = output_to_write(pool, &outputs[GC_OUTPUT_IMAGE]);
   const char *histogram = output_to_write(pool, &outputs[GC_OUTPUT_HISTOGRAM]);
 
@@ -149,49 +149,54 @@ static void feed(Pool *pool, Slot *slot) {
   g_free(slot->stage);
   slot->stage = g_strdup(_("loading"));
   g_clear_pointer(&slot->server->damage, g_free);
-  g_clear_pointer(&slot->server->doubt, g_free);
+  g_clear_pointer(&slot->server->warning, g_free);
   /* If this or any other message cannot be sent, the end of the link or the timeout will tell. */
-  gc_protocol_send(slot->server->link,
-                   "{'kind': <'file'>, 'input': <%^ay>, 'image': <%^ay>, 'replace-image': <%b>,"
-                   " 'histogram': <%^ay>, 'replace-histogram': <%b>, 'convert': <%b>,"
-                   " 'delivery': <%s>, 'skip-existing': <%b>,"
-                   " 'memory-mb': <%i>, 'all-memory-mb': <%i>}",
-                   input, image, outputs[GC_OUTPUT_IMAGE].exists, histogram,
-                   outputs[GC_OUTPUT_HISTOGRAM].exists, options->format != NULL, delivery,
-                   options->skip_existing, pool->setup.memory_mb, pool->memory_mb);
+  gc_protocol_send(
+      slot->server->link,
+      &(GcBatchMessage){GC_MESSAGE_FILE,
+                        .file = {.input = input,
+                                 .image = image,
+                                 .histogram = histogram,
+                                 .options = output_options,
+                                 .replace_image = outputs[GC_OUTPUT_IMAGE].exists,
+                                 .replace_histogram = outputs[GC_OUTPUT_HISTOGRAM].exists,
+                                 .convert = options->format != NULL,
+                                 .skip_existing = options->skip_existing,
+                                 .memory_mb = pool->setup.memory_mb,
+                                 .all_memory_mb = pool->memory_mb}});
 }
 
 /* Returns whether the server can work. */
-static gboolean heed_backend(Pool *pool, Slot *slot, GVariant *message) {
-  const char *reason = gc_protocol_text(message, "reason");
+static gboolean heed_backend(Pool *pool, Slot *slot, const GcBatchMessage *message) {
+  const char *reason = message->backend.reason ? message->backend.reason : "";
   int card = slot->server->card;
   GError *error = NULL;
 
   /* The other cards do the work of one that cannot. */
-  if (!pool->cards.each[card].proven && card > 0 && !gc_protocol_number(message, "cuda")) {
+  if (!pool->cards.each[card].proven && card > 0 && !message->backend.cuda) {
     g_autofree char *name = gc_card_name(card);
 
     notify(pool, _("Card %s is not used: %s"), name, reason);
     stop(pool, slot);
     return FALSE;
   }
-  if (gc_protocol_number(message, "refuses")) {
+  if (message->backend.refuses) {
     gc_fail(&error, GC_ERROR_UNAVAILABLE, _("The GPU is required, but cannot be used: %s"), reason);
     retire(pool, slot, error);
     return FALSE;
   }
-  if (!*pool->told_of_cpu && gc_protocol_number(message, "falls-back")) {
+  if (!*pool->told_of_cpu && message->backend.falls_back) {
     notify(pool, _("Running on the CPU: %s"), reason);
     *pool->told_of_cpu = TRUE;
   }
   if (card == 0)
-    gc_cards_count(&pool->cards, gc_protocol_number(message, "cards"));
+    gc_cards_count(&pool->cards, message->backend.cards);
   if (!pool->cards.each[card].proven)
     gc_cards_prove(&pool->cards, card, pool->n_slots);
   return TRUE;
 }
 
-static void greet(Pool *pool, Slot *slot, GVariant *hello) {
+static void greet(Pool *pool, Slot *slot, const GcBatchMessage *hello) {
   GError *error = NULL;
 
   if (!gc_server_check_hello(slot->server, hello, &error)) {
@@ -202,8 +207,8 @@ static void greet(Pool *pool, Slot *slot, GVariant *hello) {
   gboolean proven = pool->cards.each[slot->server->card].proven;
 
   slot->greeted = TRUE;
-  gc_protocol_send(slot->server->link, "{'kind': <'recipe'>, 'text': <%^ay>, 'prove': <%b>}",
-                   pool->recipe, !proven);
+  gc_protocol_send(slot->server->link,
+                   &(GcBatchMessage){GC_MESSAGE_RECIPE, .recipe = {pool->recipe, !proven}});
   if (proven)
     feed(pool, slot);
 }
@@ -211,9 +216,9 @@ static void greet(Pool *pool, Slot *slot, GVariant *hello) {
 static void answer(GcServer *server) {
   /* All that GIMP printed before it asked is in the pipe by now. */
   gc_server_read_log(server);
-  gc_protocol_send(server->link, "{'kind': <'answer'>, 'error': <%s>, 'doubt': <%s>}",
-                   server->damage ? server->damage : "", server->doubt ? server->doubt : "");
-  g_clear_pointer(&server->doubt, g_free);
+  gc_protocol_send(server->link,
+                   &(GcBatchMessage){GC_MESSAGE_LOG, .log = {server->damage, server->warning}});
+  g_clear_pointer(&server->warning, g_free);
 }
 
 /* A server whose files the card decodes and encodes spends most of its time waiting. */
@@ -228,34 +233,34 @@ static void add_servers(Pool *pool) {
   share_machine(pool, jobs);
 }
 
-static void take_result(Pool *pool, Slot *slot, GVariant *result) {
+static void take_result(Pool *pool, Slot *slot, const GcBatchMessage *message) {
   GcTask *task = slot->task;
 
-  task->state = gc_protocol_number(result, "skipped") ? GC_TASK_SKIPPED : GC_TASK_DONE;
-  task->width = gc_protocol_number(result, "width");
-  task->height = gc_protocol_number(result, "height");
-  task->decoder = (GcCodecChoice)gc_protocol_number(result, "decoder");
-  task->encoder = (GcCodecChoice)gc_protocol_number(result, "encoder");
+  task->state = message->result.skipped ? GC_TASK_SKIPPED : GC_TASK_DONE;
+  task->width = message->result.width;
+  task->height = message->result.height;
+  task->decoder = (GcCodecChoice)message->result.decoder;
+  task->encoder = (GcCodecChoice)message->result.encoder;
   if (task->via == GC_VIA_DIRECT && task->decoder == GC_CODEC_GPU && task->encoder == GC_CODEC_GPU)
     add_servers(pool);
-  if (*gc_protocol_text(result, "error"))
-    gc_task_fail(task, "%s", gc_protocol_text(result, "error"));
+  if (message->result.error)
+    gc_task_fail(task, "%s", message->result.error);
   else if (task->state == GC_TASK_DONE)
-    g_variant_lookup(result, "notes", "^as", &task->notes);
+    task->notes = g_strdupv((char **)message->result.notes);
   gc_server_read_log(slot->server);
   finish(pool, slot);
   feed(pool, slot);
 }
 
-static void take_back(Pool *pool, Slot *slot, GVariant *message) {
+static void take_back(Pool *pool, Slot *slot, const GcBatchMessage *message) {
   GcTask *task = slot->task;
 
-  if (gc_protocol_number(message, "alone")) {
+  if (message->declined.needs_all_memory) {
     task->alone = TRUE;
   } else if (pool->batch->options->via == GC_VIA_AUTO) {
     task->via = GC_VIA_GIMP;
   } else {
-    gc_task_fail(task, "%s", gc_protocol_text(message, "error"));
+    gc_task_fail(task, "%s", message->declined.error);
     finish(pool, slot);
   }
   slot->task = NULL;
@@ -263,7 +268,7 @@ static void take_back(Pool *pool, Slot *slot, GVariant *message) {
 }
 
 static void hear(Pool *pool, Slot *slot) {
-  g_autoptr(GVariant) message = gc_protocol_receive(slot->server->link);
+  g_autoptr(GcBatchMessage) message = gc_protocol_receive(slot->server->link);
   double timeout = pool->batch->options->timeout;
 
   if (!slot->greeted) {
@@ -271,19 +276,19 @@ static void hear(Pool *pool, Slot *slot) {
   } else if (!message) {
     gc_server_read_log(slot->server);
     lose(pool, slot, _(pool->setup.route->crashed));
-  } else if (gc_protocol_is(message, "alive")) {
+  } else if (message->kind == GC_MESSAGE_ALIVE) {
     slot->seconds_left = MAX(slot->seconds_left, timeout);
-  } else if (gc_protocol_is(message, "stage")) {
+  } else if (message->kind == GC_MESSAGE_STAGE) {
     g_free(slot->stage);
-    slot->stage = g_strdup(gc_protocol_text(message, "name"));
-    slot->seconds_left = timeout + gc_protocol_number(message, "seconds");
-  } else if (gc_protocol_is(message, "ask")) {
+    slot->stage = g_strdup(message->stage.name);
+    slot->seconds_left = timeout + message->stage.seconds;
+  } else if (message->kind == GC_MESSAGE_ASK_LOG) {
     answer(slot->server);
-  } else if (gc_protocol_is(message, "result")) {
+  } else if (message->kind == GC_MESSAGE_RESULT) {
     take_result(pool, slot, message);
-  } else if (gc_protocol_is(message, "return")) {
+  } else if (message->kind == GC_MESSAGE_DECLINED) {
     take_back(pool, slot, message);
-  } else if (gc_protocol_is(message, "backend")) {
+  } else if (message->kind == GC_MESSAGE_BACKEND) {
     if (heed_backend(pool, slot, message) && !slot->task)
       feed(pool, slot);
   }

@@ -6,7 +6,7 @@
 #include "batch/pool/direct-route.h"
 #include "batch/pool/machine.h"
 #include "batch/pool/pool.h"
-#include "engine/job/chain.h"
+#include "engine/engine.h"
 
 #include <glib/gi18n-lib.h>
 

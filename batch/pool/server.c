@@ -5,7 +5,7 @@
 #include "batch/server/protocol.h"
 #include "engine/base/error.h"
 #include "engine/base/socket.h"
-#include "engine/render/link.h"
+#include "engine/engine.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -136,16 +136,16 @@ gboolean gc_server_check_start(GcServer *server, gboolean patience, GError **err
   return patience || fail_to_start(server, _(server->setup->route->stalled_at_start), error);
 }
 
-gboolean gc_server_check_hello(GcServer *server, GVariant *hello, GError **error) {
-  if (!hello || !gc_protocol_is(hello, "hello"))
+gboolean gc_server_check_hello(GcServer *server, const GcBatchMessage *hello, GError **error) {
+  if (!hello || hello->kind != GC_MESSAGE_HELLO)
     return fail_to_start(server, _(server->setup->route->ended_at_start), error);
-  if (!g_str_equal(gc_protocol_text(hello, "version"), GC_PROTOCOL_VERSION))
+  if (g_strcmp0(hello->hello.version, GC_PROTOCOL_VERSION) != 0)
     return gc_fail(error, GC_ERROR_FAILED,
                    _("GIMP's gimp-cuda plug-in is version %s, but this is version %s. Install both "
                      "from one build, with \"make install-user\"."),
-                   gc_protocol_text(hello, "version"), GC_PROTOCOL_VERSION);
-  if (*gc_protocol_text(hello, "error"))
-    return gc_fail(error, GC_ERROR_FAILED, "%s", gc_protocol_text(hello, "error"));
+                   hello->hello.version, GC_PROTOCOL_VERSION);
+  if (hello->hello.error)
+    return gc_fail(error, GC_ERROR_FAILED, "%s", hello->hello.error);
   return TRUE;
 }
 
@@ -199,6 +199,6 @@ void gc_server_free(GcServer *server) {
   g_free(server->scratch);
   g_free(server->last_line);
   g_free(server->damage);
-  g_free(server->doubt);
+  g_free(server->warning);
   g_free(server);
 }

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "batch/plan/options.h"
+#include "batch/server/protocol.h"
 
 #include <gio/gio.h>
 
@@ -45,10 +46,10 @@ struct GcServer {
   GSocket *link;
   int log; /* to poll; it becomes -1 at its end */
   char *scratch;
-  GString *unread;      /* the start of a line */
-  char *last_line;      /* that was not empty */
-  gboolean no_plug_in;  /* GIMP has said that it lacks our procedure */
-  char *damage, *doubt; /* what GIMP has said about the picture; the owner clears these */
+  GString *unread;        /* the start of a line */
+  char *last_line;        /* that was not empty */
+  gboolean no_plug_in;    /* GIMP has said that it lacks our procedure */
+  char *damage, *warning; /* what GIMP has said about the picture; the owner clears these */
 };
 
 /* @card is one of cards.h. */
@@ -63,7 +64,7 @@ gboolean gc_server_has_ended(const GcServer *server);
 gboolean gc_server_check_start(GcServer *server, gboolean patience, GError **error);
 
 /* Whether @hello, which may be NULL, is that of a server that can work with us. */
-gboolean gc_server_check_hello(GcServer *server, GVariant *hello, GError **error);
+gboolean gc_server_check_hello(GcServer *server, const GcBatchMessage *hello, GError **error);
 
 /* Kills it and its children, without waiting. */
 void gc_server_kill(const GcServer *server);

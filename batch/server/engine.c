@@ -38,9 +38,9 @@ void gc_server_greet(const char *program) {
 
   g_autofree char *cause = gc_printable(error ? error->message : "");
 
-  gc_protocol_send(gc_protocol_parent(),
-                   "{'kind': <'hello'>, 'version': <%s>, 'program': <%^ay>, 'error': <%s>}",
-                   GC_PROTOCOL_VERSION, program ? program : "", cause);
+  gc_protocol_send(
+      gc_protocol_parent(),
+      &(GcBatchMessage){GC_MESSAGE_HELLO, .hello = {GC_PROTOCOL_VERSION, program, cause}});
 }
 
 static gboolean keep_alive(double fraction G_GNUC_UNUSED, gpointer data G_GNUC_UNUSED) {
@@ -48,7 +48,7 @@ static gboolean keep_alive(double fraction G_GNUC_UNUSED, gpointer data G_GNUC_U
   const gint64 now = g_get_monotonic_time();
 
   if (now - last >= 250 * G_TIME_SPAN_MILLISECOND) {
-    gc_protocol_send(gc_protocol_parent(), "{'kind': <'alive'>}");
+    gc_protocol_send(gc_protocol_parent(), &(GcBatchMessage){.kind = GC_MESSAGE_ALIVE});
     last = now;
   }
   return TRUE;
@@ -69,12 +69,15 @@ GcEngine *gc_server_engine(void) {
 
   g_autoptr(GcStatus) status = g_thread_join(g_steal_pointer(&starting));
 
-  gc_protocol_send(gc_protocol_parent(),
-                   "{'kind': <'backend'>, 'refuses': <%b>, 'falls-back': <%b>, 'reason': <%^ay>,"
-                   " 'cuda': <%b>, 'cards': <%i>}",
-                   !status->cuda && settings.backend == GC_BACKEND_CUDA,
-                   !status->cuda && settings.backend == GC_BACKEND_AUTO, status->reason,
-                   status->cuda, status->n_cards);
+  gc_protocol_send(
+      gc_protocol_parent(),
+      &(GcBatchMessage){
+          GC_MESSAGE_BACKEND,
+          .backend = {.cuda = status->cuda,
+                      .cards = status->n_cards,
+                      .refuses = !status->cuda && settings.backend == GC_BACKEND_CUDA,
+                      .falls_back = !status->cuda && settings.backend == GC_BACKEND_AUTO,
+                      .reason = status->reason}});
   /* Without a GPU from the start, the batch says so once. */
   if (!status->cuda && settings.backend == GC_BACKEND_AUTO) {
     settings.backend = GC_BACKEND_CPU;

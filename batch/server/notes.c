@@ -33,6 +33,10 @@ void gc_note(GcNotes *notes, GcNoteKind kind, const char *format, ...) {
     notes->loss = notes->texts->pdata[index];
 }
 
-GVariant *gc_notes_to_variant(const GcNotes *notes) {
-  return g_variant_new_strv((const char *const *)notes->texts->pdata, notes->texts->len);
+GStrv gc_notes_to_list(const GcNotes *notes) {
+  GStrv list = g_new0(char *, notes->texts->len + 1);
+
+  for (guint i = 0; i < notes->texts->len; i++)
+    list[i] = g_strdup(notes->texts->pdata[i]);
+  return list;
 }

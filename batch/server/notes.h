@@ -22,6 +22,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcNotes, gc_notes_free)
 void gc_note(GcNotes *notes, GcNoteKind kind, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
 /* A floating array of strings. */
-GVariant *gc_notes_to_variant(const GcNotes *notes);
+GStrv gc_notes_to_list(const GcNotes *notes);
 
 G_END_DECLS

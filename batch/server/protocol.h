@@ -1,21 +1,7 @@
-/* The conversation between a batch and each of its servers: gimp-cuda-direct, or the procedure
- * plug-in-cuda-batch-serve, which a GIMP runs as its batch interpreter, so that no Scheme is
- * involved. A message is a dictionary whose "kind" is one of these:
+/* The messages between a batch and each of its servers. A server is a gimp-cuda-direct, or a GIMP
+ * that runs plug-in-cuda-batch-serve as its batch interpreter, so that no Scheme is involved.
  *
- *   from any      hello     it is ready: the build, or an "error"
- *   to any        recipe    once, before the first file; "prove" asks for the back end at once
- *   to any        file      do one file; without outputs, only find its size
- *   from any      stage     what it starts now, and how many more seconds than the timeout it needs
- *   from any      alive     the filter is still working
- *   from any      result    "notes", the codecs, that size, whether it was "skipped", or an "error"
- *   from any      backend   the back end, which starts while the first file is decoded
- *   from direct   return    in place of a result: the file needs GIMP, or to be done "alone"
- *   from GIMP     ask       has GIMP printed anything that means a damaged picture?
- *   to GIMP       answer    an "error" if it has
- *
- * Each GIMP has a gimp-cuda-direct of its own, to which it speaks as a batch does. Its "file" also
- * names the spools to "import" and to "export", and the "result" the format that is "exported".
- */
+ * Each GIMP has a gimp-cuda-direct of its own, to which it speaks as a batch does. */
 #pragma once
 
 #include <gio/gio.h>
@@ -26,7 +12,7 @@ G_BEGIN_DECLS
 #define GC_PROTOCOL_FD 3
 
 /* Changes with the messages, so that a command and a plug-in of different builds notice. */
-#define GC_PROTOCOL_VERSION PACKAGE_VERSION " (8)"
+#define GC_PROTOCOL_VERSION PACKAGE_VERSION " (9)"
 
 /* The folder of the server's temporary files, the batch's process, and for GIMP the user's
  * LANGUAGE. */
@@ -34,21 +20,69 @@ G_BEGIN_DECLS
 #define GC_PROTOCOL_ENV_OWNER "GIMP_CUDA_BATCH_OWNER"
 #define GC_PROTOCOL_ENV_LANGUAGE "GIMP_CUDA_BATCH_LANGUAGE"
 
+/* Each kind of message, with its fields. An empty text arrives as NULL. */
+// clang-format off
+#define GC_EACH_BATCH_MESSAGE(MESSAGE, TEXT, NUMBER, LIST)                                         \
+  /* From a server, first: it is ready, unless there is an error. */                              \
+  MESSAGE(HELLO, hello, TEXT(hello, version) TEXT(hello, program) TEXT(hello, error))              \
+  /* To a server, once, before the first file. */                                                 \
+  MESSAGE(RECIPE, recipe, TEXT(recipe, text) NUMBER(recipe, starts_backend))                       \
+  /* To a server: see GcFileRequest. Without outputs, it only finds the picture's size. */        \
+  MESSAGE(FILE, file,                                                                              \
+          TEXT(file, input) TEXT(file, image) TEXT(file, histogram) TEXT(file, options)            \
+          NUMBER(file, replace_image) NUMBER(file, replace_histogram) NUMBER(file, convert)        \
+          NUMBER(file, skip_existing) NUMBER(file, memory_mb) NUMBER(file, all_memory_mb)          \
+          TEXT(file, import) TEXT(file, import_format) TEXT(file, export)                          \
+          NUMBER(file, only_metadata))                                                             \
+  /* From a server: what it starts now, and how many seconds it needs beyond the timeout. */      \
+  MESSAGE(STAGE, stage, TEXT(stage, name) NUMBER(stage, seconds))                                  \
+  /* From a server: the filter is still working. */                                               \
+  MESSAGE(ALIVE, alive, NUMBER(alive, unused))                                                     \
+  /* From a server: the file is done, skipped or has failed. */                                   \
+  MESSAGE(RESULT, result,                                                                          \
+          TEXT(result, error) LIST(result, notes) TEXT(result, loss) NUMBER(result, skipped)       \
+          NUMBER(result, width) NUMBER(result, height) NUMBER(result, decoder)                     \
+          NUMBER(result, encoder) TEXT(result, exported))                                          \
+  /* From a direct server, in place of a result: the file needs GIMP, or all the memory. */       \
+  MESSAGE(DECLINED, declined, TEXT(declined, error) NUMBER(declined, needs_all_memory))            \
+  /* From a server: which back end has started, or why the GPU has not. */                        \
+  MESSAGE(BACKEND, backend,                                                                        \
+          NUMBER(backend, cuda) NUMBER(backend, cards) NUMBER(backend, refuses)                    \
+          NUMBER(backend, falls_back) TEXT(backend, reason))                                       \
+  /* From a GIMP: has it printed anything that means a damaged picture? */                        \
+  MESSAGE(ASK_LOG, ask_log, NUMBER(ask_log, unused))                                               \
+  /* To a GIMP: the answer. */                                                                    \
+  MESSAGE(LOG, log, TEXT(log, error) TEXT(log, warning))
+// clang-format on
+
+#define GC_MESSAGE_KIND(KIND, kind, fields) GC_MESSAGE_##KIND,
+#define GC_MESSAGE_BODY(KIND, kind, fields)                                                        \
+  struct {                                                                                         \
+    fields                                                                                         \
+  } kind;
+#define GC_MESSAGE_TEXT(kind, name) const char *name;
+#define GC_MESSAGE_NUMBER(kind, name) int name;
+#define GC_MESSAGE_LIST(kind, name) const char *const *name;
+
+typedef enum { GC_EACH_BATCH_MESSAGE(GC_MESSAGE_KIND, , , ) } GcBatchMessageKind;
+
+typedef struct {
+  GcBatchMessageKind kind;
+  union {
+    GC_EACH_BATCH_MESSAGE(GC_MESSAGE_BODY, GC_MESSAGE_TEXT, GC_MESSAGE_NUMBER, GC_MESSAGE_LIST)
+  };
+  GPtrArray *owned; /* the texts and lists of a message that was received */
+} GcBatchMessage;
+
 /* In a process that a batch started, the socket at GC_PROTOCOL_FD. NULL if that is none. */
 GSocket *gc_protocol_parent(void);
 
-/* @format and what follows are as for g_variant_new_parsed(). Any thread may call it. */
-gboolean gc_protocol_send(GSocket *socket, const char *format, ...);
+/* Any thread may call it. */
+gboolean gc_protocol_send(GSocket *socket, const GcBatchMessage *message);
 
 /* NULL at the end of the stream, or after anything that is not a message. */
-GVariant *gc_protocol_receive(GSocket *socket);
-
-/* A string or a byte string that lasts as long as @message. "" if there is none. */
-const char *gc_protocol_text(GVariant *message, const char *key);
-
-/* An integer or a boolean. 0 if there is none. */
-int gc_protocol_number(GVariant *message, const char *key);
-
-gboolean gc_protocol_is(GVariant *message, const char *kind);
+GcBatchMessage *gc_protocol_receive(GSocket *socket);
+void gc_batch_message_free(GcBatchMessage *message);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcBatchMessage, gc_batch_message_free)
 
 G_END_DECLS

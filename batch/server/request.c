@@ -12,31 +12,26 @@
 /* On top of the timeout, and far more than the slowest decoder and encoder need. */
 enum { SECONDS_PER_MEGABYTE = 1, SECONDS_PER_MEGAPIXEL = 10 };
 
-static const char *optional_text(GVariant *message, const char *key) {
-  const char *text = gc_protocol_text(message, key);
-
-  return *text ? text : NULL;
-}
-
-gboolean gc_file_request_init(GcFileRequest *request, GVariant *message, const char *scratch,
-                              GError **error) {
-  *request = (GcFileRequest){
-      .input = gc_protocol_text(message, "input"),
-      .image = optional_text(message, "image"),
-      .histogram = optional_text(message, "histogram"),
-      .replace_image = gc_protocol_number(message, "replace-image"),
-      .replace_histogram = gc_protocol_number(message, "replace-histogram"),
-      .convert = gc_protocol_number(message, "convert"),
-      .delivery = gc_delivery_from_text(gc_protocol_text(message, "delivery")),
-      .skip_existing = gc_protocol_number(message, "skip-existing"),
-      .memory_mb = gc_protocol_number(message, "memory-mb"),
-      .all_memory_mb = gc_protocol_number(message, "all-memory-mb"),
-      .scratch = scratch,
-      .import = optional_text(message, "import"),
-      .export = optional_text(message, "export"),
-      .import_format = gc_file_format_find(gc_protocol_text(message, "import-format")),
-      .only_metadata = gc_protocol_number(message, "only-metadata"),
-      .notes = gc_notes_new()};
+gboolean gc_file_request_init(GcFileRequest *request, const GcBatchMessage *message,
+                              const char *scratch, GError **error) {
+  *request = (GcFileRequest){.input = message->file.input,
+                             .image = message->file.image,
+                             .histogram = message->file.histogram,
+                             .replace_image = message->file.replace_image,
+                             .replace_histogram = message->file.replace_histogram,
+                             .convert = message->file.convert,
+                             .output = gc_output_options_from_text(message->file.options),
+                             .skip_existing = message->file.skip_existing,
+                             .memory_mb = message->file.memory_mb,
+                             .all_memory_mb = message->file.all_memory_mb,
+                             .scratch = scratch,
+                             .import = message->file.import,
+                             .export = message->file.export,
+                             .import_format = message->file.import_format
+                                                  ? gc_file_format_find(message->file.import_format)
+                                                  : NULL,
+                             .only_metadata = message->file.only_metadata,
+                             .notes = gc_notes_new()};
   if (request->only_metadata)
     request->histogram = NULL;
   if (stat(request->input, &request->original) != 0)
@@ -61,8 +56,9 @@ void gc_file_request_clear(GcFileRequest *request) {
 void gc_file_request_stage(const char *name, double bytes, double pixels) {
   double seconds = (SECONDS_PER_MEGABYTE * bytes + SECONDS_PER_MEGAPIXEL * pixels) / 1e6;
 
-  gc_protocol_send(gc_protocol_parent(), "{'kind': <'stage'>, 'name': <%s>, 'seconds': <%i>}", name,
-                   (int)MIN(seconds, G_MAXINT));
+  gc_protocol_send(
+      gc_protocol_parent(),
+      &(GcBatchMessage){GC_MESSAGE_STAGE, .stage = {name, (int)MIN(seconds, G_MAXINT)}});
 }
 
 char *gc_file_request_histogram_draft(const GcFileRequest *request) {
@@ -123,8 +119,8 @@ gboolean gc_file_request_deliver(GcFileRequest *request, int image, GError **err
       (g_str_equal(request->input, request->image) || gc_same_file(request->input, request->image));
   const GcPlacement placement = {.path = request->image,
                                  .replace = request->replace_image,
-                                 .time = request->delivery.keep_dates ? &request->original.st_mtim
-                                                                      : NULL,
+                                 .time =
+                                     request->output.keep_dates ? &request->original.st_mtim : NULL,
                                  .last_check = in_place ? check_unchanged : NULL,
                                  .data = request};
   gboolean written = FALSE;
@@ -150,30 +146,34 @@ void gc_file_request_answer(const GcFileRequest *request, const GError *error) {
   const char *extensions = request->exported ? request->exported->extensions : "";
   g_autofree char *exported = g_strndup(extensions, strcspn(extensions, " "));
 
-  gc_protocol_send(gc_protocol_parent(),
-                   "{'kind': <'result'>, 'error': <%s>, 'skipped': <%b>, 'notes': <%@as>,"
-                   " 'width': <%i>, 'height': <%i>, 'decoder': <%i>, 'encoder': <%i>,"
-                   " 'loss': <%s>, 'exported': <%s>}",
-                   message, request->skipped, gc_notes_to_variant(request->notes), request->width,
-                   request->height, (int)request->decoder, (int)request->encoder,
-                   request->notes->loss ? request->notes->loss : "", exported);
+  g_auto(GStrv) notes = gc_notes_to_list(request->notes);
+
+  gc_protocol_send(
+      gc_protocol_parent(),
+      &(GcBatchMessage){GC_MESSAGE_RESULT, .result = {.error = message,
+                                                      .notes = (const char *const *)notes,
+                                                      .loss = request->notes->loss,
+                                                      .skipped = request->skipped,
+                                                      .width = request->width,
+                                                      .height = request->height,
+                                                      .decoder = (int)request->decoder,
+                                                      .encoder = (int)request->encoder,
+                                                      .exported = exported}});
 }
 
-gboolean gc_file_request_take_answer(GcFileRequest *request, GVariant *result, GError **error) {
-  g_autofree const char **notes = NULL;
-
-  if (*gc_protocol_text(result, "error"))
-    return gc_fail(error, GC_ERROR_FAILED, "%s", gc_protocol_text(result, "error"));
-  g_variant_lookup(result, "notes", "^a&s", &notes);
-  for (const char **note = notes; note && *note; note++)
+gboolean gc_file_request_take_answer(GcFileRequest *request, const GcBatchMessage *answer,
+                                     GError **error) {
+  if (answer->result.error)
+    return gc_fail(error, GC_ERROR_FAILED, "%s", answer->result.error);
+  for (const char *const *note = answer->result.notes; note && *note; note++)
     gc_note(request->notes, GC_NOTE_CHANGE, "%s", *note);
-  if (!request->notes->loss && *gc_protocol_text(result, "loss"))
-    request->notes->loss = g_intern_string(gc_protocol_text(result, "loss"));
-  request->skipped = gc_protocol_number(result, "skipped");
-  request->width = gc_protocol_number(result, "width");
-  request->height = gc_protocol_number(result, "height");
-  request->decoder = (GcCodecChoice)gc_protocol_number(result, "decoder");
-  request->encoder = (GcCodecChoice)gc_protocol_number(result, "encoder");
-  request->exported = gc_file_format_find(gc_protocol_text(result, "exported"));
+  if (!request->notes->loss)
+    request->notes->loss = g_intern_string(answer->result.loss);
+  request->skipped = answer->result.skipped;
+  request->width = answer->result.width;
+  request->height = answer->result.height;
+  request->decoder = (GcCodecChoice)answer->result.decoder;
+  request->encoder = (GcCodecChoice)answer->result.encoder;
+  request->exported = answer->result.exported ? gc_file_format_find(answer->result.exported) : NULL;
   return TRUE;
 }

@@ -1,9 +1,10 @@
 /* One file as a server of either route sees it: what is asked, and how the outputs get in place. */
 #pragma once
 
-#include "batch/plan/delivery.h"
 #include "batch/plan/formats.h"
+#include "batch/plan/output-options.h"
 #include "batch/server/notes.h"
+#include "batch/server/protocol.h"
 
 #include <sys/stat.h>
 
@@ -15,7 +16,7 @@ typedef struct {
   gboolean replace_image, replace_histogram;
   gboolean convert; /* to the format that the image's extension names */
   gboolean skip_existing;
-  GcDelivery delivery;
+  GcOutputOptions output;
   int memory_mb, all_memory_mb; /* this server's share, and what all of them have */
   const char *scratch;
   /* From a GIMP, and else NULL: the spool to read in the input's place, and the one to write. */
@@ -31,8 +32,8 @@ typedef struct {
 } GcFileRequest;
 
 /* Reads a "file" message, which must outlive @request, and makes the output's folder. */
-gboolean gc_file_request_init(GcFileRequest *request, GVariant *message, const char *scratch,
-                              GError **error);
+gboolean gc_file_request_init(GcFileRequest *request, const GcBatchMessage *message,
+                              const char *scratch, GError **error);
 void gc_file_request_clear(GcFileRequest *request);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GcFileRequest, gc_file_request_clear)
 
@@ -53,6 +54,7 @@ gboolean gc_file_request_deliver(GcFileRequest *request, int image, GError **err
 void gc_file_request_answer(const GcFileRequest *request, const GError *error);
 
 /* Takes in such a message from the server that has done the work. */
-gboolean gc_file_request_take_answer(GcFileRequest *request, GVariant *result, GError **error);
+gboolean gc_file_request_take_answer(GcFileRequest *request, const GcBatchMessage *answer,
+                                     GError **error);
 
 G_END_DECLS

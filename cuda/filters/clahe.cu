@@ -1,6 +1,6 @@
 /* CLAHE. A block counts into private bins for the tile that its cell starts in. */
 #include "cuda/parts/access.cuh"
-#include "engine/filters/clahe.h"
+#include "engine/filters/tone/clahe.h"
 
 namespace {
 

@@ -1,7 +1,7 @@
 /* Deconvolution of a narrow Gaussian. A block takes a tile of one plane through a whole iteration
  * in its shared memory: along the rows, twice down the columns, and along the rows again. */
 #include "cuda/parts/access.cuh"
-#include "engine/filters/deconvolve.h"
+#include "engine/filters/blur/deconvolve.h"
 
 #include <type_traits>
 

@@ -1,7 +1,7 @@
-/* The card's side of the noise estimate: see engine/filters/denoise-counts.h. */
+/* The card's side of the noise estimate: see engine/filters/denoise/denoise-counts.h. */
 #pragma once
 
-#include "engine/filters/denoise-counts.h"
+#include "engine/filters/denoise/denoise-counts.h"
 
 G_BEGIN_DECLS
 

@@ -2,7 +2,7 @@
  * memory. */
 #include "cuda/filters/denoise-counts.h"
 #include "cuda/parts/access.cuh"
-#include "engine/filters/denoise-scales.h"
+#include "engine/filters/denoise/denoise-scales.h"
 
 namespace {
 

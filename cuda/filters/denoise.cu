@@ -3,7 +3,7 @@
  * Offsets run down the columns, so the other pixels slide through registers, with one load each. */
 #include "cuda/filters/denoise-counts.h"
 #include "cuda/parts/access.cuh"
-#include "engine/filters/denoise.h"
+#include "engine/filters/denoise/denoise.h"
 
 namespace {
 

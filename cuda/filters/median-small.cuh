@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cuda/parts/access.cuh"
-#include "engine/filters/median.h"
+#include "engine/filters/rank/median.h"
 
 namespace small_median {
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cuda/parts/launch.cuh"
-#include "engine/filters/median.h"
+#include "engine/filters/rank/median.h"
 
 namespace tiled_median {
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cuda/parts/access.cuh"
-#include "engine/filters/morphology.h"
+#include "engine/filters/rank/morphology.h"
 
 namespace small {
 

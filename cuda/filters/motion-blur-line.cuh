@@ -4,7 +4,7 @@
 
 #include "cuda/parts/access.cuh"
 #include "cuda/parts/slide.cuh"
-#include "engine/filters/motion-blur.h"
+#include "engine/filters/blur/motion-blur.h"
 
 namespace motion_line {
 

@@ -4,7 +4,7 @@
 #pragma once
 
 #include "cuda/parts/access.cuh"
-#include "engine/filters/resize.h"
+#include "engine/filters/geometry/resize.h"
 
 #include <type_traits>
 

@@ -1,7 +1,7 @@
 /* The rolling ball. A thread makes a run of results down one column of one colour. For each pair of
  * columns that mirror each other, their lesser values slide through its registers. */
 #include "cuda/parts/access.cuh"
-#include "engine/filters/subtract-background.h"
+#include "engine/filters/rank/subtract-background.h"
 
 namespace {
 

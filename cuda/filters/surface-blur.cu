@@ -2,7 +2,7 @@
  * a column, and the cache serves its windows. */
 #include "cuda/parts/access.cuh"
 #include "cuda/parts/slide.cuh"
-#include "engine/filters/surface-blur.h"
+#include "engine/filters/blur/surface-blur.h"
 
 namespace {
 

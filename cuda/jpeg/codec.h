@@ -6,7 +6,7 @@
 
 #include "cuda/runtime/device.h"
 #include "engine/base/view.h"
-#include "engine/job/jpeg.h"
+#include "engine/wire/jpeg.h"
 
 G_BEGIN_DECLS
 

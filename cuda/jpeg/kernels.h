@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cuda/runtime/cuda-run.h"
-#include "engine/job/jpeg.h"
+#include "engine/wire/jpeg.h"
 
 G_BEGIN_DECLS
 

@@ -1,7 +1,7 @@
 /* The card: opening it, its limits, and CUDA's errors as GErrors. */
 #pragma once
 
-#include "engine/job/wire.h"
+#include "engine/wire/wire.h"
 
 #include <cuda_runtime_api.h>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cuda/runtime/device.h"
-#include "engine/job/memory-mode.h"
+#include "engine/settings/memory-mode.h"
 
 G_BEGIN_DECLS
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cuda/worker/card.h"
-#include "engine/job/trials.h"
+#include "engine/selftest/trials.h"
 
 G_BEGIN_DECLS
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "cuda/worker/store.h"
-#include "engine/job/request.h"
+#include "engine/wire/request.h"
 
 G_BEGIN_DECLS
 

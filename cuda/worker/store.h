@@ -3,7 +3,7 @@
 
 #include "cuda/worker/card.h"
 #include "engine/job/plan.h"
-#include "engine/job/settings.h"
+#include "engine/settings/settings.h"
 
 G_BEGIN_DECLS
 

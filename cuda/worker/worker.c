@@ -5,9 +5,9 @@
  * The main thread accepts clients, sends heartbeats and decides when to exit. A second one opens
  * the card and lets go of it. Each client has a thread, and those take turns: see turns.h. */
 #include "cuda/jpeg/codec.h"
-#include "cuda/worker/check.h"
-#include "cuda/worker/checker.h"
 #include "cuda/worker/client.h"
+#include "cuda/worker/memory-test-launcher.h"
+#include "cuda/worker/memory-test.h"
 #include "engine/base/error.h"
 
 #include <errno.h>

@@ -1,6 +1,7 @@
 #include "engine/api/step.h"
 
 #include "engine/base/error.h"
+#include "engine/base/readers.h"
 #include "engine/kernel-text/parse.h"
 
 #include <glib/gi18n-lib.h>

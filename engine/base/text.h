@@ -1,4 +1,4 @@
-/* Users' text: encodings, line ends, numbers and positions, all independent of the locale. */
+/* Users' text: numbers, names and positions, all independent of the locale. */
 #pragma once
 
 #include <glib.h>
@@ -19,12 +19,6 @@ GcPosition gc_text_position(const char *text, const char *at);
  * unless it is NULL, and returns FALSE. */
 gboolean gc_text_fail(GError **error, GcPosition *where, const char *text, const char *at,
                       const char *format, ...) G_GNUC_PRINTF(5, 6);
-
-/* Turns the bytes of a text file into UTF-8 with LF line ends and no byte-order mark. */
-char *gc_text_decode(const char *bytes, gsize length, GError **error);
-
-/* Reads and decodes a file. One over GC_TEXT_MAX_BYTES is refused without being read whole. */
-char *gc_text_load(const char *path, GError **error);
 
 /* Appends the shortest decimal that reads back as @number. */
 void gc_text_append_number(GString *text, double number);

@@ -1,6 +1,7 @@
 /* What filters use on the CPU back end: parallel loops, and whole rows of pixels at a time. */
 #pragma once
 
+#include "engine/cpu/cores.h"
 #include "engine/parts/map.h"
 
 G_BEGIN_DECLS
@@ -69,9 +70,6 @@ void gc_cpu_read_rect(const GcView *view, GcReading reading, GcRect rect, GcVec 
 
 /* Stores @n pixels with straight alpha, whose space is @linear. */
 void gc_cpu_write_row(const GcView *view, bool linear, int x, int y, int n, const GcVec *row);
-
-/* How many cores this process may use. */
-int gc_cpu_count_threads(void);
 
 /* What steps that are all `per_channel` make of each level of an 8-bit @format. */
 void gc_cpu_tabulate(const GcPoints *points, const GcFormat *format, GcByteTables *tables);

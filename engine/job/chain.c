@@ -2,6 +2,7 @@
 
 #include "engine/filters/common.h"
 #include "engine/filters/opacity.h"
+#include "engine/job/result-size.h"
 
 /* Between steps pixels are float. RGB is padded, so that a pixel is one aligned load. */
 static GcFormat format_after(const GcStage *stage) {

@@ -23,12 +23,6 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcChain, gc_chain_free)
 /* Fails if a step cannot work on a picture of this size. Such a chain is not for running. */
 gboolean gc_chain_check(const GcChain *chain, GError **error);
 
-/* Turns the size of a picture into that of its result, or fails likewise. @recipe may be NULL. */
-gboolean gc_recipe_result_size(const GcRecipe *recipe, int *width, int *height, GError **error);
-/* The same, with the part of the picture that the result shows, across and down. */
-gboolean gc_recipe_result_windows(const GcRecipe *recipe, int *width, int *height,
-                                  GcWindow windows[2], GError **error);
-
 /* The whole of what the stages before @index make: the source for 0, the result for n_stages. */
 GcRect gc_chain_bounds(const GcChain *chain, int index);
 

@@ -1,6 +1,7 @@
 /* Finds out which form a kernel is written in, and reads the factors around it. */
 #include "engine/kernel-text/parse.h"
 
+#include "engine/base/readers.h"
 #include "engine/kernel-text/forms.h"
 
 #include <glib/gi18n-lib.h>

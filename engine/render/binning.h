@@ -1,7 +1,7 @@
 /* Histograms of measured data: the numbers as they are stored, over a range of their own. */
 #pragma once
 
-#include "engine/render/engine.h"
+#include "engine/render/renderer.h"
 
 G_BEGIN_DECLS
 

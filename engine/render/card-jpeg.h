@@ -1,8 +1,8 @@
 /* The client's side of the messages for JPEG files. engine.h says what each does. */
 #pragma once
 
-#include "engine/job/jpeg.h"
 #include "engine/render/dispatcher.h"
+#include "engine/wire/jpeg.h"
 
 G_BEGIN_DECLS
 

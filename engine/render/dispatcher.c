@@ -3,8 +3,8 @@
 #include "engine/base/error.h"
 #include "engine/base/timing.h"
 #include "engine/cpu/cpu.h"
-#include "engine/job/verdict.h"
 #include "engine/render/cpu-backend.h"
+#include "engine/settings/verdict.h"
 
 #include <glib/gi18n-lib.h>
 

@@ -2,10 +2,10 @@
  * that the connection and the memory, from one call to the next. */
 #pragma once
 
-#include "engine/job/memory-mode.h"
 #include "engine/render/pass.h"
 #include "engine/render/remote.h"
 #include "engine/render/status.h"
+#include "engine/settings/memory-mode.h"
 
 G_BEGIN_DECLS
 

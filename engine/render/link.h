@@ -2,15 +2,13 @@
  * has died or stalled. */
 #pragma once
 
-#include "engine/job/memory-mode.h"
-#include "engine/job/wire.h"
 #include "engine/render/backend.h"
 #include "engine/render/status.h"
+#include "engine/render/workers.h"
+#include "engine/settings/memory-mode.h"
+#include "engine/wire/wire.h"
 
 G_BEGIN_DECLS
-
-/* NVIDIA's own. Clients that differ in it have a worker each. */
-#define GC_ENV_CARDS "CUDA_VISIBLE_DEVICES"
 
 typedef struct GcLink GcLink;
 
@@ -32,8 +30,5 @@ gboolean gc_link_expect(GcLink *link, GcWireKind kind, GcMessage *message, GcWai
 
 /* As a worker does that has been idle for long. */
 gboolean gc_link_has_hung_up(const GcLink *link);
-
-/* Whether the process has a worker's name. */
-gboolean gc_is_worker(GPid pid);
 
 G_END_DECLS

@@ -1,7 +1,7 @@
 #include "engine/render/remote.h"
 
 #include "engine/base/error.h"
-#include "engine/job/request.h"
+#include "engine/wire/request.h"
 
 #include <glib/gi18n-lib.h>
 #include <sys/mman.h>

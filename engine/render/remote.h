@@ -1,8 +1,8 @@
 /* The back end that hands bands to the worker, through a ring of slots in shared memory. */
 #pragma once
 
-#include "engine/job/settings.h"
 #include "engine/render/link.h"
+#include "engine/settings/settings.h"
 
 G_BEGIN_DECLS
 

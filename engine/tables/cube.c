@@ -1,6 +1,7 @@
 #include "engine/tables/cube.h"
 
 #include "engine/base/error.h"
+#include "engine/base/readers.h"
 #include "engine/base/text.h"
 
 #include <glib/gi18n-lib.h>

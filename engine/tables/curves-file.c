@@ -3,6 +3,7 @@
 #include "engine/tables/curves.h"
 
 #include "engine/base/error.h"
+#include "engine/base/readers.h"
 #include "engine/base/text.h"
 
 #include <glib/gi18n-lib.h>

@@ -1,7 +1,7 @@
 #include "engine/tables/lut.h"
 
 #include "engine/base/error.h"
-#include "engine/tables/picture.h"
+#include "engine/base/readers.h"
 
 #include <gio/gio.h>
 #include <glib/gi18n-lib.h>
@@ -21,18 +21,17 @@ static void thin_out(const float *from, int side, float *to) {
 }
 
 static GBytes *from_hald(const GcPictureFile *picture, GError **error) {
-  const int level = (int)lround(cbrt(picture->header.width)), side = level * level;
+  const int level = (int)lround(cbrt(picture->width)), side = level * level;
   const size_t n = (size_t)side * (size_t)side * (size_t)side;
   const GcLutHeader header = {.curves.high = {1, 1, 1},
                               .cube = {.size = MIN(side, MOST_SIDE), .high = {1, 1, 1}}};
   const size_t bytes = sizeof header + gc_lut_count(&header) * 3 * sizeof(float);
 
-  if (level < 2 || picture->header.width != side * level ||
-      picture->header.height != side * level) {
+  if (level < 2 || picture->width != side * level || picture->height != side * level) {
     gc_fail(
         error, GC_ERROR_INPUT,
         _("it is %d x %d, and a Hald image is a square whose side is a number cubed, such as 512"),
-        picture->header.width, picture->header.height);
+        picture->width, picture->height);
     return NULL;
   }
 

@@ -1,8 +1,8 @@
 #include "engine/tables/psf.h"
 
 #include "engine/base/error.h"
+#include "engine/base/readers.h"
 #include "engine/kernel-text/parse.h"
-#include "engine/tables/picture.h"
 
 #include <glib/gi18n-lib.h>
 #include <stdlib.h>
@@ -15,14 +15,13 @@ enum { LEAST_SIDE_WITH_BACKGROUND = 7 };
 
 /* The middle of a picture that is larger than a kernel may be. */
 static GcKernel *from_picture(const GcPictureFile *picture, GError **error) {
-  const GcPictureHeader *header = &picture->header;
-  int width = MIN(header->width, GC_KERNEL_MAX_SIDE),
-      height = MIN(header->height, GC_KERNEL_MAX_SIDE);
-  int left = header->width / 2 - width / 2, top = header->height / 2 - height / 2;
+  int width = MIN(picture->width, GC_KERNEL_MAX_SIDE),
+      height = MIN(picture->height, GC_KERNEL_MAX_SIDE);
+  int left = picture->width / 2 - width / 2, top = picture->height / 2 - height / 2;
 
-  if (header->pages > 1) {
+  if (picture->pages > 1) {
     gc_fail(error, GC_ERROR_INPUT, _("it has %d pages. Save the one that is in focus by itself."),
-            header->pages);
+            picture->pages);
     return NULL;
   }
 
@@ -30,7 +29,7 @@ static GcKernel *from_picture(const GcPictureFile *picture, GError **error) {
 
   for (int i = 0; i < width * height; i++) {
     GcVec p = gc_premultiply(gc_picture_file_pixel(
-        picture, (size_t)(top + i / width) * (size_t)header->width + (size_t)(left + i % width)));
+        picture, (size_t)(top + i / width) * (size_t)picture->width + (size_t)(left + i % width)));
     double grey = ((double)p[0] + p[1] + p[2]) / 3;
 
     point->weights[i] = isfinite(grey) ? grey : 0;

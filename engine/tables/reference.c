@@ -1,19 +1,19 @@
 #include "engine/tables/reference.h"
 
 #include "engine/base/error.h"
-#include "engine/tables/picture.h"
+#include "engine/base/readers.h"
 
 #include <glib/gi18n-lib.h>
 
 enum { MOST_PIXELS = 200 * 1000 * 1000 };
 
 static size_t count_pixels(const GcPictureFile *picture) {
-  return (size_t)picture->header.width * (size_t)picture->header.height;
+  return (size_t)picture->width * (size_t)picture->height;
 }
 
 /* A pixel's perceptual colours, and in @weight its alpha. That is 0 if it is not a number. */
 static GcVec read_tones(const GcPictureFile *picture, size_t index, float *weight) {
-  const GcFormat *format = &picture->header.format;
+  const GcFormat *format = &picture->format;
   GcVec p =
       gc_to_space(&format->space, gc_picture_file_pixel(picture, index), format->linear, false);
 
@@ -26,7 +26,7 @@ static void find_range(const GcPictureFile *picture, GcReference *reference) {
   float low = INFINITY, high = -INFINITY, weight = 0;
   gint64 outside = 0;
 
-  for (size_t i = 0; picture->header.format.type >= GC_HALF && i < count_pixels(picture); i++) {
+  for (size_t i = 0; picture->format.type >= GC_HALF && i < count_pixels(picture); i++) {
     GcVec p = read_tones(picture, i, &weight);
 
     for (int c = 0; c < 3 && weight > 0; c++) {
@@ -52,7 +52,7 @@ static gboolean count(const GcPictureFile *picture, GcReference *reference) {
       size_t level = (size_t)(gc_saturate(p[c]) * (GC_REFERENCE_LEVELS - 1) + 0.5f);
 
       sums[c * GC_REFERENCE_LEVELS + level] += weight;
-      luma += level * picture->header.format.space.luma[c];
+      luma += level * picture->format.space.luma[c];
     }
     sums[(size_t)GC_REFERENCE_LUMA * GC_REFERENCE_LEVELS + luma / GC_LUMA_UNIT] += weight;
   }

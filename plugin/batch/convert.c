@@ -51,7 +51,7 @@ static gboolean memory_file_open(MemoryFile *file, const char *scratch, const ch
 
 typedef struct {
   GcFileRequest *request;
-  GVariant *message;
+  const GcBatchMessage *message;
   GcPicture picture;
   MemoryFile opened, result; /* the spools to the direct server and from it */
 } Conversion;
@@ -64,17 +64,17 @@ static void conversion_clear(Conversion *self) {
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Conversion, conversion_clear)
 
 static gboolean check_undamaged(const GcFileRequest *request, GError **error) {
-  gc_protocol_send(gc_protocol_parent(), "{'kind': <'ask'>}");
+  gc_protocol_send(gc_protocol_parent(), &(GcBatchMessage){.kind = GC_MESSAGE_ASK_LOG});
 
-  g_autoptr(GVariant) answer = gc_protocol_receive(gc_protocol_parent());
+  g_autoptr(GcBatchMessage) answer = gc_protocol_receive(gc_protocol_parent());
 
   if (!answer)
     return gc_fail(error, GC_ERROR_CANCELLED, _("Interrupted"));
-  if (*gc_protocol_text(answer, "error"))
+  if (answer->log.error)
     return gc_fail(error, GC_ERROR_FAILED, _("GIMP could read only part of it: %s"),
-                   gc_protocol_text(answer, "error"));
-  if (*gc_protocol_text(answer, "doubt"))
-    gc_note(request->notes, GC_NOTE_LOSS, "%s", gc_protocol_text(answer, "doubt"));
+                   answer->log.error);
+  if (answer->log.warning)
+    gc_note(request->notes, GC_NOTE_LOSS, "%s", answer->log.warning);
   return TRUE;
 }
 
@@ -84,21 +84,20 @@ static gboolean hand_over(const Conversion *self, gboolean only_metadata, GError
   const GcFileFormat *format = self->picture.format;
   g_autofree char *extension =
       format ? g_strndup(format->extensions, strcspn(format->extensions, " ")) : g_strdup("");
-  g_autoptr(GVariantDict) file = g_variant_dict_new(self->message);
+  GcBatchMessage question = *self->message;
 
-  g_variant_dict_insert(file, "import", "^ay", self->opened.path ? self->opened.path : "");
-  g_variant_dict_insert(file, "import-format", "s", extension);
-  g_variant_dict_insert(file, "export", "^ay", self->result.path);
-  g_variant_dict_insert(file, "only-metadata", "b", only_metadata);
-  g_variant_dict_insert(file, "memory-mb", "i", self->request->all_memory_mb);
+  question.file.import = self->opened.path;
+  question.file.import_format = extension;
+  question.file.export = self->result.path;
+  question.file.only_metadata = only_metadata;
+  question.file.memory_mb = self->request->all_memory_mb;
 
-  g_autoptr(GVariant) question = g_variant_ref_sink(g_variant_dict_end(file));
-  g_autoptr(GVariant) answer = gc_direct_server_ask(question, error);
+  g_autoptr(GcBatchMessage) answer = gc_direct_server_ask(&question, error);
 
   if (!answer)
     return FALSE;
-  if (gc_protocol_is(answer, "return"))
-    return gc_fail(error, GC_ERROR_UNAVAILABLE, "%s", gc_protocol_text(answer, "error"));
+  if (answer->kind == GC_MESSAGE_DECLINED)
+    return gc_fail(error, GC_ERROR_UNAVAILABLE, "%s", answer->declined.error);
   return gc_file_request_take_answer(self->request, answer, error);
 }
 
@@ -138,7 +137,7 @@ static gboolean save_if_spooled(Conversion *self, GError **error) {
 
 static gboolean draft_histogram(Conversion *self, GError **error) {
   g_autoptr(GcHistogram) histogram =
-      gc_picture_bin(&self->picture, &self->request->delivery.binning, error);
+      gc_picture_bin(&self->picture, &self->request->output.binning, error);
   g_autofree char *path = gc_file_request_histogram_draft(self->request);
 
   return histogram && gc_histogram_export(histogram, NULL, path, error);
@@ -146,7 +145,7 @@ static gboolean draft_histogram(Conversion *self, GError **error) {
 
 static gboolean filter_layers(Conversion *self, const GcRecipe *recipe, GError **error) {
   GcPicture *picture = &self->picture;
-  const GcDelivery *delivery = &self->request->delivery;
+  const GcOutputOptions *output_options = &self->request->output;
 
   if (recipe && !gc_recipe_check_in_gimp(recipe, NULL))
     return gc_fail(error, GC_ERROR_FAILED,
@@ -154,10 +153,10 @@ static gboolean filter_layers(Conversion *self, const GcRecipe *recipe, GError *
   if (!gc_picture_to_spool(picture, FALSE, self->opened.path, error) ||
       !hand_over(self, TRUE, error) || !gc_picture_take_metadata(picture, self->result.path, error))
     return FALSE;
-  if (delivery->strip_gps)
+  if (output_options->strip_gps)
     gc_picture_detach_unknown(picture);
   announce(_("filtering"), picture);
-  return gc_picture_work(picture, recipe, delivery, self->request->exported, error) &&
+  return gc_picture_work(picture, recipe, output_options, self->request->exported, error) &&
          (!self->request->histogram || draft_histogram(self, error)) && save(self, error);
 }
 
@@ -190,8 +189,8 @@ static gboolean open_in_gimp(Conversion *self, const GcRecipe *recipe, GError **
   return hand_over(self, FALSE, error) && save_if_spooled(self, error);
 }
 
-gboolean gc_convert_file(GcFileRequest *request, GVariant *message, const GcRecipe *recipe,
-                         GError **error) {
+gboolean gc_convert_file(GcFileRequest *request, const GcBatchMessage *message,
+                         const GcRecipe *recipe, GError **error) {
   g_auto(Conversion) self = {request, message, .picture.notes = request->notes};
   g_autoptr(GError) cause = NULL;
 

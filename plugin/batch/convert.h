@@ -3,12 +3,12 @@
 #pragma once
 
 #include "batch/server/request.h"
-#include "engine/job/recipe.h"
+#include "engine/engine.h"
 
 G_BEGIN_DECLS
 
 /* @message is the one that @request was read from. @recipe is NULL if there is none. */
-gboolean gc_convert_file(GcFileRequest *request, GVariant *message, const GcRecipe *recipe,
-                         GError **error);
+gboolean gc_convert_file(GcFileRequest *request, const GcBatchMessage *message,
+                         const GcRecipe *recipe, GError **error);
 
 G_END_DECLS

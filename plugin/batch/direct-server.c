@@ -6,18 +6,19 @@
 #include "engine/base/error.h"
 #include "engine/base/socket.h"
 #include "plugin/common/host.h"
+#include "readers/picture.h"
 
 #include <glib/gi18n-lib.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
-static GVariant *recipe_message;
+static const char *recipe_text;
 static GSocket *link_to_server;
 static GPid server;
 
-void gc_direct_server_set_recipe(GVariant *recipe) {
-  recipe_message = recipe;
+void gc_direct_server_set_recipe(const char *text) {
+  recipe_text = text;
 }
 
 static gboolean start(GError **error) {
@@ -38,27 +39,27 @@ static gboolean start(GError **error) {
     close(ends[0]);
     return FALSE;
   }
-  gc_protocol_send(link_to_server, "{'kind': <'recipe'>, 'text': <%^ay>}",
-                   gc_protocol_text(recipe_message, "text"));
+  gc_protocol_send(link_to_server,
+                   &(GcBatchMessage){GC_MESSAGE_RECIPE, .recipe.text = recipe_text});
   return TRUE;
 }
 
-GVariant *gc_direct_server_ask(GVariant *file, GError **error) {
+GcBatchMessage *gc_direct_server_ask(const GcBatchMessage *file, GError **error) {
   g_autofree char *stage = g_strdup(_("loading"));
 
   if (!link_to_server && !start(error))
     return NULL;
-  gc_protocol_send(link_to_server, "%@a{sv}", file);
-  for (GVariant *message; (message = gc_protocol_receive(link_to_server));
-       g_variant_unref(message)) {
-    if (gc_protocol_is(message, "result") || gc_protocol_is(message, "return"))
+  gc_protocol_send(link_to_server, file);
+  for (GcBatchMessage *message; (message = gc_protocol_receive(link_to_server));
+       gc_batch_message_free(message)) {
+    if (message->kind == GC_MESSAGE_RESULT || message->kind == GC_MESSAGE_DECLINED)
       return message;
-    if (gc_protocol_is(message, "stage")) {
+    if (message->kind == GC_MESSAGE_STAGE) {
       g_free(stage);
-      stage = g_strdup(gc_protocol_text(message, "name"));
+      stage = g_strdup(message->stage.name);
     }
-    if (!gc_protocol_is(message, "hello"))
-      gc_protocol_send(gc_protocol_parent(), "%@a{sv}", message);
+    if (message->kind != GC_MESSAGE_HELLO)
+      gc_protocol_send(gc_protocol_parent(), message);
   }
   kill(server, SIGKILL);
   waitpid(server, NULL, 0);

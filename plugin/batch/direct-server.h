@@ -2,15 +2,15 @@
  * same rules. */
 #pragma once
 
-#include <glib.h>
+#include "batch/server/protocol.h"
 
 G_BEGIN_DECLS
 
 /* The batch's "recipe" message, which must outlive the server. */
-void gc_direct_server_set_recipe(GVariant *recipe);
+void gc_direct_server_set_recipe(const char *text);
 
 /* Sends a "file" message, and passes on to the batch what it says until it has a "result" or a
  * "return", which is returned. The server is started if none runs. */
-GVariant *gc_direct_server_ask(GVariant *file, GError **error);
+GcBatchMessage *gc_direct_server_ask(const GcBatchMessage *file, GError **error);
 
 G_END_DECLS

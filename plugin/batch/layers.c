@@ -2,7 +2,7 @@
 
 #include "batch/server/engine.h"
 #include "engine/base/error.h"
-#include "engine/render/binning.h"
+#include "engine/engine.h"
 #include "plugin/common/drawable.h"
 
 #include <glib/gi18n-lib.h>

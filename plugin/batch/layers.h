@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/base/histogram.h"
-#include "engine/job/recipe.h"
+#include "engine/engine.h"
 #include "plugin/batch/picture.h"
 
 G_BEGIN_DECLS

@@ -51,14 +51,14 @@ static gpointer watch(gpointer data G_GNUC_UNUSED) {
 
     if (worked > reported + 1e-3) {
       reported = worked;
-      gc_protocol_send(gc_protocol_parent(), "{'kind': <'alive'>}");
+      gc_protocol_send(gc_protocol_parent(), &(GcBatchMessage){.kind = GC_MESSAGE_ALIVE});
     }
   }
   end_gimp();
   return NULL;
 }
 
-static void serve_file(GVariant *message, const char *recipe_text) {
+static void serve_file(const GcBatchMessage *message, const char *recipe_text) {
   static GcRecipe *recipe;
   g_auto(GcFileRequest) request = {0};
   g_autoptr(GError) error = NULL;
@@ -71,7 +71,7 @@ static void serve_file(GVariant *message, const char *recipe_text) {
                 : gc_output_partial(request.image ? request.image : request.histogram, scratch);
   g_mutex_unlock(&partial_lock);
 
-  if (!error && *recipe_text && !recipe)
+  if (!error && recipe_text && !recipe)
     recipe = gc_recipe_parse(recipe_text, &error);
   if (!error && !gc_convert_file(&request, message, recipe, &error) && !error)
     gc_fail(&error, GC_ERROR_FAILED, _("GIMP cannot save it"));
@@ -89,16 +89,18 @@ static void serve(void) {
   gc_server_greet(program);
   g_thread_unref(g_thread_new("watch", watch, NULL));
 
-  g_autoptr(GVariant) recipe = gc_protocol_receive(gc_protocol_parent());
+  g_autoptr(GcBatchMessage) recipe = gc_protocol_receive(gc_protocol_parent());
 
-  gc_direct_server_set_recipe(recipe);
-  if (recipe && gc_protocol_number(recipe, "prove")) {
+  if (!recipe)
+    return;
+  gc_direct_server_set_recipe(recipe->recipe.text);
+  if (recipe->recipe.starts_backend) {
     gc_server_engine_warm();
     gc_server_engine();
   }
-  for (GVariant *request; recipe && (request = gc_protocol_receive(gc_protocol_parent()));
-       g_variant_unref(request))
-    serve_file(request, gc_protocol_text(recipe, "text"));
+  for (GcBatchMessage *request; (request = gc_protocol_receive(gc_protocol_parent()));
+       gc_batch_message_free(request))
+    serve_file(request, recipe->recipe.text);
 }
 
 /* Only in the session that a batch made for it is there nothing else to lose by killing the group.

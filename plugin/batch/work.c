@@ -10,17 +10,17 @@ static gboolean is_floating(GimpPrecision precision) {
 }
 
 /* Linear light in fewer bits would band the shadows. */
-static GimpPrecision choose_precision(GimpPrecision own, const GcDelivery *delivery) {
+static GimpPrecision choose_precision(GimpPrecision own, const GcOutputOptions *output_options) {
   enum { TO_NON_LINEAR = GIMP_PRECISION_U8_NON_LINEAR - GIMP_PRECISION_U8_LINEAR };
   GimpPrecision own_linear = own - own % GIMP_PRECISION_U8_LINEAR;
-  GimpPrecision linear = delivery->depth == GC_DEPTH_8       ? GIMP_PRECISION_U8_LINEAR
-                         : delivery->depth == GC_DEPTH_16    ? GIMP_PRECISION_U16_LINEAR
-                         : delivery->depth == GC_DEPTH_FLOAT ? GIMP_PRECISION_FLOAT_LINEAR
-                                                             : own_linear;
+  GimpPrecision linear = output_options->depth == GC_DEPTH_8       ? GIMP_PRECISION_U8_LINEAR
+                         : output_options->depth == GC_DEPTH_16    ? GIMP_PRECISION_U16_LINEAR
+                         : output_options->depth == GC_DEPTH_FLOAT ? GIMP_PRECISION_FLOAT_LINEAR
+                                                                   : own_linear;
 
   if (!gc_precision_is_linear(own))
     return linear + (own - own_linear);
-  if (delivery->srgb || (linear < own && !is_floating(linear)))
+  if (output_options->srgb || (linear < own && !is_floating(linear)))
     return linear + TO_NON_LINEAR;
   return linear;
 }
@@ -60,21 +60,23 @@ static gboolean note_clipping(GcPicture *picture, GError **error) {
   return histogram != NULL;
 }
 
-gboolean gc_picture_work(GcPicture *picture, const GcRecipe *recipe, const GcDelivery *delivery,
-                         const GcFileFormat *target, GError **error) {
+gboolean gc_picture_work(GcPicture *picture, const GcRecipe *recipe,
+                         const GcOutputOptions *output_options, const GcFileFormat *target,
+                         GError **error) {
   GcObject image = picture->image;
-  GimpPrecision own = gimp_image_get_precision(image), wanted = choose_precision(own, delivery);
-  GimpPrecision deep = choose_precision(own, &(GcDelivery){.depth = delivery->depth});
+  GimpPrecision own = gimp_image_get_precision(image),
+                wanted = choose_precision(own, output_options);
+  GimpPrecision deep = choose_precision(own, &(GcOutputOptions){.depth = output_options->depth});
 
   if (target->max_bits == 16 && wanted >= GIMP_PRECISION_U32_LINEAR)
     wanted = GIMP_PRECISION_U16_NON_LINEAR;
   if (deep > own && !set_precision(image, deep, error))
     return FALSE;
-  if (recipe && !gc_picture_filter(picture, recipe, delivery->stack, error))
+  if (recipe && !gc_picture_filter(picture, recipe, output_options->stack, error))
     return FALSE;
   if (is_floating(own) && !is_floating(wanted) && !note_clipping(picture, error))
     return FALSE;
-  if (delivery->srgb && !convert_to_srgb(image, error))
+  if (output_options->srgb && !convert_to_srgb(image, error))
     return FALSE;
   return set_precision(image, wanted, error);
 }

@@ -1,7 +1,7 @@
 /* Runs a recipe on the drawables of a call, in the way that suits each GIMP. */
 #pragma once
 
-#include "engine/job/recipe.h"
+#include "engine/engine.h"
 #include "plugin/common/procedure.h"
 
 G_BEGIN_DECLS

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "engine/render/engine.h"
+#include "engine/engine.h"
 #include "icc/recurve.h"
 #include "plugin/common/libgimp.h"
 

@@ -1,7 +1,7 @@
 /* A procedure for each filter, made from its descriptor, and those that run recipes. */
 #include "engine/base/error.h"
 #include "engine/base/profile.h"
-#include "engine/render/presets.h"
+#include "engine/engine.h"
 #include "plugin/common/apply.h"
 #include "plugin/common/last-values.h"
 #include "plugin/common/procedure.h"

@@ -3,7 +3,7 @@
 #include "engine/base/error.h"
 #include "engine/base/profile.h"
 #include "engine/base/timing.h"
-#include "engine/render/binning.h"
+#include "engine/engine.h"
 #include "plugin/common/drawable.h"
 #include "plugin/common/item.h"
 #include "plugin/common/layer-copy.h"

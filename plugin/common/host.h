@@ -1,7 +1,7 @@
 /* The engine as it runs inside GIMP: its settings, its worker, GIMP's progress bar and messages. */
 #pragma once
 
-#include "engine/render/engine.h"
+#include "engine/engine.h"
 #include "plugin/common/libgimp.h"
 
 G_BEGIN_DECLS

@@ -1,7 +1,7 @@
 /* Turns a kernel that came from a file into values that stand alone. */
 #pragma once
 
-#include "engine/job/recipe.h"
+#include "engine/engine.h"
 
 G_BEGIN_DECLS
 

@@ -2,7 +2,7 @@
 
 #include "engine/base/error.h"
 #include "engine/base/profile.h"
-#include "engine/render/presets.h"
+#include "engine/engine.h"
 
 #include <glib/gi18n-lib.h>
 

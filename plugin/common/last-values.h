@@ -2,7 +2,7 @@
  * profile holds them for the next time. */
 #pragma once
 
-#include "engine/job/recipe.h"
+#include "engine/engine.h"
 #include "plugin/common/procedure.h"
 
 G_BEGIN_DECLS

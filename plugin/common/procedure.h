@@ -1,7 +1,7 @@
 /* The PDB procedures, as tables that each GIMP's dispatch.c walks. */
 #pragma once
 
-#include "engine/api/filter.h"
+#include "engine/engine.h"
 #include "plugin/common/libgimp.h"
 
 G_BEGIN_DECLS

@@ -1,7 +1,7 @@
 /* What an interactive call needs of the windows. The procedures link no GTK themselves. */
 #pragma once
 
-#include "engine/job/recipe.h"
+#include "engine/engine.h"
 #include "plugin/common/histogram-state.h"
 #include "plugin/common/procedure.h"
 

@@ -2,7 +2,7 @@
  * thread may call these. */
 #pragma once
 
-#include "engine/render/engine.h"
+#include "engine/engine.h"
 
 G_BEGIN_DECLS
 

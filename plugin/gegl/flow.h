@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "engine/job/recipe.h"
+#include "engine/engine.h"
 
 #include <gegl.h>
 

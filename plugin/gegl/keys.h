@@ -1,7 +1,7 @@
 /* What GEGL and GIMP read from an operation's class: its name, its title and its menu entry. */
 #pragma once
 
-#include "engine/api/filter.h"
+#include "engine/engine.h"
 
 #include <gegl-plugin.h>
 

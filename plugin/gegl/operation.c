@@ -2,7 +2,7 @@
  * preparing that graph again. So only set_property() here may set a property or emit a signal. */
 #include "plugin/gegl/operation.h"
 
-#include "engine/job/request.h"
+#include "engine/engine.h"
 #include "plugin/gegl/blocks.h"
 #include "plugin/gegl/buffers.h"
 #include "plugin/gegl/engines.h"

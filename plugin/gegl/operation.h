@@ -1,7 +1,7 @@
 /* The GEGL operation `cuda:FILTER`, and `cuda:recipe`. */
 #pragma once
 
-#include "engine/api/filter.h"
+#include "engine/engine.h"
 
 #include <glib-object.h>
 

@@ -4,7 +4,7 @@
  * released these only grow: see tests/signatures.txt. */
 #pragma once
 
-#include "engine/job/recipe.h"
+#include "engine/engine.h"
 
 #include <glib-object.h>
 

@@ -1,6 +1,6 @@
 #include "plugin/gimp2/pipe.h"
 
-#include "engine/cpu/cpu.h"
+#include "engine/engine.h"
 
 #include <fcntl.h>
 #include <stdlib.h>

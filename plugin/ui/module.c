@@ -1,11 +1,11 @@
 /* The windows, as the procedures know them. */
 #include "plugin/common/windows.h"
 
-#include "plugin/ui/batch-window.h"
-#include "plugin/ui/filter-dialog.h"
-#include "plugin/ui/histogram-chooser.h"
-#include "plugin/ui/histogram-window.h"
-#include "plugin/ui/status-window.h"
+#include "plugin/ui/windows/batch-window.h"
+#include "plugin/ui/windows/filter-dialog.h"
+#include "plugin/ui/windows/histogram-chooser.h"
+#include "plugin/ui/windows/histogram-window.h"
+#include "plugin/ui/windows/status-window.h"
 
 static gboolean choose_histogram_file(GcHistogramState *state) {
   return gc_histogram_choose_file(NULL, state);

@@ -302,3 +302,8 @@ def test_a_side_at_the_limit_of_an_int(direct):
     with tifffile.TiffFile(direct / "a.tif", mode="r+b") as file:
         file.pages[0].tags["ImageWidth"].overwrite(2**31 - 1)
     assert "impossible size" in direct.errors("-r", "crop x=1", "-o", "out", "a.tif")["a.tif"]
+
+
+def test_an_exr_that_states_a_huge_attribute(direct):
+    (direct / "a.exr").write_bytes(b"v/1\1\2\0\0\0name\0type\0\xff\xff\xff\x7f" + bytes(99))
+    assert "cut short" in direct.errors("-r", SAME, "-o", "out", "a.exr")["a.exr"]

@@ -1,4 +1,4 @@
-"""What is not pixels crosses the direct route byte for byte, or is missed by the census."""
+"""What is not pixels crosses the direct route byte for byte, or is missed by the inventory."""
 
 import struct
 

@@ -10,7 +10,7 @@
 #include "cuda/filters/registry.h"
 #include "engine/job/plan.h"
 #include "engine/parts/counts.h"
-#include "engine/tables/picture.h"
+#include "readers/picture.h"
 
 #include <chrono>
 #include <fstream>

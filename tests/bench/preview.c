@@ -3,7 +3,7 @@
  *   bench-preview PIXELS WIDTH HEIGHT WORKER RECIPE
  *
  * It prints the milliseconds of each, for a view of the dialog's size on 8-bit RGB. */
-#include "plugin/ui/preview-render.h"
+#include "plugin/ui/preview/preview-render.h"
 
 #include <stdlib.h>
 #include <unistd.h>

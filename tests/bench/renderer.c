@@ -5,7 +5,7 @@
  * Alone, the calls are one renderer's. With a long recipe, another thread runs that on the whole
  * picture again and again, and each call is a job of its own: a new engine, connection and plan.
  * Every result must be within a level of the CPU's. */
-#include "engine/render/engine.h"
+#include "engine/render/renderer.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -2,8 +2,8 @@
  *
  *   driver WORKER OWNER-PID */
 #include "engine/base/error.h"
-#include "engine/render/engine.h"
-#include "engine/tables/picture.h"
+#include "engine/render/renderer.h"
+#include "readers/picture.h"
 #include "tests/support/serve.h"
 
 #include <stdlib.h>

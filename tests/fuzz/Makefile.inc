@@ -15,8 +15,8 @@ SANITIZE = -g -O1 -fno-omit-frame-pointer -fsanitize=address,undefined,fuzzer-no
 	-fno-sanitize-recover=all
 SANITIZED_ENV = G_SLICE=always-malloc G_DEBUG=fatal-criticals UBSAN_OPTIONS=print_stacktrace=1
 SANITIZED_CPPFLAGS = -I. $(gimp_cuda_direct_CPPFLAGS) $(FFTW_CFLAGS) $(GEGL_CFLAGS)
-SANITIZED_LIBS = $(FFTW_LIBS) $(GLIB_LIBS) -lm
-SANITIZED_ENGINE = $(patsubst %.c,sanitized/%.o,$(filter %.c,$(libengine_a_SOURCES) $(FILTER_FILES)))
+SANITIZED_LIBS = $(ICU_LIBS) $(FFTW_LIBS) $(GLIB_LIBS) -lm
+SANITIZED_ENGINE = $(patsubst %.c,sanitized/%.o,$(filter %.c,$(libengine_a_SOURCES) $(libreaders_a_SOURCES) $(FILTER_FILES)))
 SANITIZED_FUZZ = sanitized/tests/fuzz/fuzz.o $(SANITIZED_ENGINE)
 
 sanitized/%.o: %.c config.h generated/maps.h
@@ -41,7 +41,7 @@ DIRECT_ROUTE = $(filter-out %.h batch/direct/main.c batch/server/engine.c batch/
 	$(gimp_cuda_direct_SOURCES) $(libbatch_a_SOURCES) $(libicc_a_SOURCES) $(libplot_a_SOURCES))
 sanitized/fuzz-file: $(patsubst %,sanitized/%.o,$(basename $(DIRECT_ROUTE)))
 sanitized/fuzz-file: SANITIZED_LIBS += $(CAIRO_LIBS) $(CODECS_LIBS) $(JXL_LIBS) --driver-mode=g++ \
-	-Wl,--wrap=gc_protocol_send,--wrap=gc_protocol_parent,--wrap=g_mapped_file_get_bytes,--wrap=madvise
+	-Wl,--wrap=gc_protocol_send,--wrap=gc_protocol_parent,--wrap=g_mapped_file_get_bytes,--wrap=madvise,--wrap=ffgpv
 
 sanitized/seeds: sanitized/tests/fuzz/seeds.o $(SANITIZED_ENGINE)
 	$(AM_V_CCLD)$(CLANG) $(SANITIZE) $^ $(SANITIZED_LIBS) -o $@

@@ -8,6 +8,7 @@
 #include "batch/plan/files.h"
 #include "batch/server/engine.h"
 
+#include <fitsio.h>
 #include <gio/gio.h>
 #include <glib/gstdio.h>
 #include <zlib.h>
@@ -17,7 +18,7 @@ enum { MEMORY_MB = 8 };
 
 static const struct {
   const char *recipe, *format;
-  GcDelivery delivery;
+  GcOutputOptions output_options;
 } jobs[] = {
     {NULL, NULL, {.strip_gps = TRUE}},
     {NULL, NULL, {.strip = TRUE, .strip_gps = TRUE}},
@@ -62,13 +63,13 @@ GcEngine *gc_server_engine(void) {
 }
 
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
-gboolean __wrap_gc_protocol_send(GSocket *socket, const char *format, ...);
+gboolean __wrap_gc_protocol_send(GSocket *socket, const GcBatchMessage *message);
 GSocket *__wrap_gc_protocol_parent(void);
 GBytes *__wrap_g_mapped_file_get_bytes(GMappedFile *file);
 int __wrap_madvise(void *start, size_t length, int advice);
 
-gboolean __wrap_gc_protocol_send(G_GNUC_UNUSED GSocket *socket, G_GNUC_UNUSED const char *format,
-                                 ...) {
+gboolean __wrap_gc_protocol_send(G_GNUC_UNUSED GSocket *socket,
+                                 G_GNUC_UNUSED const GcBatchMessage *message) {
   return TRUE;
 }
 
@@ -84,6 +85,18 @@ GBytes *__wrap_g_mapped_file_get_bytes(GMappedFile *file) {
 int __wrap_madvise(G_GNUC_UNUSED void *start, G_GNUC_UNUSED size_t length,
                    G_GNUC_UNUSED int advice) {
   return 0;
+}
+
+/* CFITSIO's decompressors read past damaged data. In a batch that costs the file its server. */
+int __real_ffgpv(fitsfile *fits, int type, LONGLONG first, LONGLONG count, void *blank, void *data,
+                 int *any, int *status);
+int __wrap_ffgpv(fitsfile *fits, int type, LONGLONG first, LONGLONG count, void *blank, void *data,
+                 int *any, int *status);
+int __wrap_ffgpv(fitsfile *fits, int type, LONGLONG first, LONGLONG count, void *blank, void *data,
+                 int *any, int *status) {
+  if (fits_is_compressed_image(fits, status))
+    return *status = DATA_DECOMPRESSION_ERR;
+  return __real_ffgpv(fits, type, first, count, blank, data, any, status);
 }
 
 /* x265 does not free the parameters of an encoder. */
@@ -118,7 +131,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   g_auto(GcFileRequest) request = {.input = input,
                                    .image = output,
                                    .convert = jobs[job].format != NULL,
-                                   .delivery = jobs[job].delivery,
+                                   .output = jobs[job].output,
                                    .memory_mb = MEMORY_MB,
                                    .all_memory_mb = MEMORY_MB,
                                    .scratch = folder,

@@ -14,7 +14,7 @@ SUFFIXES = {
     "heif": [".heic", ".avif"],
     "fits": [".fits"],
     "web": [".gif", ".webp", ".jxl"],
-    "plain": [".pgm", ".ppm", ".pam", ".pfm", ".hdr", ".bmp", ".pcx"],
+    "plain": [".pgm", ".ppm", ".pam", ".pfm", ".hdr", ".exr", ".bmp", ".pcx"],
 }
 
 group, folder = sys.argv[1], pathlib.Path(sys.argv[2])

@@ -1,6 +1,7 @@
 /* The bytes of a kernel file, in any encoding and form. */
 #include "fuzz.h"
 
+#include "engine/base/readers.h"
 #include "engine/kernel-text/parse.h"
 
 #include <math.h>

@@ -1,7 +1,7 @@
 /* The bytes of a stored preset. */
 #include "fuzz.h"
 
-#include "engine/render/presets.h"
+#include "engine/settings/presets.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   g_autoptr(GError) error = NULL;

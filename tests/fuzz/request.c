@@ -1,9 +1,9 @@
 /* The body of a request to the worker. What is accepted is planned, and run if it is tiny. */
 #include "fuzz.h"
 
-#include "engine/job/request.h"
 #include "engine/render/cpu-backend.h"
 #include "engine/render/pass.h"
+#include "engine/wire/request.h"
 
 enum { TINY_PIXELS = 256, TINY_MARGIN = 16, TINY_BYTES = 4 << 20 };
 

@@ -1,6 +1,6 @@
 /* `seeds FUZZER FOLDER` writes that fuzzer's first inputs, made from the registries. */
-#include "engine/job/request.h"
 #include "engine/kernel-text/parse.h"
+#include "engine/wire/request.h"
 
 #include <string.h>
 

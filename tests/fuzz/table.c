@@ -1,6 +1,7 @@
 /* The bytes of a .cube file, and of a file of GIMP's Curves. */
 #include "fuzz.h"
 
+#include "engine/base/readers.h"
 #include "engine/base/text.h"
 #include "engine/tables/curves.h"
 #include "engine/tables/lut.h"

@@ -43,8 +43,8 @@ def test_links_lead_somewhere():
 def test_the_filter_that_is_shown_whole_is_the_real_one():
     page = (SOURCE / "docs/adding-a-filter.md").read_text()
     header, source, line, case = re.findall(r"^```\w+\n(.*?)^```", page, re.S | re.M)
-    assert header == (SOURCE / "engine/filters/color-matrix.h").read_text()
-    assert source == (SOURCE / "engine/filters/color-matrix.c").read_text()
+    assert header == (SOURCE / "engine/filters/tone/color-matrix.h").read_text()
+    assert source == (SOURCE / "engine/filters/tone/color-matrix.c").read_text()
     assert line in (SOURCE / "engine/filters/list.h").read_text()
     assert case == inspect.getsource(oracle.color_matrix)
 

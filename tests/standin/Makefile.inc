@@ -16,7 +16,7 @@ STANDIN_OBJECTS = $(CU_FILES:cuda/%.cu=tests/standin/%.host.o)
 check_PROGRAMS += tests/standin/gimp-cuda-worker tests/standin/misuse
 tests_standin_gimp_cuda_worker_SOURCES = cuda/worker/worker.c
 tests_standin_gimp_cuda_worker_CPPFLAGS = $(WORKER_CPPFLAGS)
-tests_standin_gimp_cuda_worker_DEPENDENCIES = $(STANDIN_OBJECTS) libworker.a libengine.a tests/standin/libstandin.a
+tests_standin_gimp_cuda_worker_DEPENDENCIES = $(STANDIN_OBJECTS) libworker.a $(ENGINE_WITHOUT_READERS) tests/standin/libstandin.a
 tests_standin_gimp_cuda_worker_LDADD = $(tests_standin_gimp_cuda_worker_DEPENDENCIES) $(GLIB_LIBS) -lstdc++ -lm
 tests_standin_gimp_cuda_worker_LDFLAGS = -rdynamic
 tests_standin_misuse_SOURCES = tests/standin/misuse.cc

@@ -1,7 +1,7 @@
 /* Prints an engine's status as "key: value" lines, or runs the self-test's trials.
  *
  *   ask-engine status|self-test WORKER OWNER-PID */
-#include "engine/render/selftest.h"
+#include "engine/selftest/selftest.h"
 
 #include <stdlib.h>
 

@@ -4,9 +4,11 @@ The tests of the batch use them one by one, and the fuzzer starts from all of th
 """
 
 import base64
+import os
 import struct
 import subprocess
 
+import cv2
 import numpy as np
 import tifffile
 from astropy.io import fits
@@ -434,6 +436,12 @@ def _(path):
     Image.fromarray(ramps(8, 12)).save(plain := path.with_suffix(".plain.png"))
     run("convert", plain, path)
     plain.unlink()
+
+
+@maker("small.exr")
+def _(path):
+    os.environ["OPENCV_IO_ENABLE_OPENEXR"] = "1"
+    assert cv2.imwrite(str(path), ramps(8, 12).astype("float32") / 99)
 
 
 @maker("text.pgm")

@@ -1,6 +1,6 @@
 /* The engine without GIMP: every filter on the CPU back end, regions, and recipes as text. */
 #include "engine/base/pixel.h"
-#include "engine/render/engine.h"
+#include "engine/render/renderer.h"
 
 enum { WIDTH = 21, HEIGHT = 13 };
 

@@ -1,8 +1,8 @@
 /* The renderer's geometry, with filters that change the size; assets; and what the engine must
  * leave alone in its process. */
 #include "engine/base/socket.h"
-#include "engine/job/request.h"
-#include "engine/render/engine.h"
+#include "engine/render/renderer.h"
+#include "engine/wire/request.h"
 
 #include <signal.h>
 

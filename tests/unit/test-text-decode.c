@@ -1,5 +1,6 @@
 /* Text files read the same in every encoding, and whatever is not a text file is refused. */
 #include "engine/base/error.h"
+#include "engine/base/readers.h"
 #include "engine/base/text.h"
 
 #include <errno.h>

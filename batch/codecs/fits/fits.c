@@ -101,7 +101,7 @@ static void read_cards(fitsfile *fits, GcPage *page, gboolean of_image, int *sta
 
     fits_read_record(fits, i, card, status);
     if (is_own(card))
-      g_string_append_printf(gc_fits_tells_place(card) ? place : cards, "%-*s", GC_FITS_CARD_BYTES,
+      g_string_append_printf(gc_fits_holds_gps(card) ? place : cards, "%-*s", GC_FITS_CARD_BYTES,
                              card);
   }
   add_cards(page, GC_BLOCK_OTHER, of_image ? GC_FITS_IMAGE_CARDS : 0, cards);
@@ -447,7 +447,7 @@ static void erase_place(fitsfile *fits, int *status) {
     for (int i = 1; i <= count && !*status; i++) {
       char card[FLEN_CARD] = "";
 
-      if (fits_read_record(fits, i, card, status) == 0 && gc_fits_tells_place(card))
+      if (fits_read_record(fits, i, card, status) == 0 && gc_fits_holds_gps(card))
         erased = fits_modify_record(fits, i, "", status) == 0;
     }
     if (erased)
@@ -458,7 +458,7 @@ static void erase_place(fitsfile *fits, int *status) {
 static gboolean finish(GcWriter *writer, GError **error) {
   int status = 0;
 
-  if (writer->delivery.strip_gps)
+  if (writer->output.strip_gps)
     erase_place(((File *)writer->state)->fits, &status);
   fits_close_file(g_steal_pointer(&((File *)writer->state)->fits), &status);
   writer->size = (guint64)lseek(writer->fd, 0, SEEK_END);

@@ -7,7 +7,7 @@
 
 enum { KEY_BYTES = 8, VALUE_AT = 10, VALUE_BYTES = 20 };
 
-gboolean gc_fits_tells_place(const char *card) {
+gboolean gc_fits_holds_gps(const char *card) {
   return g_regex_match_simple(
       "^(OBSGEO-|SITE(LAT|LON|ELEV|ALT|NAME)|(LAT|LONG?|ALT|ELEV)[-_]OBS|"
       "(OBS|GEO|TEL)[-_]?(LAT|LON|ELEV)|(OBS|GEO)[-_]?ALT|LATITUDE|LONGITUD|GPS|"

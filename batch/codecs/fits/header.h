@@ -11,7 +11,7 @@ enum { GC_FITS_CARD_BYTES = 80 };
 enum { GC_FITS_IMAGE_CARDS = 100, GC_FITS_SITE_CARDS };
 
 /* Where the telescope stood, in the standard's words and in those of capture programs. */
-gboolean gc_fits_tells_place(const char *card);
+gboolean gc_fits_holds_gps(const char *card);
 
 /* Moves the sky coordinates and the pixel sizes with the pixels. */
 void gc_fits_follow(GcPage *page, const GcEdit *edit);

@@ -13,18 +13,18 @@ typedef struct {
   size_t end;                   /* of the records */
   gboolean covers;              /* the first frame is all of the screen */
   VipsImage *frames;            /* NULL if the picture is that frame's indices */
-} Census;
+} Inventory;
 
 static gboolean recognise(const GcDocument *document) {
   return gc_vips_recognises("gifload_source", document);
 }
 
 static int read_bytes(GifFileType *gif, GifByteType *to, int wanted) {
-  Census *census = gif->UserData;
-  size_t count = MIN((size_t)wanted, census->document->size - census->at);
+  Inventory *inventory = gif->UserData;
+  size_t count = MIN((size_t)wanted, inventory->document->size - inventory->at);
 
-  memcpy(to, census->document->data + census->at, count);
-  census->at += count;
+  memcpy(to, inventory->document->data + inventory->at, count);
+  inventory->at += count;
   return (int)count;
 }
 
@@ -40,7 +40,7 @@ static void read_palette(GcPage *page, const ColorMapObject *map, int clear) {
   gc_page_add(page, GC_BLOCK_PALETTE, NULL, g_bytes_new(entries, (size_t)count * sizeof *entries));
 }
 
-static gboolean skip_frame(GifFileType *gif, Census *census) {
+static gboolean skip_frame(GifFileType *gif, Inventory *inventory) {
   GifByteType *data = NULL;
   int code_size = 0;
 
@@ -50,19 +50,19 @@ static gboolean skip_frame(GifFileType *gif, Census *census) {
     if (!DGifGetCodeNext(gif, &data))
       return FALSE;
 
-  GcPage *page = gc_document_add_page(census->document);
+  GcPage *page = gc_document_add_page(inventory->document);
   const ColorMapObject *map = gif->Image.ColorMap ? gif->Image.ColorMap : gif->SColorMap;
 
   page->width = gif->SWidth;
   page->height = gif->SHeight;
   page->model = GC_INDEXED;
-  page->delay_ms = census->control.DelayTime * GC_GIF_MS_PER_TICK;
+  page->delay_ms = inventory->control.DelayTime * GC_GIF_MS_PER_TICK;
   if (page->index == 0 && map && gif->Image.Left == 0 && gif->Image.Top == 0 &&
       gif->Image.Width == page->width && gif->Image.Height == page->height) {
-    census->covers = TRUE;
-    read_palette(page, map, census->control.TransparentColor);
+    inventory->covers = TRUE;
+    read_palette(page, map, inventory->control.TransparentColor);
   }
-  census->control = (GraphicsControlBlock){.TransparentColor = NO_TRANSPARENT_COLOR};
+  inventory->control = (GraphicsControlBlock){.TransparentColor = NO_TRANSPARENT_COLOR};
   return TRUE;
 }
 
@@ -79,10 +79,10 @@ static GBytes *find_xmp(GBytes *stored) {
 }
 
 /* An extension's block stores its pieces, each after its length. */
-static gboolean read_extension(GifFileType *gif, Census *census) {
+static gboolean read_extension(GifFileType *gif, Inventory *inventory) {
   g_autoptr(GByteArray) text = g_byte_array_new();
   GifByteType *piece = NULL;
-  size_t start = census->at + 1;
+  size_t start = inventory->at + 1;
   int code = 0;
 
   if (!DGifGetExtension(gif, &code, &piece))
@@ -93,16 +93,16 @@ static gboolean read_extension(GifFileType *gif, Census *census) {
       return FALSE;
   }
   if (code == GRAPHICS_EXT_FUNC_CODE)
-    return DGifExtensionToGCB(text->len, text->data, &census->control);
+    return DGifExtensionToGCB(text->len, text->data, &inventory->control);
   if (text->len == strlen(GC_GIF_LOOP_APPLICATION) + GC_GIF_LOOP_BYTES &&
       memcmp(text->data, GC_GIF_LOOP_APPLICATION, strlen(GC_GIF_LOOP_APPLICATION)) == 0) {
     int repeats = (int)gc_unpack(text->data + text->len - 2, 2, FALSE);
 
-    census->document->plays = repeats ? repeats + 1 : 0;
+    inventory->document->plays = repeats ? repeats + 1 : 0;
     return TRUE;
   }
 
-  GBytes *stored = gc_document_slice(census->document, start, census->at - start),
+  GBytes *stored = gc_document_slice(inventory->document, start, inventory->at - start),
          *xmp = find_xmp(stored);
   const size_t name = strlen(PROFILE_APPLICATION);
   const gboolean is_profile = code == APPLICATION_EXT_FUNC_CODE && text->len > name &&
@@ -113,58 +113,58 @@ static gboolean read_extension(GifFileType *gif, Census *census) {
                            : xmp                         ? GC_BLOCK_XMP
                                                          : GC_BLOCK_UNKNOWN;
   GcBlock *block = gc_page_add(
-      census->extensions, kind, kind == GC_BLOCK_UNKNOWN ? _("GIF extension") : NULL,
+      inventory->extensions, kind, kind == GC_BLOCK_UNKNOWN ? _("GIF extension") : NULL,
       xmp ? xmp : g_bytes_new(skipped ? text->data + skipped : text->data, text->len - skipped));
 
   block->id = (guint32)code;
   block->stored = stored;
-  g_array_append_vals(census->cuts, (const size_t[]){start - 2, census->at}, 2);
+  g_array_append_vals(inventory->cuts, (const size_t[]){start - 2, inventory->at}, 2);
   return TRUE;
 }
 
-static gboolean read_records(GifFileType *gif, Census *census) {
+static gboolean read_records(GifFileType *gif, Inventory *inventory) {
   for (GifRecordType type = UNDEFINED_RECORD_TYPE; type != TERMINATE_RECORD_TYPE;) {
     if (!DGifGetRecordType(gif, &type))
       return FALSE;
-    if (type == IMAGE_DESC_RECORD_TYPE && !skip_frame(gif, census))
+    if (type == IMAGE_DESC_RECORD_TYPE && !skip_frame(gif, inventory))
       return FALSE;
-    if (type == EXTENSION_RECORD_TYPE && !read_extension(gif, census))
+    if (type == EXTENSION_RECORD_TYPE && !read_extension(gif, inventory))
       return FALSE;
   }
   return TRUE;
 }
 
-static gboolean fail_to_read(const Census *census, int cause, GError **error) {
-  if (census->at == census->document->size)
+static gboolean fail_to_read(const Inventory *inventory, int cause, GError **error) {
+  if (inventory->at == inventory->document->size)
     return gc_fail_cut_short(error);
   return gc_fail_to_decode(error, cause ? GifErrorString(cause) : _("its data is damaged"));
 }
 
-static gboolean read_structure(Census *census, GError **error) {
+static gboolean read_structure(Inventory *inventory, GError **error) {
   int cause = 0;
-  GifFileType *gif = DGifOpen(census, read_bytes, &cause);
+  GifFileType *gif = DGifOpen(inventory, read_bytes, &cause);
 
-  const gboolean whole = gif && read_records(gif, census);
+  const gboolean whole = gif && read_records(gif, inventory);
 
-  census->end = census->at;
+  inventory->end = inventory->at;
   if (gif) {
     cause = gif->Error;
     DGifCloseFile(gif, NULL);
   }
-  return whole || fail_to_read(census, cause, error);
+  return whole || fail_to_read(inventory, cause, error);
 }
 
-static void census_free(gpointer data) {
-  Census *census = data;
+static void inventory_free(gpointer data) {
+  Inventory *inventory = data;
 
-  g_clear_object(&census->frames);
-  g_array_unref(census->cuts);
-  gc_page_free(census->extensions);
-  g_free(census);
+  g_clear_object(&inventory->frames);
+  g_array_unref(inventory->cuts);
+  gc_page_free(inventory->extensions);
+  g_free(inventory);
 }
 
-static gboolean open_frames(GcDocument *document, Census *census, GError **error) {
-  if (vips_gifload_buffer((void *)document->data, document->size, &census->frames, "n", -1,
+static gboolean open_frames(GcDocument *document, Inventory *inventory, GError **error) {
+  if (vips_gifload_buffer((void *)document->data, document->size, &inventory->frames, "n", -1,
                           "access", VIPS_ACCESS_SEQUENTIAL, "fail_on", VIPS_FAIL_ON_ERROR,
                           NULL) != 0)
     return gc_vips_fail(gc_fail_to_decode, error);
@@ -173,36 +173,36 @@ static gboolean open_frames(GcDocument *document, Census *census, GError **error
 
     gc_page_remove(page, GC_BLOCK_PALETTE);
     page->model = GC_RGB;
-    page->width = census->frames->Xsize;
-    page->height = vips_image_get_page_height(census->frames);
-    page->alpha = census->frames->Bands == 4;
+    page->width = inventory->frames->Xsize;
+    page->height = vips_image_get_page_height(inventory->frames);
+    page->alpha = inventory->frames->Bands == 4;
   }
   return TRUE;
 }
 
 static gboolean open_gif(GcDocument *document, GError **error) {
-  Census *census = document->state = g_new(Census, 1);
+  Inventory *inventory = document->state = g_new(Inventory, 1);
 
-  *census = (Census){.document = document,
-                     .control.TransparentColor = NO_TRANSPARENT_COLOR,
-                     .extensions = gc_page_new(),
-                     .cuts = g_array_new(FALSE, FALSE, sizeof(size_t))};
-  document->free_state = census_free;
+  *inventory = (Inventory){.document = document,
+                           .control.TransparentColor = NO_TRANSPARENT_COLOR,
+                           .extensions = gc_page_new(),
+                           .cuts = g_array_new(FALSE, FALSE, sizeof(size_t))};
+  document->free_state = inventory_free;
   document->plays = 1;
   document->lossless = document->copyable = TRUE;
-  if (!read_structure(census, error))
+  if (!read_structure(inventory, error))
     return FALSE;
   if (document->pages->len == 0)
     return TRUE;
   g_ptr_array_extend_and_steal(gc_document_page(document, 0)->blocks,
-                               g_ptr_array_ref(census->extensions->blocks));
-  gc_document_add_trailer(document, census->end);
+                               g_ptr_array_ref(inventory->extensions->blocks));
+  gc_document_add_trailer(document, inventory->end);
   document->animated = document->pages->len > 1;
-  return (census->covers && !document->animated) || open_frames(document, census, error);
+  return (inventory->covers && !document->animated) || open_frames(document, inventory, error);
 }
 
 static gboolean read_indices(GcDocument *document, GcPage *page, GError **error) {
-  Census cursor = {.document = document};
+  Inventory cursor = {.document = document};
   int cause = 0;
   GifFileType *gif = DGifOpen(&cursor, read_bytes, &cause);
   const gboolean done = gif && DGifSlurp(gif);
@@ -218,11 +218,11 @@ static gboolean read_indices(GcDocument *document, GcPage *page, GError **error)
 
 /* Frames that are laid over each other can have more colours than any one whole frame can. */
 static gboolean decode(GcDocument *document, GcPage *page, GError **error) {
-  const Census *census = document->state;
+  const Inventory *inventory = document->state;
 
-  if (!census->frames)
+  if (!inventory->frames)
     return read_indices(document, page, error);
-  if (!gc_vips_read(census->frames, page->index * page->height, page, error))
+  if (!gc_vips_read(inventory->frames, page->index * page->height, page, error))
     return FALSE;
 
   g_autofree GcGifColour *colours = document->lossless ? gc_gif_colours(page) : NULL;
@@ -234,17 +234,17 @@ static gboolean decode(GcDocument *document, GcPage *page, GError **error) {
 }
 
 static gboolean copy(GcWriter *writer, GError **error G_GNUC_UNUSED) {
-  const Census *census = writer->source->state;
+  const Inventory *inventory = writer->source->state;
   const guint8 *data = writer->source->data;
   size_t at = 0;
 
-  for (guint i = 0; i < census->cuts->len; i += 2) {
-    gc_writer_put(writer, data + at, g_array_index(census->cuts, size_t, i) - at);
+  for (guint i = 0; i < inventory->cuts->len; i += 2) {
+    gc_writer_put(writer, data + at, g_array_index(inventory->cuts, size_t, i) - at);
     if (i == 0)
       gc_gif_put_extensions(writer, writer->planned->pdata[0]);
-    at = g_array_index(census->cuts, size_t, i + 1);
+    at = g_array_index(inventory->cuts, size_t, i + 1);
   }
-  gc_writer_put(writer, data + at, census->end - at);
+  gc_writer_put(writer, data + at, inventory->end - at);
   return TRUE;
 }
 

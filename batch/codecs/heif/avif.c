@@ -144,7 +144,7 @@ static const Decoder *source_of(const GcWriter *writer) {
 }
 
 static gboolean is_lossless(const GcWriter *writer) {
-  return writer->same_codec && writer->source->lossless && !writer->delivery.quality;
+  return writer->same_codec && writer->source->lossless && !writer->output.quality;
 }
 
 static avifEncoder *make_encoder(const GcWriter *writer) {

@@ -168,7 +168,7 @@ static gboolean check_written(struct heif_error result, GError **error) {
 }
 
 static gboolean is_lossless(const GcWriter *writer) {
-  return writer->same_codec && writer->source->lossless && !writer->delivery.quality;
+  return writer->same_codec && writer->source->lossless && !writer->output.quality;
 }
 
 static Nclx *describe_colours(const GcWriter *writer, const GcPage *page) {

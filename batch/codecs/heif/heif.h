@@ -66,7 +66,7 @@ GcBox gc_heif_property(const GcHeifItem *item, const char *type);
 /* Whether a track is an animation's colours or its alpha. */
 gboolean gc_heif_is_shown(const GcHeif *heif, GcBox track);
 
-/* census.c */
+/* inventory.c */
 /* Whether a viewer would offer it as a picture of its own. */
 gboolean gc_heif_is_page(const GcHeif *heif, const GcHeifItem *item);
 /* Gives @page the item's number, orientation and size, and returns the part of the coded picture

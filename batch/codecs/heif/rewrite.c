@@ -210,11 +210,10 @@ static GBytes *new_data(const GcWriter *writer, const GcHeif *heif, const GcHeif
 
   if (block)
     return block->kind == GC_BLOCK_EXIF ? gc_exif_to_box(block->data) : g_bytes_ref(block->data);
-  if (!writer->delivery.strip_gps && !gc_page_find(source, item->id))
+  if (!writer->output.strip_gps && !gc_page_find(source, item->id))
     return NULL;
   if (item->is_xmp)
-    return writer->delivery.strip || gc_page_find(source, item->id) ||
-                   gc_attachment_may_tell_place(old)
+    return writer->output.strip || gc_page_find(source, item->id) || gc_attachment_may_hold_gps(old)
                ? g_bytes_new_static(EMPTY_XMP, strlen(EMPTY_XMP))
                : NULL;
   return g_str_equal(item->type, "Exif") ? gc_exif_to_box(empty) : g_bytes_new(NULL, 0);
@@ -267,7 +266,7 @@ static void rewrite_tracks(GByteArray *file, const GcWriter *writer, const GcHei
     if (own)
       rewrite_items(file, writer, own, TRUE);
     /* A video's place is among its user data. */
-    if (writer->delivery.strip_gps)
+    if (writer->output.strip_gps)
       make_free(file,
                 gc_box_is(box, "udta meta") ? box
                 : gc_box_is(box, "trak")    ? gc_box_find(heif->file, box, 0, "udta")

@@ -70,7 +70,7 @@ static gboolean open_jpeg(GcDocument *document, GError **error) {
 
   document->state = reader;
   document->free_state = reader_free;
-  reader->errors.doubt = &document->doubt;
+  reader->errors.warning = &document->warning;
   if (!gc_jpeg_outline(document, &reader->outline, error))
     return FALSE;
   reader->errors.lacks_end = !reader->outline.end;
@@ -158,7 +158,9 @@ gboolean gc_jpeg_describe_input(const GcDocument *document, GcJpegInput *input, 
          read_rows(&reader, top);
 }
 
-const GcCodec gc_jpeg_codec = {.recognise = recognise,
+const GcCodec gc_jpeg_codec = {.reduces = TRUE,
+                               .on_card = TRUE,
+                               .recognise = recognise,
                                .open = open_jpeg,
                                .decode = decode,
                                .encode = gc_jpeg_encode_page,

@@ -69,7 +69,7 @@ static void choose_encoding(struct jpeg_compress_struct *jpeg, const GcWriter *w
   jpeg->write_JFIF_header = FALSE;
   jpeg->comp_info[0].h_samp_factor = subsampled ? source->across : 1;
   jpeg->comp_info[0].v_samp_factor = subsampled ? source->down : 1;
-  if (!source || writer->delivery.quality || coarseness(&source->tables[0]) == 0 ||
+  if (!source || writer->output.quality || coarseness(&source->tables[0]) == 0 ||
       coarseness(&source->tables[0]) >= coarseness(jpeg->quant_tbl_ptrs[0]))
     return;
   for (int t = 0; t < 2; t++)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "batch/codecs/codec.h"
-#include "engine/job/jpeg.h"
+#include "engine/engine.h"
 
 G_BEGIN_DECLS
 

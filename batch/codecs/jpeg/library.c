@@ -18,11 +18,11 @@ static void on_message(j_common_ptr jpeg, int level) {
       code == JWRN_NOT_SEQUENTIAL || (code == JWRN_JPEG_EOF && errors->lacks_end))
     return;
   /* Some cameras pad their files. */
-  if ((code != JWRN_EXTRANEOUS_DATA && code != JWRN_BOGUS_ICC) || !errors->doubt)
+  if ((code != JWRN_EXTRANEOUS_DATA && code != JWRN_BOGUS_ICC) || !errors->warning)
     on_error(jpeg);
   errors->manager.format_message(jpeg, errors->message);
-  if (!*errors->doubt)
-    *errors->doubt = g_strdup(errors->message);
+  if (!*errors->warning)
+    *errors->warning = g_strdup(errors->message);
 }
 
 struct jpeg_error_mgr *gc_jpeg_catch_errors(GcJpegErrors *errors) {

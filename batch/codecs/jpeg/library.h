@@ -18,7 +18,7 @@ typedef struct {
   jmp_buf escape;
   char message[JMSG_LENGTH_MAX];
   gboolean lacks_end; /* the file has no end marker, which alone is no damage */
-  char **doubt;       /* gets a flaw that costs no pixel; with NULL, that is an error too */
+  char **warning;     /* gets a flaw that costs no pixel; with NULL, that is an error too */
 } GcJpegErrors;
 
 struct jpeg_error_mgr *gc_jpeg_catch_errors(GcJpegErrors *errors);

@@ -23,8 +23,8 @@ static gboolean has_marker(const GcDocument *document, guint64 at, int marker) {
          document->data[at + 1] == marker;
 }
 
-/* The index counts offsets from its own place in the file. A census must not compare those, so the
- * block counts them from @end. */
+/* The index counts offsets from its own place in the file. An inventory must not compare those, so
+ * the block counts them from @end. */
 gboolean gc_mpf_read(GcDocument *document, GBytes *segment, gsize at, gsize end, GError **error) {
   GcPage *page = gc_document_page(document, 0);
   g_autoptr(GcIfd) ifd = NULL;

@@ -8,7 +8,7 @@
 
 enum { MAX_SEGMENT = 65533, SEGMENT_HEADER = 4 };
 
-/* What is too long is left out, and the census will miss it. */
+/* What is too long is left out, and the inventory will miss it. */
 static void put_segment(GcWriter *writer, guint32 marker, const void *prefix, gsize prefix_size,
                         GBytes *data) {
   guint8 header[SEGMENT_HEADER] = {0xff, (guint8)marker};

@@ -1,4 +1,4 @@
-/* The census of a TIFF file: its pages, and whether all their bytes are there. */
+/* The inventory of a TIFF file: its pages, and whether all their bytes are there. */
 #include "batch/codecs/tiff/tiff.h"
 
 #include <glib/gi18n-lib.h>
@@ -191,7 +191,7 @@ static gboolean is_companion(const GcDocument *document, const GcIfd *ifd) {
                                                                     last_page(document)->height));
 }
 
-/* No result has these, so the census will miss them. */
+/* No result has these, so the inventory will miss them. */
 static void add_companion(GcDocument *document, const GcIfd *ifd) {
   GcPage *page = last_page(document);
   gboolean level = ABS(longer_side(ifd) - MAX(page->width, page->height) / 2) <= 1;

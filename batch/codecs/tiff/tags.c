@@ -155,7 +155,7 @@ static void read_private(GcPage *page, const GcTag *tag) {
   }
   name_private(block);
   if (tag->id == GC_TAG_GDAL_METADATA &&
-      gc_block_tells_place(&(GcBlock){.kind = GC_BLOCK_METADATA, .data = tag->value}))
+      gc_block_holds_gps(&(GcBlock){.kind = GC_BLOCK_METADATA, .data = tag->value}))
     block->kind = GC_BLOCK_GPS;
   if (tag->type == TIFF_IFD || tag->type == TIFF_IFD8)
     g_clear_pointer(&block->stored, g_bytes_unref);

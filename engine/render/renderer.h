@@ -1,0 +1,96 @@
+/* Running recipes.
+ *
+ * An engine holds the connection to the worker, or the CPU's threads, and what has been measured.
+ * A renderer is a recipe made ready for one source. An engine and its renderers serve one thread
+ * at a time, which may be any thread. */
+#pragma once
+
+#include "engine/base/histogram.h"
+#include "engine/base/source.h"
+#include "engine/job/recipe.h"
+#include "engine/render/status.h"
+#include "engine/settings/settings.h"
+#include "engine/wire/jpeg.h"
+
+G_BEGIN_DECLS
+
+typedef struct GcEngine GcEngine;
+
+/* @worker_path is the worker program, or NULL in a build without CUDA. Engines with the same
+ * @owner share one worker, which takes turns between them, and exits when that process does. */
+GcEngine *gc_engine_new(const GcSettings *settings, const char *worker_path, GPid owner);
+void gc_engine_free(GcEngine *engine);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcEngine, gc_engine_free)
+
+const GcSettings *gc_engine_settings(const GcEngine *engine);
+
+/* Why the engine fell back to the CPU against the settings' wish, or NULL if it has not. */
+const char *gc_engine_fallback_reason(const GcEngine *engine);
+
+/* Whether it fell back because the machine has no NVIDIA card, which its user need not be told. */
+gboolean gc_engine_lacks_card(const GcEngine *engine);
+
+/* Falls back to the CPU for @reason. With NULL, it tries the GPU again. */
+void gc_engine_set_fallback_reason(GcEngine *engine, const char *reason);
+
+/* Starts the worker if need be and waits for it, so this also warms the GPU. */
+GcStatus *gc_engine_status(GcEngine *engine);
+
+typedef struct GcRenderer GcRenderer;
+
+/* @engine and @source must outlive it. It follows the source through gc_source_changed(). */
+GcRenderer *gc_renderer_new(GcEngine *engine, const GcRecipe *recipe, GcSource *source,
+                            GError **error);
+void gc_renderer_free(GcRenderer *renderer);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcRenderer, gc_renderer_free)
+
+/* Has another engine do its later work. What it has measured stays. */
+void gc_renderer_set_engine(GcRenderer *renderer, GcEngine *engine);
+
+/* The whole result, from (0, 0). */
+GcRect gc_renderer_bounds(GcRenderer *renderer);
+
+/* The part of the source that rendering @rect may read: all of it, if a step has yet to measure. */
+GcRect gc_renderer_needs(GcRenderer *renderer, GcRect rect);
+
+/* The margins of its steps, added up along the axis where they are widest. */
+int gc_renderer_margin(GcRenderer *renderer);
+
+/* How far a change in the source shows in the result, across and down. */
+void gc_renderer_reach(GcRenderer *renderer, int *x, int *y);
+
+/* Its recipe, with the numbers that stood for "automatic" as far as they are known by now. */
+GcRecipe *gc_renderer_chosen(const GcRenderer *renderer);
+
+/* Writes @rect of the result to @sink. The pixels do not depend on @rect, and the selection is not
+ * blended in. @progress may be NULL. */
+gboolean gc_renderer_render(GcRenderer *renderer, GcRect rect, GcSink *sink,
+                            const GcProgress *progress, GError **error);
+
+/* A renderer that renders once. */
+gboolean gc_engine_apply(GcEngine *engine, const GcRecipe *recipe, GcSource *source, GcRect area,
+                         GcSink *sink, const GcProgress *progress, GError **error);
+
+GcHistogram *gc_engine_histogram(GcEngine *engine, GcSource *source, int bins,
+                                 const GcProgress *progress, GError **error);
+
+/* The same for what the steps @before, which may be NULL, make of the source. Without @may_scale
+ * the bins span 0..1 whatever the picture holds. */
+GcHistogram *gc_engine_count(GcEngine *engine, const GcRecipe *before, GcSource *source, int bins,
+                             gboolean may_scale, const GcProgress *progress, GError **error);
+
+/* JPEG on the card. None of these falls back: after any error, the caller uses its own codec. */
+
+/* With GC_JPEG_NOT_ON_CARD, the error says why. */
+GcJpegSupport gc_engine_jpeg_support(GcEngine *engine, GError **error);
+
+/* Makes the file @fd the pixels of @source, upright, until the engine's next call on another one.
+ * Returns its first GC_JPEG_SAMPLE_ROWS as they are stored. It declines a file with any flaw. */
+GBytes *gc_engine_decode(GcEngine *engine, int fd, const GcJpegInput *input, GcSource *source,
+                         GError **error);
+
+/* The whole result as a JPEG file, for a source of 8-bit grey or RGB. */
+GBytes *gc_renderer_encode(GcRenderer *renderer, const GcJpegOutput *output,
+                           const GcProgress *progress, GError **error);
+
+G_END_DECLS

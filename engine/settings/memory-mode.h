@@ -1,0 +1,35 @@
+/* Which memory mode a setting leads to on a card, and why. The worker and its clients both ask. */
+#pragma once
+
+#include "engine/settings/settings.h"
+
+G_BEGIN_DECLS
+
+typedef enum {
+  GC_UNIFIED_SUPPORTED,
+  GC_UNIFIED_NOT_BUILT,
+  GC_UNIFIED_SWITCHED_OFF, /* by the worker's environment */
+  GC_UNIFIED_NOT_ON_CARD,
+  /* Without paging on demand, as under WSL2, it is slow and scarce. So "auto" never chooses it. */
+  GC_UNIFIED_LIMITED,
+} GcUnifiedSupport;
+
+/* What a worker knows of the unified mode on its card. */
+typedef struct {
+  GcUnifiedSupport support;
+  char *card; /* names the card, the driver and the build, for verdict.h */
+} GcUnified;
+
+/* Whether GIMP_CUDA_MEMORY forbids this process all managed memory. */
+gboolean gc_memory_mode_is_held_explicit(void);
+
+/* Never GC_MEMORY_AUTO. */
+GcMemoryMode gc_memory_mode_choose(GcMemoryMode setting, const GcUnified *unified);
+
+/* Why that is the mode, in a few translated words. */
+char *gc_memory_mode_explain(GcMemoryMode setting, const GcUnified *unified);
+
+/* The same after the unified mode has failed with @message. */
+char *gc_memory_mode_explain_failure(const char *message);
+
+G_END_DECLS

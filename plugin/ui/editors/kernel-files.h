@@ -1,0 +1,16 @@
+/* The file choosers of the kernel editor, and of a step's other files. */
+#pragma once
+
+#include "engine/base/kernel.h"
+
+#include "plugin/ui/widgets/toolkit.h"
+
+G_BEGIN_DECLS
+
+/* The path that the user chose, or NULL. It starts at @previous unless that is NULL. */
+char *gc_file_choose(GtkWidget *parent, const char *title, const char *previous);
+
+/* Asks where to save @kernel and does so, or says why not. */
+void gc_kernel_file_save(GtkWidget *parent, const GcKernel *kernel);
+
+G_END_DECLS

@@ -1,0 +1,44 @@
+/* The picture in a preview: it scrolls, zooms, and splits into before and after. It computes
+ * nothing: it says which view it wants and shows the frames that it is given. */
+#pragma once
+
+#include "plugin/ui/preview/preview-render.h"
+#include "plugin/ui/widgets/dialog.h"
+#include "plugin/ui/widgets/listener.h"
+
+G_BEGIN_DECLS
+
+typedef struct GcCanvas GcCanvas;
+
+typedef enum { GC_BEFORE, GC_AFTER } GcSide;
+
+/* @listener hears when the view changes. The canvas lives as long as its widget. */
+GcCanvas *gc_canvas_new(GcListener listener);
+GtkWidget *gc_canvas_get_widget(const GcCanvas *canvas);
+
+/* The visible part along one axis, in the layer's pixels. */
+GtkAdjustment *gc_canvas_get_adjustment(const GcCanvas *canvas, GtkOrientation axis);
+
+GcViewport gc_canvas_get_view(const GcCanvas *canvas);
+
+void gc_canvas_set_size(GcCanvas *canvas, int width, int height);
+void gc_canvas_centre_on(GcCanvas *canvas, GcRect rect);
+
+/* The scale is 2 to the power of the zoom. Out of range, it stops at the end. */
+int gc_canvas_get_zoom(const GcCanvas *canvas);
+void gc_canvas_set_zoom(GcCanvas *canvas, int zoom);
+
+/* The zoom at which the whole layer shows, or 0 if it does at full size. */
+int gc_canvas_get_least_zoom(const GcCanvas *canvas);
+#define GC_MOST_ZOOM 3
+
+/* Shows a copy of @frame, through @transform unless that is NULL. A NULL frame clears the side. */
+void gc_canvas_set_frame(GcCanvas *canvas, GcSide side, const GcFrame *frame,
+                         GimpColorTransform *transform);
+
+void gc_canvas_set_split(GcCanvas *canvas, gboolean split);
+
+/* Shows a thin bar for 0 to 1, and none for less. */
+void gc_canvas_set_progress(GcCanvas *canvas, double progress);
+
+G_END_DECLS

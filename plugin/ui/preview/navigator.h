@@ -1,0 +1,11 @@
+/* The button in a preview's corner. While it is held down, a picture of the whole layer pops up,
+ * and moving over that scrolls the preview there. */
+#pragma once
+
+#include "plugin/ui/preview/canvas.h"
+
+G_BEGIN_DECLS
+
+GtkWidget *gc_navigator_new(GcObject item, GcCanvas *canvas);
+
+G_END_DECLS

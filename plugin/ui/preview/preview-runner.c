@@ -1,0 +1,338 @@
+#include "plugin/ui/preview/preview-runner.h"
+
+#include "plugin/common/host.h"
+#include "plugin/ui/preview/preview-copy.h"
+#include "plugin/ui/preview/snapshot.h"
+
+#include <gio/gio.h>
+#include <string.h>
+
+enum { WATCH_MS = 500, QUIET_US = 150000, PROGRESS_UNIT = 1000 };
+
+/* The layer at one time, with the engine that remembers what it measured there. Shared by the
+ * runner and a job, and freed on the main thread. */
+typedef struct {
+  GcSnapshot *snapshot;
+  GcEngine *engine;
+  unsigned components;
+  GcRenderer *renderer; /* only a job touches it */
+  guint recipe_number;  /* of the recipe that it renders */
+
+  GcPreviewCopy *before_copy; /* NULL if the layer has no live filters */
+  GcPreviewCopy *after_copy;  /* NULL unless GIMP must render the result */
+  guint copy_number;          /* of the recipe that has been applied to that, or 0 */
+} Scene;
+
+typedef struct {
+  Scene *scene;
+  GcViewport view;
+  GcRecipe *recipe; /* NULL in a job for the unfiltered layer */
+  guint recipe_number;
+  const GcFrame *before; /* the runner's, which replaces it only between jobs */
+  gint64 started;
+  int cancelled, progress; /* atomic */
+  GcFrame *frame;
+  GcRecipe *chosen;
+  GError *error;
+} Job;
+
+struct GcRunner {
+  GcObject item;
+  GcRunnerClient client;
+  Scene *scene;
+  GcViewport view;
+  GcRecipe *recipe;
+  gboolean live;       /* OK will add the recipe as a live filter */
+  guint recipe_number; /* counts the recipes that have been set */
+  GcFrame *before;
+  gboolean before_is_due, after_is_due, stopped;
+  Job *job;
+  guint watch;
+};
+
+static unsigned active_components(GcObject item) {
+  static const GimpChannelType rgba[] = {GIMP_CHANNEL_RED, GIMP_CHANNEL_GREEN, GIMP_CHANNEL_BLUE,
+                                         GIMP_CHANNEL_ALPHA};
+
+  if (!gimp_item_is_layer(item))
+    return GC_ALL_COMPONENTS;
+
+  GcObject image = gimp_item_get_image(item);
+  unsigned components = 0;
+
+  if (gimp_drawable_is_gray(item)) /* GIMP will not say whether its alpha is active */
+    components = gimp_image_get_component_active(image, GIMP_CHANNEL_GRAY) ? GC_ALL_COMPONENTS
+                                                                           : GC_ALPHA_COMPONENT;
+  else
+    for (unsigned c = 0; c < 4; c++)
+      components |= gimp_image_get_component_active(image, rgba[c]) ? 1u << c : 0;
+  return gimp_layer_get_lock_alpha(item) ? components & ~GC_ALPHA_COMPONENT : components;
+}
+
+static Scene *scene_new(GcObject item, gboolean for_writing, GError **error) {
+  g_autoptr(GcDrawable) drawable = gc_drawable_open(item, for_writing, error);
+  g_autoptr(GcEngine) engine = drawable ? gc_host_engine(error) : NULL;
+  GcPreviewCopy *before_copy = NULL;
+
+  if (!engine)
+    return NULL;
+  if (gc_has_live_filters(item) && !(before_copy = gc_preview_copy_new(item, error)))
+    return NULL;
+
+  Scene *scene = g_rc_box_new(Scene);
+  *scene = (Scene){.snapshot = gc_snapshot_new(g_steal_pointer(&drawable)),
+                   .engine = g_steal_pointer(&engine),
+                   .components = active_components(item),
+                   .before_copy = before_copy};
+  return scene;
+}
+
+static void scene_clear(gpointer data) {
+  Scene *scene = data;
+
+  gc_renderer_free(scene->renderer);
+  gc_engine_free(scene->engine);
+  gc_snapshot_free(scene->snapshot);
+  gc_preview_copy_free(scene->before_copy);
+  gc_preview_copy_free(scene->after_copy);
+}
+
+static void job_free(Job *job) {
+  g_rc_box_release_full(job->scene, scene_clear);
+  g_clear_pointer(&job->recipe, g_ptr_array_unref);
+  g_clear_pointer(&job->chosen, g_ptr_array_unref);
+  gc_frame_free(job->frame);
+  g_clear_error(&job->error);
+  g_free(job);
+}
+
+static gboolean report(double fraction, gpointer data) {
+  Job *job = data;
+
+  g_atomic_int_set(&job->progress, (int)(fraction * PROGRESS_UNIT));
+  return !g_atomic_int_get(&job->cancelled);
+}
+
+static GcFrame *render_copy(Job *job, const GcProgress *progress) {
+  Scene *scene = job->scene;
+
+  if (scene->copy_number != job->recipe_number &&
+      !gc_preview_copy_merge(scene->after_copy, scene->renderer, progress, &job->error))
+    return NULL;
+  scene->copy_number = job->recipe_number;
+  return gc_render_before(gc_preview_copy_source(scene->after_copy), job->before->view, progress,
+                          &job->error);
+}
+
+/* Panning renders again with what the last job prepared. */
+static GcFrame *render_after(Job *job, GcSource *source, const GcProgress *progress) {
+  Scene *scene = job->scene;
+
+  if (!scene->renderer || scene->recipe_number != job->recipe_number) {
+    gc_renderer_free(scene->renderer);
+    scene->renderer = gc_renderer_new(scene->engine, job->recipe, source, &job->error);
+    scene->recipe_number = job->recipe_number;
+  }
+  if (!scene->renderer)
+    return NULL;
+
+  GcFrame *frame = scene->after_copy ? render_copy(job, progress)
+                                     : gc_render_after(scene->renderer, source, scene->components,
+                                                       job->before, progress, &job->error);
+
+  job->chosen = gc_renderer_chosen(scene->renderer);
+  return frame;
+}
+
+static void work(GTask *task, G_GNUC_UNUSED gpointer object, gpointer data,
+                 G_GNUC_UNUSED GCancellable *cancellable) {
+  Job *job = data;
+  GcSource *source = gc_snapshot_source(job->scene->snapshot);
+  GcSource *shown =
+      job->scene->before_copy ? gc_preview_copy_source(job->scene->before_copy) : source;
+  GcProgress progress = {report, job};
+
+  if (!job->recipe)
+    job->frame = gc_render_before(shown, job->view, &progress, &job->error);
+  else if (!job->error)
+    job->frame = render_after(job, source, &progress);
+  g_task_return_boolean(task, TRUE);
+}
+
+static void deliver(GcRunner *runner, Job *job) {
+  if (job->recipe) {
+    runner->after_is_due = FALSE;
+    runner->client.after(job->frame, job->error, gc_engine_fallback_reason(job->scene->engine),
+                         runner->client.data);
+    if (job->chosen)
+      runner->client.chosen(job->chosen, runner->client.data);
+    return;
+  }
+  gc_frame_free(runner->before);
+  runner->before = g_steal_pointer(&job->frame);
+  runner->before_is_due = memcmp(&job->view, &runner->view, sizeof(GcViewport)) != 0;
+  runner->client.before(runner->before, runner->client.data);
+}
+
+static void start_next(GcRunner *runner);
+
+static void finish(G_GNUC_UNUSED GObject *object, G_GNUC_UNUSED GAsyncResult *result,
+                   gpointer data) {
+  GcRunner *runner = data;
+  Job *job = runner->job;
+
+  if (!g_atomic_int_get(&job->cancelled)) {
+    if (gc_snapshot_is_live(job->scene->snapshot))
+      deliver(runner, job);
+    else
+      gc_runner_refresh(runner);
+  }
+  g_clear_pointer(&runner->job, job_free);
+  start_next(runner);
+}
+
+/* Each recipe gets a new copy, if it needs one. An operation sees only the rectangle round a
+ * selection, which the engine alone would not show. */
+static void prepare_after_copy(const GcRunner *runner, GError **error) {
+  Scene *scene = runner->scene;
+  gboolean has_selection = gc_snapshot_source(scene->snapshot)->read_mask != NULL;
+
+  if (scene->copy_number == runner->recipe_number)
+    return;
+  g_clear_pointer(&scene->after_copy, gc_preview_copy_free);
+  if (!(scene->before_copy || (runner->live && has_selection)) ||
+      !gc_snapshot_is_live(scene->snapshot))
+    return;
+  scene->after_copy = gc_preview_copy_new(runner->item, error);
+  if (scene->after_copy && runner->live &&
+      gc_preview_copy_append(scene->after_copy, runner->recipe, error))
+    scene->copy_number = runner->recipe_number;
+}
+
+static void start_next(GcRunner *runner) {
+  gboolean filter = !runner->before_is_due;
+
+  if (runner->job || runner->stopped || runner->view.area.w <= 0 || runner->view.area.h <= 0 ||
+      (filter && !(runner->after_is_due && runner->recipe)))
+    return;
+
+  g_autoptr(GTask) task = g_task_new(NULL, NULL, finish, runner);
+  runner->job = g_new(Job, 1);
+  *runner->job = (Job){.scene = g_rc_box_acquire(runner->scene),
+                       .view = runner->view,
+                       .recipe = filter ? gc_recipe_copy(runner->recipe) : NULL,
+                       .recipe_number = runner->recipe_number,
+                       .before = runner->before,
+                       .started = g_get_monotonic_time()};
+  if (filter)
+    prepare_after_copy(runner, &runner->job->error);
+  g_task_set_task_data(task, runner->job, NULL);
+  g_task_run_in_thread(task, work);
+}
+
+/* A job for the unfiltered layer is left to finish unless @all, so that a drag keeps showing it. */
+static void cancel(const GcRunner *runner, gboolean all) {
+  if (runner->job && (all || runner->job->recipe))
+    g_atomic_int_set(&runner->job->cancelled, TRUE);
+}
+
+static void abandon_scene(const GcRunner *runner) {
+  cancel(runner, TRUE);
+  gc_snapshot_abandon(runner->scene->snapshot);
+}
+
+static gboolean watch(gpointer data) {
+  GcRunner *runner = data;
+
+  if (!runner->stopped && !gc_snapshot_is_live(runner->scene->snapshot))
+    gc_runner_refresh(runner);
+  return G_SOURCE_CONTINUE;
+}
+
+GcRunner *gc_runner_new(GcObject item, GcRunnerClient client, GError **error) {
+  Scene *scene = scene_new(item, TRUE, error);
+
+  if (!scene)
+    return NULL;
+
+  GcRunner *runner = g_new(GcRunner, 1);
+  *runner = (GcRunner){.item = item,
+                       .client = client,
+                       .scene = scene,
+                       .watch = g_timeout_add(WATCH_MS, watch, runner)};
+  return runner;
+}
+
+void gc_runner_free(GcRunner *runner) {
+  runner->stopped = TRUE;
+  g_source_remove(runner->watch);
+  abandon_scene(runner);
+  while (runner->job)
+    g_main_context_iteration(NULL, TRUE);
+  g_rc_box_release_full(runner->scene, scene_clear);
+  g_clear_pointer(&runner->recipe, g_ptr_array_unref);
+  gc_frame_free(runner->before);
+  g_free(runner);
+}
+
+void gc_runner_set_view(GcRunner *runner, GcViewport view) {
+  if (memcmp(&view, &runner->view, sizeof view) == 0)
+    return;
+  cancel(runner, view.shrink != runner->view.shrink);
+  runner->view = view;
+  runner->before_is_due = runner->after_is_due = TRUE;
+  start_next(runner);
+}
+
+void gc_runner_set_recipe(GcRunner *runner, const GcRecipe *recipe, gboolean live) {
+  cancel(runner, FALSE);
+  runner->live = live;
+  g_clear_pointer(&runner->recipe, g_ptr_array_unref);
+  runner->recipe = recipe ? gc_recipe_copy(recipe) : NULL;
+  runner->recipe_number++;
+  runner->after_is_due = TRUE;
+  start_next(runner);
+}
+
+void gc_runner_refresh(GcRunner *runner) {
+  if (runner->stopped)
+    return;
+
+  g_autoptr(GError) error = NULL;
+  Scene *scene = scene_new(runner->item, FALSE, &error);
+
+  abandon_scene(runner);
+  if (!scene) {
+    runner->stopped = TRUE;
+    runner->client.lost(error, runner->client.data);
+    return;
+  }
+  g_rc_box_release_full(runner->scene, scene_clear);
+  runner->scene = scene;
+
+  const GcSource *source = gc_snapshot_source(scene->snapshot);
+  GcRect area = gc_rect_intersect(runner->view.area, (GcRect){0, 0, source->width, source->height});
+
+  /* A layer that has shrunk out of view still needs a frame, to make the client look again. */
+  runner->view.area = area.w > 0 && area.h > 0 ? area : (GcRect){0, 0, 1, 1};
+  runner->view.shrink = MAX(runner->view.shrink, 1);
+  runner->before_is_due = runner->after_is_due = TRUE;
+  start_next(runner);
+}
+
+void gc_runner_get_size(const GcRunner *runner, int *width, int *height) {
+  const GcSource *source = gc_snapshot_source(runner->scene->snapshot);
+
+  *width = source->width;
+  *height = source->height;
+}
+
+GcRect gc_runner_get_selection(const GcRunner *runner) {
+  return gc_snapshot_source(runner->scene->snapshot)->selection;
+}
+
+double gc_runner_get_progress(const GcRunner *runner) {
+  if (!runner->job || g_get_monotonic_time() - runner->job->started < QUIET_US)
+    return -1;
+  return (double)g_atomic_int_get(&runner->job->progress) / PROGRESS_UNIT;
+}

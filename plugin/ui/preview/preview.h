@@ -1,0 +1,35 @@
+/* The live preview of a dialog, with its scroll bars, switches and the name of the device. */
+#pragma once
+
+#include "engine/engine.h"
+#include "plugin/ui/widgets/toolkit.h"
+
+G_BEGIN_DECLS
+
+typedef struct GcPreview GcPreview;
+
+/* These mean what they do in a GcRunnerClient. */
+typedef struct {
+  void (*chosen)(const GcRecipe *recipe, gpointer data);
+  void (*lost)(gpointer data);
+  gpointer data;
+} GcPreviewClient;
+
+/* Fails if the drawable cannot be filtered. */
+GcPreview *gc_preview_new(GcObject item, GcPreviewClient client, GError **error);
+
+/* Stops its work and destroys its widget. */
+void gc_preview_free(GcPreview *preview);
+
+GtkWidget *gc_preview_get_widget(const GcPreview *preview);
+
+/* It keeps a copy. NULL shows the layer as it is. @live: OK will add it as a live filter. */
+void gc_preview_set_recipe(GcPreview *preview, const GcRecipe *recipe, gboolean live);
+
+/* Catches up with what the user has done to the image meanwhile. */
+void gc_preview_refresh(GcPreview *preview);
+
+/* Why the drawable was lost, or NULL. */
+const GError *gc_preview_get_loss(const GcPreview *preview);
+
+G_END_DECLS

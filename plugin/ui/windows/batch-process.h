@@ -1,0 +1,14 @@
+/* Runs a batch in a thread while the windows stay alive, and shows its progress and its notes. */
+#pragma once
+
+#include "batch/pool/batch.h"
+#include "plugin/ui/widgets/toolkit.h"
+
+G_BEGIN_DECLS
+
+/* @batch has everything but the callbacks. Results that exist are replaced only if the user agrees.
+ * Returns once the job has ended or @stop has stopped it, with the outcome in @bar and @log. */
+void gc_batch_job_run(GcBatch batch, const char *input, const char *output, GCancellable *stop,
+                      GtkWidget *bar, GtkWidget *log);
+
+G_END_DECLS

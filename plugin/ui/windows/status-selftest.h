@@ -1,0 +1,11 @@
+/* The self-test's button, progress bar and log. */
+#pragma once
+
+#include "plugin/ui/widgets/toolkit.h"
+
+G_BEGIN_DECLS
+
+/* The test runs on a thread, and stops when the widget is destroyed. */
+GtkWidget *gc_status_selftest_new(void);
+
+G_END_DECLS
