@@ -436,8 +436,8 @@ gboolean copy(GcWriter *writer, GError **error) try {
 
 } // namespace
 
-const GcCodec gc_exr_codec = {FALSE,
-                              FALSE,
+const GcCodec gc_exr_codec = {.reduces = FALSE,
+                              .on_card = FALSE,
                               .recognise = recognise,
                               .open = open_exr,
                               .decode = decode,

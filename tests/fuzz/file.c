@@ -18,7 +18,7 @@ enum { MEMORY_MB = 8 };
 
 static const struct {
   const char *recipe, *format;
-  GcOutputOptions output_options;
+  GcOutputOptions output;
 } jobs[] = {
     {NULL, NULL, {.strip_gps = TRUE}},
     {NULL, NULL, {.strip = TRUE, .strip_gps = TRUE}},
