@@ -1,10 +1,11 @@
 """Makes the pictures that the reference page lacks, with the engine itself. `make update-docs`
 runs it. Delete a picture to have it made again."""
 
+import re
 from pathlib import Path
 
 import numpy as np
-from camera import CAMERAS
+from camera import CAMERAS, Camera
 from driver import Engine
 from numpy.typing import NDArray
 from PIL import Image
@@ -44,6 +45,19 @@ def make_pictures(engine: Engine) -> None:
         Image.fromarray(both).save(path, quality=85)
 
 
+def make_before_and_after(engine: Engine) -> None:
+    """The picture at the top of the README, by the recipe beneath it."""
+    path = DOCS / "images" / "before-after.jpg"
+    if path.exists():
+        return
+    recipe = re.findall(r"-r '(.*?)'", (DOCS.parent / "README.md").read_text())[0]
+    hazy = np.asarray(photo(name="chelsea") * 0.7 + 30, np.uint8)
+    before = Camera(400).shoot(hazy)[0]
+    gap = np.full((len(before), 8, 3), 255, np.uint8)
+    Image.fromarray(np.hstack([before, gap, engine.filter(before, recipe)])).save(path, quality=90)
+
+
 if __name__ == "__main__":
     with Engine() as running:
         make_pictures(running)
+        make_before_and_after(running)

@@ -273,7 +273,7 @@ def test_help_version_and_man_page_agree(batch):
 
 
 def manual_examples():
-    text = (SOURCE / "docs/batch.md").read_text()
+    text = "".join(path.read_text() for path in sorted((SOURCE / "docs").glob("batch*.md")))
     return re.findall(r"```(?:ba)?sh\n(.*?)```", text, re.DOTALL)
 
 

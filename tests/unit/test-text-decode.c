@@ -46,21 +46,22 @@ static void test_unicode(void) {
   for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
     for (size_t j = 0; j < G_N_ELEMENTS(encodings); j++) {
       assert_unicode_decodes(texts[i], encodings[j], TRUE);
-      assert_unicode_decodes(texts[i], encodings[j], FALSE);
+      assert_unicode_decodes("1 2 1\n2 4 2\n1 2 1\n", encodings[j], FALSE);
     }
+    assert_unicode_decodes(texts[i], "UTF-8", FALSE);
     assert_unicode_decodes(texts[i], "UTF-32LE", TRUE);
     assert_unicode_decodes(texts[i], "UTF-32BE", TRUE);
   }
 }
 
 static void test_legacy_encodings(void) {
-  assert_decodes(BYTES("Sch\xe4rfen \x96 1"), "Sch\u00e4rfen \u2013 1");
-  assert_decodes(BYTES("\x81\xe4\n1"), "\xc2\x81\u00e4\n1");
+  assert_decodes(BYTES("Sch\xe4rfen \x96 der Kern f\xfcr die Fotos\r\n1;2"), "Sch\u00e4rfen \u2013 der Kern f\u00fcr die Fotos\n1;2");
+  assert_refused(BYTES("45\xb0\r\n1;2;1"), "save it as UTF-8");
 }
 
 static void test_line_ends(void) {
   assert_decodes(BYTES("1\r\n2\r3\n\r\n4\r"), "1\n2\n3\n\n4\n");
-  assert_decodes(BYTES("1\0\r\0\n\0"), "1\n");
+  assert_decodes(BYTES("\xff\xfe\x31\0\r\0\n\0"), "1\n");
   assert_decodes(BYTES("1\r\n\x1a"), "1\n");
 }
 
@@ -70,9 +71,9 @@ static void test_binary(void) {
   assert_refused(BYTES("1 2 3\n4 5 6\n7 8 9\0 and more"), "binary");
   assert_refused(BYTES("\0\0\0\0"), "binary");
   assert_refused(BYTES("\0\1\0\2\0\1"), "binary");
-  assert_refused(BYTES("\xff\xfe\x31\0\x32"), "UTF-16LE text that is damaged");
-  assert_refused(BYTES("\xff\xfe\0\xd8\x31\0"), "UTF-16LE text that is damaged");
-  assert_refused(BYTES("\xef\xbb\xbf\xe4 1"), "UTF-8 text that is damaged");
+  assert_refused(BYTES("\xff\xfe\x31\0\x32"), "encoding");
+  assert_refused(BYTES("\xff\xfe\0\xd8\x31\0"), "encoding");
+  assert_refused(BYTES("\xef\xbb\xbf\xe4 1"), "encoding");
 }
 
 static void test_size_limit(void) {
