@@ -1,4 +1,4 @@
-/* The windows, as the procedures know them. */
+/* The table through which the procedures open windows. */
 #include "plugin/common/windows.h"
 
 #include "plugin/ui/windows/batch-window.h"

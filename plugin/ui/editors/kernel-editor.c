@@ -1,6 +1,5 @@
 #include "plugin/ui/editors/kernel-editor.h"
 
-#include "engine/engine.h"
 #include "plugin/common/kernel-values.h"
 #include "plugin/ui/editors/kernel-files.h"
 #include "plugin/ui/editors/kernel-picture.h"
@@ -16,16 +15,16 @@
 enum { LARGEST_GRID = 7, PAGE_HEIGHT = 150 };
 enum { GRID_PAGE, TEXT_PAGE };
 
-/* The view in which the user made a change. It is left as it is, and the others follow. */
+/* The view in which the user made a change. Only the other views are updated. */
 typedef enum { ELSEWHERE, IN_GRID, IN_TEXT } Origin;
 
 typedef struct {
   GcStep *step;
-  int index, file_index; /* the latter is -1 if the filter takes no file */
+  int index, file_index; /* of the two parameters; file_index is -1 if there is no file */
   GcListener listener;
-  GcKernel *kernel; /* the last good one, kept while the editor is switched off */
+  GcKernel *kernel; /* the last valid kernel, kept while the editor is switched off */
   GError *mistake;
-  gboolean typed; /* the text is the user's own, so it says all there is to say */
+  gboolean typed; /* the user wrote the text, so no scaling is carried over */
   gboolean updating;
   GtkWidget *body, *names, *notebook, *width, *height, *grid, *too_large, *text, *picture, *file;
 } Editor;
@@ -106,7 +105,7 @@ static void show_best_page(const Editor *editor) {
 }
 
 /* Follows an attempt to set the value at @index, which may have left a mistake. */
-static void conclude(Editor *editor, int index, Origin origin) {
+static void finish_edit(Editor *editor, int index, Origin origin) {
   if (!editor->mistake) {
     reset_value(editor->step, index == editor->index ? editor->file_index : editor->index);
     gc_kernel_free(editor->kernel);
@@ -127,7 +126,7 @@ static void set_weights(Editor *editor, const GcKernel *kernel, Origin origin) {
 
     gc_step_set_text(editor->step, editor->index, text, &editor->mistake);
   }
-  conclude(editor, editor->index, origin);
+  finish_edit(editor, editor->index, origin);
 }
 
 static void grid_changed(gpointer data) {
@@ -151,7 +150,7 @@ static void text_changed(Editor *editor) {
   gc_code_view_mark(editor->text, kernel ? NULL : &where);
   if (kernel)
     gc_step_set_text(editor->step, editor->index, text, &editor->mistake);
-  conclude(editor, editor->index, IN_TEXT);
+  finish_edit(editor, editor->index, IN_TEXT);
 }
 
 /* Grows or crops the kernel about its origin. */
@@ -182,7 +181,7 @@ static void name_chosen(Editor *editor) {
     return;
   g_clear_error(&editor->mistake);
   gc_step_set_text(editor->step, editor->index, gc_named_kernels[chosen].name, &editor->mistake);
-  conclude(editor, editor->index, ELSEWHERE);
+  finish_edit(editor, editor->index, ELSEWHERE);
   show_best_page(editor);
 }
 
@@ -212,7 +211,7 @@ static void open_file(Editor *editor) {
     return;
   }
   g_clear_error(&editor->mistake);
-  conclude(editor, editor->file_index, ELSEWHERE);
+  finish_edit(editor, editor->file_index, ELSEWHERE);
   show_best_page(editor);
 }
 
@@ -223,7 +222,7 @@ static void save_file(const Editor *editor) {
     gc_kernel_file_save(editor->body, editor->kernel);
 }
 
-static void switched(GtkToggleButton *toggle, Editor *editor) {
+static void toggled(GtkToggleButton *toggle, Editor *editor) {
   gboolean on = gtk_toggle_button_get_active(toggle);
 
   gtk_widget_set_visible(editor->body, on);
@@ -301,7 +300,7 @@ static GtkWidget *body_new(Editor *editor) {
   editor->picture = gc_box_add(views, gc_kernel_picture_new());
   editor->file = gc_box_add(
       body, g_object_new(GTK_TYPE_LABEL, "xalign", 0.0, "ellipsize", PANGO_ELLIPSIZE_MIDDLE, NULL));
-  /* From here on, the editor says which parts are visible. */
+  /* A later gtk_widget_show_all() must not show what the editor hides. */
   gtk_widget_show_all(body);
   gtk_widget_set_no_show_all(body, TRUE);
   return body;
@@ -329,7 +328,7 @@ static GtkWidget *heading_new(Editor *editor, gboolean optional) {
   if (optional) {
     heading = g_object_new(GTK_TYPE_CHECK_BUTTON, "child", label, "active",
                            value_in_use(editor)->set, NULL);
-    g_signal_connect(heading, "toggled", G_CALLBACK(switched), editor);
+    g_signal_connect(heading, "toggled", G_CALLBACK(toggled), editor);
   } else {
     gtk_label_set_mnemonic_widget(GTK_LABEL(label), editor->names);
   }

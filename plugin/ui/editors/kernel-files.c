@@ -7,7 +7,6 @@
 
 #include <glib/gi18n-lib.h>
 #include <glib/gstdio.h>
-#include <string.h>
 
 static GtkFileChooser *chooser_new(GtkWidget *parent, const char *title,
                                    GtkFileChooserAction action, const char *verb) {
@@ -38,8 +37,8 @@ char *gc_file_choose(GtkWidget *parent, const char *title, const char *previous)
 }
 
 /* Some extensions promise another format, in which our text would mean something else. */
-static gboolean check_name(const char *path, const char *text, const GcKernel *kernel,
-                           GError **error) {
+static gboolean check_extension(const char *path, const char *text, const GcKernel *kernel,
+                                GError **error) {
   g_autofree char *folder = g_dir_make_tmp(PACKAGE "-XXXXXX", error);
 
   if (!folder)
@@ -54,9 +53,11 @@ static gboolean check_name(const char *path, const char *text, const GcKernel *k
   g_rmdir(folder);
   if (read_back && read_back->width == kernel->width && read_back->height == kernel->height)
     return TRUE;
-  return written && gc_fail(error, GC_ERROR_INPUT,
-                            _("Kernels are saved as plain text, and this extension stands for "
-                              "another format. Choose a name that ends in \".txt\"."));
+  if (!written)
+    return FALSE;
+  return gc_fail(error, GC_ERROR_INPUT,
+                 _("Kernels are saved as plain text, and this extension stands for "
+                   "another format. Choose a name that ends in \".txt\"."));
 }
 
 void gc_kernel_file_save(GtkWidget *parent, const GcKernel *kernel) {
@@ -69,6 +70,7 @@ void gc_kernel_file_save(GtkWidget *parent, const GcKernel *kernel) {
   gtk_file_chooser_set_current_name(chooser, "kernel.txt");
   gtk_file_chooser_set_do_overwrite_confirmation(chooser, TRUE);
   g_autofree char *path = run_chooser(chooser);
-  if (path && !(check_name(path, text, kernel, &error) && gc_file_replace(path, text, -1, &error)))
+  if (path &&
+      !(check_extension(path, text, kernel, &error) && gc_file_replace(path, text, -1, &error)))
     gc_ui_show_error(parent, _("The kernel was not saved"), error->message);
 }

@@ -2,12 +2,11 @@
 #pragma once
 
 #include "engine/base/kernel.h"
-
 #include "plugin/ui/widgets/toolkit.h"
 
 G_BEGIN_DECLS
 
-/* The path that the user chose, or NULL. It starts at @previous unless that is NULL. */
+/* Returns the chosen path, or NULL. The chooser starts at @previous, if given. */
 char *gc_file_choose(GtkWidget *parent, const char *title, const char *previous);
 
 /* Asks where to save @kernel and does so, or says why not. */

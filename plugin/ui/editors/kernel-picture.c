@@ -23,7 +23,7 @@ static void picture_free(gpointer data) {
 }
 
 /* From blue at -1 through white to red at 1, which the colour-blind can tell apart too. */
-static guint32 heat(double value) {
+static guint32 heat_colour(double value) {
   static const guint8 cold[] = {0x21, 0x66, 0xac}, hot[] = {0xb2, 0x18, 0x2b};
   const guint8 *end = value < 0 ? cold : hot;
   guint32 rgb = 0;
@@ -43,7 +43,8 @@ static cairo_surface_t *heat_map(const GcKernel *kernel) {
   for (int i = 0; i < cells; i++)
     largest = fmax(largest, fabs(kernel->weights[i]));
   for (int i = 0; i < cells; i++)
-    pixels[i / kernel->width * pitch + i % kernel->width] = heat(kernel->weights[i] / largest);
+    pixels[i / kernel->width * pitch + i % kernel->width] =
+        heat_colour(kernel->weights[i] / largest);
   cairo_surface_mark_dirty(map);
   return map;
 }

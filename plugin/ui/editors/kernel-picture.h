@@ -2,7 +2,6 @@
 #pragma once
 
 #include "engine/base/kernel.h"
-
 #include "plugin/ui/widgets/toolkit.h"
 
 G_BEGIN_DECLS

@@ -1,7 +1,6 @@
 #include "plugin/ui/editors/preset-bar.h"
 
 #include "engine/base/profile.h"
-#include "engine/engine.h"
 #include "plugin/common/last-values.h"
 #include "plugin/ui/widgets/widgets.h"
 
@@ -40,8 +39,8 @@ static char *active_name(const Bar *bar) {
   return name;
 }
 
-/* A preset that cannot be read is in every list, as there is no telling whose it is. */
-static void fill(Bar *bar, const char *active) {
+/* An unreadable preset is in every list, since its filter is unknown. */
+static void fill_list(Bar *bar, const char *active) {
   g_auto(GStrv) names = gc_preset_list(bar->folder);
 
   bar->updating = TRUE;
@@ -76,7 +75,7 @@ static void picked(Bar *bar) {
     bar->chosen(g_steal_pointer(&recipe), bar->data);
     bar->updating = FALSE;
   } else {
-    fill(bar, NULL); /* another dialog has replaced it */
+    fill_list(bar, NULL); /* another dialog has replaced the preset */
   }
 }
 
@@ -96,14 +95,14 @@ static gboolean save_as(Bar *bar, GtkWidget *dialog, const char *name) {
     gc_ui_show_error(dialog, _("The preset was not saved"), error->message);
     return FALSE;
   }
-  fill(bar, name);
+  fill_list(bar, name);
   return TRUE;
 }
 
 static void save(Bar *bar) {
   GtkWidget *window = gtk_widget_get_toplevel(bar->combo);
 
-  gtk_window_set_focus(GTK_WINDOW(window), NULL); /* takes in a number that is being typed */
+  gtk_window_set_focus(GTK_WINDOW(window), NULL); /* commits a half-typed number */
   if (!bar->current)
     return;
 
@@ -137,7 +136,7 @@ static void delete_active(Bar *bar) {
     return;
   if (!gc_preset_delete(bar->folder, name, &error))
     gc_ui_show_error(bar->combo, _("The preset was not deleted"), error->message);
-  fill(bar, NULL);
+  fill_list(bar, NULL);
 }
 
 static void add_shortcut(GtkWidget *save_button) {
@@ -185,7 +184,7 @@ GtkWidget *gc_preset_bar_new(const GcFilter *filter, GcPresetChosen chosen, gpoi
   gtk_widget_set_sensitive(bar->delete, FALSE);
   g_signal_connect(bar->save, "realize", G_CALLBACK(add_shortcut), NULL);
   g_signal_connect_swapped(bar->combo, "changed", G_CALLBACK(picked), bar);
-  fill(bar, NULL);
+  fill_list(bar, NULL);
   g_object_set_data_full(G_OBJECT(box), STATE, bar, bar_free);
   return box;
 }

@@ -2,15 +2,14 @@
 #pragma once
 
 #include "engine/engine.h"
-
 #include "plugin/ui/widgets/toolkit.h"
 
 G_BEGIN_DECLS
 
-/* It owns @recipe. */
+/* The callback owns @recipe. */
 typedef void (*GcPresetChosen)(GcRecipe *recipe, gpointer data);
 
-/* Offers the presets that are one step of @filter, or all of them if that is NULL. */
+/* Offers the presets that are one step of @filter, or all presets if @filter is NULL. */
 GtkWidget *gc_preset_bar_new(const GcFilter *filter, GcPresetChosen chosen, gpointer data);
 
 /* Says what the dialog holds now: a recipe to save, or NULL while it is not valid. */

@@ -14,7 +14,7 @@ enum { WIDTH = 470, LIST_HEIGHT = 100, CONTROLS_HEIGHT = 270, TEXT_HEIGHT = 64 }
 /* The holder's padding, the frame and a scroll bar. */
 enum { SCROLLER_MARGIN = 36 };
 /* GTK takes seconds to lay out the one line of a very large kernel. */
-enum { LONGEST_TEXT = 20000 };
+enum { MAX_TEXT_BYTES = 20000 };
 
 typedef struct {
   GcRecipe *recipe;
@@ -36,7 +36,7 @@ static void editor_free(gpointer data) {
 
 static void show_text(Editor *editor) {
   g_autofree char *text = gc_recipe_to_text(editor->recipe, GC_RECIPE_BRIEF);
-  gboolean fits = strlen(text) <= LONGEST_TEXT;
+  gboolean fits = strlen(text) <= MAX_TEXT_BYTES;
 
   g_clear_error(&editor->mistake);
   editor->updating = TRUE;
@@ -54,15 +54,15 @@ static void step_changed(gpointer data) {
   gc_notify(editor->listener);
 }
 
-/* The controls point into their step, so they must go before it does. */
-static void drop_controls(Editor *editor) {
+/* The controls point into their step, so destroy them before freeing the step. */
+static void destroy_controls(Editor *editor) {
   g_clear_pointer(&editor->controls, gtk_widget_destroy);
 }
 
 static void show_controls(Editor *editor, int chosen) {
   int count = (int)editor->recipe->len;
 
-  drop_controls(editor);
+  destroy_controls(editor);
   editor->chosen = chosen;
   if (chosen >= 0)
     editor->controls =
@@ -122,7 +122,7 @@ static void add_step(GObject *item, Editor *editor) {
 }
 
 static void remove_step(Editor *editor) {
-  drop_controls(editor);
+  destroy_controls(editor);
   g_ptr_array_remove_index(editor->recipe, editor->chosen);
   steps_changed(editor, editor->chosen);
 }
@@ -149,7 +149,7 @@ static void text_changed(Editor *editor) {
   g_clear_error(&editor->mistake);
   GcRecipe *typed = *text ? gc_recipe_parse(text, &editor->mistake) : gc_recipe_new();
   if (typed) {
-    drop_controls(editor);
+    destroy_controls(editor);
     g_ptr_array_set_size(editor->recipe, 0);
     g_ptr_array_extend_and_steal(editor->recipe, typed);
     show_steps(editor, editor->chosen);
@@ -245,7 +245,7 @@ static int measure_widest_controls(void) {
         g_object_ref_sink(gc_step_editor_new(step, (GcListener){ignore_change, NULL}));
 
     gtk_widget_show_all(controls);
-    int width = gc_widget_least_width(controls);
+    int width = gc_widget_min_width(controls);
     widest = MAX(widest, width);
     gtk_widget_destroy(controls);
     g_object_unref(controls);
@@ -253,7 +253,7 @@ static int measure_widest_controls(void) {
   return widest;
 }
 
-/* It has room for any step from the start, since the buttons would move if the window grew. */
+/* Fits the widest step from the start, since the buttons would move if the window grew. */
 static GtkWidget *controls_new(Editor *editor) {
   GtkWidget *viewport = gtk_viewport_new(NULL, NULL);
 
@@ -263,7 +263,7 @@ static GtkWidget *controls_new(Editor *editor) {
 
   GtkWidget *scroller = gc_scroller_new(viewport, CONTROLS_HEIGHT);
   g_object_set(scroller, "width-request", measure_widest_controls() + SCROLLER_MARGIN, NULL);
-  gc_widget_give_way(scroller);
+  gc_widget_let_shrink(scroller);
   gtk_container_set_focus_vadjustment(
       GTK_CONTAINER(editor->holder),
       gtk_scrolled_window_get_vadjustment(GTK_SCROLLED_WINDOW(scroller)));

@@ -3,12 +3,11 @@
 
 #include "engine/engine.h"
 #include "plugin/ui/widgets/listener.h"
-
 #include "plugin/ui/widgets/toolkit.h"
 
 G_BEGIN_DECLS
 
-/* Edits @recipe in place, which must outlive the widget. */
+/* Edits @recipe in place. @recipe must outlive the widget. */
 GtkWidget *gc_recipe_editor_new(GcRecipe *recipe, GcListener listener);
 
 /* As gc_step_editor_show_chosen(), for the step whose controls are shown. */

@@ -11,8 +11,7 @@
 
 #define STATE "gc-step-editor"
 
-enum { SLIDER_WIDTH = 150, SPIN_CHARS = 7, MOST_DIGITS = 6 };
-/* The columns of the table. */
+enum { SLIDER_WIDTH = 150, SPIN_CHARS = 7, MAX_DIGITS = 6 };
 enum { LABEL, SLIDER, SPIN, AUTOMATIC, N_COLUMNS };
 
 typedef struct Editor Editor;
@@ -25,7 +24,7 @@ typedef struct {
   GtkWidget *label, *control;           /* either may be NULL */
   GtkWidget *slider, *spin, *automatic; /* of a number */
   GtkWidget *entry;                     /* of a text */
-  gboolean following;                   /* the slider is being moved to the box's value */
+  gboolean following;                   /* the slider is being moved to the typed value */
 } Row;
 
 struct Editor {
@@ -87,16 +86,12 @@ static void set_text(Row *row, const char *text) {
 }
 
 static void attach(const Row *row, GtkWidget *widget, int from, int to) {
-  gc_table_attach(row->editor->table, widget, from, row->index, to - from, GC_GROW_NOT);
-}
-
-static char *caption_of(const Row *row) {
-  /* Translators: a parameter's name, in front of its control. */
-  return g_strdup_printf(_("%s:"), _(row->param->label));
+  gc_table_attach(row->editor->table, widget, from, row->index, to - from, GC_GROW_NONE);
 }
 
 static void attach_label(Row *row, GtkWidget *target) {
-  g_autofree char *caption = caption_of(row);
+  /* Translators: a parameter's name, in front of its control. */
+  g_autofree char *caption = g_strdup_printf(_("%s:"), _(row->param->label));
 
   row->label = g_object_new(GTK_TYPE_LABEL, "label", caption, "use-underline", TRUE, "xalign", 0.0,
                             "mnemonic-widget", target, NULL);
@@ -104,7 +99,6 @@ static void attach_label(Row *row, GtkWidget *target) {
   attach(row, row->label, LABEL, SLIDER);
 }
 
-/* Adds a control with its label in front. */
 static void attach_labelled(Row *row, GtkWidget *control) {
   row->control = control;
   attach_label(row, control);
@@ -125,7 +119,7 @@ static GtkSpinButton *spin_of(const Row *row) {
 static void show_number(const Row *row, double number) {
   int digits = row->param->digits;
 
-  while (digits < MOST_DIGITS && round_to(number, digits) != number)
+  while (digits < MAX_DIGITS && round_to(number, digits) != number)
     digits++;
   gtk_spin_button_set_digits(spin_of(row), digits);
   gtk_spin_button_set_value(spin_of(row), number);
@@ -149,7 +143,7 @@ static void slider_moved(Row *row) {
     gtk_spin_button_set_value(spin_of(row), gtk_range_get_value(GTK_RANGE(row->slider)));
 }
 
-/* The box takes every legal value, and the slider stops at its own ends. */
+/* The spin button takes every legal value, but the slider's range may be narrower. */
 static void move_slider(Row *row) {
   row->following = TRUE;
   gtk_range_set_value(GTK_RANGE(row->slider), gtk_spin_button_get_value(spin_of(row)));
@@ -272,15 +266,13 @@ static void add_matrix(Row *row) {
   const GcKernel *given = value_of(row)->kernel;
   g_autoptr(GcKernel) matrix = gc_kernel_new(4, 3);
   g_autofree char *title = gc_text_plain_label(_(row->param->label));
-  GtkWidget *frame = gimp_frame_new(title);
 
   for (int i = 0; given && i < given->width * given->height; i++)
     matrix->weights[i / given->width * 4 + i % given->width] = given->weights[i];
   row->control = gc_number_grid_new(columns, rows, (GcListener){matrix_changed, row});
   gc_number_grid_set(row->control, matrix);
   gtk_widget_set_tooltip_text(row->control, _(row->param->help));
-  gtk_container_add(GTK_CONTAINER(frame), row->control);
-  attach(row, frame, LABEL, N_COLUMNS);
+  attach(row, gc_frame_new(title, row->control), LABEL, N_COLUMNS);
 }
 
 static void text_changed(Row *row) {
@@ -343,7 +335,7 @@ static void add_row(Row *row) {
   case GC_PARAM_TABLE:
     add_table(row);
     break;
-  case GC_PARAM_FILE: /* a part of the kernel editor */
+  case GC_PARAM_FILE: /* shown by the kernel editor */
     break;
   }
 }
@@ -362,17 +354,17 @@ GtkWidget *gc_step_editor_new(GcStep *step, GcListener listener) {
     add_row(&editor->rows[i]);
   }
   /* The slider's column takes the spare width even where there is no slider. */
-  gc_table_attach(table, gc_vbox_new(0), SLIDER, 0, 1, GC_GROW_ACROSS);
+  gc_table_attach(table, gc_vbox_new(0), SLIDER, 0, 1, GC_GROW_X);
   update_sensitivity(editor);
   g_object_set_data_full(G_OBJECT(table), STATE, editor, editor_free);
   return table;
 }
 
-/* To three figures, or to @digits decimals if those say more. */
-static double shortened(double number, int digits) {
+/* Rounds to three significant figures, but to at least @digits decimals. */
+static double round_for_display(double number, int digits) {
   double needed = number == 0 ? 0 : 2 - floor(log10(fabs(number)));
 
-  return round_to(number, (int)CLAMP(needed, digits, MOST_DIGITS));
+  return round_to(number, (int)CLAMP(needed, digits, MAX_DIGITS));
 }
 
 void gc_step_editor_show_chosen(GtkWidget *table, const GcStep *chosen) {
@@ -382,7 +374,7 @@ void gc_step_editor_show_chosen(GtkWidget *table, const GcStep *chosen) {
   for (const Row *row = editor->rows; row < editor->rows + editor->n_rows; row++)
     if (chosen->filter == editor->step->filter && is_active(row->automatic) &&
         chosen->values[row->index].set)
-      show_number(row, shortened(chosen->values[row->index].number, row->param->digits));
+      show_number(row, round_for_display(chosen->values[row->index].number, row->param->digits));
   editor->updating = FALSE;
 }
 

@@ -3,12 +3,11 @@
 
 #include "engine/engine.h"
 #include "plugin/ui/widgets/listener.h"
-
 #include "plugin/ui/widgets/toolkit.h"
 
 G_BEGIN_DECLS
 
-/* Edits @step in place, which must outlive the widget. */
+/* Edits @step in place. @step must outlive the widget. */
 GtkWidget *gc_step_editor_new(GcStep *step, GcListener listener);
 
 /* Puts the numbers of @chosen, a step of the same filter, into the boxes that are automatic. */

@@ -4,12 +4,12 @@
 #include <glib/gi18n-lib.h>
 #include <math.h>
 
-enum { LEAST_WIDTH = 420, LEAST_HEIGHT = 360, GRIP = 9, TAG_MARGIN = 6, BAR_HEIGHT = 4 };
+enum { MIN_WIDTH = 420, MIN_HEIGHT = 360, GRIP = 9, TAG_MARGIN = 6, BAR_HEIGHT = 4 };
 enum { X = GTK_ORIENTATION_HORIZONTAL, Y = GTK_ORIENTATION_VERTICAL };
 
 /* One pixel for a tile is as far as a GcViewport goes. */
-enum { LEAST_ZOOM = -7 };
-G_STATIC_ASSERT(1 << -LEAST_ZOOM == GC_TILE);
+enum { MIN_ZOOM = -7 };
+G_STATIC_ASSERT(1 << -MIN_ZOOM == GC_TILE);
 
 typedef enum { IDLE, PANNING, DIVIDING } Drag;
 
@@ -22,14 +22,14 @@ struct GcCanvas {
   GtkWidget *area;
   GcListener listener;
   GtkAdjustment *adjustments[2];
-  int size[2], room[2]; /* of the layer, and of the widget */
+  int size[2], window[2]; /* the sizes of the layer and of the widget */
   int zoom;
   Picture pictures[2];
   gboolean split, updating;
   double divider; /* as a fraction of the visible width */
   double progress;
   Drag drag;
-  double grabbed[2]; /* the pointer's place plus the scrolled distance, in screen pixels */
+  double grabbed[2]; /* the pointer's position plus the scroll, in screen pixels */
 };
 
 static void canvas_free(gpointer data) {
@@ -47,21 +47,17 @@ static double scale_of(const GcCanvas *canvas) {
   return ldexp(1, canvas->zoom);
 }
 
-static int shrink_of(const GcCanvas *canvas) {
-  return 1 << MAX(-canvas->zoom, 0);
-}
-
 /* The screen pixels that the layer covers, and how many of them are visible. */
 static int extent(const GcCanvas *canvas, int axis) {
   return (int)ceil(canvas->size[axis] * scale_of(canvas));
 }
 
 static int visible(const GcCanvas *canvas, int axis) {
-  return MIN(extent(canvas, axis), canvas->room[axis]);
+  return MIN(extent(canvas, axis), canvas->window[axis]);
 }
 
 static int margin(const GcCanvas *canvas, int axis) {
-  return (canvas->room[axis] - visible(canvas, axis)) / 2;
+  return (canvas->window[axis] - visible(canvas, axis)) / 2;
 }
 
 /* In whole screen pixels, so that frames are never resampled. */
@@ -93,7 +89,7 @@ static void scroll_to(const GcCanvas *canvas, int axis, double value) {
 static void arrange(GcCanvas *canvas, const double at[2], const double to[2]) {
   canvas->updating = TRUE;
   for (int axis = X; axis <= Y; axis++) {
-    double page = fmin(canvas->room[axis] / scale_of(canvas), canvas->size[axis]);
+    double page = fmin(canvas->window[axis] / scale_of(canvas), canvas->size[axis]);
 
     gtk_adjustment_configure(canvas->adjustments[axis], 0, 0, canvas->size[axis], page / 10,
                              page * 0.9, page);
@@ -111,24 +107,17 @@ static double layer_point(const GcCanvas *canvas, int axis, double position) {
 static void zoom_about(GcCanvas *canvas, int zoom, double x, double y) {
   double at[] = {layer_point(canvas, X, x), layer_point(canvas, Y, y)};
 
-  canvas->zoom = CLAMP(zoom, gc_canvas_get_least_zoom(canvas), GC_MOST_ZOOM);
+  canvas->zoom = CLAMP(zoom, gc_canvas_get_min_zoom(canvas), GC_MAX_ZOOM);
   arrange(canvas, at, (double[]){x, y});
 }
 
 static void allocated(GcCanvas *canvas, const GtkAllocation *allocation) {
-  double at[] = {layer_point(canvas, X, canvas->room[X] / 2.0),
-                 layer_point(canvas, Y, canvas->room[Y] / 2.0)};
+  double at[] = {layer_point(canvas, X, canvas->window[X] / 2.0),
+                 layer_point(canvas, Y, canvas->window[Y] / 2.0)};
 
-  canvas->room[X] = allocation->width;
-  canvas->room[Y] = allocation->height;
-  arrange(canvas, at, (double[]){canvas->room[X] / 2.0, canvas->room[Y] / 2.0});
-}
-
-static void set_checks(cairo_t *cr) {
-  cairo_pattern_t *checks = gc_checks_new(cr);
-
-  cairo_set_source(cr, checks);
-  cairo_pattern_destroy(checks);
+  canvas->window[X] = allocation->width;
+  canvas->window[Y] = allocation->height;
+  arrange(canvas, at, (double[]){canvas->window[X] / 2.0, canvas->window[Y] / 2.0});
 }
 
 /* A picture of an earlier view is drawn where it belongs, until the new one comes. */
@@ -137,9 +126,11 @@ static void draw_picture(const GcCanvas *canvas, cairo_t *cr, const Picture *pic
     return;
 
   double scale = scale_of(canvas);
+  cairo_pattern_t *checks = gc_checks_new(cr);
 
   cairo_save(cr);
-  set_checks(cr);
+  cairo_set_source(cr, checks);
+  cairo_pattern_destroy(checks);
   cairo_translate(cr, margin(canvas, X) - scrolled(canvas, X) + picture->view.area.x * scale,
                   margin(canvas, Y) - scrolled(canvas, Y) + picture->view.area.y * scale);
   cairo_scale(cr, scale * picture->view.shrink, scale * picture->view.shrink);
@@ -169,16 +160,16 @@ static void draw_tag(const GcCanvas *canvas, cairo_t *cr, GcSide side) {
 }
 
 static void draw_divider(const GcCanvas *canvas, cairo_t *cr) {
-  double x = divider_x(canvas) + 0.5, y = canvas->room[Y] / 2.0;
+  double x = divider_x(canvas) + 0.5, y = canvas->window[Y] / 2.0;
 
   draw_tag(canvas, cr, GC_BEFORE);
   draw_tag(canvas, cr, GC_AFTER);
   cairo_move_to(cr, x, 0);
-  cairo_line_to(cr, x, canvas->room[Y]);
-  for (int way = -1; way <= 1; way += 2) {
-    cairo_move_to(cr, x + way * 4, y - 5);
-    cairo_line_to(cr, x + way * (GRIP + 1), y);
-    cairo_line_to(cr, x + way * 4, y + 5);
+  cairo_line_to(cr, x, canvas->window[Y]);
+  for (int sign = -1; sign <= 1; sign += 2) {
+    cairo_move_to(cr, x + sign * 4, y - 5);
+    cairo_line_to(cr, x + sign * (GRIP + 1), y);
+    cairo_line_to(cr, x + sign * 4, y + 5);
     cairo_close_path(cr);
   }
   cairo_set_source_rgba(cr, 0, 0, 0, 0.6);
@@ -192,10 +183,10 @@ static void draw_divider(const GcCanvas *canvas, cairo_t *cr) {
 
 static void draw_progress(const GcCanvas *canvas, cairo_t *cr) {
   cairo_set_source_rgb(cr, 0.15, 0.15, 0.15);
-  cairo_rectangle(cr, 0, canvas->room[Y], canvas->room[X], -BAR_HEIGHT);
+  cairo_rectangle(cr, 0, canvas->window[Y], canvas->window[X], -BAR_HEIGHT);
   cairo_fill(cr);
   cairo_set_source_rgb(cr, 0.35, 0.65, 1);
-  cairo_rectangle(cr, 0, canvas->room[Y], canvas->room[X] * fmax(canvas->progress, 0.02),
+  cairo_rectangle(cr, 0, canvas->window[Y], canvas->window[X] * fmax(canvas->progress, 0.02),
                   -BAR_HEIGHT);
   cairo_fill(cr);
 }
@@ -205,7 +196,8 @@ static void draw(G_GNUC_UNUSED GtkWidget *area, cairo_t *cr, gpointer data) {
 
   draw_picture(canvas, cr, &canvas->pictures[GC_BEFORE]);
   cairo_save(cr);
-  cairo_rectangle(cr, canvas->split ? divider_x(canvas) : 0, 0, canvas->room[X], canvas->room[Y]);
+  cairo_rectangle(cr, canvas->split ? divider_x(canvas) : 0, 0, canvas->window[X],
+                  canvas->window[Y]);
   cairo_clip(cr);
   draw_picture(canvas, cr, &canvas->pictures[GC_AFTER]);
   cairo_restore(cr);
@@ -218,8 +210,8 @@ static void draw(G_GNUC_UNUSED GtkWidget *area, cairo_t *cr, gpointer data) {
 static Drag drag_at(const GcCanvas *canvas, double x) {
   if (canvas->split && fabs(x - divider_x(canvas)) <= GRIP)
     return DIVIDING;
-  return extent(canvas, X) > canvas->room[X] || extent(canvas, Y) > canvas->room[Y] ? PANNING
-                                                                                    : IDLE;
+  return extent(canvas, X) > canvas->window[X] || extent(canvas, Y) > canvas->window[Y] ? PANNING
+                                                                                        : IDLE;
 }
 
 static void show_cursor(const GcCanvas *canvas, Drag drag) {
@@ -239,7 +231,7 @@ static gboolean pressed(GcCanvas *canvas, const GdkEventButton *event) {
   gtk_widget_grab_focus(canvas->area);
   if (event->type == GDK_2BUTTON_PRESS) {
     canvas->drag = IDLE;
-    zoom_about(canvas, canvas->zoom == 0 ? LEAST_ZOOM : 0, event->x, event->y);
+    zoom_about(canvas, canvas->zoom == 0 ? MIN_ZOOM : 0, event->x, event->y);
     return TRUE;
   }
   canvas->drag = event->button == 1 ? drag_at(canvas, event->x) : PANNING;
@@ -275,7 +267,7 @@ static void step(const GcCanvas *canvas, int axis, int steps) {
 }
 
 /* The wheel and the keys do what they do on GIMP's canvas. */
-static gboolean wheeled(GcCanvas *canvas, const GdkEventScroll *event) {
+static gboolean on_scroll(GcCanvas *canvas, const GdkEventScroll *event) {
   gboolean back = event->direction == GDK_SCROLL_UP || event->direction == GDK_SCROLL_LEFT;
   gboolean sideways = event->direction == GDK_SCROLL_LEFT || event->direction == GDK_SCROLL_RIGHT;
 
@@ -286,7 +278,7 @@ static gboolean wheeled(GcCanvas *canvas, const GdkEventScroll *event) {
   return TRUE;
 }
 
-static gboolean typed(GcCanvas *canvas, const GdkEventKey *event) {
+static gboolean on_key(GcCanvas *canvas, const GdkEventKey *event) {
   guint key = event->keyval, character = gdk_keyval_to_unicode(key);
 
   if (key == GDK_KEY_Left || key == GDK_KEY_Right)
@@ -307,7 +299,7 @@ GcCanvas *gc_canvas_new(GcListener listener) {
 
   *canvas = (GcCanvas){.area = gtk_drawing_area_new(),
                        .listener = listener,
-                       .room = {1, 1},
+                       .window = {1, 1},
                        .divider = 0.5,
                        .progress = -1};
   for (int axis = X; axis <= Y; axis++) {
@@ -316,7 +308,7 @@ GcCanvas *gc_canvas_new(GcListener listener) {
     g_signal_connect_swapped(canvas->adjustments[axis], "value-changed", G_CALLBACK(view_changed),
                              canvas);
   }
-  gtk_widget_set_size_request(canvas->area, LEAST_WIDTH, LEAST_HEIGHT);
+  gtk_widget_set_size_request(canvas->area, MIN_WIDTH, MIN_HEIGHT);
   gtk_widget_set_can_focus(canvas->area, TRUE);
   gtk_widget_add_events(canvas->area, GDK_BUTTON_PRESS_MASK | GDK_BUTTON_RELEASE_MASK |
                                           GDK_POINTER_MOTION_MASK | GDK_SCROLL_MASK);
@@ -325,8 +317,8 @@ GcCanvas *gc_canvas_new(GcListener listener) {
   g_signal_connect_swapped(canvas->area, "button-press-event", G_CALLBACK(pressed), canvas);
   g_signal_connect_swapped(canvas->area, "button-release-event", G_CALLBACK(released), canvas);
   g_signal_connect_swapped(canvas->area, "motion-notify-event", G_CALLBACK(moved), canvas);
-  g_signal_connect_swapped(canvas->area, "scroll-event", G_CALLBACK(wheeled), canvas);
-  g_signal_connect_swapped(canvas->area, "key-press-event", G_CALLBACK(typed), canvas);
+  g_signal_connect_swapped(canvas->area, "scroll-event", G_CALLBACK(on_scroll), canvas);
+  g_signal_connect_swapped(canvas->area, "key-press-event", G_CALLBACK(on_key), canvas);
   g_object_set_data_full(G_OBJECT(canvas->area), "gc-canvas", canvas, canvas_free);
   return canvas;
 }
@@ -349,7 +341,7 @@ GcViewport gc_canvas_get_view(const GcCanvas *canvas) {
                           canvas->size[axis]);
   }
   return (GcViewport){{start[X], start[Y], end[X] - start[X], end[Y] - start[Y]},
-                      shrink_of(canvas)};
+                      1 << MAX(-canvas->zoom, 0)};
 }
 
 void gc_canvas_set_size(GcCanvas *canvas, int width, int height) {
@@ -363,7 +355,7 @@ void gc_canvas_set_size(GcCanvas *canvas, int width, int height) {
 
 void gc_canvas_centre_on(GcCanvas *canvas, GcRect rect) {
   arrange(canvas, (double[]){rect.x + rect.w / 2.0, rect.y + rect.h / 2.0},
-          (double[]){canvas->room[X] / 2.0, canvas->room[Y] / 2.0});
+          (double[]){canvas->window[X] / 2.0, canvas->window[Y] / 2.0});
 }
 
 int gc_canvas_get_zoom(const GcCanvas *canvas) {
@@ -371,14 +363,14 @@ int gc_canvas_get_zoom(const GcCanvas *canvas) {
 }
 
 void gc_canvas_set_zoom(GcCanvas *canvas, int zoom) {
-  zoom_about(canvas, zoom, canvas->room[X] / 2.0, canvas->room[Y] / 2.0);
+  zoom_about(canvas, zoom, canvas->window[X] / 2.0, canvas->window[Y] / 2.0);
 }
 
-int gc_canvas_get_least_zoom(const GcCanvas *canvas) {
+int gc_canvas_get_min_zoom(const GcCanvas *canvas) {
   int zoom = 0;
 
-  while (zoom > LEAST_ZOOM && (ldexp(canvas->size[X], zoom) > canvas->room[X] ||
-                               ldexp(canvas->size[Y], zoom) > canvas->room[Y]))
+  while (zoom > MIN_ZOOM && (ldexp(canvas->size[X], zoom) > canvas->window[X] ||
+                             ldexp(canvas->size[Y], zoom) > canvas->window[Y]))
     zoom--;
   return zoom;
 }

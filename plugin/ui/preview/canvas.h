@@ -3,8 +3,8 @@
 #pragma once
 
 #include "plugin/ui/preview/preview-render.h"
-#include "plugin/ui/widgets/dialog.h"
 #include "plugin/ui/widgets/listener.h"
+#include "plugin/ui/widgets/toolkit.h"
 
 G_BEGIN_DECLS
 
@@ -12,11 +12,11 @@ typedef struct GcCanvas GcCanvas;
 
 typedef enum { GC_BEFORE, GC_AFTER } GcSide;
 
-/* @listener hears when the view changes. The canvas lives as long as its widget. */
+/* @listener is called when the view changes. The canvas lives as long as its widget. */
 GcCanvas *gc_canvas_new(GcListener listener);
 GtkWidget *gc_canvas_get_widget(const GcCanvas *canvas);
 
-/* The visible part along one axis, in the layer's pixels. */
+/* The visible range along one axis, in the layer's pixels. */
 GtkAdjustment *gc_canvas_get_adjustment(const GcCanvas *canvas, GtkOrientation axis);
 
 GcViewport gc_canvas_get_view(const GcCanvas *canvas);
@@ -24,15 +24,15 @@ GcViewport gc_canvas_get_view(const GcCanvas *canvas);
 void gc_canvas_set_size(GcCanvas *canvas, int width, int height);
 void gc_canvas_centre_on(GcCanvas *canvas, GcRect rect);
 
-/* The scale is 2 to the power of the zoom. Out of range, it stops at the end. */
+/* The scale is 2 to the power of the zoom. A zoom out of range is clamped. */
 int gc_canvas_get_zoom(const GcCanvas *canvas);
 void gc_canvas_set_zoom(GcCanvas *canvas, int zoom);
 
 /* The zoom at which the whole layer shows, or 0 if it does at full size. */
-int gc_canvas_get_least_zoom(const GcCanvas *canvas);
-#define GC_MOST_ZOOM 3
+int gc_canvas_get_min_zoom(const GcCanvas *canvas);
+#define GC_MAX_ZOOM 3
 
-/* Shows a copy of @frame, through @transform unless that is NULL. A NULL frame clears the side. */
+/* Shows a copy of @frame, through @transform if given. A NULL frame clears the side. */
 void gc_canvas_set_frame(GcCanvas *canvas, GcSide side, const GcFrame *frame,
                          GimpColorTransform *transform);
 

@@ -8,7 +8,7 @@ typedef struct {
   GcObject item;
   GcCanvas *canvas;
   GtkWidget *popup; /* NULL unless the button is down */
-  GdkRectangle place;
+  GdkRectangle rect;
   double scale_x, scale_y;
   double pointer_x, pointer_y; /* on the screen */
 } Navigator;
@@ -31,18 +31,17 @@ static void draw_view(G_GNUC_UNUSED GtkWidget *image, cairo_t *cr, gpointer data
   cairo_stroke(cr);
 }
 
-/* Puts the visible part under the pointer, so that nothing jumps, unless the screen ends there. */
-static void place_popup(Navigator *navigator, GtkWidget *button, const GdkEventButton *event) {
-  GdkScreen *screen = gtk_widget_get_screen(button);
-  GdkRectangle monitor = gc_widget_get_monitor(button), *place = &navigator->place;
+/* Puts the visible area under the pointer, so that nothing jumps, unless the screen ends there. */
+static void move_popup(Navigator *navigator, GtkWidget *button, const GdkEventButton *event) {
+  GdkRectangle monitor = gc_widget_get_monitor(button), *rect = &navigator->rect;
   GcRect area = gc_canvas_get_view(navigator->canvas).area;
   int x = (int)(event->x_root - (area.x + area.w / 2.0) * navigator->scale_x);
   int y = (int)(event->y_root - (area.y + area.h / 2.0) * navigator->scale_y);
 
-  place->x = CLAMP(x, monitor.x, monitor.x + monitor.width - place->width);
-  place->y = CLAMP(y, monitor.y, monitor.y + monitor.height - place->height);
-  gtk_window_set_screen(GTK_WINDOW(navigator->popup), screen);
-  gtk_window_move(GTK_WINDOW(navigator->popup), place->x, place->y);
+  rect->x = CLAMP(x, monitor.x, monitor.x + monitor.width - rect->width);
+  rect->y = CLAMP(y, monitor.y, monitor.y + monitor.height - rect->height);
+  gtk_window_set_screen(GTK_WINDOW(navigator->popup), gtk_widget_get_screen(button));
+  gtk_window_move(GTK_WINDOW(navigator->popup), rect->x, rect->y);
 }
 
 static gboolean pressed(GtkWidget *button, const GdkEventButton *event, Navigator *navigator) {
@@ -55,15 +54,15 @@ static gboolean pressed(GtkWidget *button, const GdkEventButton *event, Navigato
     return TRUE;
 
   GtkWidget *image = gtk_image_new_from_pixbuf(thumbnail);
-  navigator->place.width = gdk_pixbuf_get_width(thumbnail);
-  navigator->place.height = gdk_pixbuf_get_height(thumbnail);
-  navigator->scale_x = navigator->place.width / layer_side(navigator, GTK_ORIENTATION_HORIZONTAL);
-  navigator->scale_y = navigator->place.height / layer_side(navigator, GTK_ORIENTATION_VERTICAL);
+  navigator->rect.width = gdk_pixbuf_get_width(thumbnail);
+  navigator->rect.height = gdk_pixbuf_get_height(thumbnail);
+  navigator->scale_x = navigator->rect.width / layer_side(navigator, GTK_ORIENTATION_HORIZONTAL);
+  navigator->scale_y = navigator->rect.height / layer_side(navigator, GTK_ORIENTATION_VERTICAL);
   navigator->popup = g_object_new(GTK_TYPE_WINDOW, "type", GTK_WINDOW_POPUP, "child", image, NULL);
   gc_widget_on_draw(image, draw_view, navigator);
   navigator->pointer_x = event->x_root;
   navigator->pointer_y = event->y_root;
-  place_popup(navigator, button, event);
+  move_popup(navigator, button, event);
   gtk_widget_show_all(navigator->popup);
   return TRUE;
 }
@@ -78,8 +77,8 @@ static gboolean moved(Navigator *navigator, const GdkEvent *event) {
   navigator->pointer_x = x;
   navigator->pointer_y = y;
   gc_canvas_centre_on(navigator->canvas,
-                      (GcRect){(int)((x - navigator->place.x) / navigator->scale_x),
-                               (int)((y - navigator->place.y) / navigator->scale_y), 0, 0});
+                      (GcRect){(int)((x - navigator->rect.x) / navigator->scale_x),
+                               (int)((y - navigator->rect.y) / navigator->scale_y), 0, 0});
   gtk_widget_queue_draw(navigator->popup);
   return TRUE;
 }

@@ -1,5 +1,5 @@
-/* The button in a preview's corner. While it is held down, a picture of the whole layer pops up,
- * and moving over that scrolls the preview there. */
+/* The button in a preview's corner. While it is held down, a thumbnail of the whole layer pops up,
+ * and moving over the thumbnail scrolls the preview. */
 #pragma once
 
 #include "plugin/ui/preview/canvas.h"

@@ -25,7 +25,7 @@ static gboolean write_band(gpointer data, GError **error) {
   return band->sink->write(band->sink, band->rect, band->pixels, band->pitch, error);
 }
 
-static gboolean pass_band_on(GcSink *sink, GcRect rect, const void *pixels, size_t pitch,
+static gboolean forward_band(GcSink *sink, GcRect rect, const void *pixels, size_t pitch,
                              GError **error) {
   const GcPreviewCopy *self = (const GcPreviewCopy *)sink;
   Band band = {gc_drawable_sink(self->beneath), rect, pixels, pitch};
@@ -42,7 +42,7 @@ GcPreviewCopy *gc_preview_copy_new(GcObject layer, GError **error) {
     return NULL;
 
   GcPreviewCopy *self = g_new(GcPreviewCopy, 1);
-  *self = (GcPreviewCopy){.sink.write = pass_band_on,
+  *self = (GcPreviewCopy){.sink.write = forward_band,
                           .copy = g_steal_pointer(&copy),
                           .beneath = g_steal_pointer(&beneath),
                           .shown = gc_snapshot_new(shown)};

@@ -5,14 +5,14 @@
 
 #include <glib/gi18n-lib.h>
 
-/* A frame's pixel is the mean of at most so many of the layer's each way. This bounds the cost of
- * a view that is zoomed far out. */
-enum { MOST_SAMPLES = 4 };
+/* A frame's pixel averages at most so many samples on each axis. This bounds the cost of a view
+ * that is zoomed far out. */
+enum { MAX_SAMPLES = 4 };
 
 /* Pieces are cut to this width, so that no buffer grows with the layer. */
 enum { PIECE_WIDTH = 32 * GC_TILE };
 
-/* Rows of a part of the layer. */
+/* A rectangle of the layer, with its pixels. */
 typedef struct {
   const GcFormat *format;
   GcRect rect;
@@ -87,7 +87,7 @@ static GcVec shown_pixel(const Piece *piece, int x, int y) {
 }
 
 static GcVec mean_pixel(const Piece *piece, int left, int top, int shrink) {
-  int stride = MAX(shrink / MOST_SAMPLES, 1), count = 0;
+  int stride = MAX(shrink / MAX_SAMPLES, 1), count = 0;
   GcVec sum = gc_splat(0);
 
   for (int y = top; y < MIN(top + shrink, piece->rect.h); y += stride)
@@ -113,7 +113,7 @@ static void paint(GcFrame *frame, const Piece *piece) {
   }
 }
 
-/* Paints @rect from the layer, with @filtered merged into it unless that is NULL. */
+/* Paints @rect from the layer, with @filtered merged into it if given. */
 static gboolean paint_piece(const Merger *merger, GcRect rect, const guint8 *filtered, size_t pitch,
                             GError **error) {
   GcSource *source = merger->source;
@@ -167,15 +167,15 @@ static gboolean merge(GcSink *sink, GcRect rect, const void *pixels, size_t pitc
   return paint_rect((const Merger *)sink, rect, pixels, pitch, NULL, error);
 }
 
-/* The part of @view that the selection touches, in whole pixels of the frame. */
+/* The area of @view that the selection touches, in whole pixels of the frame. */
 static GcRect affected_area(GcViewport view, GcRect selection) {
-  GcRect part = gc_rect_intersect(view.area, selection);
-  int unit = view.shrink, x = part.x / unit * unit, y = part.y / unit * unit;
+  GcRect both = gc_rect_intersect(view.area, selection);
+  int unit = view.shrink, x = both.x / unit * unit, y = both.y / unit * unit;
 
-  if (part.w <= 0 || part.h <= 0)
+  if (both.w <= 0 || both.h <= 0)
     return (GcRect){0};
-  return gc_rect_intersect(view.area, (GcRect){x, y, gc_div_up(part.x + part.w, unit) * unit - x,
-                                               gc_div_up(part.y + part.h, unit) * unit - y});
+  return gc_rect_intersect(view.area, (GcRect){x, y, gc_div_up(both.x + both.w, unit) * unit - x,
+                                               gc_div_up(both.y + both.h, unit) * unit - y});
 }
 
 GcFrame *gc_render_after(GcRenderer *renderer, GcSource *source, unsigned components,

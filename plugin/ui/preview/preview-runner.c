@@ -7,34 +7,35 @@
 #include <gio/gio.h>
 #include <string.h>
 
+/* GIMP does not signal a removed layer, so poll. A quick request shows no progress bar. */
 enum { WATCH_MS = 500, QUIET_US = 150000, PROGRESS_UNIT = 1000 };
 
-/* The layer at one time, with the engine that remembers what it measured there. Shared by the
- * runner and a job, and freed on the main thread. */
+/* The layer at one time, with the engine that caches its measurements. Shared by the runner
+ * and a request, and freed on the main thread. */
 typedef struct {
   GcSnapshot *snapshot;
   GcEngine *engine;
   unsigned components;
-  GcRenderer *renderer; /* only a job touches it */
-  guint recipe_number;  /* of the recipe that it renders */
+  GcRenderer *renderer; /* used only by requests */
+  guint recipe_number;  /* of the renderer's recipe */
 
   GcPreviewCopy *before_copy; /* NULL if the layer has no live filters */
   GcPreviewCopy *after_copy;  /* NULL unless GIMP must render the result */
-  guint copy_number;          /* of the recipe that has been applied to that, or 0 */
+  guint copy_number;          /* of the recipe applied to after_copy, or 0 */
 } Scene;
 
 typedef struct {
   Scene *scene;
   GcViewport view;
-  GcRecipe *recipe; /* NULL in a job for the unfiltered layer */
+  GcRecipe *recipe; /* NULL in a request for the unfiltered layer */
   guint recipe_number;
-  const GcFrame *before; /* the runner's, which replaces it only between jobs */
+  const GcFrame *before; /* the runner's, replaced only between requests */
   gint64 started;
   int cancelled, progress; /* atomic */
   GcFrame *frame;
   GcRecipe *chosen;
   GError *error;
-} Job;
+} Request;
 
 struct GcRunner {
   GcObject item;
@@ -46,7 +47,7 @@ struct GcRunner {
   guint recipe_number; /* counts the recipes that have been set */
   GcFrame *before;
   gboolean before_is_due, after_is_due, stopped;
-  Job *job;
+  Request *request;
   guint watch;
 };
 
@@ -97,80 +98,80 @@ static void scene_clear(gpointer data) {
   gc_preview_copy_free(scene->after_copy);
 }
 
-static void job_free(Job *job) {
-  g_rc_box_release_full(job->scene, scene_clear);
-  g_clear_pointer(&job->recipe, g_ptr_array_unref);
-  g_clear_pointer(&job->chosen, g_ptr_array_unref);
-  gc_frame_free(job->frame);
-  g_clear_error(&job->error);
-  g_free(job);
+static void request_free(Request *request) {
+  g_rc_box_release_full(request->scene, scene_clear);
+  g_clear_pointer(&request->recipe, g_ptr_array_unref);
+  g_clear_pointer(&request->chosen, g_ptr_array_unref);
+  gc_frame_free(request->frame);
+  g_clear_error(&request->error);
+  g_free(request);
 }
 
 static gboolean report(double fraction, gpointer data) {
-  Job *job = data;
+  Request *request = data;
 
-  g_atomic_int_set(&job->progress, (int)(fraction * PROGRESS_UNIT));
-  return !g_atomic_int_get(&job->cancelled);
+  g_atomic_int_set(&request->progress, (int)(fraction * PROGRESS_UNIT));
+  return !g_atomic_int_get(&request->cancelled);
 }
 
-static GcFrame *render_copy(Job *job, const GcProgress *progress) {
-  Scene *scene = job->scene;
+static GcFrame *render_copy(Request *request, const GcProgress *progress) {
+  Scene *scene = request->scene;
 
-  if (scene->copy_number != job->recipe_number &&
-      !gc_preview_copy_merge(scene->after_copy, scene->renderer, progress, &job->error))
+  if (scene->copy_number != request->recipe_number &&
+      !gc_preview_copy_merge(scene->after_copy, scene->renderer, progress, &request->error))
     return NULL;
-  scene->copy_number = job->recipe_number;
-  return gc_render_before(gc_preview_copy_source(scene->after_copy), job->before->view, progress,
-                          &job->error);
+  scene->copy_number = request->recipe_number;
+  return gc_render_before(gc_preview_copy_source(scene->after_copy), request->before->view,
+                          progress, &request->error);
 }
 
-/* Panning renders again with what the last job prepared. */
-static GcFrame *render_after(Job *job, GcSource *source, const GcProgress *progress) {
-  Scene *scene = job->scene;
+/* Panning renders again with what the last request prepared. */
+static GcFrame *render_after(Request *request, GcSource *source, const GcProgress *progress) {
+  Scene *scene = request->scene;
 
-  if (!scene->renderer || scene->recipe_number != job->recipe_number) {
+  if (!scene->renderer || scene->recipe_number != request->recipe_number) {
     gc_renderer_free(scene->renderer);
-    scene->renderer = gc_renderer_new(scene->engine, job->recipe, source, &job->error);
-    scene->recipe_number = job->recipe_number;
+    scene->renderer = gc_renderer_new(scene->engine, request->recipe, source, &request->error);
+    scene->recipe_number = request->recipe_number;
   }
   if (!scene->renderer)
     return NULL;
 
-  GcFrame *frame = scene->after_copy ? render_copy(job, progress)
+  GcFrame *frame = scene->after_copy ? render_copy(request, progress)
                                      : gc_render_after(scene->renderer, source, scene->components,
-                                                       job->before, progress, &job->error);
+                                                       request->before, progress, &request->error);
 
-  job->chosen = gc_renderer_chosen(scene->renderer);
+  request->chosen = gc_renderer_chosen(scene->renderer);
   return frame;
 }
 
-static void work(GTask *task, G_GNUC_UNUSED gpointer object, gpointer data,
-                 G_GNUC_UNUSED GCancellable *cancellable) {
-  Job *job = data;
-  GcSource *source = gc_snapshot_source(job->scene->snapshot);
+static void run_request(GTask *task, G_GNUC_UNUSED gpointer object, gpointer data,
+                        G_GNUC_UNUSED GCancellable *cancellable) {
+  Request *request = data;
+  GcSource *source = gc_snapshot_source(request->scene->snapshot);
   GcSource *shown =
-      job->scene->before_copy ? gc_preview_copy_source(job->scene->before_copy) : source;
-  GcProgress progress = {report, job};
+      request->scene->before_copy ? gc_preview_copy_source(request->scene->before_copy) : source;
+  GcProgress progress = {report, request};
 
-  if (!job->recipe)
-    job->frame = gc_render_before(shown, job->view, &progress, &job->error);
-  else if (!job->error)
-    job->frame = render_after(job, source, &progress);
+  if (!request->recipe)
+    request->frame = gc_render_before(shown, request->view, &progress, &request->error);
+  else if (!request->error)
+    request->frame = render_after(request, source, &progress);
   g_task_return_boolean(task, TRUE);
 }
 
-static void deliver(GcRunner *runner, Job *job) {
-  if (job->recipe) {
+static void deliver(GcRunner *runner, Request *request) {
+  if (request->recipe) {
     runner->after_is_due = FALSE;
-    runner->client.after(job->frame, job->error, gc_engine_fallback_reason(job->scene->engine),
-                         runner->client.data);
-    if (job->chosen)
-      runner->client.chosen(job->chosen, runner->client.data);
+    runner->client.after(request->frame, request->error,
+                         gc_engine_fallback_reason(request->scene->engine), runner->client.data);
+    if (request->chosen)
+      runner->client.chosen(request->chosen, runner->client.data);
     return;
   }
   gc_frame_free(runner->before);
-  runner->before = g_steal_pointer(&job->frame);
-  runner->before_is_due = memcmp(&job->view, &runner->view, sizeof(GcViewport)) != 0;
+  runner->before = g_steal_pointer(&request->frame);
+  runner->before_is_due = memcmp(&request->view, &runner->view, sizeof(GcViewport)) != 0;
   runner->client.before(runner->before, runner->client.data);
 }
 
@@ -179,19 +180,19 @@ static void start_next(GcRunner *runner);
 static void finish(G_GNUC_UNUSED GObject *object, G_GNUC_UNUSED GAsyncResult *result,
                    gpointer data) {
   GcRunner *runner = data;
-  Job *job = runner->job;
+  Request *request = runner->request;
 
-  if (!g_atomic_int_get(&job->cancelled)) {
-    if (gc_snapshot_is_live(job->scene->snapshot))
-      deliver(runner, job);
+  if (!g_atomic_int_get(&request->cancelled)) {
+    if (gc_snapshot_is_valid(request->scene->snapshot))
+      deliver(runner, request);
     else
       gc_runner_refresh(runner);
   }
-  g_clear_pointer(&runner->job, job_free);
+  g_clear_pointer(&runner->request, request_free);
   start_next(runner);
 }
 
-/* Each recipe gets a new copy, if it needs one. An operation sees only the rectangle round a
+/* Each recipe that GIMP must render gets a new copy. A live filter sees only the bounds of a
  * selection, which the engine alone would not show. */
 static void prepare_after_copy(const GcRunner *runner, GError **error) {
   Scene *scene = runner->scene;
@@ -201,7 +202,7 @@ static void prepare_after_copy(const GcRunner *runner, GError **error) {
     return;
   g_clear_pointer(&scene->after_copy, gc_preview_copy_free);
   if (!(scene->before_copy || (runner->live && has_selection)) ||
-      !gc_snapshot_is_live(scene->snapshot))
+      !gc_snapshot_is_valid(scene->snapshot))
     return;
   scene->after_copy = gc_preview_copy_new(runner->item, error);
   if (scene->after_copy && runner->live &&
@@ -212,28 +213,28 @@ static void prepare_after_copy(const GcRunner *runner, GError **error) {
 static void start_next(GcRunner *runner) {
   gboolean filter = !runner->before_is_due;
 
-  if (runner->job || runner->stopped || runner->view.area.w <= 0 || runner->view.area.h <= 0 ||
+  if (runner->request || runner->stopped || runner->view.area.w <= 0 || runner->view.area.h <= 0 ||
       (filter && !(runner->after_is_due && runner->recipe)))
     return;
 
   g_autoptr(GTask) task = g_task_new(NULL, NULL, finish, runner);
-  runner->job = g_new(Job, 1);
-  *runner->job = (Job){.scene = g_rc_box_acquire(runner->scene),
-                       .view = runner->view,
-                       .recipe = filter ? gc_recipe_copy(runner->recipe) : NULL,
-                       .recipe_number = runner->recipe_number,
-                       .before = runner->before,
-                       .started = g_get_monotonic_time()};
+  runner->request = g_new(Request, 1);
+  *runner->request = (Request){.scene = g_rc_box_acquire(runner->scene),
+                               .view = runner->view,
+                               .recipe = filter ? gc_recipe_copy(runner->recipe) : NULL,
+                               .recipe_number = runner->recipe_number,
+                               .before = runner->before,
+                               .started = g_get_monotonic_time()};
   if (filter)
-    prepare_after_copy(runner, &runner->job->error);
-  g_task_set_task_data(task, runner->job, NULL);
-  g_task_run_in_thread(task, work);
+    prepare_after_copy(runner, &runner->request->error);
+  g_task_set_task_data(task, runner->request, NULL);
+  g_task_run_in_thread(task, run_request);
 }
 
-/* A job for the unfiltered layer is left to finish unless @all, so that a drag keeps showing it. */
+/* Unless @all, a request for the unfiltered layer goes on, so that a drag shows pixels. */
 static void cancel(const GcRunner *runner, gboolean all) {
-  if (runner->job && (all || runner->job->recipe))
-    g_atomic_int_set(&runner->job->cancelled, TRUE);
+  if (runner->request && (all || runner->request->recipe))
+    g_atomic_int_set(&runner->request->cancelled, TRUE);
 }
 
 static void abandon_scene(const GcRunner *runner) {
@@ -244,7 +245,7 @@ static void abandon_scene(const GcRunner *runner) {
 static gboolean watch(gpointer data) {
   GcRunner *runner = data;
 
-  if (!runner->stopped && !gc_snapshot_is_live(runner->scene->snapshot))
+  if (!runner->stopped && !gc_snapshot_is_valid(runner->scene->snapshot))
     gc_runner_refresh(runner);
   return G_SOURCE_CONTINUE;
 }
@@ -267,7 +268,7 @@ void gc_runner_free(GcRunner *runner) {
   runner->stopped = TRUE;
   g_source_remove(runner->watch);
   abandon_scene(runner);
-  while (runner->job)
+  while (runner->request)
     g_main_context_iteration(NULL, TRUE);
   g_rc_box_release_full(runner->scene, scene_clear);
   g_clear_pointer(&runner->recipe, g_ptr_array_unref);
@@ -320,19 +321,12 @@ void gc_runner_refresh(GcRunner *runner) {
   start_next(runner);
 }
 
-void gc_runner_get_size(const GcRunner *runner, int *width, int *height) {
-  const GcSource *source = gc_snapshot_source(runner->scene->snapshot);
-
-  *width = source->width;
-  *height = source->height;
-}
-
-GcRect gc_runner_get_selection(const GcRunner *runner) {
-  return gc_snapshot_source(runner->scene->snapshot)->selection;
+const GcSource *gc_runner_get_source(const GcRunner *runner) {
+  return gc_snapshot_source(runner->scene->snapshot);
 }
 
 double gc_runner_get_progress(const GcRunner *runner) {
-  if (!runner->job || g_get_monotonic_time() - runner->job->started < QUIET_US)
+  if (!runner->request || g_get_monotonic_time() - runner->request->started < QUIET_US)
     return -1;
-  return (double)g_atomic_int_get(&runner->job->progress) / PROGRESS_UNIT;
+  return (double)g_atomic_int_get(&runner->request->progress) / PROGRESS_UNIT;
 }

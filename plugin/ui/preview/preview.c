@@ -13,7 +13,7 @@ enum { PROGRESS_MS = 100 };
 struct GcPreview {
   GcObject item;
   GcPreviewClient client;
-  GError *loss;
+  GError *layer_error;
   GcRunner *runner;
   GcCanvas *canvas;
   GcRecipe *recipe;
@@ -23,7 +23,7 @@ struct GcPreview {
   GtkWidget *box, *enabled, *split, *zoom_out, *zoom_label, *zoom_in, *device, *notice;
 };
 
-/* The image's profile, as it applies to perceptual values. */
+/* The image's ICC profile, as it applies to perceptual values. */
 static GimpColorProfile *frame_profile(GcObject item) {
   g_autoptr(GObject) object = NULL;
 
@@ -55,10 +55,9 @@ static void update_transform(GcPreview *preview) {
 }
 
 static void fit_layer(const GcPreview *preview) {
-  int width, height;
+  const GcSource *source = gc_runner_get_source(preview->runner);
 
-  gc_runner_get_size(preview->runner, &width, &height);
-  gc_canvas_set_size(preview->canvas, width, height);
+  gc_canvas_set_size(preview->canvas, source->width, source->height);
 }
 
 static void show_before(const GcFrame *frame, gpointer data) {
@@ -71,14 +70,14 @@ static void show_before(const GcFrame *frame, gpointer data) {
 static void show_after(const GcFrame *frame, const GError *error, const char *fallback,
                        gpointer data) {
   GcPreview *preview = data;
-  GcRect selection = gc_runner_get_selection(preview->runner);
-  const char *remark = selection.w > 0 && selection.h > 0
-                           ? NULL
-                           : _("The selection misses this layer, so nothing will change.");
+  GcRect selection = gc_runner_get_source(preview->runner)->selection;
+  const char *warning = selection.w > 0 && selection.h > 0
+                            ? NULL
+                            : _("The selection misses this layer, so nothing will change.");
 
   gc_canvas_set_frame(preview->canvas, GC_AFTER, frame, preview->transform);
   gc_canvas_set_progress(preview->canvas, -1);
-  gc_notice_set(preview->notice, error ? error->message : remark);
+  gc_notice_set(preview->notice, error ? error->message : warning);
   if (fallback)
     gc_ui_device_label_set_fallback(preview->device, fallback);
 }
@@ -89,10 +88,10 @@ static void pass_chosen(const GcRecipe *recipe, gpointer data) {
   preview->client.chosen(recipe, preview->client.data);
 }
 
-static void lose(const GError *error, gpointer data) {
+static void layer_lost(const GError *error, gpointer data) {
   GcPreview *preview = data;
 
-  preview->loss = g_error_copy(error);
+  preview->layer_error = g_error_copy(error);
   preview->client.lost(preview->client.data);
 }
 
@@ -102,8 +101,8 @@ static void view_changed(gpointer data) {
   g_autofree char *percent = g_strdup_printf(_("%.3g%%"), ldexp(100, zoom));
 
   gtk_label_set_text(GTK_LABEL(preview->zoom_label), percent);
-  gtk_widget_set_sensitive(preview->zoom_out, zoom > gc_canvas_get_least_zoom(preview->canvas));
-  gtk_widget_set_sensitive(preview->zoom_in, zoom < GC_MOST_ZOOM);
+  gtk_widget_set_sensitive(preview->zoom_out, zoom > gc_canvas_get_min_zoom(preview->canvas));
+  gtk_widget_set_sensitive(preview->zoom_in, zoom < GC_MAX_ZOOM);
   if (preview->runner)
     gc_runner_set_view(preview->runner, gc_canvas_get_view(preview->canvas));
 }
@@ -144,7 +143,7 @@ static void zoom_in(const GcPreview *preview) {
 }
 
 static void zoom_to_fit(const GcPreview *preview) {
-  gc_canvas_set_zoom(preview->canvas, gc_canvas_get_least_zoom(preview->canvas));
+  gc_canvas_set_zoom(preview->canvas, gc_canvas_get_min_zoom(preview->canvas));
 }
 
 static void zoom_to_pixels(const GcPreview *preview) {
@@ -162,10 +161,10 @@ static GtkWidget *picture_new(const GcPreview *preview) {
   gc_table_attach(table,
                   g_object_new(GTK_TYPE_FRAME, "shadow-type", GTK_SHADOW_IN, "child",
                                gc_canvas_get_widget(canvas), NULL),
-                  0, 0, 1, GC_GROW_ACROSS | GC_GROW_DOWN);
-  gc_table_attach(table, scrollbar_new(canvas, GTK_ORIENTATION_VERTICAL), 1, 0, 1, GC_GROW_NOT);
-  gc_table_attach(table, scrollbar_new(canvas, GTK_ORIENTATION_HORIZONTAL), 0, 1, 1, GC_GROW_NOT);
-  gc_table_attach(table, gc_navigator_new(preview->item, canvas), 1, 1, 1, GC_GROW_NOT);
+                  0, 0, 1, GC_GROW_X | GC_GROW_Y);
+  gc_table_attach(table, scrollbar_new(canvas, GTK_ORIENTATION_VERTICAL), 1, 0, 1, GC_GROW_NONE);
+  gc_table_attach(table, scrollbar_new(canvas, GTK_ORIENTATION_HORIZONTAL), 0, 1, 1, GC_GROW_NONE);
+  gc_table_attach(table, gc_navigator_new(preview->item, canvas), 1, 1, 1, GC_GROW_NONE);
   return table;
 }
 
@@ -203,7 +202,7 @@ GcPreview *gc_preview_new(GcObject item, GcPreviewClient client, GError **error)
 
   *preview = (GcPreview){.item = item, .client = client};
   preview->runner = gc_runner_new(
-      item, (GcRunnerClient){show_before, show_after, pass_chosen, lose, preview}, error);
+      item, (GcRunnerClient){show_before, show_after, pass_chosen, layer_lost, preview}, error);
   if (!preview->runner)
     return NULL;
   preview->canvas = gc_canvas_new((GcListener){view_changed, preview});
@@ -212,10 +211,10 @@ GcPreview *gc_preview_new(GcObject item, GcPreviewClient client, GError **error)
   gc_box_add(preview->box, controls_new(preview));
   preview->device = gc_box_add(preview->box, gc_ui_device_label_new());
   preview->notice = gc_box_add(preview->box, gc_notice_new());
-  /* Only then is the monitor known. */
+  /* The monitor is unknown until the widget is realized. */
   g_signal_connect_swapped(preview->box, "realize", G_CALLBACK(update_transform), preview);
 
-  GcRect selection = gc_runner_get_selection(preview->runner);
+  GcRect selection = gc_runner_get_source(preview->runner)->selection;
   fit_layer(preview);
   if (selection.w > 0 && selection.h > 0)
     gc_canvas_centre_on(preview->canvas, selection);
@@ -230,7 +229,7 @@ void gc_preview_free(GcPreview *preview) {
   g_object_unref(preview->box);
   g_clear_pointer(&preview->recipe, g_ptr_array_unref);
   g_clear_object(&preview->transform);
-  g_clear_error(&preview->loss);
+  g_clear_error(&preview->layer_error);
   g_free(preview);
 }
 
@@ -247,12 +246,12 @@ void gc_preview_set_recipe(GcPreview *preview, const GcRecipe *recipe, gboolean 
 
 void gc_preview_refresh(GcPreview *preview) {
   gc_runner_refresh(preview->runner);
-  if (preview->loss)
+  if (preview->layer_error)
     return;
   update_transform(preview);
   fit_layer(preview);
 }
 
-const GError *gc_preview_get_loss(const GcPreview *preview) {
-  return preview->loss;
+const GError *gc_preview_get_error(const GcPreview *preview) {
+  return preview->layer_error;
 }

@@ -8,7 +8,7 @@ G_BEGIN_DECLS
 
 typedef struct GcPreview GcPreview;
 
-/* These mean what they do in a GcRunnerClient. */
+/* See GcRunnerClient. */
 typedef struct {
   void (*chosen)(const GcRecipe *recipe, gpointer data);
   void (*lost)(gpointer data);
@@ -18,18 +18,18 @@ typedef struct {
 /* Fails if the drawable cannot be filtered. */
 GcPreview *gc_preview_new(GcObject item, GcPreviewClient client, GError **error);
 
-/* Stops its work and destroys its widget. */
+/* Stops the rendering and destroys the widget. */
 void gc_preview_free(GcPreview *preview);
 
 GtkWidget *gc_preview_get_widget(const GcPreview *preview);
 
-/* It keeps a copy. NULL shows the layer as it is. @live: OK will add it as a live filter. */
+/* Copies @recipe. NULL shows the layer unfiltered. With @live, OK will add a live filter. */
 void gc_preview_set_recipe(GcPreview *preview, const GcRecipe *recipe, gboolean live);
 
 /* Catches up with what the user has done to the image meanwhile. */
 void gc_preview_refresh(GcPreview *preview);
 
 /* Why the drawable was lost, or NULL. */
-const GError *gc_preview_get_loss(const GcPreview *preview);
+const GError *gc_preview_get_error(const GcPreview *preview);
 
 G_END_DECLS

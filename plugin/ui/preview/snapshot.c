@@ -5,7 +5,8 @@
 
 #include <glib/gi18n-lib.h>
 
-#define MOST_BYTES ((size_t)256 << 20)
+/* Trades memory against fetching again. A cache that outgrows the limit is emptied. */
+#define MAX_BYTES ((size_t)256 << 20)
 
 /* About a megabyte of 8-bit pixels: a few milliseconds of the main thread's time. */
 enum { TILES_PER_FETCH = 16 };
@@ -15,19 +16,19 @@ typedef struct {
   size_t pixel_bytes;
   GcRect bounds; /* all is zero outside */
   gboolean (*read)(GcSource *source, GcRect rect, void *pixels, size_t pitch, GError **error);
-} Plane;
+} Cache;
 
 struct GcSnapshot {
   GcSource source; /* first, for the casts */
   GcDrawable *drawable;
-  Plane pixels, mask;
+  Cache pixels, mask;
   gboolean abandoned;
 };
 
 /* A run of tiles in a row. The reader waits while the main thread fills them in. */
 typedef struct {
   GcSnapshot *snapshot;
-  Plane *plane;
+  Cache *cache;
   int row, first, last;
 } Fetch;
 
@@ -39,65 +40,65 @@ static GcRect tile_rect(int column, int row) {
   return (GcRect){column * GC_TILE, row * GC_TILE, GC_TILE, GC_TILE};
 }
 
-static size_t tile_pitch(const Plane *plane) {
-  return GC_TILE * plane->pixel_bytes;
+static size_t tile_pitch(const Cache *cache) {
+  return GC_TILE * cache->pixel_bytes;
 }
 
 static gboolean fetch_tiles(gpointer data, GError **error) {
   const Fetch *fetch = data;
   GcSnapshot *snapshot = fetch->snapshot;
-  Plane *plane = fetch->plane;
-  size_t pitch = tile_pitch(plane);
+  Cache *cache = fetch->cache;
+  size_t pitch = tile_pitch(cache);
 
-  if (!gc_snapshot_is_live(snapshot))
+  if (!gc_snapshot_is_valid(snapshot))
     return gc_fail(error, GC_ERROR_CANCELLED, _("Cancelled"));
-  if (g_hash_table_size(plane->tiles) * pitch * GC_TILE > MOST_BYTES)
-    g_hash_table_remove_all(plane->tiles);
+  if (g_hash_table_size(cache->tiles) * pitch * GC_TILE > MAX_BYTES)
+    g_hash_table_remove_all(cache->tiles);
   for (int column = fetch->first; column <= fetch->last; column++) {
-    GcRect whole = tile_rect(column, fetch->row), part = gc_rect_intersect(whole, plane->bounds);
+    GcRect whole = tile_rect(column, fetch->row), clip = gc_rect_intersect(whole, cache->bounds);
     g_autofree guint8 *tile = g_malloc0(pitch * GC_TILE);
 
-    if (part.w > 0 &&
-        !plane->read(gc_drawable_source(snapshot->drawable), part,
-                     tile + gc_rect_offset(part, whole, pitch, plane->pixel_bytes), pitch, error))
+    if (clip.w > 0 &&
+        !cache->read(gc_drawable_source(snapshot->drawable), clip,
+                     tile + gc_rect_offset(clip, whole, pitch, cache->pixel_bytes), pitch, error))
       return FALSE;
-    g_hash_table_insert(plane->tiles, tile_key(snapshot, column, fetch->row),
+    g_hash_table_insert(cache->tiles, tile_key(snapshot, column, fetch->row),
                         g_steal_pointer(&tile));
   }
   return TRUE;
 }
 
 /* If the tile must be fetched, so are the missing ones after it, up to @last_column. */
-static const guint8 *get_tile(GcSnapshot *snapshot, Plane *plane, int column, int row,
+static const guint8 *get_tile(GcSnapshot *snapshot, Cache *cache, int column, int row,
                               int last_column, GError **error) {
-  if (!g_hash_table_contains(plane->tiles, tile_key(snapshot, column, row))) {
+  if (!g_hash_table_contains(cache->tiles, tile_key(snapshot, column, row))) {
     Fetch fetch = {
-        .snapshot = snapshot, .plane = plane, .row = row, .first = column, .last = column};
+        .snapshot = snapshot, .cache = cache, .row = row, .first = column, .last = column};
 
     while (fetch.last < MIN(last_column, column + TILES_PER_FETCH - 1) &&
-           !g_hash_table_contains(plane->tiles, tile_key(snapshot, fetch.last + 1, row)))
+           !g_hash_table_contains(cache->tiles, tile_key(snapshot, fetch.last + 1, row)))
       fetch.last++;
     if (!gc_call_on_main_thread(fetch_tiles, &fetch, error))
       return NULL;
   }
-  return g_hash_table_lookup(plane->tiles, tile_key(snapshot, column, row));
+  return g_hash_table_lookup(cache->tiles, tile_key(snapshot, column, row));
 }
 
-static gboolean read_plane(GcSnapshot *snapshot, Plane *plane, GcRect rect, guint8 *to,
+static gboolean read_cache(GcSnapshot *snapshot, Cache *cache, GcRect rect, guint8 *to,
                            size_t pitch, GError **error) {
   int last_column = (rect.x + rect.w - 1) / GC_TILE, last_row = (rect.y + rect.h - 1) / GC_TILE;
-  size_t bytes = plane->pixel_bytes;
+  size_t bytes = cache->pixel_bytes;
 
   for (int row = rect.y / GC_TILE; row <= last_row; row++)
     for (int column = rect.x / GC_TILE; column <= last_column; column++) {
-      const guint8 *tile = get_tile(snapshot, plane, column, row, last_column, error);
-      GcRect whole = tile_rect(column, row), part = gc_rect_intersect(whole, rect);
+      const guint8 *tile = get_tile(snapshot, cache, column, row, last_column, error);
+      GcRect whole = tile_rect(column, row), clip = gc_rect_intersect(whole, rect);
 
       if (!tile)
         return FALSE;
-      gc_copy_rows(to + gc_rect_offset(part, rect, pitch, bytes), pitch,
-                   tile + gc_rect_offset(part, whole, tile_pitch(plane), bytes), tile_pitch(plane),
-                   (size_t)part.w * bytes, part.h);
+      gc_copy_rows(to + gc_rect_offset(clip, rect, pitch, bytes), pitch,
+                   tile + gc_rect_offset(clip, whole, tile_pitch(cache), bytes), tile_pitch(cache),
+                   (size_t)clip.w * bytes, clip.h);
     }
   return TRUE;
 }
@@ -106,14 +107,14 @@ static gboolean read_pixels(GcSource *source, GcRect rect, void *pixels, size_t 
                             GError **error) {
   GcSnapshot *snapshot = (GcSnapshot *)source;
 
-  return read_plane(snapshot, &snapshot->pixels, rect, pixels, pitch, error);
+  return read_cache(snapshot, &snapshot->pixels, rect, pixels, pitch, error);
 }
 
 static gboolean read_mask(GcSource *source, GcRect rect, void *pixels, size_t pitch,
                           GError **error) {
   GcSnapshot *snapshot = (GcSnapshot *)source;
 
-  return read_plane(snapshot, &snapshot->mask, rect, pixels, pitch, error);
+  return read_cache(snapshot, &snapshot->mask, rect, pixels, pitch, error);
 }
 
 GcSnapshot *gc_snapshot_new(GcDrawable *drawable) {
@@ -129,9 +130,9 @@ GcSnapshot *gc_snapshot_new(GcDrawable *drawable) {
   gc_source_changed(&snapshot->source);
   snapshot->drawable = drawable;
   snapshot->pixels =
-      (Plane){g_hash_table_new_full(NULL, NULL, NULL, g_free), gc_pixel_bytes(&real->format),
+      (Cache){g_hash_table_new_full(NULL, NULL, NULL, g_free), gc_pixel_bytes(&real->format),
               (GcRect){0, 0, real->width, real->height}, real->read};
-  snapshot->mask = (Plane){g_hash_table_new_full(NULL, NULL, NULL, g_free), sizeof(float),
+  snapshot->mask = (Cache){g_hash_table_new_full(NULL, NULL, NULL, g_free), sizeof(float),
                            real->selection, real->read_mask};
   return snapshot;
 }
@@ -153,7 +154,7 @@ void gc_snapshot_abandon(GcSnapshot *snapshot) {
   snapshot->abandoned = TRUE;
 }
 
-gboolean gc_snapshot_is_live(GcSnapshot *snapshot) {
+gboolean gc_snapshot_is_valid(GcSnapshot *snapshot) {
   if (!snapshot->abandoned && !gc_drawable_exists(snapshot->drawable))
     snapshot->abandoned = TRUE;
   return !snapshot->abandoned;

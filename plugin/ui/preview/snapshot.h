@@ -10,7 +10,7 @@ G_BEGIN_DECLS
 
 typedef struct GcSnapshot GcSnapshot;
 
-/* It owns @drawable. Free it on the main thread, once no other is reading. */
+/* Takes @drawable over. Free the snapshot on the main thread, once no thread reads it. */
 GcSnapshot *gc_snapshot_new(GcDrawable *drawable);
 void gc_snapshot_free(GcSnapshot *snapshot);
 
@@ -20,7 +20,7 @@ GcSource *gc_snapshot_source(GcSnapshot *snapshot);
 /* From now on, a read of a tile that is not yet here fails as cancelled. */
 void gc_snapshot_abandon(GcSnapshot *snapshot);
 
-/* FALSE once it has been abandoned, or its drawable has gone or changed in size or format. */
-gboolean gc_snapshot_is_live(GcSnapshot *snapshot);
+/* FALSE once abandoned, or once the drawable has gone or changed in size or format. */
+gboolean gc_snapshot_is_valid(GcSnapshot *snapshot);
 
 G_END_DECLS

@@ -1,7 +1,6 @@
 #include "plugin/ui/widgets/device.h"
 
 #include "plugin/common/host.h"
-#include "plugin/ui/widgets/dialog.h"
 
 #include <glib/gi18n-lib.h>
 

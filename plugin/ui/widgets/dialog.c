@@ -1,7 +1,6 @@
 #include "plugin/ui/widgets/dialog.h"
 
 #include "engine/base/text.h"
-#include "engine/engine.h"
 #include "plugin/common/window-state.h"
 
 #include <gdk/gdkkeysyms.h>
@@ -18,7 +17,7 @@ void gc_ui_init(void) {
 #else
   gimp_ui_init(PACKAGE, TRUE);
 #endif
-  /* GIMP's own Help button asks for a manual that does not know us. */
+  /* GIMP's own Help button asks for a manual that lacks this plug-in. */
   gimp_dialogs_show_help_button(FALSE);
 }
 
@@ -80,12 +79,12 @@ typedef struct {
   int width, height; /* as it opened; 0 until then */
 } Size;
 
-static void note_size(GtkWindow *dialog, Size *size) {
+static void record_size(GtkWindow *dialog, Size *size) {
   if (size->width == 0)
     gtk_window_get_size(dialog, &size->width, &size->height);
 }
 
-static void keep_size(GtkWindow *dialog, G_GNUC_UNUSED int response, const Size *size) {
+static void save_size(GtkWindow *dialog, G_GNUC_UNUSED int response, const Size *size) {
   int width, height;
 
   gtk_window_get_size(dialog, &width, &height);
@@ -93,7 +92,7 @@ static void keep_size(GtkWindow *dialog, G_GNUC_UNUSED int response, const Size 
     gc_remember_size(size->name, width, height);
 }
 
-static void follow_size(GtkWidget *dialog, const char *name) {
+static void track_size(GtkWidget *dialog, const char *name) {
   Size *size = g_new(Size, 1);
   int width, height;
 
@@ -101,8 +100,8 @@ static void follow_size(GtkWidget *dialog, const char *name) {
   if (gc_recall_size(name, &width, &height))
     gtk_window_set_default_size(GTK_WINDOW(dialog), width, height);
   g_object_set_data_full(G_OBJECT(dialog), "gc-size", size, g_free);
-  g_signal_connect_after(dialog, "map", G_CALLBACK(note_size), size);
-  g_signal_connect(dialog, "response", G_CALLBACK(keep_size), size);
+  g_signal_connect_after(dialog, "map", G_CALLBACK(record_size), size);
+  g_signal_connect(dialog, "response", G_CALLBACK(save_size), size);
 }
 
 GtkWidget *gc_ui_dialog_new(const char *name, const char *label, const char *help) {
@@ -113,16 +112,12 @@ GtkWidget *gc_ui_dialog_new(const char *name, const char *label, const char *hel
   GtkWidget *dialog = gimp_dialog_new(title, role, NULL, 0, NULL, NULL, NULL);
 
   gtk_dialog_add_button(GTK_DIALOG(dialog), _("_Help"), GTK_RESPONSE_HELP);
-  gc_ui_dialog_set_help(dialog, help);
+  g_object_set_data_full(G_OBJECT(dialog), HELP_TEXT, g_strdup(help), g_free);
   g_signal_connect(dialog, "response", G_CALLBACK(intercept_help), NULL);
   g_signal_connect(dialog, "key-press-event", G_CALLBACK(intercept_f1), NULL);
-  follow_size(dialog, name);
+  track_size(dialog, name);
   gimp_window_set_transient(GTK_WINDOW(dialog));
   return dialog;
-}
-
-void gc_ui_dialog_set_help(GtkWidget *dialog, const char *help) {
-  g_object_set_data_full(G_OBJECT(dialog), HELP_TEXT, g_strdup(help), g_free);
 }
 
 char *gc_ui_filter_help(const GcFilter *filter) {

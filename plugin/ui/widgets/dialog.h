@@ -15,9 +15,6 @@ void gc_ui_init(void);
  * Help and F1 show the Pango markup @help in a window of our own, and emit no response. */
 GtkWidget *gc_ui_dialog_new(const char *name, const char *label, const char *help);
 
-/* Replaces the markup that Help shows. */
-void gc_ui_dialog_set_help(GtkWidget *dialog, const char *help);
-
 /* Markup for a filter: its blurb, and each parameter's help, range, default and recipe name. */
 char *gc_ui_filter_help(const GcFilter *filter);
 

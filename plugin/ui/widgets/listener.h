@@ -1,4 +1,4 @@
-/* Whom an editor tells when the user has changed something. */
+/* The callback that a widget calls after the user has changed something. */
 #pragma once
 
 #include <glib.h>

@@ -57,10 +57,6 @@ static GtkWidget *cell_new(Grid *grid, int index) {
   return entry;
 }
 
-static void attach(GtkWidget *table, GtkWidget *child, int column, int row) {
-  gc_table_attach(table, child, column, row, 1, GC_GROW_NOT);
-}
-
 GtkWidget *gc_number_grid_new(const char *const *column_headings, const char *const *row_headings,
                               GcListener listener) {
   GtkWidget *table = gc_table_new(2, 2);
@@ -82,21 +78,21 @@ void gc_number_grid_set(GtkWidget *table, const GcKernel *kernel) {
   gc_kernel_free(grid->kernel);
   grid->kernel = gc_kernel_copy(kernel);
   for (int x = 0; grid->column_headings && x < kernel->width; x++)
-    attach(table, gtk_label_new(grid->column_headings[x]), x + 1, 0);
+    gc_table_attach(table, gtk_label_new(grid->column_headings[x]), x + 1, 0, 1, GC_GROW_NONE);
   for (int y = 0; y < kernel->height; y++) {
     if (grid->row_headings)
-      attach(table,
-             g_object_new(GTK_TYPE_LABEL, "label", grid->row_headings[y], "xalign", 1.0, "xpad", 4,
-                          NULL),
-             0, y + 1);
+      gc_table_attach(table,
+                      g_object_new(GTK_TYPE_LABEL, "label", grid->row_headings[y], "xalign", 1.0,
+                                   "xpad", 4, NULL),
+                      0, y + 1, 1, GC_GROW_NONE);
     for (int x = 0; x < kernel->width; x++) {
       GtkWidget *cell = cell_new(grid, y * kernel->width + x);
 
-      attach(table, cell, x + 1, y + 1);
+      gc_table_attach(table, cell, x + 1, y + 1, 1, GC_GROW_NONE);
       cells = g_list_append(cells, cell);
     }
   }
-  /* The Tab that confirms a new size may come before the new cells have their places. */
+  /* The Tab that confirms a new size may come before the new cells are laid out. */
   gc_table_set_tab_order(table, cells);
   gtk_container_foreach(GTK_CONTAINER(table), (GtkCallback)(GCallback)gtk_widget_show, NULL);
 }

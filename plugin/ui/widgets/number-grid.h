@@ -3,7 +3,6 @@
 
 #include "engine/base/kernel.h"
 #include "plugin/ui/widgets/listener.h"
-
 #include "plugin/ui/widgets/toolkit.h"
 
 G_BEGIN_DECLS
@@ -12,7 +11,7 @@ G_BEGIN_DECLS
 GtkWidget *gc_number_grid_new(const char *const *column_headings, const char *const *row_headings,
                               GcListener listener);
 
-/* Shows a copy of @kernel, and tells nobody. */
+/* Shows a copy of @kernel, without calling the listener. */
 void gc_number_grid_set(GtkWidget *grid, const GcKernel *kernel);
 
 /* What the cells say. Fails, naming its row and column, if one of them is not a number. */

@@ -20,8 +20,8 @@ GtkWidget *gc_table_new(int row_spacing, int column_spacing) {
 void gc_table_attach(GtkWidget *table, GtkWidget *child, int column, int row, int columns,
                      GcGrowth growth) {
   gtk_table_attach(GTK_TABLE(table), child, column, column + columns, row, row + 1,
-                   GTK_FILL | (growth & GC_GROW_ACROSS ? GTK_EXPAND : 0),
-                   GTK_FILL | (growth & GC_GROW_DOWN ? GTK_EXPAND : 0), 0, 0);
+                   GTK_FILL | (growth & GC_GROW_X ? GTK_EXPAND : 0),
+                   GTK_FILL | (growth & GC_GROW_Y ? GTK_EXPAND : 0), 0, 0);
 }
 
 void gc_table_set_tab_order(GtkWidget *table, GList *children) {
@@ -40,7 +40,7 @@ int gc_widget_height_at(GtkWidget *widget, G_GNUC_UNUSED int width) {
   return size.height;
 }
 
-int gc_widget_least_width(GtkWidget *widget) {
+int gc_widget_min_width(GtkWidget *widget) {
   GtkRequisition size;
 
   gtk_widget_size_request(widget, &size);
@@ -72,7 +72,7 @@ void gc_widget_on_draw(GtkWidget *widget, GcDraw draw, gpointer data) {
   g_signal_connect_after(widget, "expose-event", G_CALLBACK(expose), data);
 }
 
-static void to_numbers(const GdkColor *colour, double rgb[3]) {
+static void to_rgb(const GdkColor *colour, double rgb[3]) {
   rgb[0] = colour->red / 65535.0;
   rgb[1] = colour->green / 65535.0;
   rgb[2] = colour->blue / 65535.0;
@@ -81,8 +81,8 @@ static void to_numbers(const GdkColor *colour, double rgb[3]) {
 void gc_widget_get_field_colours(GtkWidget *widget, double text[3], double background[3]) {
   const GtkStyle *style = gtk_widget_get_style(widget);
 
-  to_numbers(&style->text[GTK_STATE_NORMAL], text);
-  to_numbers(&style->base[GTK_STATE_NORMAL], background);
+  to_rgb(&style->text[GTK_STATE_NORMAL], text);
+  to_rgb(&style->base[GTK_STATE_NORMAL], background);
 }
 
 void gc_widget_use_monospace(GtkWidget *widget) {
@@ -101,36 +101,37 @@ void gc_entry_mark_mistake(GtkWidget *entry, gboolean is_mistake) {
   gtk_widget_modify_text(entry, GTK_STATE_NORMAL, is_mistake ? &foreground : NULL);
 }
 
-static guint16 toward(guint16 from, guint16 to) {
+static guint16 mix_toward(guint16 from, guint16 to) {
   return (guint16)((from + 3 * to) / 4);
 }
 
-static void lift_greyed_text(GtkWidget *entry) {
+static void raise_contrast(GtkWidget *entry) {
   const GtkStyle *style = gtk_widget_get_style(entry);
   const GdkColor *text = &style->text[GTK_STATE_NORMAL];
   const GdkColor *base = &style->base[GTK_STATE_INSENSITIVE];
 
   gtk_widget_modify_text(entry, GTK_STATE_INSENSITIVE,
-                         &(GdkColor){0, toward(base->red, text->red),
-                                     toward(base->green, text->green),
-                                     toward(base->blue, text->blue)});
+                         &(GdkColor){0, mix_toward(base->red, text->red),
+                                     mix_toward(base->green, text->green),
+                                     mix_toward(base->blue, text->blue)});
 }
 
 void gc_entry_keep_legible(GtkWidget *entry) {
-  g_signal_connect_after(entry, "realize", G_CALLBACK(lift_greyed_text), NULL);
+  g_signal_connect_after(entry, "realize", G_CALLBACK(raise_contrast), NULL);
 }
 
-static void place_menu(G_GNUC_UNUSED GtkMenu *menu, int *x, int *y, gboolean *push_in,
-                       gpointer button) {
-  GtkAllocation place;
+static void position_menu(G_GNUC_UNUSED GtkMenu *menu, int *x, int *y, gboolean *push_in,
+                          gpointer button) {
+  GtkAllocation box;
 
-  gtk_widget_get_allocation(button, &place);
-  gdk_window_get_root_coords(gtk_widget_get_window(button), place.x, place.y + place.height, x, y);
+  gtk_widget_get_allocation(button, &box);
+  gdk_window_get_root_coords(gtk_widget_get_window(button), box.x, box.y + box.height, x, y);
   *push_in = TRUE;
 }
 
 void gc_menu_pop_up_below(GtkWidget *menu, GtkWidget *button) {
-  gtk_menu_popup(GTK_MENU(menu), NULL, NULL, place_menu, button, 0, gtk_get_current_event_time());
+  gtk_menu_popup(GTK_MENU(menu), NULL, NULL, position_menu, button, 0,
+                 gtk_get_current_event_time());
 }
 
 GdkRectangle gc_widget_get_monitor(GtkWidget *widget) {

@@ -15,7 +15,7 @@ GtkWidget *gc_centred_new(GtkWidget *child) {
                       child, NULL);
 }
 
-/* A grid would pass its cells' wish for room on to its own parents. */
+/* A grid would pass its cells' expand flags on to its parents. */
 GtkWidget *gc_table_new(int row_spacing, int column_spacing) {
   return g_object_new(GTK_TYPE_GRID, "row-spacing", row_spacing, "column-spacing", column_spacing,
                       "hexpand", FALSE, "vexpand", FALSE, NULL);
@@ -23,13 +23,13 @@ GtkWidget *gc_table_new(int row_spacing, int column_spacing) {
 
 void gc_table_attach(GtkWidget *table, GtkWidget *child, int column, int row, int columns,
                      GcGrowth growth) {
-  gtk_widget_set_hexpand(child, (growth & GC_GROW_ACROSS) != 0);
-  gtk_widget_set_vexpand(child, (growth & GC_GROW_DOWN) != 0);
+  gtk_widget_set_hexpand(child, (growth & GC_GROW_X) != 0);
+  gtk_widget_set_vexpand(child, (growth & GC_GROW_Y) != 0);
   gtk_grid_attach(GTK_GRID(table), child, column, row, columns, 1);
 }
 
 void gc_table_set_tab_order(GtkWidget *table, GList *children) {
-  /* GTK 3 offers nothing in its place. */
+  /* GTK 3 has no replacement. */
   G_GNUC_BEGIN_IGNORE_DEPRECATIONS
   gtk_container_set_focus_chain(GTK_CONTAINER(table), children);
   G_GNUC_END_IGNORE_DEPRECATIONS
@@ -49,7 +49,7 @@ int gc_widget_height_at(GtkWidget *widget, int width) {
   return height;
 }
 
-int gc_widget_least_width(GtkWidget *widget) {
+int gc_widget_min_width(GtkWidget *widget) {
   int width;
 
   gtk_widget_get_preferred_width(widget, &width, NULL);
@@ -92,7 +92,7 @@ void gc_widget_on_draw(GtkWidget *widget, GcDraw draw, gpointer data) {
   g_signal_connect_after(widget, "draw", G_CALLBACK(drawn), data);
 }
 
-/* A theme need not name a field's background, so that is whatever sets the text off. */
+/* A theme need not name a field's background, so choose one that contrasts with the text. */
 void gc_widget_get_field_colours(GtkWidget *widget, double text[3], double background[3]) {
   GtkStyleContext *style = gtk_widget_get_style_context(widget);
   GdkRGBA colour;
@@ -131,7 +131,7 @@ void gc_entry_mark_mistake(GtkWidget *entry, gboolean is_mistake) {
   }
 }
 
-static void lift_greyed_text(GtkWidget *entry) {
+static void raise_contrast(GtkWidget *entry) {
   double text[3], background[3];
 
   gc_widget_get_field_colours(gtk_widget_get_toplevel(entry), text, background);
@@ -143,7 +143,7 @@ static void lift_greyed_text(GtkWidget *entry) {
 }
 
 void gc_entry_keep_legible(GtkWidget *entry) {
-  g_signal_connect_after(entry, "realize", G_CALLBACK(lift_greyed_text), NULL);
+  g_signal_connect_after(entry, "realize", G_CALLBACK(raise_contrast), NULL);
 }
 
 /* GTK wants the event that opens a menu, and a button's mnemonic acts from a timer. */

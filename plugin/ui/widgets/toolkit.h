@@ -15,29 +15,23 @@ GtkWidget *gc_centred_new(GtkWidget *child);
 
 GtkWidget *gc_table_new(int row_spacing, int column_spacing);
 
-/* Which ways a cell takes the table's spare room. */
-typedef enum { GC_GROW_NOT = 0, GC_GROW_ACROSS = 1, GC_GROW_DOWN = 2 } GcGrowth;
+/* Which ways a cell takes the table's spare space. */
+typedef enum { GC_GROW_NONE = 0, GC_GROW_X = 1, GC_GROW_Y = 2 } GcGrowth;
 
 void gc_table_attach(GtkWidget *table, GtkWidget *child, int column, int row, int columns,
                      GcGrowth growth);
 
-/* The order in which Tab visits a table's children, for those that may not have their places yet.
- */
+/* Sets the Tab order, which GTK cannot tell for children that are not yet laid out. */
 void gc_table_set_tab_order(GtkWidget *table, GList *children);
 
-/* A label that wraps at @width pixels. */
-GtkWidget *gc_wrapped_label_new(const char *text, int width);
-
-/* The height that @widget needs at @width. */
+GtkWidget *gc_wrapped_label_new(const char *text, int width); /* in pixels */
 int gc_widget_height_at(GtkWidget *widget, int width);
-
-int gc_widget_least_width(GtkWidget *widget);
+int gc_widget_min_width(GtkWidget *widget);
 
 GtkWidget *gc_slider_new(GtkAdjustment *adjustment);
 GtkWidget *gc_scrollbar_new(GtkOrientation axis, GtkAdjustment *adjustment);
 
-/* Calls @draw whenever the widget has drawn itself. It must have a window of its own, or fill one.
- */
+/* Calls @draw after the widget has drawn itself. The widget must own or fill a GdkWindow. */
 typedef void (*GcDraw)(GtkWidget *widget, cairo_t *cr, gpointer data);
 void gc_widget_on_draw(GtkWidget *widget, GcDraw draw, gpointer data);
 
@@ -56,7 +50,6 @@ void gc_entry_keep_legible(GtkWidget *entry);
 
 void gc_menu_pop_up_below(GtkWidget *menu, GtkWidget *button);
 
-/* The monitor that @widget is on. */
 GdkRectangle gc_widget_get_monitor(GtkWidget *widget);
 
 /* The checks that GIMP shows behind transparent pixels. */

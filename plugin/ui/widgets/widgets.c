@@ -1,15 +1,14 @@
 #include "plugin/ui/widgets/widgets.h"
 
-#include "engine/base/text.h"
-
 #include <glib/gi18n-lib.h>
 
 #define MISTAKE "mistake"
 #define NOTICE_LABEL "gc-notice-label"
 
-enum { NOTICE_WIDTH = 340, LEAST_HEIGHT = 50 };
+enum { NOTICE_WIDTH = 340, MIN_HEIGHT = 50 };
 
-static GtkWidget *wire(GtkWidget *button, const char *tooltip, GCallback clicked, gpointer data) {
+static GtkWidget *set_up_button(GtkWidget *button, const char *tooltip, GCallback clicked,
+                                gpointer data) {
   gtk_widget_set_tooltip_text(button, tooltip);
   g_signal_connect_swapped(button, "clicked", clicked, data);
   return button;
@@ -22,12 +21,12 @@ GtkWidget *gc_icon_button_new(const char *icon, const char *tooltip, GCallback c
                                    FALSE, "child", image, NULL);
 
   atk_object_set_name(gtk_widget_get_accessible(button), tooltip);
-  return wire(button, tooltip, clicked, data);
+  return set_up_button(button, tooltip, clicked, data);
 }
 
 GtkWidget *gc_text_button_new(const char *label, const char *tooltip, GCallback clicked,
                               gpointer data) {
-  return wire(gtk_button_new_with_mnemonic(label), tooltip, clicked, data);
+  return set_up_button(gtk_button_new_with_mnemonic(label), tooltip, clicked, data);
 }
 
 GtkWidget *gc_box_add(GtkWidget *box, GtkWidget *child) {
@@ -50,7 +49,7 @@ GtkWidget *gc_table_add_row(GtkWidget *table, int row, const char *text, GtkWidg
   GtkWidget *label = g_object_new(GTK_TYPE_LABEL, "label", text, "use-underline", TRUE, "xalign",
                                   0.0, "mnemonic-widget", child, NULL);
 
-  gc_table_attach(table, label, 0, row, 1, GC_GROW_NOT);
+  gc_table_attach(table, label, 0, row, 1, GC_GROW_NONE);
   gc_table_attach(table, child, 1, row, 1, growth);
   return label;
 }
@@ -96,10 +95,10 @@ GtkWidget *gc_scroller_new(GtkWidget *child, int height) {
 }
 
 static void ask_for_less_height(GtkWidget *widget) {
-  g_object_set(widget, "height-request", LEAST_HEIGHT, NULL);
+  g_object_set(widget, "height-request", MIN_HEIGHT, NULL);
 }
 
-GtkWidget *gc_widget_give_way(GtkWidget *widget) {
+GtkWidget *gc_widget_let_shrink(GtkWidget *widget) {
   g_signal_connect(widget, "map", G_CALLBACK(ask_for_less_height), NULL);
   return widget;
 }

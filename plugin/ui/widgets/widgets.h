@@ -7,15 +7,13 @@
 
 G_BEGIN_DECLS
 
-/* A flat button with one of GIMP's icons. A click calls @clicked with @data. */
+/* Buttons with one of GIMP's icons, or with a mnemonic. A click calls @clicked with @data. */
 GtkWidget *gc_icon_button_new(const char *icon, const char *tooltip, GCallback clicked,
                               gpointer data);
-
-/* A button with a mnemonic, likewise. */
 GtkWidget *gc_text_button_new(const char *label, const char *tooltip, GCallback clicked,
                               gpointer data);
 
-/* Packs @child at its own size, or with gc_box_fill() in all the room there is. Returns it. */
+/* Pack @child at its own size (add) or in all the spare space (fill), and return @child. */
 GtkWidget *gc_box_add(GtkWidget *box, GtkWidget *child);
 GtkWidget *gc_box_fill(GtkWidget *box, GtkWidget *child);
 
@@ -26,7 +24,7 @@ GtkWidget *gc_pad(GtkWidget *container, int border);
 GtkWidget *gc_table_add_row(GtkWidget *table, int row, const char *text, GtkWidget *child,
                             GcGrowth growth);
 
-/* Keeps *@value at the choice of a GimpIntComboBox, which starts there. */
+/* Sets a GimpIntComboBox to *@value, and keeps *@value up to date. */
 void gc_int_combo_bind(GtkWidget *combo, int *value);
 
 /* A heading that names the drawables which a window works on, and says if there is a selection. */
@@ -38,12 +36,11 @@ GtkWidget *gc_scroller_new(GtkWidget *child, int height);
 
 /* Once its window has opened, @widget gives up height to a notice, so that the window need not grow
  * and move its buttons. Returns @widget. */
-GtkWidget *gc_widget_give_way(GtkWidget *widget);
+GtkWidget *gc_widget_let_shrink(GtkWidget *widget);
 
 /* Puts @child under a bold @title. */
 GtkWidget *gc_frame_new(const char *title, GtkWidget *child);
 
-/* One that shows a text, at first @text. */
 GtkWidget *gc_progress_bar_new(const char *text);
 
 /* A text view that follows the lines which are added to it. */
@@ -51,7 +48,7 @@ GtkWidget *gc_log_new(void);
 void gc_log_append(GtkWidget *log, const char *line);
 void gc_log_clear(GtkWidget *log);
 
-/* A warning icon and a wrapped text. It takes room only while it has a text; NULL clears it. */
+/* A warning icon and a wrapped text. A NULL text hides the notice. */
 GtkWidget *gc_notice_new(void);
 void gc_notice_set(GtkWidget *notice, const char *text);
 

@@ -75,7 +75,7 @@ static void changed(const Form *form) {
   gc_notify(form->listener);
 }
 
-static gboolean name_zero(GtkSpinButton *spin) {
+static gboolean label_zero(GtkSpinButton *spin) {
   if (gtk_spin_button_get_value_as_int(spin) != 0)
     return FALSE;
   gtk_entry_set_text(GTK_ENTRY(spin), _("Automatic"));
@@ -86,8 +86,8 @@ static GtkWidget *number_new(void) {
   GtkWidget *spin = gimp_spin_button_new_with_range(0, 100, 1);
 
   gtk_spin_button_set_numeric(GTK_SPIN_BUTTON(spin), FALSE);
-  g_signal_connect(spin, "output", G_CALLBACK(name_zero), NULL);
-  name_zero(GTK_SPIN_BUTTON(spin));
+  g_signal_connect(spin, "output", G_CALLBACK(label_zero), NULL);
+  label_zero(GTK_SPIN_BUTTON(spin));
   return spin;
 }
 
@@ -110,10 +110,10 @@ static GtkWidget *add_control(GtkWidget *table, int row, Form *form) {
   GtkWidget *cell = kind == FOLDER ? gc_folder_row_new(widget, _(control->tooltip)) : widget;
 
   if (kind == SWITCH)
-    gc_table_attach(table, cell, 1, row, 1, GC_GROW_ACROSS);
+    gc_table_attach(table, cell, 1, row, 1, GC_GROW_X);
   else
     gtk_label_set_mnemonic_widget(
-        GTK_LABEL(gc_table_add_row(table, row, _(control->label), cell, GC_GROW_ACROSS)), widget);
+        GTK_LABEL(gc_table_add_row(table, row, _(control->label), cell, GC_GROW_X)), widget);
   if (kind != FOLDER)
     gtk_widget_set_tooltip_text(widget, _(control->tooltip));
   g_signal_connect_swapped(widget,
@@ -135,7 +135,7 @@ GtkWidget *gc_batch_form_new(GcListener listener) {
   return table;
 }
 
-/* NULL at the default. */
+/* Returns NULL if the control is at its default. */
 static char *get_word(const Control *control, GtkWidget *widget) {
   if (control->kind == SWITCH)
     return gtk_toggle_button_get_active(GTK_TOGGLE_BUTTON(widget)) ? g_strdup(control->word) : NULL;
@@ -221,7 +221,7 @@ void gc_batch_choices_clear(GcBatchChoices *choices) {
   gc_batch_options_clear(&choices->options);
 }
 
-/* @word is an option, perhaps with "=" and a value. NULL if no control stands for it. */
+/* Returns the label of an option, which may have "=value". NULL if it has no control. */
 static char *describe_word(const char *word) {
   g_autofree char *with_value = g_strconcat(word, "=", NULL);
 

@@ -19,11 +19,11 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GcBatchChoices, gc_batch_choices_clear)
 
 GtkWidget *gc_batch_form_new(GcListener listener);
 
-/* What the controls show, valid or not, and the way back. Unknown words are passed over. */
+/* The state is what the controls show, valid or not. Unknown words are ignored. */
 GStrv gc_batch_form_get_state(GtkWidget *form);
 void gc_batch_form_set_state(GtkWidget *form, const char *const *state);
 
-/* Fills in @choices, which is empty, or says what the user must mend. */
+/* Fills in @choices, which is empty, or says what the user must correct. */
 gboolean gc_batch_form_read(GtkWidget *form, GcBatchChoices *choices, GError **error);
 
 /* A batch's message, with the form's labels in place of the command's options. */

@@ -20,82 +20,82 @@ typedef struct {
   /* From the thread. */
   GAsyncQueue *lines;
   int finished, ended; /* atomic */
-  GcTaskList *list;    /* these two are the thread's own until it has ended */
+  GcTaskList *list;    /* list and error are the thread's until it has ended */
   GError *error;
-} Job;
+} Process;
 
 static void on_finished(const GcTask *task, gpointer data) {
-  Job *job = data;
+  Process *self = data;
   g_autofree char *name = gc_printable(task->relative ? task->relative : task->input);
 
   if (task->error) {
     g_autofree char *cause = gc_batch_form_reword(task->error);
 
-    g_async_queue_push(job->lines, g_strdup_printf(_("%s failed: %s"), name, cause));
+    g_async_queue_push(self->lines, g_strdup_printf(_("%s failed: %s"), name, cause));
   }
   for (char **note = task->notes; note && *note; note++)
-    g_async_queue_push(job->lines, g_strdup_printf("%s: %s", name, *note));
-  g_atomic_int_inc(&job->finished);
+    g_async_queue_push(self->lines, g_strdup_printf("%s: %s", name, *note));
+  g_atomic_int_inc(&self->finished);
 }
 
 static void on_notice(const char *text, gpointer data) {
-  const Job *job = data;
+  const Process *self = data;
 
-  g_async_queue_push(job->lines, gc_batch_form_reword(text));
+  g_async_queue_push(self->lines, gc_batch_form_reword(text));
 }
 
 static gboolean on_tick(gpointer data) {
-  const Job *job = data;
+  const Process *self = data;
 
-  return !g_cancellable_is_cancelled(job->stop);
+  return !g_cancellable_is_cancelled(self->stop);
 }
 
-/* Plans the job, or does it once it is planned. */
-static gpointer take_step(gpointer data) {
-  Job *job = data;
+/* Plans the batch on the first call, and runs the batch on the second. */
+static gpointer plan_or_run(gpointer data) {
+  Process *self = data;
 
-  if (job->list)
-    gc_batch_run(&job->batch, job->list, &job->error);
+  if (self->list)
+    gc_batch_run(&self->batch, self->list, &self->error);
   else
-    job->list = gc_batch_plan(&job->batch, (const char *const[]){job->input, NULL}, job->output,
-                              &job->error);
-  g_atomic_int_set(&job->ended, TRUE);
+    self->list = gc_batch_plan(&self->batch, (const char *const[]){self->input, NULL}, self->output,
+                               &self->error);
+  g_atomic_int_set(&self->ended, TRUE);
   g_main_context_wakeup(NULL);
   return NULL;
 }
 
 static gboolean refresh(gpointer data) {
-  Job *job = data;
-  guint finished = (guint)g_atomic_int_get(&job->finished);
-  g_autofree char *count = g_strdup_printf(_("%u of %u"), finished, job->total);
+  Process *self = data;
+  guint finished = (guint)g_atomic_int_get(&self->finished);
+  g_autofree char *count = g_strdup_printf(_("%u of %u"), finished, self->total);
 
-  for (char *line; (line = g_async_queue_try_pop(job->lines)); g_free(line))
-    gc_log_append(job->log, line);
-  gtk_progress_bar_set_text(job->bar, job->total ? count : _("Listing the files…"));
-  gtk_progress_bar_set_fraction(job->bar, job->total ? (double)finished / job->total : 0);
+  for (char *line; (line = g_async_queue_try_pop(self->lines)); g_free(line))
+    gc_log_append(self->log, line);
+  gtk_progress_bar_set_text(self->bar, self->total ? count : _("Listing the files…"));
+  gtk_progress_bar_set_fraction(self->bar, self->total ? (double)finished / self->total : 0);
   return G_SOURCE_CONTINUE;
 }
 
-static void wait_for_step(Job *job) {
-  guint timer = g_timeout_add(REFRESH_MS, refresh, job);
+static void run_thread(Process *self) {
+  guint timer = g_timeout_add(REFRESH_MS, refresh, self);
 
-  job->ended = FALSE;
-  refresh(job);
+  self->ended = FALSE;
+  refresh(self);
 
-  GThread *thread = g_thread_new("batch", take_step, job);
+  GThread *thread = g_thread_new("batch", plan_or_run, self);
 
-  while (!g_atomic_int_get(&job->ended))
+  while (!g_atomic_int_get(&self->ended))
     g_main_context_iteration(NULL, TRUE);
   g_thread_join(thread);
   g_source_remove(timer);
-  refresh(job);
+  refresh(self);
 }
 
-static gboolean may_replace(const Job *job) {
+static gboolean confirm_replace(const Process *self) {
   guint results = 0, originals = 0;
 
-  for (guint i = 0; i < job->list->tasks->len; i++) {
-    const GcTask *task = job->list->tasks->pdata[i];
+  for (guint i = 0; i < self->list->tasks->len; i++) {
+    const GcTask *task = self->list->tasks->pdata[i];
     const GcOutput *image = &task->outputs[GC_OUTPUT_IMAGE];
 
     if (task->state == GC_TASK_PENDING && image->exists) {
@@ -110,10 +110,10 @@ static gboolean may_replace(const Job *job) {
                 : g_strdup_printf(_("Replace the results that exist (%u)? This cannot be undone."),
                                   results);
 
-  return results == 0 || gc_confirm(job->log, question, _("_Replace"));
+  return results == 0 || gc_confirm(self->log, question, _("_Replace"));
 }
 
-static char *sum_up(const GcTaskList *list) {
+static char *summarize(const GcTaskList *list) {
   guint pending = gc_task_list_count(list, GC_TASK_PENDING);
 
   return g_strdup_printf(pending ? _("%u done, %u skipped, %u failed, %u not reached")
@@ -135,44 +135,44 @@ static const char *explain_skips(const GcTaskList *list) {
   return _("The skipped files already have a result of that name.");
 }
 
-static void show_outcome(const Job *job) {
-  g_autofree char *sum = job->total ? sum_up(job->list) : g_strdup(_("Nothing was done"));
-  g_autofree char *passed_over = job->list ? gc_task_list_describe_passed_over(job->list) : NULL;
+static void show_outcome(const Process *self) {
+  g_autofree char *summary = self->total ? summarize(self->list) : g_strdup(_("Nothing was done"));
+  g_autofree char *passed_over = self->list ? gc_task_list_describe_passed_over(self->list) : NULL;
 
   if (passed_over)
-    gc_log_append(job->log, passed_over);
-  if (job->list && job->total && gc_task_list_count(job->list, GC_TASK_SKIPPED))
-    gc_log_append(job->log, explain_skips(job->list));
-  if (job->error && !g_cancellable_is_cancelled(job->stop)) {
-    g_autofree char *cause = gc_batch_form_reword(job->error->message);
+    gc_log_append(self->log, passed_over);
+  if (self->list && self->total && gc_task_list_count(self->list, GC_TASK_SKIPPED))
+    gc_log_append(self->log, explain_skips(self->list));
+  if (self->error && !g_cancellable_is_cancelled(self->stop)) {
+    g_autofree char *cause = gc_batch_form_reword(self->error->message);
 
-    gc_log_append(job->log, cause);
+    gc_log_append(self->log, cause);
   }
-  gtk_progress_bar_set_text(job->bar, sum);
+  gtk_progress_bar_set_text(self->bar, summary);
 }
 
-void gc_batch_job_run(GcBatch batch, const char *input, const char *output, GCancellable *stop,
-                      GtkWidget *bar, GtkWidget *log) {
+void gc_batch_process_run(GcBatch batch, const char *input, const char *output, GCancellable *stop,
+                          GtkWidget *bar, GtkWidget *log) {
   g_autoptr(GAsyncQueue) lines = g_async_queue_new();
-  Job job = {.batch = batch,
-             .input = input,
-             .output = output,
-             .stop = stop,
-             .bar = GTK_PROGRESS_BAR(bar),
-             .log = log,
-             .lines = lines};
+  Process self = {.batch = batch,
+                  .input = input,
+                  .output = output,
+                  .stop = stop,
+                  .bar = GTK_PROGRESS_BAR(bar),
+                  .log = log,
+                  .lines = lines};
 
-  job.batch.finished = on_finished;
-  job.batch.notice = on_notice;
-  job.batch.tick = on_tick;
-  job.batch.data = &job;
+  self.batch.finished = on_finished;
+  self.batch.notice = on_notice;
+  self.batch.tick = on_tick;
+  self.batch.data = &self;
   gc_log_clear(log);
-  wait_for_step(&job);
-  if (job.list && !g_cancellable_is_cancelled(stop) && may_replace(&job)) {
-    job.total = job.list->tasks->len;
-    wait_for_step(&job);
+  run_thread(&self);
+  if (self.list && !g_cancellable_is_cancelled(stop) && confirm_replace(&self)) {
+    self.total = self.list->tasks->len;
+    run_thread(&self);
   }
-  show_outcome(&job);
-  g_clear_pointer(&job.list, gc_task_list_free);
-  g_clear_error(&job.error);
+  show_outcome(&self);
+  g_clear_pointer(&self.list, gc_task_list_free);
+  g_clear_error(&self.error);
 }

@@ -7,8 +7,8 @@
 G_BEGIN_DECLS
 
 /* @batch has everything but the callbacks. Results that exist are replaced only if the user agrees.
- * Returns once the job has ended or @stop has stopped it, with the outcome in @bar and @log. */
-void gc_batch_job_run(GcBatch batch, const char *input, const char *output, GCancellable *stop,
-                      GtkWidget *bar, GtkWidget *log);
+ * Returns once the batch has ended or been stopped, with the outcome in @bar and @log. */
+void gc_batch_process_run(GcBatch batch, const char *input, const char *output, GCancellable *stop,
+                          GtkWidget *bar, GtkWidget *log);
 
 G_END_DECLS

@@ -11,7 +11,7 @@
 
 #include <glib/gi18n-lib.h>
 
-/* Among the remembered words: the last values cannot be empty, so this says to pass over them. */
+/* A remembered word that stands for an empty recipe, which the last values cannot hold. */
 #define NO_STEPS "no-steps"
 
 enum { RESPONSE_COPY = 1, RESPONSE_START };
@@ -21,13 +21,13 @@ typedef struct {
   const GcProcedure *procedure;
   const GcBatch *routes;
   GcRecipe *recipe;
-  GCancellable *stop; /* NULL unless a job is running */
+  GCancellable *stop; /* NULL unless a batch is running */
   gboolean closed;
   GtkWidget *dialog, *steps, *form, *presets, *holder, *editor, *bar, *log;
   GtkWidget *files_notice, *recipe_notice;
 } Window;
 
-/* It may have no steps. */
+/* An empty recipe is valid here. */
 static gboolean check_recipe(const Window *window, GError **error) {
   return gc_recipe_editor_check(window->editor, error) &&
          (window->recipe->len == 0 || gc_check_values(window->recipe, error));
@@ -36,8 +36,9 @@ static gboolean check_recipe(const Window *window, GError **error) {
 static gboolean read_choices(const Window *window, GcBatchChoices *choices, GError **error) {
   if (!check_recipe(window, error) || !gc_batch_form_read(window->form, choices, error))
     return FALSE;
-  return window->recipe->len > 0 || gc_batch_options_suffice(&choices->options) ||
-         gc_fail(error, GC_ERROR_INPUT,
+  if (window->recipe->len > 0 || gc_batch_options_suffice(&choices->options))
+    return TRUE;
+  return gc_fail(error, GC_ERROR_INPUT,
                  _("Add a step to the recipe, or choose a format to only convert the files."));
 }
 
@@ -57,10 +58,10 @@ static void changed(gpointer data) {
   gc_preset_bar_set_current(window->presets, savable ? window->recipe : NULL);
 }
 
-static void take_recipe(GcRecipe *recipe, gpointer data) {
+static void set_recipe(GcRecipe *recipe, gpointer data) {
   Window *window = data;
 
-  gtk_window_set_focus(GTK_WINDOW(window->dialog), NULL); /* while the old editor can take it */
+  gtk_window_set_focus(GTK_WINDOW(window->dialog), NULL); /* commits to the old editor */
   g_clear_pointer(&window->editor, gtk_widget_destroy);
   g_clear_pointer(&window->recipe, g_ptr_array_unref);
   window->recipe = recipe;
@@ -69,7 +70,7 @@ static void take_recipe(GcRecipe *recipe, gpointer data) {
   changed(window);
 }
 
-static void remember(const Window *window) {
+static void save_state(const Window *window) {
   g_auto(GStrv) state = gc_batch_form_get_state(window->form);
   g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
 
@@ -84,13 +85,13 @@ static void remember(const Window *window) {
   gc_remember_words(window->procedure->name, (const char *const *)words);
 }
 
-static void recall(Window *window) {
+static void load_state(Window *window) {
   g_auto(GStrv) words = gc_recall_words(window->procedure->name);
 
-  take_recipe(g_strv_contains((const char *const *)words, NO_STEPS)
-                  ? gc_recipe_new()
-                  : gc_starting_values(window->procedure),
-              window);
+  set_recipe(g_strv_contains((const char *const *)words, NO_STEPS)
+                 ? gc_recipe_new()
+                 : gc_starting_values(window->procedure),
+             window);
   gc_batch_form_set_state(window->form, (const char *const *)words);
 }
 
@@ -106,7 +107,7 @@ static void copy_command(const Window *window, const GcBatchChoices *choices) {
   GtkClipboard *clipboard = gtk_widget_get_clipboard(window->dialog, GDK_SELECTION_CLIPBOARD);
   g_autoptr(GString) command = g_string_new(NULL);
   g_autofree char *recipe = gc_recipe_to_text(window->recipe, GC_RECIPE_BRIEF);
-  /* With the slash, a name like a picture's is a folder too. */
+  /* The slash marks a folder, even if its name ends like an image's. */
   g_autofree char *output = g_build_filename(choices->output, "/", NULL);
 
   for (char **word = choices->words; *word; word++)
@@ -142,19 +143,20 @@ static void start(Window *window, const GcBatchChoices *choices) {
 
   batch.recipe = recipe;
   batch.options = &choices->options;
-  remember(window);
+  save_state(window);
   window->stop = g_cancellable_new();
   show_running(window);
-  gc_batch_job_run(batch, choices->input, choices->output, window->stop, window->bar, window->log);
+  gc_batch_process_run(batch, choices->input, choices->output, window->stop, window->bar,
+                       window->log);
   g_clear_object(&window->stop);
   show_running(window);
 }
 
-/* A job runs inside this handler, which is therefore entered again for whatever stops it. */
+/* A batch runs inside this handler, so Stop and Close enter the handler again. */
 static void respond(Window *window, int response) {
   g_auto(GcBatchChoices) choices = {0};
 
-  gtk_window_set_focus(GTK_WINDOW(window->dialog), NULL); /* takes in a number being typed */
+  gtk_window_set_focus(GTK_WINDOW(window->dialog), NULL); /* commits a half-typed number */
   if (response != RESPONSE_START && response != RESPONSE_COPY) {
     window->closed =
         !window->stop ||
@@ -179,14 +181,14 @@ static GtkWidget *files_new(Window *window) {
   window->files_notice = gc_box_add(box, gc_notice_new());
   window->bar = gc_box_add(box, gc_progress_bar_new(_("Not run yet")));
   window->log = gc_log_new();
-  gc_box_fill(box, gc_widget_give_way(gc_scroller_new(window->log, LOG_HEIGHT)));
+  gc_box_fill(box, gc_widget_let_shrink(gc_scroller_new(window->log, LOG_HEIGHT)));
   return gc_frame_new(_("Files"), box);
 }
 
 static GtkWidget *steps_new(Window *window) {
   GtkWidget *box = gc_vbox_new(6);
 
-  window->presets = gc_box_add(box, gc_preset_bar_new(NULL, take_recipe, window));
+  window->presets = gc_box_add(box, gc_preset_bar_new(NULL, set_recipe, window));
   window->holder = gc_box_fill(box, gc_vbox_new(0));
   window->recipe_notice = gc_box_add(box, gc_notice_new());
   return gc_frame_new(_("Recipe"), box);
@@ -214,7 +216,7 @@ static void build(Window *window) {
   gc_box_fill(gtk_dialog_get_content_area(GTK_DIALOG(window->dialog)), box);
   gtk_widget_show_all(box);
   g_signal_connect_swapped(window->dialog, "response", G_CALLBACK(respond), window);
-  /* That is a response too, but must not destroy the window under a job. */
+  /* Closing emits a response, and must not destroy the window during a batch. */
   g_signal_connect(window->dialog, "delete-event", G_CALLBACK(gtk_true), NULL);
 }
 
@@ -222,11 +224,11 @@ void gc_batch_window_run(const GcProcedure *procedure, const GcBatch *routes) {
   Window window = {.procedure = procedure, .routes = routes};
 
   build(&window);
-  recall(&window);
+  load_state(&window);
   gtk_widget_show(window.dialog);
   while (!window.closed)
     g_main_context_iteration(NULL, TRUE);
-  remember(&window);
+  save_state(&window);
   gtk_clipboard_store(gtk_widget_get_clipboard(window.dialog, GDK_SELECTION_CLIPBOARD));
   gtk_widget_destroy(window.dialog);
   g_ptr_array_unref(window.recipe);

@@ -6,7 +6,7 @@
 
 G_BEGIN_DECLS
 
-/* Returns when the user closes it. @routes says how to start GIMP for the files that need it. */
+/* Returns once the window is closed. @routes says how to start GIMP for files that need it. */
 void gc_batch_window_run(const GcProcedure *procedure, const GcBatch *routes);
 
 G_END_DECLS

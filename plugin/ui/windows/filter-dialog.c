@@ -20,10 +20,10 @@ typedef struct {
   const GcFilter *filter; /* NULL in the Recipe dialog */
   GcDrawables drawables;
   GcRecipe *recipe;
-  gboolean valid, was_left;
+  gboolean valid, was_inactive;
   GcPreview *preview;
   GtkWidget *window, *subject, *presets, *holder, *editor, *notice;
-  GtkWidget *live; /* NULL where the result cannot stay so */
+  GtkWidget *live; /* NULL where a live filter is impossible */
 } Dialog;
 
 static gboolean stays_live(const Dialog *dialog) {
@@ -47,11 +47,11 @@ static void changed(gpointer data) {
   gc_preview_set_recipe(dialog->preview, dialog->valid ? dialog->recipe : NULL, stays_live(dialog));
 }
 
-static void take_recipe(GcRecipe *recipe, gpointer data) {
+static void set_recipe(GcRecipe *recipe, gpointer data) {
   Dialog *dialog = data;
   GcListener listener = {changed, dialog};
 
-  gtk_window_set_focus(GTK_WINDOW(dialog->window), NULL); /* while the old editor can take it */
+  gtk_window_set_focus(GTK_WINDOW(dialog->window), NULL); /* commits to the old editor */
   g_clear_pointer(&dialog->editor, gtk_widget_destroy);
   g_clear_pointer(&dialog->recipe, g_ptr_array_unref);
   dialog->recipe = recipe;
@@ -70,7 +70,7 @@ static void show_chosen(const GcRecipe *recipe, gpointer data) {
     gc_recipe_editor_show_chosen(dialog->editor, recipe);
 }
 
-static void lost(gpointer data) {
+static void layer_lost(gpointer data) {
   const Dialog *dialog = data;
 
   gtk_dialog_response(GTK_DIALOG(dialog->window), RESPONSE_LOST);
@@ -79,8 +79,8 @@ static void lost(gpointer data) {
 /* The user can have changed the image only while another window was the active one. */
 static void activity_changed(Dialog *dialog) {
   if (!gtk_window_is_active(GTK_WINDOW(dialog->window))) {
-    dialog->was_left = TRUE;
-  } else if (dialog->was_left) {
+    dialog->was_inactive = TRUE;
+  } else if (dialog->was_inactive) {
     gc_preview_refresh(dialog->preview);
     gc_subject_set(dialog->subject, dialog->drawables);
   }
@@ -102,7 +102,7 @@ static char *recipe_help(void) {
   return g_string_free(help, FALSE);
 }
 
-static void point_to_canvas(GtkWidget *box, const GcFilter *filter) {
+static void add_canvas_hint(GtkWidget *box, const GcFilter *filter) {
 #if defined(GC_GEGL_PLUGINSDIR) && !GC_GIMP3
   g_autofree char *text =
       g_strdup_printf(_("For a preview on the canvas, choose cuda:%s in Tools > GEGL Operation."),
@@ -138,12 +138,12 @@ static void build(Dialog *dialog, const GcProcedure *procedure) {
   dialog->subject = gc_box_add(settings, gc_subject_new());
   gc_subject_set(dialog->subject, dialog->drawables);
   gc_box_add(settings, gc_wrapped_label_new(_(procedure->blurb), SETTINGS_WIDTH));
-  dialog->presets = gc_box_add(settings, gc_preset_bar_new(dialog->filter, take_recipe, dialog));
+  dialog->presets = gc_box_add(settings, gc_preset_bar_new(dialog->filter, set_recipe, dialog));
   dialog->holder = gc_box_fill(settings, gc_vbox_new(0));
   dialog->notice = gc_box_add(settings, gc_notice_new());
   gboolean has_operation = !dialog->filter || gc_filter_has_operation(dialog->filter);
   if (has_operation)
-    point_to_canvas(settings, dialog->filter);
+    add_canvas_hint(settings, dialog->filter);
   if (has_operation && gc_can_stay_live(dialog->drawables)) {
     dialog->live = gc_box_add(settings, live_switch_new());
     g_signal_connect_swapped(dialog->live, "toggled", G_CALLBACK(changed), dialog);
@@ -153,19 +153,18 @@ static void build(Dialog *dialog, const GcProcedure *procedure) {
                            dialog);
 }
 
-/* TRUE for OK. */
-static gboolean converse(Dialog *dialog) {
-  while (!gc_preview_get_loss(dialog->preview)) {
-    /* GTK finds the first control by its place, so that must be settled. */
+static gboolean run_until_ok(Dialog *dialog) {
+  while (!gc_preview_get_error(dialog->preview)) {
+    /* GTK finds the first control by position, so the layout must be done. */
     gtk_widget_show(dialog->window);
     gtk_container_check_resize(GTK_CONTAINER(dialog->window));
     gtk_widget_child_focus(dialog->editor, GTK_DIR_TAB_FORWARD);
 
     int response = gimp_dialog_run(GIMP_DIALOG(dialog->window));
 
-    gtk_window_set_focus(GTK_WINDOW(dialog->window), NULL); /* takes in a number being typed */
+    gtk_window_set_focus(GTK_WINDOW(dialog->window), NULL); /* commits a half-typed number */
     if (response == RESPONSE_RESET)
-      take_recipe(gc_default_values(dialog->filter), dialog);
+      set_recipe(gc_default_values(dialog->filter), dialog);
     else if (response != GTK_RESPONSE_OK)
       return FALSE;
     else if (dialog->valid)
@@ -179,25 +178,25 @@ GcRecipe *gc_filter_dialog_run(const GcProcedure *procedure, GcDrawables drawabl
   Dialog dialog = {.filter = procedure->filter, .drawables = drawables};
 
   gc_ui_init();
-  dialog.preview =
-      gc_preview_new(drawables.items[0], (GcPreviewClient){show_chosen, lost, &dialog}, error);
+  dialog.preview = gc_preview_new(drawables.items[0],
+                                  (GcPreviewClient){show_chosen, layer_lost, &dialog}, error);
   if (!dialog.preview)
     return NULL;
   build(&dialog, procedure);
-  take_recipe(gc_starting_values(procedure), &dialog);
+  set_recipe(gc_starting_values(procedure), &dialog);
 
-  gboolean accepted = converse(&dialog);
-  const GError *loss = gc_preview_get_loss(dialog.preview);
+  gboolean accepted = run_until_ok(&dialog);
+  const GError *lost = gc_preview_get_error(dialog.preview);
 
   /* Losing the layer need not cost the user a kernel that took long to type. */
-  if (accepted || (loss && gc_check_values(dialog.recipe, NULL)))
+  if (accepted || (lost && gc_check_values(dialog.recipe, NULL)))
     gc_remember_values(procedure, dialog.recipe);
   if (accepted && dialog.live)
     gc_remember_live(gtk_toggle_button_get_active(GTK_TOGGLE_BUTTON(dialog.live)));
-  if (loss)
+  if (lost)
     gc_fail(error, GC_ERROR_FAILED,
             _("The layer was removed, or can no longer be filtered. Nothing was changed.\n%s"),
-            loss->message);
+            lost->message);
   else if (!accepted)
     gc_fail(error, GC_ERROR_CANCELLED, _("Cancelled"));
 
@@ -206,7 +205,7 @@ GcRecipe *gc_filter_dialog_run(const GcProcedure *procedure, GcDrawables drawabl
   gc_preview_free(dialog.preview);
   gtk_widget_destroy(dialog.window);
   gdk_display_flush(gdk_display_get_default());
-  if (!accepted || loss)
+  if (!accepted || lost)
     g_clear_pointer(&dialog.recipe, g_ptr_array_unref);
   return dialog.recipe;
 }

@@ -51,9 +51,9 @@ static GtkWidget *options_new(GtkFileChooser *chooser, GcHistogramState *state,
   gtk_combo_box_set_active(GTK_COMBO_BOX(types), 0);
   gimp_help_set_help_data(types, _("CSV and JSON hold the numbers; PNG and SVG are plots"), NULL);
   g_signal_connect(types, "changed", G_CALLBACK(set_extension), chooser);
-  gc_table_add_row(table, 0, _("File _type:"), types, GC_GROW_NOT);
+  gc_table_add_row(table, 0, _("File _type:"), types, GC_GROW_NONE);
   if (with_bins)
-    gc_table_add_row(table, 1, _("B_ins:"), gc_histogram_bins_combo_new(state), GC_GROW_NOT);
+    gc_table_add_row(table, 1, _("B_ins:"), gc_histogram_bins_combo_new(state), GC_GROW_NONE);
   gtk_widget_show_all(table);
   return table;
 }
@@ -68,8 +68,8 @@ static void suggest(GtkFileChooser *chooser, const char *last_path) {
   gtk_file_chooser_set_current_name(chooser, name);
 }
 
-/* A file chooser accepts a name by activating the default widget. A combo box with the focus would
- * take that for itself, and open instead. */
+/* A file chooser accepts a name by activating the default widget. A focused combo box would
+ * receive the activation, and open instead. */
 static void keep_default(G_GNUC_UNUSED GtkWindow *dialog, GtkWidget *focus) {
   if (focus && gtk_widget_get_ancestor(focus, GTK_TYPE_COMBO_BOX))
     gtk_widget_set_receives_default(focus, FALSE);

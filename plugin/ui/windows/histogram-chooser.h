@@ -2,7 +2,6 @@
 #pragma once
 
 #include "plugin/common/histogram-state.h"
-
 #include "plugin/ui/widgets/toolkit.h"
 
 G_BEGIN_DECLS
@@ -11,7 +10,7 @@ G_BEGIN_DECLS
 GtkWidget *gc_histogram_bins_combo_new(GcHistogramState *state);
 
 /* Sets state->path to a name that can be exported to, or returns FALSE on Cancel. Without a
- * @parent window, which would have that choice itself, it asks for state->bins too. */
+ * @parent window to offer state->bins, the chooser asks for the bins too. */
 gboolean gc_histogram_choose_file(GtkWidget *parent, GcHistogramState *state);
 
 G_END_DECLS

@@ -67,7 +67,7 @@ static GtkWidget *add_cell(GtkWidget *table, int row, int column, gboolean bold)
   /* Columns of a fixed width keep still while a range is dragged. */
   if (column > 0)
     gtk_label_set_width_chars(GTK_LABEL(label), 9);
-  gc_table_attach(table, label, column, row, 1, GC_GROW_NOT);
+  gc_table_attach(table, label, column, row, 1, GC_GROW_NONE);
   return label;
 }
 

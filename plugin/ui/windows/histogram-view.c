@@ -52,7 +52,7 @@ static void draw(GtkWidget *widget, cairo_t *cr, gpointer data) {
                     view->plot);
 }
 
-/* The first bin under the column of pixels at @x, or with @last the last. */
+/* The first bin under the column of pixels at @x, or the last bin if @last. */
 static int bin_at(GtkWidget *widget, const View *view, double x, gboolean last) {
   double per_pixel = (double)view->histogram->bins / size_of(widget).width;
   double bin = last ? ceil((floor(x) + 1) * per_pixel) - 1 : floor(floor(x) * per_pixel);

@@ -17,7 +17,7 @@ enum { RESPONSE_RESET = 1, RESPONSE_REFRESH, RESPONSE_EXPORT };
 typedef struct {
   GcObject item;
   GcHistogramState *state;
-  /* The layer is measured once, in the most bins. Every power of two follows from that exactly. */
+  /* The layer is measured once, in the most bins. Fewer bins are exact sums of those. */
   GcHistogram *measured;
   GcHistogram shown; /* its counts lie in @merged, and the rest is borrowed from @measured */
   double *merged;
@@ -116,7 +116,7 @@ static void select_all(Window *window) {
 static void span_changed(Window *window) {
   int span = gtk_combo_box_get_active(GTK_COMBO_BOX(window->span));
 
-  /* There is none while the plot is zoomed. */
+  /* No span is selected while the plot is zoomed. */
   if (span < 0)
     return;
   window->binning.span = (GcBinSpan)span;
@@ -124,8 +124,7 @@ static void span_changed(Window *window) {
   select_all(window);
 }
 
-/* The stored number for a value of the plot. */
-static double in_own_units(const Window *window, double value, const GcFormat *format) {
+static double to_stored_value(const Window *window, double value, const GcFormat *format) {
   if (window->binning.span != GC_SPAN_USUAL)
     return value;
   return (format->linear ? gc_decode(&format->space, (float)value) : value) *
@@ -145,8 +144,8 @@ static void zoom(Window *window) {
     gc_ui_show_error(window->dialog, _("Could Not Refresh the Histogram"), error->message);
     return;
   }
-  window->binning.low = in_own_units(window, low, &gc_drawable_source(drawable)->format);
-  window->binning.high = in_own_units(window, high, &gc_drawable_source(drawable)->format);
+  window->binning.low = to_stored_value(window, low, &gc_drawable_source(drawable)->format);
+  window->binning.high = to_stored_value(window, high, &gc_drawable_source(drawable)->format);
   window->binning.span = GC_SPAN_GIVEN;
   g_clear_pointer(&drawable, gc_drawable_close);
   gtk_combo_box_set_active(GTK_COMBO_BOX(window->span), -1);

@@ -1,4 +1,3 @@
-/* The Histogram window. */
 #pragma once
 
 #include "plugin/common/histogram-state.h"

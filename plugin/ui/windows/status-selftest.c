@@ -41,7 +41,7 @@ static gboolean report(const char *text, double fraction, gpointer task) {
   Line *line = g_new(Line, 1);
 
   *line = (Line){g_object_ref(task), g_strdup(text), fraction};
-  /* At the task's own priority, every line arrives before the verdict. */
+  /* At the task's own priority, every line arrives before the result. */
   g_idle_add_full(g_task_get_priority(task), show_line, line, NULL);
   return !g_cancellable_is_cancelled(g_task_get_cancellable(task));
 }
@@ -63,7 +63,7 @@ static void show_state(Panel *panel, gboolean running, const char *text) {
   gtk_progress_bar_set_text(GTK_PROGRESS_BAR(panel->bar), text);
 }
 
-static void show_verdict(G_GNUC_UNUSED GObject *box, GAsyncResult *result, gpointer data) {
+static void show_result(G_GNUC_UNUSED GObject *box, GAsyncResult *result, gpointer data) {
   Panel *panel = data;
   g_autoptr(GError) error = NULL;
 
@@ -87,7 +87,7 @@ static void start_or_stop(GtkWidget *button, Panel *panel) {
   }
   g_cancellable_reset(panel->stop);
 
-  g_autoptr(GTask) task = g_task_new(button, panel->stop, show_verdict, panel);
+  g_autoptr(GTask) task = g_task_new(button, panel->stop, show_result, panel);
 
   gc_log_clear(panel->log);
   gtk_progress_bar_set_fraction(GTK_PROGRESS_BAR(panel->bar), 0);
@@ -96,7 +96,7 @@ static void start_or_stop(GtkWidget *button, Panel *panel) {
   g_task_run_in_thread(task, run);
 }
 
-static void abandon(Panel *panel) {
+static void destroyed(Panel *panel) {
   panel->destroyed = TRUE;
   g_cancellable_cancel(panel->stop);
 }
@@ -124,7 +124,7 @@ GtkWidget *gc_status_selftest_new(void) {
   /* A running task holds the button, and so the panel. */
   g_object_set_data_full(G_OBJECT(panel->button), "gc-panel", panel, panel_free);
   g_signal_connect(panel->button, "clicked", G_CALLBACK(start_or_stop), panel);
-  g_signal_connect_swapped(panel->button, "destroy", G_CALLBACK(abandon), panel);
+  g_signal_connect_swapped(panel->button, "destroy", G_CALLBACK(destroyed), panel);
   gimp_help_set_help_data(panel->button, _("Check every filter on the GPU against the CPU"), NULL);
   show_state(panel, FALSE, _("Not run yet"));
 

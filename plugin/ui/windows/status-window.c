@@ -56,14 +56,14 @@ static void show_status(G_GNUC_UNUSED GObject *source, GAsyncResult *result, gpo
   if (!status)
     return;
 
-  gboolean stuck = !status->cuda && window->queried.backend == GC_BACKEND_CUDA;
+  gboolean gpu_missing = !status->cuda && window->queried.backend == GC_BACKEND_CUDA;
   g_autofree char *driver = g_strdup_printf(_("Supports CUDA %s"), status->driver);
   g_autofree char *memory = g_strdup_printf(_("%lu MB free of %lu MB"), (gulong)status->free_mb,
                                             (gulong)status->total_mb);
 
   show_facts(window, (const char *[N_FACTS]){
-                         [DEVICE] = stuck ? _("Nothing: the back end is set to the GPU only")
-                                          : status->device,
+                         [DEVICE] = gpu_missing ? _("Nothing: the back end is set to the GPU only")
+                                                : status->device,
                          [DRIVER] = *status->driver ? driver : NULL,
                          [MODE] = status->cuda ? mode_label(status->memory) : NULL,
                          [MODE_REASON] = status->memory_reason,
@@ -109,8 +109,7 @@ static GtkWidget *facts_new(Window *window, GtkSizeGroup *labels) {
   for (int i = 0; i < N_FACTS; i++) {
     window->facts[i] = text_new(NULL);
     gtk_label_set_selectable(GTK_LABEL(window->facts[i]), TRUE);
-    window->names[i] =
-        gc_table_add_row(table, i, _(fact_labels[i]), window->facts[i], GC_GROW_ACROSS);
+    window->names[i] = gc_table_add_row(table, i, _(fact_labels[i]), window->facts[i], GC_GROW_X);
     g_object_set(window->names[i], "yalign", 0.0, "ypad", 2, NULL);
     gtk_size_group_add_widget(labels, window->names[i]);
   }
@@ -122,7 +121,7 @@ static void add_setting(GtkWidget *table, GtkSizeGroup *labels, int row, const c
                         GtkWidget *widget, const char *variable) {
   const char *value = g_getenv(variable);
 
-  gtk_size_group_add_widget(labels, gc_table_add_row(table, 2 * row, text, widget, GC_GROW_ACROSS));
+  gtk_size_group_add_widget(labels, gc_table_add_row(table, 2 * row, text, widget, GC_GROW_X));
   if (!value || !*value)
     return;
 
@@ -132,16 +131,15 @@ static void add_setting(GtkWidget *table, GtkSizeGroup *labels, int row, const c
   GtkWidget *label = text_new(note);
 
   gimp_label_set_attributes(GTK_LABEL(label), PANGO_ATTR_STYLE, PANGO_STYLE_ITALIC, -1);
-  gc_table_attach(table, label, 1, 2 * row + 1, 1, GC_GROW_ACROSS);
+  gc_table_attach(table, label, 1, 2 * row + 1, 1, GC_GROW_X);
 }
 
-static gboolean is_built(int mode, G_GNUC_UNUSED gpointer data) {
+static gboolean is_built(G_GNUC_UNUSED int mode, G_GNUC_UNUSED gpointer data) {
 #ifdef HAVE_UNIFIED_MEMORY
-  const gboolean have_unified = TRUE;
+  return TRUE;
 #else
-  const gboolean have_unified = FALSE;
+  return mode != GC_MEMORY_UNIFIED;
 #endif
-  return have_unified || mode != GC_MEMORY_UNIFIED;
 }
 
 static GtkWidget *settings_new(Window *window, GtkSizeGroup *labels) {

@@ -5,7 +5,7 @@
 
 G_BEGIN_DECLS
 
-/* TRUE if it was left with OK, which stores the settings. */
+/* Returns TRUE after OK, which stores the settings. */
 gboolean gc_status_window_run(void);
 
 G_END_DECLS
