@@ -22,7 +22,7 @@ GBytes *gc_jpeg_decode(G_GNUC_UNUSED const GcDevice *device, G_GNUC_UNUSED int f
 
 size_t gc_jpeg_encode(G_GNUC_UNUSED const GcDevice *device, G_GNUC_UNUSED const GcView *picture,
                       G_GNUC_UNUSED const GcJpegShape *shape, G_GNUC_UNUSED GBytes *model,
-                      G_GNUC_UNUSED GcRoom room, GError **error) {
+                      G_GNUC_UNUSED GcAllocator output, GError **error) {
   gc_jpeg_support(error);
   return 0;
 }

@@ -2,10 +2,6 @@
 
 #include "cuda/jpeg/hardware.h"
 
-gboolean gc_jpeg_wants_hardware(void) {
-  return gc_nvjpeg_wants_hardware();
-}
-
 GcJpegSupport gc_jpeg_support(GError **error) {
   if (!gc_nvjpeg_load(error))
     return GC_JPEG_NOT_ON_CARD;

@@ -8,9 +8,7 @@
 #include "engine/base/view.h"
 #include "engine/wire/jpeg.h"
 
-G_BEGIN_DECLS
-
-/* Whether the hardware decoder is to be used if there is one. It needs no card. */
+/* Whether a hardware decoder is to be used if the card has one. Makes no CUDA call. */
 gboolean gc_jpeg_wants_hardware(void);
 
 /* The first call loads the library. */
@@ -20,17 +18,15 @@ GcJpegSupport gc_jpeg_support(GError **error);
 GBytes *gc_jpeg_decode(const GcDevice *device, int fd, const GcJpegInput *input,
                        const GcView *layer, GError **error);
 
-/* Host memory for a file, once its length is known. */
+/* Gives host memory for an encoded file, once its length is known. */
 typedef struct {
-  void *(*find)(gpointer data, size_t bytes, GError **error);
+  void *(*allocate)(gpointer data, size_t bytes, GError **error);
   gpointer data;
-} GcRoom;
+} GcAllocator;
 
-/* With the quantisation tables of the JPEG file @model. Returns the length, or 0. */
+/* Uses the quantisation tables of the JPEG file @model. Returns the length, or 0. */
 size_t gc_jpeg_encode(const GcDevice *device, const GcView *picture, const GcJpegShape *shape,
-                      GBytes *model, GcRoom room, GError **error);
+                      GBytes *model, GcAllocator output, GError **error);
 
-/* Gives back all that the codec holds on the card. No call may be under way. */
+/* Frees all that the codec holds on the card. No call may be under way. */
 void gc_jpeg_close(void);
-
-G_END_DECLS

@@ -13,7 +13,7 @@ static void free_coder(const GcCoders *coders, GcCoder *coder) {
   g_free(coder);
 }
 
-static GcCoder *take(GcCoders *coders) {
+static GcCoder *acquire(GcCoders *coders) {
   g_mutex_lock(&coders->lock);
   while (coders->n_taken == coders->most)
     g_cond_wait(&coders->changed, &coders->lock);
@@ -23,8 +23,8 @@ static GcCoder *take(GcCoders *coders) {
   return coder ? coder : g_malloc0(coders->coder_bytes);
 }
 
-/* @coder is NULL if it is no more. */
-static void give_back(GcCoders *coders, GcCoder *coder) {
+/* @coder is NULL if it was freed. */
+static void release(GcCoders *coders, GcCoder *coder) {
   g_mutex_lock(&coders->lock);
   if (coder)
     g_queue_push_head(&coders->idle, coder);
@@ -42,7 +42,7 @@ static gboolean open_coder(const GcCoders *coders, GcCoder *coder, GError **erro
          coders->open(coder, error);
 }
 
-/* With room to spare, as the next file is often a little larger. */
+/* Adds a quarter, as the next file is often a little larger. */
 static gboolean grow_arena(GcCoder *coder, size_t bytes, GError **error) {
   if (bytes <= coder->arena_bytes)
     return TRUE;
@@ -69,7 +69,7 @@ static gboolean run_work(GcCoder *coder, GcCoderWork work, gpointer data, GError
   /* This also tells whether nvJPEG's failure was that of the whole context. */
   if (!GC_CUDA(error, cudaStreamSynchronize, coder->run.stream))
     return FALSE;
-  return !cause || gc_fail(error, cause->code, "%s", cause->message);
+  return cause ? gc_fail(error, cause->code, "%s", cause->message) : TRUE;
 }
 
 gboolean gc_coders_run(GcCoders *coders, const GcDevice *device, GcCoderWork work, gpointer data,
@@ -77,14 +77,14 @@ gboolean gc_coders_run(GcCoders *coders, const GcDevice *device, GcCoderWork wor
   if (!gc_nvjpeg_load(error))
     return FALSE;
 
-  GcCoder *coder = take(coders);
+  GcCoder *coder = acquire(coders);
   coder->run.device = device;
   gboolean done = open_coder(coders, coder, error) && run_work(coder, work, data, error);
 
-  /* What a failure leaves in nvJPEG's state must not meet the next file. */
+  /* A failure may leave nvJPEG's state unfit for the next file. */
   if (!done)
     free_coder(coders, g_steal_pointer(&coder));
-  give_back(coders, coder);
+  release(coders, coder);
   return done;
 }
 

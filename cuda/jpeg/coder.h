@@ -4,9 +4,7 @@
 
 #include "cuda/jpeg/library.h"
 
-G_BEGIN_DECLS
-
-/* What a decoder and an encoder start with. */
+/* The first member of each decoder and encoder. */
 typedef struct {
   GcCudaRun run; /* with a stream and an arena of its own */
   char *arena;
@@ -17,7 +15,7 @@ typedef struct {
 typedef struct {
   int most;
   size_t coder_bytes;
-  /* For the rest of a coder, which starts as all zeros. `close` may get a half-made one. */
+  /* These handle the other members, which start as zeros. `close` may get a half-made coder. */
   gboolean (*open)(GcCoder *coder, GError **error);
   void (*close)(GcCoder *coder);
 
@@ -31,8 +29,8 @@ enum { GC_JPEG_MOST_DECODERS = 16 };
 
 extern GcCoders gc_jpeg_decoders, gc_jpeg_encoders;
 
-/* Does one file with a coder, and waits for one if need be. @work is called twice: in a dry run,
- * which finds the arena's size, and in earnest. It leaves any error in the run. */
+/* Waits for a free coder, and calls @work twice: in a dry run, which finds the arena's size, and
+ * for real. @work leaves any error in the run. */
 typedef void (*GcCoderWork)(GcCoder *coder, gpointer data);
 gboolean gc_coders_run(GcCoders *coders, const GcDevice *device, GcCoderWork work, gpointer data,
                        GError **error);
@@ -45,5 +43,3 @@ void gc_coders_close(GcCoders *coders);
     if (gc_run_is_live(run))                                                                       \
       GC_NVJPEG(&(run)->error, name, __VA_ARGS__);                                                 \
   } while (0)
-
-G_END_DECLS

@@ -1,4 +1,3 @@
-/* A JPEG file to a picture on the card. */
 #include "cuda/jpeg/codec.h"
 #include "cuda/jpeg/hardware.h"
 #include "engine/base/error.h"
@@ -57,7 +56,7 @@ static void decline_unless(GcRun *run, gboolean condition) {
     gc_fail(&run->error, GC_ERROR_DECLINED, _("nvJPEG does not take this kind of JPEG"));
 }
 
-/* The planes have room for what the client has said, and no more. */
+/* The planes are sized for the client's @shape, so the file must match it. */
 static void parse(Decoder *self, const GcJpegShape *shape) {
   GcRun *run = &self->coder.run.run;
   nvjpegJpegStream_t parsed = self->coder.parsed;
@@ -93,7 +92,8 @@ static gboolean try_hardware(Decoder *self, const GcJpegShape *shape, nvjpegImag
   return FALSE;
 }
 
-/* This thread reads the Huffman codes, and kernels do the rest. */
+/* This thread reads the Huffman codes, and kernels do the rest. nvJPEG's decoder that reads them
+ * in kernels is made for many small files: it takes over a second for a group of photographs. */
 static void decode_in_software(Decoder *self, nvjpegImage_t image) {
   GcCoder *coder = &self->coder;
   GcRun *run = &coder->run.run;

@@ -1,4 +1,3 @@
-/* A picture on the card to a JPEG file. */
 #include "cuda/jpeg/codec.h"
 #include "cuda/jpeg/coder.h"
 
@@ -12,7 +11,7 @@ typedef struct {
   const GcView *picture;
   const GcJpegShape *shape;
   GBytes *model;
-  GcRoom room;
+  GcAllocator output;
   size_t length;
 } Task;
 
@@ -30,7 +29,7 @@ static void close_encoder(GcCoder *coder) {
   g_clear_pointer(&self->state, gc_nvjpeg.EncoderStateDestroy);
 }
 
-/* One keeps the card busy while another's file comes back. */
+/* One encoder keeps the card busy while another's file is downloaded. */
 GcCoders gc_jpeg_encoders = {
     .most = 3, .coder_bytes = sizeof(Encoder), .open = open_encoder, .close = close_encoder};
 
@@ -57,13 +56,13 @@ static void encode(GcCoder *coder, gpointer data) {
   if (!gc_run_is_live(run))
     return;
 
-  unsigned char *file = task->room.find(task->room.data, task->length, &run->error);
+  unsigned char *file = task->output.allocate(task->output.data, task->length, &run->error);
   GC_RUN_NVJPEG(run, EncodeRetrieveBitstream, handle, self->state, file, &task->length, stream);
 }
 
 size_t gc_jpeg_encode(const GcDevice *device, const GcView *picture, const GcJpegShape *shape,
-                      GBytes *model, GcRoom room, GError **error) {
-  Task task = {picture, shape, model, room, 0};
+                      GBytes *model, GcAllocator output, GError **error) {
+  Task task = {picture, shape, model, output, 0};
 
   return gc_coders_run(&gc_jpeg_encoders, device, encode, &task, error) ? task.length : 0;
 }

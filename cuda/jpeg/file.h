@@ -5,12 +5,10 @@
 
 #include <glib.h>
 
-G_BEGIN_DECLS
-
 /* It starts as all zeros, and keeps its memory from one file to the next. */
 typedef struct {
   guint8 *data;
-  size_t length, room;
+  size_t length, capacity;
   gboolean pinned;
 } GcJpegFile;
 
@@ -18,5 +16,3 @@ typedef struct {
 gboolean gc_jpeg_file_read(GcJpegFile *file, int fd, size_t length, GError **error);
 
 void gc_jpeg_file_clear(GcJpegFile *file);
-
-G_END_DECLS

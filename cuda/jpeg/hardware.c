@@ -1,7 +1,7 @@
 #include "cuda/jpeg/hardware.h"
 
-/* A group takes as long as one file, and holds up other streams meanwhile. So it waits a little for
- * a file for each of the decoder's engines. */
+/* An H100 decodes four files in the time of one, and holds up other streams meanwhile. So a group
+ * waits for a file for each engine. A longer wait fills more groups, and delays a lone file. */
 enum { ENGINES = 4, GATHERING_MS = 20 };
 
 typedef struct {
@@ -11,7 +11,7 @@ typedef struct {
 
 typedef struct {
   gboolean started, done;
-  int n_files, n_left; /* whose threads have yet to read the outcome */
+  int n_files, n_left; /* n_left counts the threads that have yet to read the outcome */
   const unsigned char *files[GC_JPEG_MOST_DECODERS];
   size_t lengths[GC_JPEG_MOST_DECODERS];
   nvjpegImage_t images[GC_JPEG_MOST_DECODERS];
@@ -46,7 +46,7 @@ static void decode(GcCoder *coder, gpointer data) {
                 group->images, coder->run.stream);
 }
 
-/* The caller has the lock, which is let go meanwhile. */
+/* The caller holds the lock, which is released during the decoding. */
 static void run_group(const GcDevice *device, Group *group) {
   gathering = NULL;
   group->started = TRUE;

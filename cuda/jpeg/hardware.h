@@ -5,12 +5,8 @@
 #include "cuda/jpeg/coder.h"
 #include "cuda/jpeg/file.h"
 
-G_BEGIN_DECLS
-
 extern GcCoders gc_jpeg_group_decoders;
 
 /* Returns when @image holds the file's three planes. Any file of its group can make it fail. */
 gboolean gc_jpeg_decode_in_hardware(const GcDevice *device, const GcJpegFile *file,
                                     nvjpegImage_t image, GError **error);
-
-G_END_DECLS

@@ -6,14 +6,14 @@
 
 G_BEGIN_DECLS
 
-/* Y, Cb and Cr, each at its own size, and with room up to whole MCUs. */
+/* Y, Cb and Cr, each at its own size, and padded to whole MCUs. */
 typedef struct {
   GcJpegShape shape;
   uint8_t *data[3];
   size_t pitch;
 } GcJpegPlanes;
 
-/* From the run's scratch memory. */
+/* Allocates from the run's scratch memory. */
 GcJpegPlanes gc_jpeg_planes(GcRun *run, const GcJpegShape *shape);
 
 /* Fills @picture's region, turned upright from EXIF's @orientation. */
@@ -21,8 +21,8 @@ void gc_jpeg_join_planes(GcRun *run, const GcJpegPlanes *planes, int orientation
                          const GcView *picture);
 void gc_jpeg_split_picture(GcRun *run, const GcView *picture, const GcJpegPlanes *planes);
 
-/* nvJPEG makes up the pixels of a damaged file, where libjpeg tells of it. This sets the run's
- * error unless the scan is flawless, and waits for the answer. @file is on the host. */
+/* nvJPEG silently makes up the pixels of a damaged file. This waits for a walk over the Huffman
+ * codes, and fails the run at any flaw, so that libjpeg judges the file. @file is on the host. */
 void gc_jpeg_check_scan(GcRun *run, const GcJpegInput *input, const uint8_t *file);
 
 /* Copies to the host once the run's stream is idle, so that the thread sleeps until then. */

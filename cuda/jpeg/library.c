@@ -1,5 +1,6 @@
 #include "cuda/jpeg/library.h"
 
+#include "cuda/jpeg/codec.h"
 #include "cuda/jpeg/video-library.h"
 #include "engine/base/error.h"
 #include "engine/cpu/cpu.h"
@@ -9,10 +10,10 @@
 
 #define LIBRARY "libnvjpeg.so." G_STRINGIFY(NVJPEG_VER_MAJOR)
 
-/* Its buffers grow in such steps, because freeing one waits for every job's kernels. */
+/* nvJPEG's buffers grow in such steps, because freeing one waits for every job's kernels. */
 #define PADDING_BYTES ((size_t)8 << 20)
 
-/* With more, the cores read Huffman codes faster than the hardware decoder does. The two round
+/* More cores than this read Huffman codes faster than the hardware decoder does. The two round
  * differently, so sharing files out between them would make a result vary from run to run. */
 #define MOST_CORES_FOR_HARDWARE 6
 
@@ -39,7 +40,7 @@ static gboolean find_calls(void *library) {
   return found;
 }
 
-gboolean gc_nvjpeg_wants_hardware(void) {
+gboolean gc_jpeg_wants_hardware(void) {
   const char *choice = g_getenv("GIMP_CUDA_HARDWARE_JPEG");
 
   return choice && *choice ? !g_str_equal(choice, "0")
@@ -52,8 +53,8 @@ static gboolean start(GError **error) {
   if (!library || !find_calls(library))
     return gc_fail(error, GC_ERROR_DECLINED, _("nvJPEG cannot be loaded: %s"), dlerror());
   gc_nvjpeg.hardware =
-      gc_nvjpeg_wants_hardware() && GC_NVJPEG(NULL, CreateEx, NVJPEG_BACKEND_HARDWARE, NULL, NULL,
-                                              NVJPEG_FLAGS_DEFAULT, &gc_nvjpeg.handle);
+      gc_jpeg_wants_hardware() && GC_NVJPEG(NULL, CreateEx, NVJPEG_BACKEND_HARDWARE, NULL, NULL,
+                                            NVJPEG_FLAGS_DEFAULT, &gc_nvjpeg.handle);
   if (!gc_nvjpeg.hardware) {
     gc_video_library_hide();
     if (!GC_NVJPEG(error, CreateEx, NVJPEG_BACKEND_DEFAULT, NULL, NULL, NVJPEG_FLAGS_DEFAULT,
@@ -81,10 +82,10 @@ gboolean gc_nvjpeg_load(GError **error) {
 }
 
 nvjpegChromaSubsampling_t gc_nvjpeg_subsampling(const GcJpegShape *shape) {
-  static const nvjpegChromaSubsampling_t by_sharing[2][2] = {{NVJPEG_CSS_444, NVJPEG_CSS_422},
-                                                             {NVJPEG_CSS_440, NVJPEG_CSS_420}};
+  static const nvjpegChromaSubsampling_t table[2][2] = {{NVJPEG_CSS_444, NVJPEG_CSS_422},
+                                                        {NVJPEG_CSS_440, NVJPEG_CSS_420}};
 
-  return shape->channels == 1 ? NVJPEG_CSS_GRAY : by_sharing[shape->down - 1][shape->across - 1];
+  return shape->channels == 1 ? NVJPEG_CSS_GRAY : table[shape->down - 1][shape->across - 1];
 }
 
 nvjpegImage_t gc_nvjpeg_image(const GcJpegPlanes *planes) {

@@ -1,11 +1,9 @@
-/* nvJPEG, which comes with the Toolkit and not with the driver, and so is loaded at run time. */
+/* nvJPEG is loaded at run time, so that the worker needs only the driver to start. */
 #pragma once
 
 #include "cuda/jpeg/kernels.h"
 
 #include <nvjpeg.h>
-
-G_BEGIN_DECLS
 
 /* clang-format off */
 #define GC_EACH_NVJPEG_CALL(X) \
@@ -37,7 +35,6 @@ typedef struct {
 /* Filled in once gc_nvjpeg_load() has succeeded. */
 extern GcNvjpeg gc_nvjpeg;
 
-gboolean gc_nvjpeg_wants_hardware(void);
 gboolean gc_nvjpeg_load(GError **error);
 
 gboolean gc_nvjpeg_check(nvjpegStatus_t status, const char *call, GError **error);
@@ -47,5 +44,3 @@ gboolean gc_nvjpeg_check(nvjpegStatus_t status, const char *call, GError **error
 
 nvjpegChromaSubsampling_t gc_nvjpeg_subsampling(const GcJpegShape *shape);
 nvjpegImage_t gc_nvjpeg_image(const GcJpegPlanes *planes);
-
-G_END_DECLS

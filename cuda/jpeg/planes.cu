@@ -1,5 +1,5 @@
-/* Between JPEG's planes and a picture, with libjpeg's rounding. nvJPEG's own conversions differ
- * from it by levels, and make chroma blocky. */
+/* Chroma resampling and colour conversion, with libjpeg's constants and rounding. nvJPEG's own
+ * differ by levels, and repeat chroma samples where libjpeg interpolates, which shows as blocks. */
 #include "cuda/jpeg/kernels.h"
 #include "cuda/parts/launch.cuh"
 
@@ -24,12 +24,12 @@ GC_DEVICE uint8_t *pixel(const GcView &picture, int x, int y) {
 }
 
 /* The second nearest chroma sample to a pixel, along a side of @length pixels. */
-GC_DEVICE int further(int at, int sharing, int length) {
-  return sharing == 1 ? at : min(max(at / 2 + (at & 1 ? 1 : -1), 0), (length - 1) / 2);
+GC_DEVICE int further(int at, int factor, int length) {
+  return factor == 1 ? at : min(max(at / 2 + (at & 1 ? 1 : -1), 0), (length - 1) / 2);
 }
 
-/* Three parts of the nearer sample and one of the further, each way. Halves are rounded up and down
- * by turns. */
+/* libjpeg's "fancy upsampling": weights of 3/4 and 1/4 on each axis. Halves round up and down
+ * alternately. */
 GC_DEVICE int chroma(const GcJpegPlanes &planes, int c, int x, int y) {
   const GcJpegShape &shape = planes.shape;
   const int x0 = x >> (shape.across - 1), x1 = further(x, shape.across, shape.width);

@@ -1,5 +1,5 @@
-/* Checks that a scan's Huffman codes make exactly its blocks, with each restart marker in its
- * place.
+/* Checks that a scan's Huffman codes make exactly its blocks, and that its restart markers are
+ * right.
  *
  * Where a code starts depends on all before it. But a reader that starts anywhere soon falls into
  * step with the true codes. So a thread walks each chunk of the data from a guess, and again
@@ -15,29 +15,29 @@ namespace {
 
 constexpr int CHUNK_BYTES = 1024, THREADS = 32, RST0 = 0xd0;
 /* A flat area repeats itself, and may put only one more chunk into step in each round. */
-constexpr int ROUNDS_A_LOOK = 8, MOST_ROUNDS = 1024;
+constexpr int ROUNDS_PER_CHECK = 8, MOST_ROUNDS = 1024;
 
 constexpr int SHORT_CODE_BITS = 10, END_OF_BLOCK = 128;
 
-/* What a code and its value move a reader on by. No bits mean that JPEG has no such code. */
-struct alignas(2) Step {
+/* How far a code and its value move a reader. `bits` is 0 for an invalid code. */
+struct alignas(2) Jump {
   uint8_t bits, coefficients;
 };
 
 struct Codes {
-  Step short_steps[1 << SHORT_CODE_BITS]; /* by the next bits; none for a longer code */
+  Jump short_jumps[1 << SHORT_CODE_BITS]; /* by the next bits; none for a longer code */
   int ends[16];    /* for each length from 1, the first 16 bits that start with no such code */
   int offsets[16]; /* from such a code to its symbol */
   uint8_t symbols[256];
 };
 
-/* Where a reader is: the bits of its chunk that it has read, the MCU's block, the coefficient. */
-using Place = uint32_t;
+/* A reader's state: bits read of its chunk << 16 | block of the MCU << 8 | coefficient. */
+using State = uint32_t;
 
 struct Walk {
-  Place entry, exit;
+  State entry, exit;
   int n_blocks, n_restarts;
-  int first_restart, blocks_before_it; /* its number, from 0 to 7 */
+  int first_restart, lead_blocks; /* the first marker's number, and the blocks before it */
   bool flawed;
 };
 
@@ -52,20 +52,20 @@ struct Scan {
 
 struct Reader {
   const uint8_t *data;
-  int size, next, end;  /* in bytes; its chunk has that end */
-  uint64_t bits;        /* from the top */
-  int n_bits, n_beyond; /* all that it has ever taken from beyond the end */
+  int size, next, end;    /* in bytes; `end` is the chunk's */
+  uint64_t bits;          /* left-aligned */
+  int n_bits, n_past_end; /* the bits buffered, and all bits loaded from past `end` */
 };
 
-/* A chunk does not start between a 0xff and the byte that says what that is. */
+/* A chunk never starts between a 0xff and its stuffed zero or marker code. */
 GC_DEVICE int chunk_start(const Scan &scan, int chunk) {
   const int at = min(chunk * CHUNK_BYTES, scan.size);
 
   return at + (at > 0 && at < scan.size && scan.data[at - 1] == 0xff);
 }
 
-/* Four bytes at once, unless one of them is 0xff. */
-GC_DEVICE void take_word(Reader &r) {
+/* Loads four bytes at once, unless one of them is 0xff. */
+GC_DEVICE void load_word(Reader &r) {
   const uint8_t *at = r.data + r.next;
   const uint32_t word = uint32_t(at[0]) << 24 | at[1] << 16 | at[2] << 8 | at[3];
 
@@ -76,10 +76,10 @@ GC_DEVICE void take_word(Reader &r) {
   r.next += 4;
 }
 
-/* Takes in more bits than a coefficient can have. False if a marker comes first. */
+/* Loads more bits than a coefficient can have. False if a marker comes first. */
 GC_DEVICE bool refill(Reader &r) {
   if (r.n_bits < 32 && r.next + 4 <= r.end)
-    take_word(r);
+    load_word(r);
   while (r.n_bits < 32) {
     if (r.next >= r.size)
       return false;
@@ -88,7 +88,7 @@ GC_DEVICE bool refill(Reader &r) {
       return false;
     r.bits |= byte << (56 - r.n_bits);
     r.n_bits += 8;
-    r.n_beyond += r.next >= r.end ? 8 : 0;
+    r.n_past_end += r.next >= r.end ? 8 : 0;
     r.next += byte == 0xff ? 2 : 1;
   }
   return true;
@@ -104,8 +104,8 @@ GC_DEVICE bool only_padding_is_left(const Reader &r) {
   return r.n_bits == 0 || (r.n_bits < 8 && ~r.bits >> (64 - r.n_bits) == 0);
 }
 
-/* For the code that the 16 bits of @window start with, if it has at most @longest of them. */
-GC_INLINE Step find_step(const Codes &codes, bool dc, int window, int longest) {
+/* Looks up the code, of at most @longest bits, that starts the 16 bits of @window. */
+GC_INLINE Jump find_jump(const Codes &codes, bool dc, int window, int longest) {
   int shorter = 0;
 
   for (int end : codes.ends)
@@ -120,33 +120,33 @@ GC_INLINE Step find_step(const Codes &codes, bool dc, int window, int longest) {
   return {uint8_t(shorter + 1 + size), uint8_t(dc || symbol ? run + 1 : END_OF_BLOCK)};
 }
 
-/* Passes over a code and its value, and moves @k on. It is 64 or more at the end of the block. */
+/* Skips a code and its value, and advances @k, which is 64 or more at the end of the block. */
 GC_DEVICE bool read_coefficient(Reader &r, const Codes &codes, int &k) {
-  Step step = codes.short_steps[r.bits >> (64 - SHORT_CODE_BITS)];
+  Jump jump = codes.short_jumps[r.bits >> (64 - SHORT_CODE_BITS)];
 
-  if (step.bits == 0)
-    step = find_step(codes, k == 0, int(r.bits >> 48), 16);
-  k += step.coefficients;
-  const bool valid = step.bits > 0 && step.bits <= r.n_bits && (k <= 64 || k >= END_OF_BLOCK);
+  if (jump.bits == 0)
+    jump = find_jump(codes, k == 0, int(r.bits >> 48), 16);
+  k += jump.coefficients;
+  const bool valid = jump.bits > 0 && jump.bits <= r.n_bits && (k <= 64 || k >= END_OF_BLOCK);
 
-  skip(r, max(int(step.bits), 1));
+  skip(r, max(int(jump.bits), 1));
   return valid;
 }
 
-GC_DEVICE void pass_marker(const Scan &scan, Reader &r, Walk &walk) {
+GC_DEVICE void skip_marker(const Scan &scan, Reader &r, Walk &walk) {
   const int number = r.data[r.next + 1] - RST0;
 
   if (walk.n_restarts == 0) {
     walk.first_restart = number;
-    walk.blocks_before_it = walk.n_blocks;
+    walk.lead_blocks = walk.n_blocks;
   }
   walk.flawed |= number != ((walk.first_restart + walk.n_restarts) & 7) ||
-                 walk.n_blocks != walk.blocks_before_it + walk.n_restarts * scan.interval_blocks;
+                 walk.n_blocks != walk.lead_blocks + walk.n_restarts * scan.interval_blocks;
   walk.n_restarts++;
   r.next += 2;
 }
 
-GC_DEVICE Walk walk_chunk(const Scan &scan, int chunk, Place entry) {
+GC_DEVICE Walk walk_chunk(const Scan &scan, int chunk, State entry) {
   Reader r = {scan.data, scan.size, chunk_start(scan, chunk), chunk_start(scan, chunk + 1), 0,
               0,         0};
   Walk walk = {entry, 0, 0, 0, 0, 0, false};
@@ -161,10 +161,10 @@ GC_DEVICE Walk walk_chunk(const Scan &scan, int chunk, Place entry) {
       skip(r, r.n_bits);
       if (r.next >= r.end)
         break;
-      pass_marker(scan, r, walk);
+      skip_marker(scan, r, walk);
       continue;
     }
-    if (r.next >= r.end && r.n_bits <= r.n_beyond)
+    if (r.next >= r.end && r.n_bits <= r.n_past_end)
       break;
     const int channel = max(block - scan.luma_blocks + 1, 0);
     walk.flawed |= !read_coefficient(r, scan.codes[2 * channel + (k > 0)], k);
@@ -174,17 +174,18 @@ GC_DEVICE Walk walk_chunk(const Scan &scan, int chunk, Place entry) {
       walk.n_blocks++;
     }
   }
-  walk.exit = Place((r.n_beyond - r.n_bits) << 16 | block << 8 | k);
+  walk.exit = State((r.n_past_end - r.n_bits) << 16 | block << 8 | k);
   return walk;
 }
 
-/* The chunk before may be walked at the same time. Either of its exits will do for now. */
+/* The read of the previous chunk's exit races with that chunk's thread. A stale value only costs
+ * another round, since the host checks that all walks join up. */
 __global__ void jpeg_walk(const Scan scan) {
   const int chunk = int(blockIdx.x * THREADS + threadIdx.x);
 
   if (chunk >= scan.n_chunks)
     return;
-  const Place entry = scan.first_round || chunk == 0 ? 0 : scan.walks[chunk - 1].exit;
+  const State entry = scan.first_round || chunk == 0 ? 0 : scan.walks[chunk - 1].exit;
   if (scan.first_round || entry != scan.walks[chunk].entry)
     scan.walks[chunk] = walk_chunk(scan, chunk, entry);
 }
@@ -200,7 +201,7 @@ Codes make_codes(const GcHuffmanTable &table, bool dc) {
   }
   memcpy(codes.symbols, table.symbols, sizeof codes.symbols);
   for (int bits = 0; bits < 1 << SHORT_CODE_BITS; bits++)
-    codes.short_steps[bits] = find_step(codes, dc, bits << (16 - SHORT_CODE_BITS), SHORT_CODE_BITS);
+    codes.short_jumps[bits] = find_jump(codes, dc, bits << (16 - SHORT_CODE_BITS), SHORT_CODE_BITS);
   return codes;
 }
 
@@ -211,16 +212,16 @@ bool are_in_step(const std::vector<Walk> &walks) {
   return true;
 }
 
-bool add_up(const std::vector<Walk> &walks, const GcJpegInput &input, const Scan &scan) {
+bool totals_match(const std::vector<Walk> &walks, const GcJpegInput &input, const Scan &scan) {
   const GcJpegShape &shape = input.shape;
   const int n_mcus =
       gc_div_up(shape.width, 8 * shape.across) * gc_div_up(shape.height, 8 * shape.down);
   int64_t n_blocks = 0, n_restarts = 0;
 
   for (const Walk &walk : walks) {
-    if (walk.flawed || (walk.n_restarts > 0 && (walk.first_restart != n_restarts % 8 ||
-                                                n_blocks + walk.blocks_before_it !=
-                                                    (n_restarts + 1) * scan.interval_blocks)))
+    if (walk.flawed || (walk.n_restarts > 0 &&
+                        (walk.first_restart != n_restarts % 8 ||
+                         n_blocks + walk.lead_blocks != (n_restarts + 1) * scan.interval_blocks)))
       return false;
     n_blocks += walk.n_blocks;
     n_restarts += walk.n_restarts;
@@ -260,12 +261,12 @@ void gc_jpeg_check_scan(GcRun *run, const GcJpegInput *input, const uint8_t *fil
   for (int round = 0; round < MOST_ROUNDS && gc_run_is_live(run); round++) {
     scan.first_round = round == 0;
     gc_launch(run, jpeg_walk, dim3(gc_div_up(scan.n_chunks, THREADS)), dim3(THREADS), 0, scan);
-    if ((round + 1) % ROUNDS_A_LOOK != 0)
+    if ((round + 1) % ROUNDS_PER_CHECK != 0)
       continue;
     gc_jpeg_fetch(run, walks.data(), scan.walks, walks.size() * sizeof(Walk));
     if (are_in_step(walks))
       break;
   }
-  if (gc_run_is_live(run) && !(are_in_step(walks) && add_up(walks, *input, scan)))
+  if (gc_run_is_live(run) && !(are_in_step(walks) && totals_match(walks, *input, scan)))
     gc_fail(&run->error, GC_ERROR_DECLINED, _("its compressed data may be damaged"));
 }

@@ -9,7 +9,7 @@ void gc_video_library_hide(void) {
   g_atomic_int_set(&hidden, TRUE);
 }
 
-/* Libraries call this in place of the C library's. */
+/* Overrides the C library's dlopen() for nvJPEG. */
 __attribute__((visibility("default"))) void *dlopen(const char *file, int mode) {
   __typeof__(dlopen) *next = dlsym(RTLD_NEXT, "dlopen");
 

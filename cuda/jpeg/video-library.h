@@ -1,5 +1,5 @@
-/* nvJPEG asks the driver's video library about the hardware decoder whenever it starts, which takes
- * 0.3 s, and has no flag against that. But it does without where that library is not installed. */
+/* Most of nvJPEG's start, 0.3 s, is a search for the hardware decoder through the driver's video
+ * library. No flag turns the search off, but nvJPEG skips it if that library is missing. */
 #pragma once
 
 /* From now on, dlopen() finds no video library in this process. */

@@ -96,7 +96,7 @@ template <> struct GcAccess<GC_RGBA8> {
   }
 };
 
-/* Four 16-bit samples, in the same way. */
+/* Unpacks four 16-bit samples, also through 2^23. */
 GC_DEVICE GcVec gc_unpack_words(uint2 raw) {
   GcVec samples;
 
@@ -181,7 +181,7 @@ struct GcStride {
   int x, y, dx, dy, count;
 };
 
-/* Reads them to places @step apart, with N loads in flight. */
+/* Reads the pixels of @s into elements of @to that lie @step apart, with N loads in flight. */
 template <GcLayout L, int N>
 GC_DEVICE void gc_load_tile(const GcView &view, GcReading reading, GcStride s, GcVec *to,
                             int step) {

@@ -12,8 +12,8 @@ namespace {
 enum : unsigned { HAS_NON_FINITE = 1, NEEDS_DOUBLE = 2 };
 
 constexpr int ROW_ELEMENTS = 1024;
-/* Tiles in flight at a time. A launch's work goes by their bytes, so a small card gets fewer. */
-constexpr size_t BATCH_BYTES = size_t(128) << 20, PROCESSOR_BYTES = size_t(8) << 20;
+/* Memory for the tiles in flight. A launch's work grows with it, so a small card gets less. */
+constexpr size_t GROUP_BYTES = size_t(128) << 20, PROCESSOR_BYTES = size_t(8) << 20;
 
 template <typename T> constexpr int COLUMN_ELEMENTS = (32 << 10) / sizeof(GcPair<T>);
 
@@ -24,11 +24,11 @@ template <typename T> struct Args {
   GcWeighting weighting;
 
   int bits;           /* of a transform's side */
-  int columns, first; /* of the grid of tiles, and the batch's first tile */
-  char *tiles;        /* the batch's transforms... */
-  size_t tile_bytes;  /* ...so far apart */
-  uint8_t *masks;     /* for each of their pixels, the non-finite lanes within reach to its right */
-  unsigned *flags;    /* for every tile */
+  int columns, first; /* of the grid of tiles, and the first tile in flight */
+  char *tiles;        /* the transforms of the tiles in flight, tile_bytes apart */
+  size_t tile_bytes;
+  uint8_t *masks;  /* for each of their pixels, the non-finite lanes within reach to its right */
+  unsigned *flags; /* for every tile */
   const float *kernel; /* when set, the one tile is the kernel, and its transform the spectrum */
   GcComplex<T> *spectrum, *twiddles;
 };
@@ -58,8 +58,8 @@ template <typename T> struct Tile {
   }
 };
 
-/* With the kernel turned and its first weight at (0, 0), the good sums start at (0, 0) too. */
-template <typename T> __device__ GcPair<T> turned_weight(const Args<T> &a, int x, int y) {
+/* With the kernel flipped and its first weight at (0, 0), the valid sums start at (0, 0) too. */
+template <typename T> __device__ GcPair<T> flipped_weight(const Args<T> &a, int x, int y) {
   int side = 1 << a.bits, i = -x & (side - 1), j = -y & (side - 1);
   T weight = i < a.width && j < a.height ? a.kernel[j * a.width + i] : 0;
 
@@ -87,7 +87,7 @@ __global__ void __launch_bounds__(GC_FFT_THREADS) rows_forward(const Args<T> a) 
     masks[i] = uint8_t(gc_take_non_finite(&p));
     found |= masks[i] ? HAS_NON_FINITE : 0u;
     gc_fft_element<T>(i) =
-        a.kernel ? turned_weight(a, x, y) : GcPair<T>{{{p[0], p[1]}, {p[2], p[3]}}};
+        a.kernel ? flipped_weight(a, x, y) : GcPair<T>{{{p[0], p[1]}, {p[2], p[3]}}};
   }
   unsigned non_finite = __syncthreads_or(found & HAS_NON_FINITE) ? HAS_NON_FINITE : 0u;
   found = non_finite | (__syncthreads_or(found & NEEDS_DOUBLE) ? NEEDS_DOUBLE : 0u);
@@ -184,7 +184,7 @@ template <typename T> void launch_forward(GcRun *run, const Args<T> &args, int n
             GC_FFT_THREADS, gc_fft_shared_bytes<T>(COLUMN_ELEMENTS<T>), args);
 }
 
-/* How the tiles lie over the output, and the memory for one batch of them. */
+/* How the tiles lie over the output, and the memory for those in flight. */
 struct Tiling {
   int bits, columns;
   char *tiles;
@@ -193,7 +193,7 @@ struct Tiling {
   unsigned *flags;
 };
 
-/* Returns what all batches share. It makes the kernel's spectrum, unless an earlier band has. */
+/* Returns what all launches share, and makes the kernel's spectrum, unless an earlier band has. */
 template <typename T>
 Args<T> prepare(GcRun *run, const GcConvolution *k, const GcView *in, const GcView *out,
                 GcRect rect, const Tiling &t) {
@@ -231,7 +231,7 @@ Args<T> prepare(GcRun *run, const GcConvolution *k, const GcView *in, const GcVi
   return args;
 }
 
-template <typename T> void convolve_batch(GcRun *run, Args<T> args, int first, int n_tiles) {
+template <typename T> void convolve_tiles(GcRun *run, Args<T> args, int first, int n_tiles) {
   args.first = first;
   launch_forward(run, args, n_tiles);
   gc_launch(run, rows_back<T>, dim3((1 << 2 * args.bits) / ROW_ELEMENTS, n_tiles), GC_FFT_THREADS,
@@ -242,13 +242,14 @@ template <typename T> void convolve_batch(GcRun *run, Args<T> args, int first, i
 
 void gc_cuda_convolve_by_fft(GcRun *run, const GcConvolution *k, const GcView *in,
                              const GcView *out, GcRect rect) {
+  /* Tiles overlap by the kernel, so a large kernel wastes less in a tile of 1024 than of 256. */
   int bits = MAX(k->width, k->height) <= 104 ? 8 : 10, side = 1 << bits;
   int columns = gc_div_up(rect.w, side - k->width + 1);
   int n_tiles = columns * gc_div_up(rect.h, side - k->height + 1);
   bool both = k->weighting.quotient;
   size_t used = run->used, tile_bytes = sizeof(GcVec) * side * side * (both ? 2 : 1);
-  size_t batch_bytes = MIN(BATCH_BYTES, PROCESSOR_BYTES * gc_cuda(run)->device->n_processors);
-  int most = CLAMP(int(batch_bytes / tile_bytes), 1, n_tiles);
+  size_t group_bytes = MIN(GROUP_BYTES, PROCESSOR_BYTES * gc_cuda(run)->device->n_processors);
+  int most = CLAMP(int(group_bytes / tile_bytes), 1, n_tiles);
   Tiling tiling = {bits,
                    columns,
                    static_cast<char *>(gc_run_scratch(run, most * tile_bytes)),
@@ -264,9 +265,9 @@ void gc_cuda_convolve_by_fft(GcRun *run, const GcConvolution *k, const GcView *i
   for (int first = 0; first < n_tiles && !run->error; first += most) {
     int count = MIN(most, n_tiles - first);
 
-    convolve_batch(run, in_float, first, count);
+    convolve_tiles(run, in_float, first, count);
     if (both)
-      convolve_batch(run, in_double, first, count);
+      convolve_tiles(run, in_double, first, count);
   }
   run->used = used;
 }

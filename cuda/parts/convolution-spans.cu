@@ -11,7 +11,7 @@ constexpr int RUN = 8, RADIX_BITS = 3, RADIX = 1 << RADIX_BITS, MAX_LEVELS = 3;
 
 struct Args {
   GcView in, out;
-  GcView levels[MAX_LEVELS]; /* each pixel of one is the sum of RADIX^level, from there down */
+  GcView levels[MAX_LEVELS]; /* each pixel sums RADIX^level pixels, from its own row down */
   int n_levels;
   GcRect rect, slice;
   int width;

@@ -144,7 +144,7 @@ void gc_cuda_convolve(GcRun *run, const GcConvolution *k, const GcView *in, cons
     GcLayout layout = gc_layout(in, out);
     int side = k->width == k->height ? k->width : 0;
 
-    /* In the order of their use. A stride through constant memory halved the speed on an H200. */
+    /* In order of use: a stride through constant memory halved the speed on an H200. */
     for (int i = 0; i < k->width * k->height; i++)
       args.weights[i] = k->weights[i % k->height * k->width + i / k->height];
     Kernel kernel = layout == GC_RGBA8   ? direct_for<GC_RGBA8>(side)

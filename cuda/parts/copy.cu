@@ -1,4 +1,3 @@
-/* Kernels that only move pixels. */
 #include "cuda/parts/access.cuh"
 
 namespace {

@@ -20,8 +20,7 @@ constexpr __host__ __device__ int level_words(bool with_luma) {
   return N_LEVEL_TABLES * 256 * copies(with_luma);
 }
 
-/* A carry out of a word's low bin lands in its high one, and is taken back from that one's total.
- */
+/* A carry from a word's low bin lands in the high bin, so it is subtracted from that total. */
 __device__ __forceinline__ void add_luma(uint32_t *words, uint64_t *totals, uint32_t bin,
                                          uint32_t weight) {
   uint32_t amount = weight << 16 * (bin & 1), old = atomicAdd(words + bin / 2, amount);
@@ -48,7 +47,7 @@ __device__ void flush_luma(const Args &a, uint32_t *luma, const Luma<8> &seen) {
       gc_count(luma_totals + bin, sum << WEIGHT_SHIFT);
   }
   uint32_t extras[GC_COUNTS_N_EXTRAS] = {};
-  seen.note(extras);
+  seen.track_range(extras);
   flush_extras(a, GC_CHANNEL_LUMA, extras, luma + GC_FINE_BINS / 2);
 }
 
@@ -130,7 +129,7 @@ __global__ void __launch_bounds__(THREADS) count_bytes(const Args a) {
     flush_luma(a, luma, seen);
 }
 
-/* Returns the channels that it has counted. */
+/* Returns a mask of the channels counted. */
 unsigned launch_bytes(GcRun *run, Args args) {
   const GcDevice *device = gc_cuda(run)->device;
   const GcCounts &counts = args.counts;

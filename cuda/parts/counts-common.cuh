@@ -1,4 +1,3 @@
-/* What the two kernels that count pixels share. */
 #pragma once
 
 #include "cuda/parts/launch.cuh"
@@ -10,7 +9,7 @@ constexpr int THREADS = 1024;
 /* A block is worth its flush only if it has this many pixels to count. */
 constexpr int MIN_BLOCK_PIXELS = 32 << 10;
 
-/* A block of count_slice: its table, which part of that, and its place among that part's blocks. */
+/* A block of count_slice: its table, its slice of the table, and its number in the slice. */
 struct Slice {
   uint8_t channel, coarse, index, block, n_blocks;
 };
@@ -51,7 +50,7 @@ __device__ void flush_extras(const Args &a, int channel, const uint32_t *extras,
     atomicMax(totals + threadIdx.x, static_cast<unsigned long long>(shared[threadIdx.x]));
 }
 
-/* Walks a grid of @w x @h items with all the threads of some blocks, without dividing. */
+/* Walks a grid of items with all the threads of some blocks, without dividing. */
 struct Walk {
   int x, y, step_x, step_y, w;
 
@@ -84,7 +83,7 @@ template <int BITS> struct Luma {
     return value == 0 ? 0 : gc_counts_exact_luma(&a.counts, (1u << BITS) - 1, r, g, b).fine;
   }
 
-  __device__ void note(uint32_t *extras) const {
+  __device__ void track_range(uint32_t *extras) const {
     gc_counts_track_range(extras, gc_saturate(float(least) * 0x1p-31f), least <= most);
     gc_counts_track_range(extras, gc_saturate(float(most) * 0x1p-31f), least <= most);
   }

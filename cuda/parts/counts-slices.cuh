@@ -21,7 +21,8 @@ struct Counter {
       gc_count(totals + bin, uint64_t(1) << (32 + shift));
   }
 
-  /* @index may lie outside the slice. At most 2^31 may be added between two calls of settle(). */
+  /* @index may lie outside the slice. At most 2^31 may be added between two calls of
+   * flush_if_full(). */
   __device__ void add(uint32_t index, uint32_t weight) {
     if (index >= n_bins)
       return;
@@ -33,7 +34,7 @@ struct Counter {
     pending += weight;
   }
 
-  __device__ void settle() {
+  __device__ void flush_if_full() {
     if (pending >> 31) {
       flush();
       pending = 0;
@@ -59,7 +60,7 @@ __device__ __forceinline__ void count_any(const Args &a, Slice slice, uint32_t f
     if (gc_counts_by_level(&counts, slice.channel) ||
         gc_counts_track_range(extras, sample.value, weight))
       counter.add((slice.coarse ? sample.coarse : sample.fine) - first, weight);
-    counter.settle();
+    counter.flush_if_full();
   }
 }
 
@@ -107,13 +108,13 @@ __device__ __forceinline__ void count_rgba16(const Args &a, Slice slice, uint32_
         count(q.z, q.w, 1);
       }
     }
-    counter.settle();
+    counter.flush_if_full();
   }
   for (; i < n; i += THREADS) {
     count(pairs[i].x, pairs[i].y, 1);
     count(pairs[i].z, pairs[i].w, 1);
   }
-  luma.note(extras);
+  luma.track_range(extras);
 }
 
 template <bool RGBA16> __global__ void __launch_bounds__(THREADS) count_slice(const Args a) {
@@ -151,10 +152,10 @@ template <bool RGBA16> __global__ void __launch_bounds__(THREADS) count_slice(co
 void launch_slices(GcRun *run, Args args, unsigned channels) {
   const GcDevice *device = gc_cuda(run)->device;
   const GcFormat &format = args.counts.format;
-  std::vector<Slice> parts;
+  std::vector<Slice> slices;
   int shares = 0, n = 0;
-  /* Luma takes longer, so it gets more blocks. */
-  auto share = [](Slice part) { return part.channel == GC_CHANNEL_LUMA ? 7 : 4; };
+  /* Luma takes longer, so it gets more blocks: all slices should end together. */
+  auto share = [](Slice slice) { return slice.channel == GC_CHANNEL_LUMA ? 7 : 4; };
 
   args.slice_bins = 8 << 10;
   while (2 * sizeof(uint32_t) * args.slice_bins < size_t(device->shared_bytes))
@@ -165,16 +166,16 @@ void launch_slices(GcRun *run, Args args, unsigned channels) {
 
     for (uint8_t coarse = 0; (channels >> c & 1) && coarse < 2; coarse++) {
       for (uint8_t i = 0; i * args.slice_bins < sizes[coarse]; i++) {
-        parts.push_back({c, coarse, i, 0, 0});
-        shares += share(parts.back());
+        slices.push_back({c, coarse, i, 0, 0});
+        shares += share(slices.back());
       }
     }
   }
-  for (Slice part : parts) {
-    part.n_blocks = uint8_t(count_blocks(args.rect, MIN(device->n_processors, MAX_SLICE_BLOCKS) *
-                                                        share(part) / shares));
-    for (; part.block < part.n_blocks; part.block++)
-      args.slices[n++] = part;
+  for (Slice slice : slices) {
+    slice.n_blocks = uint8_t(count_blocks(args.rect, MIN(device->n_processors, MAX_SLICE_BLOCKS) *
+                                                         share(slice) / shares));
+    for (; slice.block < slice.n_blocks; slice.block++)
+      args.slices[n++] = slice;
   }
   bool rgba16 = format.type == GC_U16 && format.channels == 4 && !format.linear &&
                 !args.mask.data && !args.counts.coarse[GC_CHANNEL_LUMA] &&

@@ -13,7 +13,7 @@ template <typename T> GC_DEVICE T *gc_shared() {
   return reinterpret_cast<T *>(gc_shared_memory);
 }
 
-/* What every card gives a block without being asked. */
+/* CUDA's limit for a block, unless its kernel opts in to more. */
 constexpr size_t GC_PLAIN_SHARED_BYTES = 48 << 10;
 
 /* A grid has at most 65535 rows of blocks, so a taller one continues in z. Kernels check their
@@ -91,7 +91,7 @@ static void gc_for_slices(GcRun *run, GcRect rect, double cost, Launch launch) {
   }
 }
 
-/* The same for a kernel that is cheap on most bands. A single slice costs no checkpoint. */
+/* gc_for_slices() for a kernel that is mostly cheap. A single slice costs no checkpoint. */
 template <typename Launch>
 static void gc_for_slices_if_costly(GcRun *run, GcRect rect, double cost, Launch launch) {
   if (double(rect.w) * rect.h <= gc_slice_pixels(run, cost))

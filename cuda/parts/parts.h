@@ -1,4 +1,3 @@
-/* The card's versions of the shared parts. */
 #pragma once
 
 #include "cuda/runtime/cuda-run.h"

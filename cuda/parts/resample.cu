@@ -39,7 +39,7 @@ __device__ __forceinline__ void add_rows(const Args &a, int x, int top, GcVec (&
     add(gc_convert<L>(a.in, reading, GcAccess<L>::fetch(a.in.format, pixel)), i);
 }
 
-template <GcLayout L> __global__ void shrink_down(const Args a) {
+template <GcLayout L> __global__ void shrink_y(const Args a) {
   GcVec sums[4] = {};
   int x, run;
 
@@ -58,7 +58,7 @@ template <GcLayout L> __global__ void shrink_down(const Args a) {
   }
 }
 
-__global__ void across(const Args a) {
+__global__ void resample_x(const Args a) {
   int x, y;
 
   if (gc_find_pixel(a.rect, x, y))
@@ -66,7 +66,7 @@ __global__ void across(const Args a) {
                                             : gc_expand(&a.r, gc_plane_at(&a.in, 0, y), 1, x);
 }
 
-template <GcLayout L> __global__ void expand_down(const Args a) {
+template <GcLayout L> __global__ void expand_y(const Args a) {
   int x, y;
 
   if (!gc_find_pixel(a.rect, x, y))
@@ -80,15 +80,14 @@ template <GcLayout L> __global__ void expand_down(const Args a) {
 
 void gc_cuda_resample(GcRun *run, const GcResampling *r, const GcView *in, const GcView *out,
                       GcRect rect) {
-  /* A run rereads three cells' worth of rows, but long runs of large cells leave too few threads.
-   */
+  /* Each run rereads three cells' rows, but long runs of large cells leave too few threads. */
   Args args = {*r, *in, *out, rect, CLAMP(256 / r->factor, 4, 16)};
 
   if (!r->vertical)
-    gc_launch_pixels(run, across, rect, args);
+    gc_launch_pixels(run, resample_x, rect, args);
   else if (r->shrink)
-    gc_launch_pixels(run, GC_FOR_LAYOUT(gc_layout(in), shrink_down),
+    gc_launch_pixels(run, GC_FOR_LAYOUT(gc_layout(in), shrink_y),
                      {0, 0, rect.w, gc_div_up(rect.h, args.run)}, args);
   else
-    gc_launch_pixels(run, GC_FOR_LAYOUT(gc_layout(out), expand_down), rect, args);
+    gc_launch_pixels(run, GC_FOR_LAYOUT(gc_layout(out), expand_y), rect, args);
 }

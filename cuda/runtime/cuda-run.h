@@ -6,8 +6,7 @@
 
 G_BEGIN_DECLS
 
-typedef struct GcCudaRun GcCudaRun;
-struct GcCudaRun {
+typedef struct {
   GcRun run;
   const GcDevice *device;
   /* Every kernel runs on this one stream, so they can share scratch memory. */
@@ -17,7 +16,7 @@ struct GcCudaRun {
   /* Keeps the queue of kernels short, and notices a cancel. May be NULL. */
   gboolean (*pace)(gpointer data, GError **error);
   gpointer pace_data;
-};
+} GcCudaRun;
 
 /* The stream must be idle. */
 gboolean gc_cuda_run_drop_textures(GcCudaRun *run, GError **error);
@@ -33,7 +32,7 @@ static inline GcCudaRun *gc_cuda(GcRun *run) {
   return (GcCudaRun *)run;
 }
 
-/* A copy on the card of a table of the host's, made once for the job. */
+/* Copies a host table to the card, once for each job. */
 const void *gc_cuda_table(GcRun *run, const void *table, size_t bytes);
 
 /* A texture object that fetches single pixels of @plane by its own columns and rows, or 0 if the

@@ -9,7 +9,7 @@ G_BEGIN_DECLS
 
 typedef struct {
   char name[256], uuid[33], driver[16];
-  int n_cards; /* that CUDA shows; this is the first */
+  int n_cards; /* that CUDA shows; this card is the first */
   int n_processors;
   int shared_bytes;   /* the most that a block can have */
   int shared_percent; /* of a multiprocessor's, if GIMP_CUDA_SHARED_KB caps it; else 0 */

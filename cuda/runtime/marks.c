@@ -18,11 +18,11 @@ gboolean gc_marks_take_time(GArray *marks, float *ms, GError **error) {
 
   *ms = 0;
   for (guint i = 0; i + 1 < marks->len; i += 2) {
-    float part = 0;
+    float pair_ms = 0;
 
-    if (!GC_CUDA(error, cudaEventElapsedTime, &part, events[i], events[i + 1]))
+    if (!GC_CUDA(error, cudaEventElapsedTime, &pair_ms, events[i], events[i + 1]))
       return FALSE;
-    *ms += part;
+    *ms += pair_ms;
   }
   for (guint i = 0; i < marks->len; i++)
     if (!GC_CUDA(error, cudaEventDestroy, events[i]))

@@ -3,8 +3,6 @@
 
 #include "cuda/runtime/device.h"
 
-G_BEGIN_DECLS
-
 GArray *gc_marks_new(void);
 
 /* The card notes the time when @stream has done all that is queued on it now. */
@@ -12,5 +10,3 @@ gboolean gc_marks_add(GArray *marks, cudaStream_t stream, GError **error);
 
 /* Adds up the time within each pair, and empties @marks. The card must have passed them all. */
 gboolean gc_marks_take_time(GArray *marks, float *ms, GError **error);
-
-G_END_DECLS

@@ -3,7 +3,7 @@
  * only when the driver needs their room for another allocation. */
 #include "cuda/runtime/memory.h"
 
-/* CUDA 13 names a place by a structure, and CUDA 12 by a device's number. */
+/* CUDA 13 names a location by a structure, and CUDA 12 by a number. */
 #if CUDART_VERSION >= 13000
 #define CARD ((struct cudaMemLocation){cudaMemLocationTypeDevice, 0})
 #define PREFETCH_TO_CARD CARD, 0
@@ -12,10 +12,10 @@
 #define PREFETCH_TO_CARD CARD
 #endif
 
-/* No job's stream waits for the default one, nor it for theirs. */
+/* The default stream and the jobs' streams never wait for each other. */
 gboolean gc_memory_prefetch_managed(const GcDevice *device, void *memory, size_t bytes,
                                     GError **error) {
-  /* Such a card takes neither advice nor prefetches: each launch brings all pages to it. */
+  /* Without concurrent access there is no prefetch: each launch brings in all pages. */
   if (!device->concurrent_access)
     return TRUE;
   if (!GC_CUDA(error, cudaMemPrefetchAsync, memory, bytes, PREFETCH_TO_CARD, NULL))

@@ -5,8 +5,6 @@
 #include "cuda/runtime/device.h"
 #include "engine/settings/memory-mode.h"
 
-G_BEGIN_DECLS
-
 typedef struct {
   gboolean (*allocate)(const GcDevice *device, void **memory, size_t bytes, GError **error);
   /* Brings back what the driver may have moved off the card. NULL if it never does that. */
@@ -20,10 +18,8 @@ GcUnifiedSupport gc_memory_unified_support(const GcDevice *device);
 /* For a mode that gc_memory_mode_choose() gave. */
 const GcMemory *gc_memory_for(const GcDevice *device, GcMemoryMode mode);
 
-/* Only with HAVE_UNIFIED_MEMORY. They alone make calls for managed memory. */
+/* Only with HAVE_UNIFIED_MEMORY. */
 gboolean gc_memory_allocate_managed(const GcDevice *device, void **memory, size_t bytes,
                                     GError **error);
 gboolean gc_memory_prefetch_managed(const GcDevice *device, void *memory, size_t bytes,
                                     GError **error);
-
-G_END_DECLS

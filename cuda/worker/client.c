@@ -4,8 +4,8 @@
 #include "cuda/worker/pipeline.h"
 #include "engine/base/error.h"
 
-/* How often a band in flight is looked at. One that is a whole call is watched without a pause at
- * first, because a sleep would take longer than the band. */
+/* A band in flight is polled every BAND_POLL_US. A call's only band is polled without a pause for
+ * URGENT_US first, because a sleep would take longer than the band. */
 #define BAND_POLL_US 200
 #define URGENT_US 1000
 #define IDLE_POLL_US (100 * G_TIME_SPAN_MILLISECOND)
@@ -21,7 +21,7 @@ typedef struct {
 
 void gc_client_send(GcClient *client, GcWireKind kind, GVariant *body, int fd) {
   g_mutex_lock(&client->sending);
-  /* After half a message, nothing more can be said. */
+  /* A half-sent message spoils the connection. */
   if (!gc_wire_send(client->socket, kind, body, fd, NULL))
     g_socket_shutdown(client->socket, TRUE, TRUE, NULL);
   g_mutex_unlock(&client->sending);
@@ -67,7 +67,7 @@ static gboolean while_busy(gpointer data, int permille, GError **error) {
   return report_finished_bands(session, error);
 }
 
-static gboolean say_ready(Session *session, GError **error) {
+static gboolean send_ready(Session *session, GError **error) {
   const GcDevice *device = &session->card->device;
   const GcUnified *unified = &session->card->unified;
   size_t free_bytes = 0, total_bytes = 0;
@@ -85,7 +85,7 @@ static gboolean say_ready(Session *session, GError **error) {
 }
 
 /* Preparing a chain needs no card, and a long reply may block, so both are done out of turn. */
-static gboolean answer_job(Session *session, GVariant *body, GError **error) {
+static gboolean handle_job(Session *session, GVariant *body, GError **error) {
   GcRequest *request = gc_request_decode(body, session->assets, error);
   GcPlan plan;
   int ring = -1;
@@ -114,7 +114,7 @@ static gboolean fail_in_band(GError *cause, GError **error) {
   return FALSE;
 }
 
-static gboolean answer_band(Session *session, GVariant *body, GError **error) {
+static gboolean handle_band(Session *session, GVariant *body, GError **error) {
   GError *cause = NULL;
   GcRect area;
   int index = 0;
@@ -127,7 +127,7 @@ static gboolean answer_band(Session *session, GVariant *body, GError **error) {
   return cause ? fail_in_band(cause, error) : TRUE;
 }
 
-static gboolean answer_finish(Session *session, GError **error) {
+static gboolean handle_finish(Session *session, GError **error) {
   GError *cause = NULL;
 
   gc_turn_begin(&session->card->turns);
@@ -140,7 +140,7 @@ static gboolean answer_finish(Session *session, GError **error) {
   return TRUE;
 }
 
-static gboolean answer_for_file(Session *session, const GcMessage *message, GError **error) {
+static gboolean handle_file(Session *session, const GcMessage *message, GError **error) {
   g_autoptr(GError) cause = NULL;
   GcReply reply = {.fd = -1};
 
@@ -157,7 +157,7 @@ static gboolean answer_for_file(Session *session, const GcMessage *message, GErr
   return TRUE;
 }
 
-static gboolean answer(Session *session, GError **error) {
+static gboolean handle_message(Session *session, GError **error) {
   g_auto(GcMessage) message = GC_MESSAGE_INIT;
   g_autoptr(GError) cause = NULL;
 
@@ -171,21 +171,21 @@ static gboolean answer(Session *session, GError **error) {
   }
   switch (message.kind) {
   case GC_WIRE_JOB:
-    return answer_job(session, message.body, error);
+    return handle_job(session, message.body, error);
   case GC_WIRE_BAND:
-    return answer_band(session, message.body, error);
+    return handle_band(session, message.body, error);
   case GC_WIRE_FINISH:
-    return answer_finish(session, error);
+    return handle_finish(session, error);
   case GC_WIRE_ASK_JPEG:
   case GC_WIRE_DECODE:
   case GC_WIRE_ENCODE:
-    return answer_for_file(session, &message, error);
+    return handle_file(session, &message, error);
   default:
-    return gc_fail(error, GC_ERROR_INPUT, "malformed request: unexpected message");
+    return gc_malformed("unexpected message", error);
   }
 }
 
-static gboolean watch_bands(Session *session, GError **error) {
+static gboolean poll_bands(Session *session, GError **error) {
   GError *cause = NULL;
 
   gc_turn_begin(&session->card->turns);
@@ -199,10 +199,10 @@ static gboolean serve_once(Session *session, GError **error) {
   GcClient *client = session->client;
   gint64 pause = BAND_POLL_US;
 
-  if (gc_pipeline_count_pending(session->pipeline) > 0 && !watch_bands(session, error))
+  if (gc_pipeline_count_pending(session->pipeline) > 0 && !poll_bands(session, error))
     return FALSE;
   if (gc_pipeline_count_pending(session->pipeline) == 0) {
-    /* The client may take as long as GIMP does. */
+    /* An idle client has no time limit. */
     g_atomic_int_set(&client->waiting, FALSE);
     note_progress(client, 0);
     pause = IDLE_POLL_US;
@@ -212,10 +212,10 @@ static gboolean serve_once(Session *session, GError **error) {
   }
   if (gc_pipeline_is_rendering(session->pipeline))
     g_atomic_int_set(&client->active, TRUE);
-  return gc_socket_poll(client->socket, G_IO_IN, pause) ? answer(session, error) : TRUE;
+  return gc_socket_poll(client->socket, G_IO_IN, pause) ? handle_message(session, error) : TRUE;
 }
 
-static void refuse(Session *session, const GError *cause) {
+static void send_error(Session *session, const GError *cause) {
   GcClient *client = session->client;
 
   gc_client_send(client, GC_WIRE_ERROR, g_variant_new("(is)", cause->code, cause->message), -1);
@@ -230,7 +230,7 @@ gboolean gc_client_serve(GcClient *client, GcCard *card, GError **error) {
   g_autoptr(GError) cause = NULL;
   Session session = {.client = client, .card = card, .assets = assets};
 
-  if (!say_ready(&session, error))
+  if (!send_ready(&session, error))
     return FALSE;
   session.pipeline = gc_pipeline_new(card, while_busy, &session);
   while (serve_once(&session, &cause))
@@ -241,7 +241,7 @@ gboolean gc_client_serve(GcClient *client, GcCard *card, GError **error) {
     return FALSE;
   }
   if (cause->code != GC_ERROR_CANCELLED)
-    refuse(&session, cause);
+    send_error(&session, cause);
 
   g_atomic_int_set(&client->waiting, TRUE);
   gc_turn_begin(&card->turns);

@@ -1,11 +1,6 @@
 #include "cuda/worker/files.h"
 
 #include "cuda/jpeg/codec.h"
-#include "engine/base/error.h"
-
-static gboolean malformed(const char *what, GError **error) {
-  return gc_fail(error, GC_ERROR_INPUT, "malformed request: %s", what);
-}
 
 static gboolean read_input(const GcMessage *message, guint64 *generation, GcJpegInput *input,
                            GError **error) {
@@ -14,7 +9,9 @@ static gboolean read_input(const GcMessage *message, guint64 *generation, GcJpeg
   g_variant_get(message->body, "(@*t@ay)", NULL, generation, &bytes);
   if (g_variant_get_size(bytes) == sizeof *input)
     g_variant_store(bytes, input);
-  return (gc_jpeg_input_is_valid(input) && message->fd >= 0) || malformed("JPEG", error);
+  if (!gc_jpeg_input_is_valid(input) || message->fd < 0)
+    return gc_malformed("JPEG", error);
+  return TRUE;
 }
 
 static gboolean decode(GcCard *card, GcPipeline *pipeline, const GcMessage *message, GcReply *reply,
@@ -47,7 +44,7 @@ static gboolean decode(GcCard *card, GcPipeline *pipeline, const GcMessage *mess
 }
 
 /* Pinning takes milliseconds, so a ring that must grow gets room for larger files too. */
-static void *find_room(gpointer data, size_t bytes, GError **error) {
+static void *reserve_file(gpointer data, size_t bytes, GError **error) {
   GcStore *store = data;
   const GcBuffer *ring = store->buffers[GC_BUFFER_RING];
 
@@ -71,11 +68,11 @@ static gboolean encode(GcCard *card, GcPipeline *pipeline, const GcMessage *mess
   GcJpegShape shape = {result.width, result.height, result.format.channels, 0, 0};
   g_variant_get(message->body, "(ii@ay)", &shape.across, &shape.down, &bytes);
   if (!result.data || result.format.type != GC_U8 || !gc_jpeg_shape_is_valid(&shape))
-    return malformed("nothing to encode", error);
+    return gc_malformed("nothing to encode", error);
 
   g_autoptr(GBytes) model = g_variant_get_data_as_bytes(bytes);
-  guint64 length =
-      gc_jpeg_encode(&card->device, &result, &shape, model, (GcRoom){find_room, store}, error);
+  guint64 length = gc_jpeg_encode(&card->device, &result, &shape, model,
+                                  (GcAllocator){reserve_file, store}, error);
   if (length == 0)
     return FALSE;
   *reply =

@@ -1,9 +1,7 @@
-/* Answers a client's messages about JPEG files: between its store and the card's codec. */
+/* Answers a client's messages about JPEG files. */
 #pragma once
 
 #include "cuda/worker/pipeline.h"
-
-G_BEGIN_DECLS
 
 typedef struct {
   GcWireKind kind;
@@ -14,5 +12,3 @@ typedef struct {
 /* Called out of turn. After GC_ERROR_DECLINED or GC_ERROR_MEMORY the connection can go on. */
 gboolean gc_files_answer(GcCard *card, GcPipeline *pipeline, const GcMessage *message,
                          GcReply *reply, GError **error);
-
-G_END_DECLS

@@ -8,7 +8,6 @@ struct GcLocal {
   GcPipeline *pipeline;
 };
 
-/* One job, on its way. */
 typedef struct {
   GcPipeline *pipeline;
   const GcJob *job;

@@ -1,11 +1,9 @@
-/* A client inside the worker's own process, for the check. It does with a pipeline what an engine
- * does over a connection. Call these in a turn. */
+/* A client inside the worker's own process, for the memory test. It does with a pipeline what an
+ * engine does over a connection. Call these in a turn. */
 #pragma once
 
 #include "cuda/worker/card.h"
 #include "engine/selftest/trials.h"
-
-G_BEGIN_DECLS
 
 typedef struct GcLocal GcLocal;
 
@@ -16,7 +14,4 @@ gboolean gc_local_free(GcLocal *local, GError **error);
 gboolean gc_local_run(GcLocal *local, const GcTrial *trial, GcSource *source, GByteArray *result,
                       GError **error);
 
-/* As gc_pipeline_mark_kernels(). */
 void gc_local_mark_kernels(GcLocal *local, GArray *marks);
-
-G_END_DECLS

@@ -1,23 +1,19 @@
-/* Starts the check of unified memory when the worker is idle, and watches over its process. All of
- * these are for the main thread, and none waits for that process. */
+/* Starts the memory test when the worker is idle, and watches its process. These functions are
+ * for the main thread, and never block. */
 #pragma once
 
 #include "cuda/worker/card.h"
 
-G_BEGIN_DECLS
-
 /* It starts as all zeros. */
 typedef struct {
   GPid child;      /* or 0 */
-  gboolean killed; /* it is only waited for */
+  gboolean killed; /* the child has only to be reaped */
   gint64 started;
-} GcChecker;
+} GcTestLauncher;
 
-/* Call it every second or more often, with the time at which the worker last had work. New work
- * stops the check, which then starts afresh at the next pause. */
-void gc_checker_tick(GcChecker *checker, GcCard *card, gint64 idle_since);
+/* Call this at least once a second. The test starts @delay microseconds after the last work, at
+ * @idle_since. New work stops the test until the next pause. */
+void gc_memory_test_tick(GcTestLauncher *launcher, GcCard *card, gint64 idle_since, gint64 delay);
 
-/* Ends a check that is under way, with no verdict. */
-void gc_checker_stop(GcChecker *checker, GcCard *card);
-
-G_END_DECLS
+/* Ends a running test, with no verdict. */
+void gc_memory_test_stop(GcTestLauncher *launcher, GcCard *card);

@@ -4,6 +4,7 @@
 #include "cuda/worker/local.h"
 #include "engine/settings/verdict.h"
 
+/* A lower limit lets noise fail the unified mode; a higher one accepts a real slowdown. */
 #define MOST_TIMES_SLOWER 1.15
 
 enum { EXPLICIT, UNIFIED, N_MODES };
@@ -22,7 +23,7 @@ static const struct {
 } timed_trials[] = {
     {TIME_TRIP, "gaussian-blur sigma=0.5", 2000, 64, 7},
     {TIME_FIRST_TRIP, "gaussian-blur sigma=0.5", 2000, 64, 3},
-    /* It reads each pixel many times, from the slot and from scratch memory. */
+    /* This reads each pixel many times, from the slot and from scratch memory. */
     {TIME_KERNELS, "surface-blur radius=5 gaussian-blur sigma=8", 1000, 16, 3},
 };
 
@@ -31,17 +32,17 @@ typedef struct {
   GcLocal *clients[N_MODES];
   GcVerdict verdict; /* GC_VERDICT_PASSED for as long as all is well */
   char *detail;
-} Check;
+} Test;
 
-static gboolean conclude(Check *self, GcVerdict verdict, const char *detail) {
+static gboolean set_verdict(Test *self, GcVerdict verdict, const char *detail) {
   self->verdict = verdict;
   self->detail = g_strdup(detail);
   return FALSE;
 }
 
 /* A failure of the explicit mode, such as a full card, says nothing about the unified one. */
-static gboolean fail(Check *self, int mode, const GError *error) {
-  return conclude(self, mode == UNIFIED ? GC_VERDICT_FAILED : GC_VERDICT_NONE, error->message);
+static gboolean fail(Test *self, int mode, const GError *error) {
+  return set_verdict(self, mode == UNIFIED ? GC_VERDICT_FAILED : GC_VERDICT_NONE, error->message);
 }
 
 /* The default stream has no work, so the card notes the time at once. */
@@ -51,20 +52,20 @@ static gboolean mark_now(GArray *marks, GError **error) {
   return GC_CUDA(error, cudaStreamSynchronize, NULL);
 }
 
-static void open_clients(Check *self) {
+static void open_clients(Test *self) {
   self->clients[EXPLICIT] = gc_local_new(&self->card, GC_MEMORY_EXPLICIT);
   self->clients[UNIFIED] = gc_local_new(&self->card, GC_MEMORY_UNIFIED);
 }
 
 /* Frees all their buffers too. */
-static gboolean close_clients(Check *self, GError **error) {
+static gboolean close_clients(Test *self, GError **error) {
   for (int mode = 0; mode < N_MODES; mode++)
     if (!gc_local_free(self->clients[mode], error))
       return FALSE;
   return gc_pool_free_all(&self->card.pool, error);
 }
 
-static gboolean run_timed(Check *self, int mode, const GcTrial *trial, GcSource *source,
+static gboolean run_timed(Test *self, int mode, const GcTrial *trial, GcSource *source,
                           Timing timing, GByteArray *result, float *ms, GError **error) {
   g_autoptr(GArray) marks = gc_marks_new();
 
@@ -85,7 +86,7 @@ static gboolean run_timed(Check *self, int mode, const GcTrial *trial, GcSource 
 
 /* The modes take turns, and @least_ms gets each one's best time, which other programs' work
  * disturbs least. */
-static gboolean compare(Check *self, const GcTrial *trial, Timing timing, int n_runs,
+static gboolean compare(Test *self, const GcTrial *trial, Timing timing, int n_runs,
                         float least_ms[N_MODES]) {
   g_autofree GcSource *source = gc_trial_source_new(trial);
   g_autoptr(GByteArray) wanted = g_byte_array_new();
@@ -102,12 +103,12 @@ static gboolean compare(Check *self, const GcTrial *trial, Timing timing, int n_
       least_ms[mode] = run == 0 ? ms : MIN(ms, least_ms[mode]);
     }
     if (got->len != wanted->len || memcmp(got->data, wanted->data, got->len) != 0)
-      return conclude(self, GC_VERDICT_DIFFERS, trial->recipe ? trial->recipe : "histogram");
+      return set_verdict(self, GC_VERDICT_DIFFERS, trial->recipe ? trial->recipe : "histogram");
   }
   return TRUE;
 }
 
-static gboolean compare_speeds(Check *self) {
+static gboolean compare_speeds(Test *self) {
   for (size_t i = 0; i < G_N_ELEMENTS(timed_trials); i++) {
     const GcTrial photograph = {.kind = GC_TRIAL_BANDS,
                                 .recipe = timed_trials[i].recipe,
@@ -120,14 +121,14 @@ static gboolean compare_speeds(Check *self) {
     if (!compare(self, &photograph, timed_trials[i].timing, timed_trials[i].n_runs, ms))
       return FALSE;
     if (ms[UNIFIED] > MOST_TIMES_SLOWER * ms[EXPLICIT])
-      return conclude(self, GC_VERDICT_SLOWER,
-                      g_ascii_formatd(ratio, sizeof ratio, "%.2f", ms[UNIFIED] / ms[EXPLICIT]));
+      return set_verdict(self, GC_VERDICT_SLOWER,
+                         g_ascii_formatd(ratio, sizeof ratio, "%.2f", ms[UNIFIED] / ms[EXPLICIT]));
   }
   return TRUE;
 }
 
 /* The first trial is small, so the timed ones also have both modes outgrow their buffers. */
-static void compare_all(Check *self) {
+static void compare_all(Test *self) {
   g_autoptr(GArray) trials = gc_trials_list();
   float ms[N_MODES];
 
@@ -139,8 +140,8 @@ static void compare_all(Check *self) {
   }
 }
 
-gboolean gc_check_run(const char *card) {
-  static Check self = {.verdict = GC_VERDICT_PASSED};
+gboolean gc_memory_test_run(const char *card) {
+  static Test self = {.verdict = GC_VERDICT_PASSED};
   g_autoptr(GError) error = NULL;
   GcNoGpu why;
 

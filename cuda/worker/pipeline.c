@@ -5,9 +5,9 @@
 #include "engine/base/error.h"
 
 /* A small area has all of its work on the last stream, whose kernels go before other jobs'. */
-enum { UPLOAD, COMPUTE, DOWNLOAD, N_PARTS, PRIORITY = N_PARTS, N_STREAMS };
-/* For each slot, one that marks the end of each part; then the last checkpoint. */
-enum { PACE_EVENT = GC_MAX_SLOTS * N_PARTS, N_EVENTS };
+enum { UPLOAD, COMPUTE, DOWNLOAD, N_PHASES, PRIORITY = N_PHASES, N_STREAMS };
+/* Each slot has an event for the end of each phase. The last event is the checkpoint's. */
+enum { PACE_EVENT = GC_MAX_SLOTS * N_PHASES, N_EVENTS };
 
 /* A view that fills a screen of 1920x1200. */
 #define SMALL_AREA_PIXELS ((gint64)1920 * 1200)
@@ -96,8 +96,8 @@ gboolean gc_pipeline_free(GcPipeline *self, GError **error) {
   return done;
 }
 
-static cudaStream_t stream_for(const GcPipeline *self, int part) {
-  return self->streams[self->small ? PRIORITY : part];
+static cudaStream_t stream_for(const GcPipeline *self, int phase) {
+  return self->streams[self->small ? PRIORITY : phase];
 }
 
 /* Waits for the checkpoint before this one, so that the card always has work but never much. */
@@ -121,25 +121,25 @@ char *gc_pipeline_ring(const GcPipeline *self) {
   return self->store.buffers[GC_BUFFER_RING]->data;
 }
 
-/* Where kernels find them. */
+/* The slots' address for kernels. */
 static char *slots_of(const GcPipeline *self) {
   return self->plan.in_place ? self->store.buffers[GC_BUFFER_RING]->mapped
                              : self->store.buffers[GC_BUFFER_SLOTS]->data;
 }
 
 static char *counters_of(const GcPipeline *self) {
-  size_t twin_bytes = self->plan.in_place ? 0 : (size_t)self->plan.n_slots * self->plan.slot_bytes;
+  size_t slots_bytes = self->plan.in_place ? 0 : (size_t)self->plan.n_slots * self->plan.slot_bytes;
 
-  return self->store.buffers[GC_BUFFER_SLOTS]->data + twin_bytes;
+  return self->store.buffers[GC_BUFFER_SLOTS]->data + slots_bytes;
 }
 
-/* A job whose own client is not sending bands may be waiting for this one's. */
+/* A job that has been silent for a second may itself be waiting for this job's client. */
 static gboolean others_will_finish(const GcCard *card) {
   return card->n_rendering > 0 && g_get_monotonic_time() - card->worked_at < G_TIME_SPAN_SECOND;
 }
 
-/* If other jobs have the memory that this one needs, it waits for them. */
-static gboolean make_room(GcPipeline *self, GError **error) {
+/* Waits for other jobs if they hold the memory that this job needs. */
+static gboolean reserve_memory(GcPipeline *self, GError **error) {
   for (;;) {
     g_autoptr(GError) cause = NULL;
 
@@ -156,15 +156,11 @@ static gboolean make_room(GcPipeline *self, GError **error) {
   }
 }
 
-static gboolean malformed(const char *what, GError **error) {
-  return gc_fail(error, GC_ERROR_INPUT, "malformed request: %s", what);
-}
-
 GcStore *gc_pipeline_end_job(GcPipeline *self, GcView *result, GError **error) {
   const GcJob *job = self->request ? &self->request->job : NULL;
 
   if (self->rendering) {
-    malformed("the last job is not done", error);
+    gc_malformed("the last job is not done", error);
     return NULL;
   }
   if (result && job && job->keeps_result && self->n_bands > 0 &&
@@ -188,7 +184,7 @@ gboolean gc_pipeline_begin(GcPipeline *self, GcRequest *request, GcPlan *plan, i
     if (!self->events[i] &&
         !GC_CUDA(error, cudaEventCreateWithFlags, &self->events[i], cudaEventDisableTiming))
       return FALSE;
-  if (!make_room(self, error))
+  if (!reserve_memory(self, error))
     return FALSE;
 
   *plan = self->plan;
@@ -201,8 +197,8 @@ gboolean gc_pipeline_begin(GcPipeline *self, GcRequest *request, GcPlan *plan, i
   return TRUE;
 }
 
-/* A job that measures has one area. Another takes any that is no wider and no taller. */
-static gboolean serves(const GcPipeline *self, GcRect area) {
+/* A measuring job has one area. Other jobs take any area no larger than the planned one. */
+static gboolean accepts_area(const GcPipeline *self, GcRect area) {
   const GcJob *job = &self->request->job;
 
   if (gc_job_measures(job))
@@ -212,8 +208,8 @@ static gboolean serves(const GcPipeline *self, GcRect area) {
 }
 
 static gboolean start_area(GcPipeline *self, GcRect area, GError **error) {
-  if (!self->request || self->n_done < self->n_bands || !serves(self, area))
-    return malformed("area", error);
+  if (!self->request || self->n_done < self->n_bands || !accepts_area(self, area))
+    return gc_malformed("area", error);
   if (!gc_store_prefetch(&self->store, error))
     return FALSE;
   self->area = area;
@@ -222,8 +218,8 @@ static gboolean start_area(GcPipeline *self, GcRect area, GError **error) {
   self->n_submitted = self->n_done = 0;
   set_rendering(self, TRUE);
 
-  for (int part = 0; part < N_PARTS; part++) {
-    cudaStream_t *stream = &self->streams[self->small ? PRIORITY : part];
+  for (int phase = 0; phase < N_PHASES; phase++) {
+    cudaStream_t *stream = &self->streams[self->small ? PRIORITY : phase];
 
     if (!*stream && !GC_CUDA(error, cudaStreamCreateWithPriority, stream, cudaStreamNonBlocking,
                              self->small ? HIGHEST_PRIORITY : 0))
@@ -236,39 +232,39 @@ static gboolean start_area(GcPipeline *self, GcRect area, GError **error) {
                  self->run.stream);
 }
 
-/* Marks the end of one part of the slot's work, and has the next part wait for it. */
-static gboolean hand_on(GcPipeline *self, int slot, int part, GError **error) {
-  cudaEvent_t event = self->events[slot * N_PARTS + part];
+/* Makes the slot's next phase wait for the end of @phase. */
+static gboolean end_phase(GcPipeline *self, int slot, int phase, GError **error) {
+  cudaEvent_t event = self->events[slot * N_PHASES + phase];
 
-  if (self->small && part != DOWNLOAD)
+  if (self->small && phase != DOWNLOAD)
     return TRUE;
-  if (!GC_CUDA(error, cudaEventRecord, event, stream_for(self, part)))
+  if (!GC_CUDA(error, cudaEventRecord, event, stream_for(self, phase)))
     return FALSE;
-  return part == DOWNLOAD
+  return phase == DOWNLOAD
              ? TRUE
-             : GC_CUDA(error, cudaStreamWaitEvent, stream_for(self, part + 1), event, 0);
+             : GC_CUDA(error, cudaStreamWaitEvent, stream_for(self, phase + 1), event, 0);
 }
 
-/* Between a part of a slot on the card and the same part of the ring. */
-static gboolean transfer(GcPipeline *self, int part, char *card, size_t bytes, GError **error) {
+/* Copies between @card and the same offset in the ring. */
+static gboolean transfer(GcPipeline *self, int phase, char *card, size_t bytes, GError **error) {
   if (bytes == 0 || self->plan.in_place)
     return TRUE;
 
   char *host = gc_pipeline_ring(self) + (card - slots_of(self));
-  cudaStream_t stream = stream_for(self, part);
+  cudaStream_t stream = stream_for(self, phase);
 
-  if (part == UPLOAD)
+  if (phase == UPLOAD)
     return GC_CUDA(error, cudaMemcpyAsync, card, host, bytes, cudaMemcpyHostToDevice, stream);
   return GC_CUDA(error, cudaMemcpyAsync, host, card, bytes, cudaMemcpyDeviceToHost, stream);
 }
 
-static gboolean copy_on_card(GcPipeline *self, int part, const GcView *to, const GcView *from,
+static gboolean copy_on_card(GcPipeline *self, int phase, const GcView *to, const GcView *from,
                              GcRect rect, GError **error) {
   return GC_CUDA(error, cudaMemcpy2DAsync, gc_view_at(to, rect.x, rect.y), to->pitch,
                  gc_view_at(from, rect.x, rect.y), from->pitch,
                  (size_t)rect.w * gc_pixel_bytes(&to->format), (size_t)rect.h,
                  self->plan.in_place ? cudaMemcpyDefault : cudaMemcpyDeviceToDevice,
-                 stream_for(self, part));
+                 stream_for(self, phase));
 }
 
 /* Fills the band's slot on the card. Only what the card does not have yet comes from the ring. */
@@ -335,7 +331,7 @@ gboolean gc_pipeline_submit(GcPipeline *self, GcRect area, int index, GError **e
     return FALSE;
   if (index != self->n_submitted || index >= self->n_bands || !gc_rect_equal(area, self->area) ||
       gc_pipeline_count_pending(self) == self->plan.n_slots)
-    return malformed("band", error);
+    return gc_malformed("band", error);
 
   const GcJob *job = &self->request->job;
   GcBand band = gc_plan_lay_out_band(&self->plan, job, area, index, slots_of(self));
@@ -348,11 +344,11 @@ gboolean gc_pipeline_submit(GcPipeline *self, GcRect area, int index, GError **e
     band.in = gc_store_layer(&self->store, job);
     band.out = gc_store_result(&self->store, job);
   }
-  if (!(resident || load(self, &band, error)) || !hand_on(self, slot, UPLOAD, error))
+  if (!(resident || load(self, &band, error)) || !end_phase(self, slot, UPLOAD, error))
     return FALSE;
-  if (!compute(self, &band, error) || !hand_on(self, slot, COMPUTE, error))
+  if (!compute(self, &band, error) || !end_phase(self, slot, COMPUTE, error))
     return FALSE;
-  if (!(resident || unload(self, &band, error)) || !hand_on(self, slot, DOWNLOAD, error))
+  if (!(resident || unload(self, &band, error)) || !end_phase(self, slot, DOWNLOAD, error))
     return FALSE;
   self->last = band;
   self->n_submitted++;
@@ -379,7 +375,7 @@ gboolean gc_pipeline_poll(GcPipeline *self, gboolean *done, GError **error) {
   int slot = self->n_done % self->plan.n_slots;
 
   self->card->worked_at = g_get_monotonic_time();
-  if (!query(self->events[slot * N_PARTS + DOWNLOAD], done, error))
+  if (!query(self->events[slot * N_PHASES + DOWNLOAD], done, error))
     return FALSE;
   if (!*done)
     return TRUE;
@@ -395,7 +391,7 @@ GBytes *gc_pipeline_take_counters(GcPipeline *self, GError **error) {
   size_t bytes = self->plan.counter_bytes;
 
   if (!bytes || self->rendering) {
-    malformed("finish", error);
+    gc_malformed("finish", error);
     return NULL;
   }
   g_autofree void *counters = g_malloc(bytes);

@@ -3,14 +3,17 @@
 #pragma once
 
 #include "cuda/worker/store.h"
+#include "engine/base/error.h"
 #include "engine/wire/request.h"
-
-G_BEGIN_DECLS
 
 typedef struct GcPipeline GcPipeline;
 
-/* Called again and again while the pipeline keeps its caller waiting, with how much of the band is
- * done, or -1 if the card has not moved on since. It may fail the job. */
+static inline gboolean gc_malformed(const char *what, GError **error) {
+  return gc_fail(error, GC_ERROR_INPUT, "malformed request: %s", what);
+}
+
+/* Called repeatedly while the pipeline waits, with the band's progress, or -1 if there is none
+ * since the last call. It may fail the job. */
 typedef gboolean (*GcPipelineBusy)(gpointer data, int permille, GError **error);
 
 GcPipeline *gc_pipeline_new(GcCard *card, GcPipelineBusy busy, gpointer data);
@@ -18,15 +21,14 @@ GcPipeline *gc_pipeline_new(GcCard *card, GcPipelineBusy busy, gpointer data);
 /* Waits for what is in flight, and gives the memory back. Whatever fails, @pipeline is freed. */
 gboolean gc_pipeline_free(GcPipeline *pipeline, GError **error);
 
-/* Takes @request over, in place of the last one. The client is to map @ring_fd. */
+/* Takes ownership of @request. The client is to map @ring_fd. */
 gboolean gc_pipeline_begin(GcPipeline *pipeline, GcRequest *request, GcPlan *plan, int *ring_fd,
                            GError **error);
 
-/* Lets go of the last job, so that the caller may use the store until the next. @result, which may
+/* Ends the last job, so that the caller may use the store until the next. @result, which may
  * be NULL, is set if that job has left its whole result there. */
 GcStore *gc_pipeline_end_job(GcPipeline *pipeline, GcView *result, GError **error);
 
-/* The same ring, where this process has mapped it. */
 char *gc_pipeline_ring(const GcPipeline *pipeline);
 
 /* From now on, each band adds marks before and after its kernels to @marks, unless that is NULL. */
@@ -37,16 +39,14 @@ gboolean gc_pipeline_submit(GcPipeline *pipeline, GcRect area, int index, GError
 
 int gc_pipeline_count_pending(const GcPipeline *pipeline);
 
-/* Whether the client has more to do for the area in hand. */
+/* Whether the client has more to do for the current area. */
 gboolean gc_pipeline_is_rendering(const GcPipeline *pipeline);
 
-/* Whether that area is so small that its client is waiting for nothing else. */
+/* Whether the area is one band that its client is waiting for. */
 gboolean gc_pipeline_is_urgent(const GcPipeline *pipeline);
 
 /* Does not wait. @done says whether the oldest band's result has reached the ring. */
 gboolean gc_pipeline_poll(GcPipeline *pipeline, gboolean *done, GError **error);
 
-/* When a measuring job has no band pending. */
+/* Call it once a measuring job has no band pending. */
 GBytes *gc_pipeline_take_counters(GcPipeline *pipeline, GError **error);
-
-G_END_DECLS

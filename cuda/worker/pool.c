@@ -56,7 +56,7 @@ static gboolean free_ring(GcBuffer *ring, GError **error) {
   return TRUE;
 }
 
-/* Pinning has mapped it. This fails for a ring that is not pinned. */
+/* Pinning maps a ring for the card, so this fails if the ring is not pinned. */
 static gboolean find_ring_on_card(GcBuffer *ring, GError **error) {
   if (GC_CUDA(error, cudaHostGetDevicePointer, (void **)&ring->mapped, ring->data, 0))
     return TRUE;
@@ -115,15 +115,15 @@ gboolean gc_pool_free_kind(GcPool *pool, GcBufferKind kind, GError **error) {
 }
 
 gboolean gc_pool_trim(GcPool *pool, GError **error) {
-  size_t ring_room = KEPT_RING_BYTES, card_room = KEPT_CARD_BYTES;
+  size_t ring_quota = KEPT_RING_BYTES, card_quota = KEPT_CARD_BYTES;
 
   for (GList *link = pool->idle.head, *next; link; link = next) {
     const GcBuffer *buffer = link->data;
-    size_t *room = buffer->kind == GC_BUFFER_RING ? &ring_room : &card_room;
+    size_t *quota = buffer->kind == GC_BUFFER_RING ? &ring_quota : &card_quota;
 
     next = link->next;
-    if (buffer->bytes <= *room)
-      *room -= buffer->bytes;
+    if (buffer->bytes <= *quota)
+      *quota -= buffer->bytes;
     else if (!free_buffer(pool, link, error))
       return FALSE;
   }

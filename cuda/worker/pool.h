@@ -4,12 +4,10 @@
 
 #include "cuda/runtime/memory.h"
 
-G_BEGIN_DECLS
-
 typedef enum {
-  GC_BUFFER_RING,   /* the slots that a client shares. The others are on the card. */
-  GC_BUFFER_SLOTS,  /* the ring's twin, unless it is used in place, and then the counters */
-  GC_BUFFER_ARENA,  /* scratch */
+  GC_BUFFER_RING,  /* the slots that a client shares. The others are on the card. */
+  GC_BUFFER_SLOTS, /* the card's slots, unless the ring is used in place; then the counters */
+  GC_BUFFER_ARENA,
   GC_BUFFER_LAYER,  /* a source that later passes will read again */
   GC_BUFFER_RESULT, /* a whole result that is to be encoded */
   GC_N_BUFFER_KINDS
@@ -38,15 +36,12 @@ GcBuffer *gc_pool_take(GcPool *pool, GcBufferKind kind, const GcMemory *memory, 
 GcBuffer *gc_pool_allocate(GcPool *pool, GcBufferKind kind, const GcMemory *memory, size_t bytes,
                            GError **error);
 
-/* Takes *@buffer, which may be NULL, back. Nothing may be in flight in it. */
+/* Makes *@buffer, which may be NULL, idle. No work on it may be in flight. */
 void gc_pool_give(GcPool *pool, GcBuffer **buffer);
 
 size_t gc_pool_idle_card_bytes(const GcPool *pool);
 
-/* These free idle buffers: those of one kind, those beyond what an idle worker may hold, and all.
- */
+/* These free idle buffers: of one kind, beyond what an idle worker may hold, and all. */
 gboolean gc_pool_free_kind(GcPool *pool, GcBufferKind kind, GError **error);
 gboolean gc_pool_trim(GcPool *pool, GError **error);
 gboolean gc_pool_free_all(GcPool *pool, GError **error);
-
-G_END_DECLS

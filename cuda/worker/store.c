@@ -5,7 +5,7 @@
 
 #include <glib/gi18n-lib.h>
 
-static void give_back(GcStore *store, GcBufferKind kind) {
+static void release(GcStore *store, GcBufferKind kind) {
   gc_pool_give(&store->card->pool, &store->buffers[kind]);
   if (kind == GC_BUFFER_LAYER)
     store->generation = 0;
@@ -13,7 +13,7 @@ static void give_back(GcStore *store, GcBufferKind kind) {
 
 void gc_store_release(GcStore *store) {
   for (GcBufferKind kind = 0; kind < GC_N_BUFFER_KINDS; kind++)
-    give_back(store, kind);
+    release(store, kind);
 }
 
 gboolean gc_store_prefetch(const GcStore *store, GError **error) {
@@ -43,12 +43,12 @@ static gboolean reserve_buffer(GcStore *store, GcBufferKind kind, size_t bytes, 
 
   if (size_of(store, kind) >= bytes && size_of(store, kind) <= bytes + spare)
     return TRUE;
-  give_back(store, kind);
+  release(store, kind);
   store->buffers[kind] = gc_pool_take(pool, kind, store->memory, bytes, bytes + spare);
   if (store->buffers[kind])
     return TRUE;
-  /* The new one can serve in place of those that did not fit. But freeing waits for others' work.
-   */
+  /* The new buffer replaces the idle ones of its kind. But cudaFree() waits for other jobs'
+   * kernels, so while any job renders the pool is only trimmed. */
   if (!(store->card->n_rendering ? gc_pool_trim(pool, error)
                                  : gc_pool_free_kind(pool, kind, error)))
     return FALSE;
@@ -58,13 +58,13 @@ static gboolean reserve_buffer(GcStore *store, GcBufferKind kind, size_t bytes, 
 
 static gboolean reserve_bands(GcStore *store, const GcPlan *plan, size_t budget, GError **error) {
   size_t ring_bytes = (size_t)plan->n_slots * plan->slot_bytes;
-  size_t twin_bytes = (plan->in_place ? 0 : ring_bytes) + plan->counter_bytes;
+  size_t slots_bytes = (plan->in_place ? 0 : ring_bytes) + plan->counter_bytes;
   size_t spare = budget - gc_plan_bytes(plan);
 
   if (size_of(store, GC_BUFFER_LAYER) > spare)
-    give_back(store, GC_BUFFER_LAYER);
+    release(store, GC_BUFFER_LAYER);
   spare -= size_of(store, GC_BUFFER_LAYER);
-  if (!reserve_buffer(store, GC_BUFFER_SLOTS, MAX(twin_bytes, 1), spare / 2, error))
+  if (!reserve_buffer(store, GC_BUFFER_SLOTS, MAX(slots_bytes, 1), spare / 2, error))
     return FALSE;
   return reserve_buffer(store, GC_BUFFER_ARENA, plan->arena_bytes, spare / 2, error);
 }
@@ -73,18 +73,18 @@ gboolean gc_store_reserve_ring(GcStore *store, size_t bytes, GError **error) {
   return reserve_buffer(store, GC_BUFFER_RING, bytes, G_MAXSIZE / 2, error);
 }
 
-GcView gc_store_result(const GcStore *store, const GcJob *job) {
-  const GcBuffer *result = store->buffers[GC_BUFFER_RESULT];
-  GcRect all = gc_chain_bounds(job->chain, job->end);
+static GcView view_of(const GcBuffer *buffer, const GcChain *chain, int stage) {
+  GcRect all = gc_chain_bounds(chain, stage);
 
-  return gc_view_make(result ? result->data : NULL, &job->chain->format, all, all.w, all.h);
+  return gc_view_make(buffer ? buffer->data : NULL, &chain->format, all, all.w, all.h);
+}
+
+GcView gc_store_result(const GcStore *store, const GcJob *job) {
+  return view_of(store->buffers[GC_BUFFER_RESULT], job->chain, job->end);
 }
 
 GcView gc_store_layer(const GcStore *store, const GcJob *job) {
-  const GcBuffer *layer = store->buffers[GC_BUFFER_LAYER];
-  GcRect all = gc_chain_bounds(job->chain, 0);
-
-  return gc_view_make(layer ? layer->data : NULL, &job->chain->format, all, all.w, all.h);
+  return view_of(store->buffers[GC_BUFFER_LAYER], job->chain, 0);
 }
 
 static gboolean holds_layer(const GcStore *store, const GcJob *job) {
@@ -93,7 +93,7 @@ static gboolean holds_layer(const GcStore *store, const GcJob *job) {
   return store->generation && size_of(store, GC_BUFFER_LAYER) >= gc_view_bytes(&layer);
 }
 
-/* A layer is kept only in room that the bands leave over, so the lack of it is no error. */
+/* A layer is kept only in memory that the bands leave over, so a lack of memory is no error. */
 static gboolean choose_input(GcStore *store, const GcJob *job, size_t budget, GcInput *input,
                              GError **error) {
   GcView layer = gc_store_layer(store, job);
@@ -105,7 +105,7 @@ static gboolean choose_input(GcStore *store, const GcJob *job, size_t budget, Gc
     return TRUE;
   }
   *input = GC_INPUT_SENT;
-  give_back(store, GC_BUFFER_LAYER);
+  release(store, GC_BUFFER_LAYER);
   gboolean sees_all = gc_job_measures(job) && gc_chain_keeps_geometry(job->chain, job->end) &&
                       gc_rect_equal(job->area, layer.region);
   if (!job->generation || !sees_all || card_bytes(store) + bytes > budget)
@@ -117,7 +117,7 @@ static gboolean choose_input(GcStore *store, const GcJob *job, size_t budget, Gc
   return TRUE;
 }
 
-static gboolean plan_job(GcStore *store, const GcJob *job, size_t budget, gboolean users_limit,
+static gboolean plan_job(GcStore *store, const GcJob *job, size_t budget, gboolean set_by_user,
                          GcPlan *plan, GError **error) {
   const size_t layer_bytes = size_of(store, GC_BUFFER_LAYER);
   GcJob resident = *job;
@@ -129,9 +129,9 @@ static gboolean plan_job(GcStore *store, const GcJob *job, size_t budget, gboole
   if (job->keeps_result && holds_layer(store, job) && layer_bytes < budget &&
       gc_plan_job(&resident, &dry.run, FALSE, budget - layer_bytes, plan, NULL))
     return TRUE;
-  if (gc_plan_job(job, &dry.run, FALSE, budget, plan, users_limit ? error : NULL))
+  if (gc_plan_job(job, &dry.run, FALSE, budget, plan, set_by_user ? error : NULL))
     return TRUE;
-  if (users_limit)
+  if (set_by_user)
     return FALSE;
   return gc_fail(error, GC_ERROR_MEMORY, _("this job needs %lu MB on the card, which is not free"),
                  (unsigned long)(gc_plan_bytes(plan) >> 20) + 1);
@@ -146,7 +146,7 @@ static gboolean reserve(GcStore *store, const GcJob *job, GcPlan *plan, size_t b
       store, gc_plan_skips_ring(plan, job) ? 1 : (size_t)plan->n_slots * plan->slot_bytes, error);
 }
 
-/* Takes up the memory mode of @settings, and finds how much the store may have. */
+/* Also switches the store to the memory mode of @settings. */
 static gboolean find_budget(GcStore *store, const GcSettings *settings, size_t *budget,
                             GError **error) {
   const GcMemory *memory = gc_memory_for(
@@ -154,14 +154,14 @@ static gboolean find_budget(GcStore *store, const GcSettings *settings, size_t *
   size_t free_bytes = 0, total_bytes = 0, asked = (size_t)settings->budget_mb << 20;
 
   if (settings->memory == GC_MEMORY_AUTO)
-    g_atomic_int_set(&store->card->wants_check, TRUE);
+    g_atomic_int_set(&store->card->wants_test, TRUE);
   if (!GC_CUDA(error, cudaMemGetInfo, &free_bytes, &total_bytes))
     return FALSE;
   if (memory != store->memory)
     gc_store_release(store);
   store->memory = memory;
 
-  /* The desktop and other programs share the card. */
+  /* A third is left for the desktop and other programs. */
   *budget = (free_bytes + card_bytes(store) + gc_pool_idle_card_bytes(&store->card->pool)) / 3 * 2;
   /* Managed buffers may have been moved off the card, and then they take up no room on it. */
   if (memory->prefetch && !memory->in_place)
@@ -170,8 +170,7 @@ static gboolean find_budget(GcStore *store, const GcSettings *settings, size_t *
   return TRUE;
 }
 
-/* A whole picture is a luxury. It may take a third of the budget, which leaves room for its
- * counterpart and for bands. */
+/* A whole picture may take a third of the budget: the layer, the result and the bands share it. */
 static gboolean reserve_picture(GcStore *store, GcBufferKind kind, const GcView *picture,
                                 size_t budget, GError **error) {
   size_t bytes = gc_view_bytes(picture);
@@ -205,9 +204,9 @@ gboolean gc_store_prepare(GcStore *store, const GcJob *job, const GcSettings *se
   if (!find_budget(store, settings, &budget, error))
     return FALSE;
   if (job->generation != store->generation || !job->generation)
-    give_back(store, GC_BUFFER_LAYER);
+    release(store, GC_BUFFER_LAYER);
   if (!job->keeps_result)
-    give_back(store, GC_BUFFER_RESULT);
+    release(store, GC_BUFFER_RESULT);
   else if (!reserve_picture(store, GC_BUFFER_RESULT, &result, budget, error))
     return FALSE;
   budget -= size_of(store, GC_BUFFER_RESULT);

@@ -5,8 +5,6 @@
 #include "engine/job/plan.h"
 #include "engine/settings/settings.h"
 
-G_BEGIN_DECLS
-
 typedef struct {
   GcCard *card;
   const GcMemory *memory;
@@ -18,22 +16,17 @@ typedef struct {
 gboolean gc_store_prepare(GcStore *store, const GcJob *job, const GcSettings *settings,
                           GcPlan *plan, GError **error);
 
-/* The kept layer, as @job sees it. */
 GcView gc_store_layer(const GcStore *store, const GcJob *job);
 
-/* The result of a @job that keeps it. */
 GcView gc_store_result(const GcStore *store, const GcJob *job);
 
-/* Gives @layer its data, in place of the kept one. Whoever fills it sets the store's generation. */
+/* Allocates @layer, replacing the kept layer. Whoever fills it sets the store's generation. */
 gboolean gc_store_reserve_layer(GcStore *store, const GcSettings *settings, GcView *layer,
                                 GError **error);
 
 gboolean gc_store_reserve_ring(GcStore *store, size_t bytes, GError **error);
 
-/* Gives all back to the pool. */
 void gc_store_release(GcStore *store);
 
 /* Before the buffers are used again: brings back to the card what other programs pushed off it. */
 gboolean gc_store_prefetch(const GcStore *store, GError **error);
-
-G_END_DECLS

@@ -8,8 +8,6 @@
 
 #include <glib.h>
 
-G_BEGIN_DECLS
-
 /* It starts as all zeros, in static memory. */
 typedef struct {
   GMutex lock;
@@ -20,7 +18,5 @@ typedef struct {
 void gc_turn_begin(GcTurns *turns);
 void gc_turn_end(GcTurns *turns);
 
-/* Lets the others have a turn, and takes the next one no sooner than in @microseconds. */
+/* Ends the turn, and takes the next no sooner than in @microseconds. */
 void gc_turn_yield(GcTurns *turns, gulong microseconds);
-
-G_END_DECLS

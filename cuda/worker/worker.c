@@ -1,9 +1,9 @@
 /* gimp-cuda-worker: holds the CUDA context for one running GIMP or batch, so that only its first
  * call pays for one. An engine starts it as `gimp-cuda-worker OWNER-PID STAMP`, with a listening
- * socket. It starts itself once more for the check of unified memory: see checker.h.
+ * socket. It starts itself once more for the memory test: see memory-test-launcher.h.
  *
  * The main thread accepts clients, sends heartbeats and decides when to exit. A second one opens
- * the card and lets go of it. Each client has a thread, and those take turns: see turns.h. */
+ * the card and closes it. Each client has a thread, and those take turns: see turns.h. */
 #include "cuda/jpeg/codec.h"
 #include "cuda/worker/client.h"
 #include "cuda/worker/memory-test-launcher.h"
@@ -23,6 +23,7 @@
 
 #define HEARTBEAT_MS 50
 #define DEFAULT_IDLE_SECONDS 300
+#define DEFAULT_CHECK_SECONDS 3
 /* A card that does not move on for this many of a client's time-outs is taken to hang. */
 #define STALL_TIMEOUTS 12
 
@@ -30,7 +31,7 @@ typedef struct {
   GcCard card;
   char *build;
   GSocket *listener;
-  GcChecker checker; /* the main thread's */
+  GcTestLauncher launcher; /* the main thread's */
 
   GMutex lock; /* for all that follows */
   GCond changed;
@@ -74,14 +75,14 @@ static void stop_listening(void) {
   g_cond_broadcast(&worker.changed);
 }
 
-/* Called with the lock held. Their threads then drop their jobs. */
+/* Called with the lock held. Clients' threads then drop their jobs. */
 static void hang_up_on_clients(void) {
   for (GList *link = worker.clients.head; link; link = link->next)
     g_socket_shutdown(((GcClient *)link->data)->socket, TRUE, TRUE, NULL);
 }
 
-/* All who are already waiting hear why, and a later client starts a worker that looks again. */
-static void tell_no_card(GcClient *client) {
+/* Clients that already wait get the reason too. A later client starts a new worker. */
+static void send_no_card(GcClient *client) {
   g_mutex_lock(&worker.lock);
   while (!worker.leaving && accept_client())
     continue;
@@ -111,7 +112,7 @@ static gpointer serve(gpointer data) {
   g_mutex_unlock(&worker.lock);
 
   if (worker.no_card)
-    tell_no_card(client);
+    send_no_card(client);
   else if (!gc_client_serve(client, &worker.card, &error))
     give_up(client, error);
 
@@ -144,7 +145,7 @@ static gpointer hold_card(G_GNUC_UNUSED gpointer unused) {
 }
 
 /* Called with the lock held. */
-static void beat(gint64 now) {
+static void send_heartbeats(gint64 now) {
   for (GList *link = worker.clients.head; link; link = link->next) {
     GcClient *client = link->data;
 
@@ -160,10 +161,8 @@ static void beat(gint64 now) {
   }
 }
 
-static gint64 idle_limit(void) {
-  const char *text = g_getenv("GIMP_CUDA_IDLE_SECONDS");
-  guint64 seconds = DEFAULT_IDLE_SECONDS;
-
+/* Returns microseconds. @seconds is the default. */
+static gint64 parse_time(const char *text, guint64 seconds) {
   if (text)
     g_ascii_string_to_unsigned(text, 10, 1, G_MAXINT, &seconds, NULL);
   return (gint64)seconds * G_USEC_PER_SEC;
@@ -194,16 +193,18 @@ static void listen_for_clients(GPid owner) {
     }
     if (now - last_beat >= HEARTBEAT_MS * G_TIME_SPAN_MILLISECOND) {
       last_beat = now;
-      beat(now);
+      send_heartbeats(now);
     }
     alone = g_queue_is_empty(&worker.clients);
     gint64 idle_since = worker.idle_since;
     g_mutex_unlock(&worker.lock);
 
-    expired = now - idle_since > idle_limit();
-    gc_checker_tick(&worker.checker, &worker.card, idle_since);
+    expired =
+        now - idle_since > parse_time(g_getenv("GIMP_CUDA_IDLE_SECONDS"), DEFAULT_IDLE_SECONDS);
+    gc_memory_test_tick(&worker.launcher, &worker.card, idle_since,
+                        parse_time(g_getenv("GIMP_CUDA_CHECK_SECONDS"), DEFAULT_CHECK_SECONDS));
   }
-  gc_checker_stop(&worker.checker, &worker.card);
+  gc_memory_test_stop(&worker.launcher, &worker.card);
 }
 
 static void bind_translations(const char *program) {
@@ -215,10 +216,10 @@ static void bind_translations(const char *program) {
   bind_textdomain_codeset(GETTEXT_PACKAGE, "UTF-8");
 }
 
-static int check_memory(const char *card) {
+static int test_memory(const char *card) {
   prctl(PR_SET_NAME, "gimp-cuda-check");
   prctl(PR_SET_PDEATHSIG, SIGKILL);
-  if (!gc_check_run(card))
+  if (!gc_memory_test_run(card))
     _exit(EXIT_FAILURE);
   return EXIT_SUCCESS;
 }
@@ -226,8 +227,8 @@ static int check_memory(const char *card) {
 int main(int argc, char **argv) {
   guint64 owner = 0;
 
-  if (argc == 3 && g_str_equal(argv[1], GC_CHECK_OPTION))
-    return check_memory(argv[2]);
+  if (argc == 3 && g_str_equal(argv[1], GC_MEMORY_TEST_OPTION))
+    return test_memory(argv[2]);
   if (argc == 3 && g_ascii_string_to_unsigned(argv[1], 10, 1, G_MAXINT, &owner, NULL))
     worker.listener = gc_socket_new_from_fd(GC_WIRE_LISTENER_FD, NULL);
   if (worker.listener)
@@ -238,7 +239,7 @@ int main(int argc, char **argv) {
     return GC_WIRE_EXIT_USAGE;
   }
   g_socket_set_blocking(worker.listener, FALSE);
-  /* Ctrl-C and the terminal's hang-up are the owner's. This process follows that one. */
+  /* Ctrl-C and the terminal's hang-up are for the owner, whose exit ends this process. */
   setsid();
   bind_translations(argv[0]);
   /* A context is made faster with fewer hardware queues, and a job has only three streams.
@@ -254,7 +255,7 @@ int main(int argc, char **argv) {
   stop_listening();
   hang_up_on_clients();
   g_mutex_unlock(&worker.lock);
-  /* The other thread exits the process as soon as it has let go of the card. */
+  /* The other thread exits the process as soon as it has closed the card. */
   g_usleep((gulong)3 * G_USEC_PER_SEC);
   _exit(EXIT_FAILURE);
 }
