@@ -39,9 +39,9 @@ __global__ void finish(const Args a) {
         gc_deconvolve_result(&a.planes, x, y, gc_get<GC_ANY>(a.in, a.reading.linear, x, y)));
 }
 
-/* Blurs the four samples that lie R after number SKIP of @quads. */
+/* Blurs four samples, whose windows start at sample SKIP of @quads. */
 template <int R, int SKIP, int N>
-__device__ __forceinline__ GcVec blur_quad(const Args &a, const GcVec (&quads)[N]) {
+GC_DEVICE GcVec blur_quad(const Args &a, const GcVec (&quads)[N]) {
   GcVec sum = gc_splat(0);
 
   GC_UNROLL
@@ -55,7 +55,7 @@ __device__ __forceinline__ GcVec blur_quad(const Args &a, const GcVec (&quads)[N
 
 /* Blurs N samples of a @column in place, each from the 2 R that follow it. */
 template <int R, int N, typename Finish>
-__device__ __forceinline__ void blur_column(const Args &a, float *column, Finish finish) {
+GC_DEVICE void blur_column(const Args &a, float *column, Finish finish) {
   float samples[N + 2 * R];
 
   GC_UNROLL
@@ -74,8 +74,7 @@ __device__ __forceinline__ void blur_column(const Args &a, float *column, Finish
 
 /* Blurs the estimate's rows from (@left, @top) on into @tile. */
 template <int R>
-__device__ __forceinline__ void blur_estimate(const Args &a, const float *estimate, int left,
-                                              int top, float *tile) {
+GC_DEVICE void blur_estimate(const Args &a, const float *estimate, int left, int top, float *tile) {
   constexpr int SKIP = 2 * R % 4, QUADS = (SKIP + 2 * R + 7) / 4;
   const int w = a.planes.area.w, h = a.planes.area.h, x = left - R - SKIP + 4 * int(threadIdx.x);
   auto rows = [&](auto load) {
@@ -103,8 +102,7 @@ __device__ __forceinline__ void blur_estimate(const Args &a, const float *estima
 
 /* Makes the ratios from row @top on in a @column, and blurs them down it. */
 template <int R>
-__device__ __forceinline__ void blur_ratios(const Args &a, const float *observed, int top,
-                                            float *column) {
+GC_DEVICE void blur_ratios(const Args &a, const float *observed, int top, float *column) {
   constexpr int ROWS = TILE_H + 2 * R, RUN = (ROWS + 3) / 4;
   const int h = a.planes.area.h;
   /* Rows beyond the plane take those at its edge, and are replaced below. */
@@ -126,8 +124,7 @@ __device__ __forceinline__ void blur_ratios(const Args &a, const float *observed
         samples[i] = start[max(min((MIN(top, 0) + first + i) * a.planes.pitch, last), 0)];
     }
     blur_column<R, N>(a, column + first * SPAN, [&](int i, float blurred) {
-      return samples[i] == 0 || blurred <= GC_LEAST_BLURRED ? 0
-                                                            : samples[i] * gc_reciprocal(blurred);
+      return samples[i] == 0 || blurred <= GC_MIN_BLURRED ? 0 : samples[i] * gc_reciprocal(blurred);
     });
   };
 
@@ -168,7 +165,7 @@ template <int R> __global__ void __launch_bounds__(SPAN, 7) iterate(const Args a
       tile[y * SPAN + gc_thread()] = tile[y * SPAN + gc_thread() + inside - x];
   }
 
-  /* These loads are on their way while the other warps finish. */
+  /* These loads are in flight while the other warps finish. */
   const bool active = 4 * lane < tile_width(R) && left + 4 * lane < a.rect.x + a.rect.w;
   const size_t start = plane + size_t(top + threadIdx.y) * p.pitch + left + 4 * lane;
   GcVec estimates[ROWS] = {};
@@ -210,17 +207,17 @@ void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out
   memcpy(args.weights, d->blur.row, sizeof(float) * (2 * d->radius + 1));
   gc_launch_pixels(run, observe, args.planes.area, args);
   for (int i = 0; i < d->iterations && gc_run_is_live(run); i++) {
-    GcRect part = gc_deconvolve_turn(&args.planes, d, rect, i);
+    GcRect region = gc_deconvolve_advance(&args.planes, d, rect, i);
 
-    if ((since += double(part.w) * part.h) > gc_slice_pixels(run, cost)) {
+    if ((since += double(region.w) * region.h) > gc_slice_pixels(run, cost)) {
       gc_run_checkpoint(run, double(i) / d->iterations);
       since = 0;
     }
     /* Threads take whole quads. */
-    args.rect = {part.x / 4 * 4, part.y, part.w + part.x % 4, part.h};
+    args.rect = {region.x / 4 * 4, region.y, region.w + region.x % 4, region.h};
     gc_launch(run, iterations[d->radius - 1],
               gc_grid(gc_div_up(args.rect.w, tile_width(d->radius)) * n_planes,
-                      gc_div_up(part.h, TILE_H)),
+                      gc_div_up(region.h, TILE_H)),
               dim3(32, WARPS), sizeof(float) * SPAN * (TILE_H + 4 * d->radius), args);
   }
   args.rect = rect;

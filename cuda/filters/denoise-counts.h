@@ -1,4 +1,4 @@
-/* The card's side of the noise estimate: see engine/filters/denoise/denoise-counts.h. */
+/* The card's side of engine/filters/denoise/denoise-counts.h. */
 #pragma once
 
 #include "engine/filters/denoise/denoise-counts.h"

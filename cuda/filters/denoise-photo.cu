@@ -15,7 +15,7 @@ constexpr double GROUP_COST = 3e5;
 
 struct Stacks {
   float noisy[GC_GROUP * PATCH], guide[GC_GROUP * PATCH];
-  int left;
+  int residual;
 };
 
 struct Slice {
@@ -30,42 +30,42 @@ __global__ void match(const Slice s) {
 
   if (gc_find_pixel(all, x, y))
     s.groups[size_t(y - all.y) * all.w + (x - all.x)] =
-        gc_group_match(&s.pass.guide, x * GC_GROUP_STEP, y * GC_GROUP_STEP, s.pass.aloofness);
+        gc_group_match(&s.pass.guide, x * GC_GROUP_STEP, y * GC_GROUP_STEP, s.pass.overlap_penalty);
 }
 
-/* The columns of a group's patches, whose reference lies at (@x, @y). */
-__device__ __forceinline__ void transform_columns(const GcPlanes &planes, int c, int x, int y,
-                                                  const GcGroup &group, float *stack) {
+/* The group's reference lies at (@x, @y). */
+GC_DEVICE void transform_columns(const GcPlanes &planes, int c, int x, int y, const GcGroup &group,
+                                 float *stack) {
   GC_UNROLL
   for (int line = int(threadIdx.x); line < LINES; line += THREADS) {
     const int p = line / GC_PATCH, i = line % GC_PATCH;
 
-    gc_dct(gc_group_patch(&planes, x, y, group.places[p]) + c * planes.step + i, planes.region.w,
+    gc_dct(gc_group_patch(&planes, x, y, group.indices[p]) + c * planes.step + i, planes.region.w,
            stack + p * PATCH + i, LINE);
   }
 }
 
 /* Adds a column of a patch to plane @c of the sums. */
-__device__ __forceinline__ void add_column(const GcPlanes &sums, int c, float *top,
-                                           const float (&amounts)[GC_PATCH]) {
+GC_DEVICE void add_column(const GcPlanes &sums, int c, float *top,
+                          const float (&amounts)[GC_PATCH]) {
   GC_UNROLL
   for (int j = 0; j < GC_PATCH; j++)
     atomicAdd(reinterpret_cast<uint32_t *>(top + c * sums.step + j * sums.region.w),
               gc_group_fixed(amounts[j]));
 }
 
-__device__ __forceinline__ void add_noise(const GcGroupPass &pass, int c, int x, int y,
-                                          const GcGroup &group, const Stacks &stacks) {
+GC_DEVICE void add_noise(const GcGroupPass &pass, int c, int x, int y, const GcGroup &group,
+                         const Stacks &stacks) {
   const int i = int(threadIdx.x) % GC_PATCH;
   const float scale = 1 / pass.unit[c];
   float weights[GC_PATCH], amounts[GC_PATCH];
 
   GC_UNROLL
   for (int j = 0; j < GC_PATCH; j++)
-    weights[j] = gc_group_weight(stacks.left, i, j);
+    weights[j] = gc_group_weight(stacks.residual, i, j);
   GC_UNROLL
   for (int p = int(threadIdx.x) / GC_PATCH; p < GC_GROUP; p += THREADS / GC_PATCH) {
-    float *top = gc_group_patch(&pass.sums, x, y, group.places[p]) + i;
+    float *top = gc_group_patch(&pass.sums, x, y, group.indices[p]) + i;
 
     gc_inverse_dct(stacks.noisy + p * PATCH + i, LINE, amounts, 1);
     GC_UNROLL
@@ -90,7 +90,7 @@ template <bool WIENER> __global__ void __launch_bounds__(THREADS) filter_group(c
   Stacks &stacks = *gc_shared<Stacks>();
 
   if (t == 0)
-    stacks.left = 0;
+    stacks.residual = 0;
   for (int c = 0; c < pass.noisy.n; c++) {
     transform_columns(pass.noisy, c, x, y, group, stacks.noisy);
     if (WIENER)
@@ -103,17 +103,17 @@ template <bool WIENER> __global__ void __launch_bounds__(THREADS) filter_group(c
         gc_dct(stacks.guide + line * LINE, 1, stacks.guide + line * LINE, 1);
     }
     __syncthreads();
-    int left = gc_group_shrink(
+    int residual = gc_group_shrink(
         WIENER, stacks.noisy + coefficient, stacks.guide + coefficient, PATCH,
         gc_mul(s.noise->spectrum[c][t], gc_group_gain(s.noise->gain[c], group.brightness)));
     if (c == 0)
-      atomicAdd(&stacks.left, left);
+      atomicAdd(&stacks.residual, residual);
     __syncthreads();
     GC_UNROLL
     for (int line = t; line < LINES; line += THREADS)
       gc_inverse_dct(stacks.noisy + line * LINE, 1, stacks.noisy + line * LINE, 1);
     __syncthreads();
-    /* A thread now keeps to the columns that it fills for the next plane. */
+    /* No barrier follows: a thread reads only the columns that it fills for the next plane. */
     add_noise(pass, c, x, y, group, stacks);
   }
 }
@@ -134,7 +134,7 @@ __global__ void for_pixels(const Pixels<State> a) {
 void filter(GcRun *run, const GcGroupPass *pass, GcRect rect) {
   const size_t used = run->used;
   Slice s = {
-      *pass, static_cast<GcGroup *>(gc_run_scratch(run, pass->room * sizeof(GcGroup))),
+      *pass, static_cast<GcGroup *>(gc_run_scratch(run, pass->max_references * sizeof(GcGroup))),
       static_cast<const GcScaleNoise *>(gc_cuda_table(run, pass->noise, sizeof *pass->noise))};
 
   GC_RUN_CUDA(run, cudaMemsetAsync, pass->sums.data, 0,

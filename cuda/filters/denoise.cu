@@ -13,10 +13,10 @@ struct Args {
   GcRect rect, slice;
 };
 
-/* For each of RUN patches, the sum of a column's @squares over all of it and over its middle. */
+/* For each of RUN patches, sums a column's @squares over the whole patch and over its middle. */
 template <int PATCH, int QUADS, int RUN = 4 * QUADS>
-__device__ __forceinline__ void sum_column(const float (&squares)[RUN + 2 * PATCH],
-                                           GcVec (&wholes)[QUADS], GcVec (&middles)[QUADS]) {
+GC_DEVICE void sum_column(const float (&squares)[RUN + 2 * PATCH], GcVec (&wholes)[QUADS],
+                          GcVec (&middles)[QUADS]) {
   auto three = [&](int i) {
     return i % 2 ? (squares[i - 1] + squares[i]) + squares[i + 1]
                  : squares[i - 1] + (squares[i] + squares[i + 1]);
@@ -52,17 +52,18 @@ __global__ void __launch_bounds__(SPAN, 256 / SPAN) filter(const Args a) {
   const int lane = int(threadIdx.x), stride = int(a.padded.pitch / sizeof(GcVec));
   const int x = a.slice.x + int(blockIdx.x) * (SPAN - 2 * PATCH) + lane - PATCH;
   const int y = a.slice.y + gc_block_row() * RUN;
-  /* The plane has room for whole runs. Threads beyond it read its last ones, and write nothing. */
+  /* The plane is padded to whole runs. Threads beyond it read its last pixels, and write
+   * nothing. */
   const GcVec *own =
       gc_plane_at(&a.padded, MIN(x - a.rect.x, a.rect.w - 1 + PATCH) + PATCH + d.search,
                   MIN(y - a.rect.y, a.rect.h - 1) + d.search);
   /* Distances are not yet scaled by `whole`. */
-  const float more = d.middle / d.whole, slope = -d.whole * d.falloff,
+  const float middle_gain = d.middle / d.whole, slope = -d.whole * d.falloff,
               lift = d.expected * d.falloff;
   GcVec *columns = gc_shared<GcVec>() + lane;
   const GcVec *middle = gc_shared<GcVec>() + CLAMP(lane, PATCH, SPAN - 1 - PATCH);
   GcVec mine[ROWS], others[ROWS + 1], sums[RUN] = {};
-  int turn = 0;
+  int buffer = 0;
   auto load = [](const GcVec *at) {
     GcVec p = *at;
 
@@ -78,8 +79,8 @@ __global__ void __launch_bounds__(SPAN, 256 / SPAN) filter(const Args a) {
     GC_UNROLL
     for (int i = 0; i < ROWS; i++, next += stride)
       others[i] = load(next);
-    /* The pixels of one offset are weighed while the next is compared, which hides their way
-     * through shared memory. */
+    /* One offset's pixels are weighed while the next is compared, to hide shared memory's
+     * latency. */
     GcVec distances[QUADS], weighed[RUN];
     auto compare = [&] {
       float squares[ROWS];
@@ -87,7 +88,7 @@ __global__ void __launch_bounds__(SPAN, 256 / SPAN) filter(const Args a) {
 
       others[ROWS] = load(next);
       next += stride;
-      turn = 2 * BUFFER - turn;
+      buffer = 2 * BUFFER - buffer;
       GC_UNROLL
       for (int i = 0; i < ROWS; i++) {
         GcVec p = others[i] - mine[i];
@@ -97,8 +98,8 @@ __global__ void __launch_bounds__(SPAN, 256 / SPAN) filter(const Args a) {
       sum_column<PATCH>(squares, wholes, distances);
       GC_UNROLL
       for (int q = 0; q < QUADS; q++) {
-        columns[turn + q * SPAN] = wholes[q];
-        columns[turn + BUFFER + q * SPAN] = distances[q] = wholes[q] + distances[q] * more;
+        columns[buffer + q * SPAN] = wholes[q];
+        columns[buffer + BUFFER + q * SPAN] = distances[q] = wholes[q] + distances[q] * middle_gain;
       }
       GC_UNROLL
       for (int i = 0; i < RUN; i++)
@@ -114,7 +115,7 @@ __global__ void __launch_bounds__(SPAN, 256 / SPAN) filter(const Args a) {
       for (int q = 0; q < QUADS; q++) {
         GC_UNROLL
         for (int k = 1; k <= PATCH; k++) {
-          const GcVec *row = middle + turn + (k == 1) * BUFFER + q * SPAN;
+          const GcVec *row = middle + buffer + (k == 1) * BUFFER + q * SPAN;
 
           distances[q] = distances[q] + (row[-k] + row[k]);
         }
@@ -144,7 +145,7 @@ template <int PATCH, bool ALPHA = true, int SPAN = 128, int RUN = 8>
 void launch(GcRun *run, Args args) {
   double side = 2 * args.denoise.search + 1;
 
-  /* The room for whole runs, which follows the plane in the arena. */
+  /* Pads the plane to whole runs, since this follows it in the arena. */
   gc_run_scratch(run, args.padded.pitch * RUN);
   gc_for_slices_if_costly(run, args.rect, (30 + 8 * PATCH) * side * side, [&](GcRect slice) {
     args.slice = slice;

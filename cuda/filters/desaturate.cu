@@ -1,7 +1,7 @@
 #include "cuda/filters/maps.h"
 #include "engine/parts/points.h"
 
-/* The descriptor's own entry point is the CPU's. */
+/* The descriptor's `apply` runs only on the CPU. */
 static void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out,
                   GcRect rect) {
   const GcPoints points = {{stage}, 1};

@@ -1,5 +1,5 @@
 /* Medians of deep pixels up to radius 3, by sorting networks in registers. Two pixels above each
- * other share most of their windows, and that part is sorted once. The compiler drops the
+ * other share most of their windows, and the shared samples are sorted once. The compiler drops the
  * comparisons that neither median depends on. */
 #pragma once
 
@@ -24,7 +24,7 @@ GC_DEVICE void order(uint32_t &first, uint32_t &second) {
   first = low;
 }
 
-/* Batcher's odd-even merge sort. Places from N on count as infinite. */
+/* Batcher's odd-even merge sort. Keys from index N on count as infinite. */
 template <int FIRST, int LENGTH, int STEP, int N> GC_DEVICE void merge(uint32_t (&keys)[N]) {
   if constexpr (2 * STEP >= LENGTH) {
     if constexpr (FIRST + STEP < N)
@@ -61,7 +61,7 @@ template <int R, bool SQUARE> constexpr __host__ __device__ int shared_before(in
   return count;
 }
 
-/* Of the windows with their corners at @corner and one row down, if all samples weigh the same. */
+/* The medians of the windows at @corner and one row down, if all samples weigh the same. */
 template <int R, bool SQUARE>
 GC_DEVICE void select_pair(const uint32_t *corner, uint32_t (&medians)[2]) {
   constexpr int SIDE = 2 * R + 1, PITCH = TILE + 2 * R, SHARED = shared_before<R, SQUARE>(SIDE);
@@ -121,15 +121,16 @@ __device__ uint32_t select_weighted(const uint32_t *keys, const uint32_t *weight
   return high;
 }
 
-/* A plane of keys for each filtered channel, and then one of the colours' weights. Returns the
- * thread's vote that alpha is the same everywhere, and not 0. */
-template <int R> GC_DEVICE bool stage(const Args &a, GcType type, GcRect rect, uint32_t *planes) {
+/* Fills a plane of keys for each filtered channel, and then one of the colours' weights. Returns
+ * whether the thread saw only one alpha, other than 0. */
+template <int R>
+GC_DEVICE bool load_tile(const Args &a, GcType type, GcRect rect, uint32_t *planes) {
   constexpr int PITCH = TILE + 2 * R, PLANE = PITCH * PITCH;
   const GcMedian &m = a.median;
   const GcFormat &format = a.in.format;
   const uint64_t alpha =
       format.alpha ? gc_median_key(type, &format, gc_view_at(&a.in, rect.x + R, rect.y + R), 3) : 0;
-  bool even = true;
+  bool uniform = true;
 
 #pragma unroll 4
   for (int at = gc_thread(); at < PLANE; at += THREADS) {
@@ -146,10 +147,10 @@ template <int R> GC_DEVICE bool stage(const Args &a, GcType type, GcRect rect, u
 
       planes[(m.n_channels - 1) * PLANE + at] = key;
       planes[m.n_channels * PLANE + at] = weight;
-      even &= key == alpha && weight > 0;
+      uniform &= key == alpha && weight > 0;
     }
   }
-  return even;
+  return uniform;
 }
 
 /* The results are in the planes' top left corners. */
@@ -181,21 +182,21 @@ template <int R, bool SQUARE> __global__ void __launch_bounds__(THREADS) filter(
 
   if (rect.h <= 0)
     return;
-  bool even = __syncthreads_and(type == GC_FLOAT ? stage<R>(a, GC_FLOAT, padded, planes)
-                                : type == GC_U16 ? stage<R>(a, GC_U16, padded, planes)
-                                                 : stage<R>(a, type, padded, planes));
+  bool uniform = __syncthreads_and(type == GC_FLOAT ? load_tile<R>(a, GC_FLOAT, padded, planes)
+                                   : type == GC_U16 ? load_tile<R>(a, GC_U16, padded, planes)
+                                                    : load_tile<R>(a, type, padded, planes));
   const uint32_t *weights = corner + a.median.n_channels * PLANE;
 
-  /* An even alpha is its own median. */
-  for (int index = 0; index < a.median.n_channels - (even && a.in.format.alpha);
+  /* A uniform alpha is its own median. */
+  for (int index = 0; index < a.median.n_channels - (uniform && a.in.format.alpha);
        index++, corner += PLANE) {
     uint32_t medians[RUN / 2][2];
 
     GC_UNROLL
-    for (int i = 0; even && i < RUN / 2; i++)
+    for (int i = 0; uniform && i < RUN / 2; i++)
       select_pair<R, SQUARE>(corner + 2 * i * PITCH, medians[i]);
     GC_UNROLL
-    for (int i = 0; !even && i < RUN; i++)
+    for (int i = 0; !uniform && i < RUN; i++)
       medians[i / 2][i % 2] = select_weighted<R, SQUARE>(
           corner + i * PITCH, index == a.median.n_channels - 1 ? nullptr : weights + i * PITCH,
           uint32_t(gc_median_flip(type, 0, true)));

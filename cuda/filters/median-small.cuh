@@ -44,8 +44,7 @@ GC_DEVICE void store(const GcFormat &format, char *pixel, uint32_t rgba) {
     pixel[2] = char(rgba >> 16);
 }
 
-/* Finds the result bit by bit: a bit stays set if too little of the weight lies under that value.
- */
+/* Finds the result bit by bit: a bit stays set if too little weight lies under that value. */
 template <int R, bool SQUARE>
 __device__ uint32_t select_weighted(const uint32_t *corner, uint32_t share) {
   uint32_t result = 0;
@@ -74,7 +73,7 @@ __device__ uint32_t select_weighted(const uint32_t *corner, uint32_t share) {
   return result;
 }
 
-/* The same for an opaque window, on three colours at once in fields of 10 bits. */
+/* An opaque window takes three colours at once, in fields of 10 bits. */
 constexpr uint32_t ONES = 1 | 1 << 10 | 1 << 20;
 
 GC_DEVICE uint32_t to_fields(uint32_t p) {
@@ -128,7 +127,7 @@ GC_DEVICE Sorted sort_row(const uint32_t *row, unsigned bytes) {
                 __byte_perm(row[2], 0, bytes));
 }
 
-template <int R> GC_DEVICE bool stage(const Args &a, GcRect rect, uint32_t *tile) {
+template <int R> GC_DEVICE bool load_tile(const Args &a, GcRect rect, uint32_t *tile) {
   constexpr int PITCH = TILE_W + 2 * R, ROUNDS = (PITCH * (TILE_H + 2 * R) + THREADS - 1) / THREADS;
   const GcFormat &format = a.in.format;
   uint32_t pixels[ROUNDS], all = UINT32_MAX;
@@ -166,7 +165,7 @@ template <int R, bool SQUARE> __global__ void __launch_bounds__(THREADS) filter(
     return;
   left += a.rect.x;
   top += a.rect.y;
-  bool opaque = stage<R>(a, {left - R, top - R, w + 2 * R, h + 2 * R}, gc_shared<uint32_t>());
+  bool opaque = load_tile<R>(a, {left - R, top - R, w + 2 * R, h + 2 * R}, gc_shared<uint32_t>());
   if (x >= w || count <= 0)
     return;
 

@@ -1,4 +1,4 @@
-/* Median on the card: chooses among its three ways. */
+/* Chooses among the card's three medians. */
 #include "cuda/filters/median-network.cuh"
 #include "cuda/filters/median-small.cuh"
 #include "cuda/filters/median-tiles.cuh"

@@ -7,12 +7,12 @@
 
 namespace small {
 
-constexpr int MOST_RADIUS = 2, THREADS = 128, WORDS = 4, PIECE = 4 * WORDS, RUN = 4;
+constexpr int MAX_RADIUS = 2, THREADS = 128, WORDS = 4, PIECE = 4 * WORDS, RUN = 4;
 
-/* Places in a row are bytes from the left of the rectangle. */
+/* Offsets in a row are bytes from the left of the rectangle. */
 struct Args {
   GcErosion erosion;
-  int first, n_pieces; /* the part of it that is made in whole pieces, far from any edge */
+  int first, n_pieces; /* the span that is made in whole pieces, far from any edge */
   int in_offset;       /* from the start of the input's row to the left of the rectangle */
 };
 
@@ -139,14 +139,14 @@ __global__ void __launch_bounds__(THREADS) erode(const Args a) {
 }
 
 template <typename Sample> static auto kernel_for(int channels, int radius) {
-  static void (*const kernels[][MOST_RADIUS])(Args) = {{erode<Sample, 1, 1>, erode<Sample, 1, 2>},
-                                                       {erode<Sample, 3, 1>, erode<Sample, 3, 2>}};
+  static void (*const kernels[][MAX_RADIUS])(Args) = {{erode<Sample, 1, 1>, erode<Sample, 1, 2>},
+                                                      {erode<Sample, 3, 1>, erode<Sample, 3, 2>}};
 
   return kernels[channels == 3][radius - 1];
 }
 
-static inline bool takes(const GcErosion &e) {
-  return e.radius >= 1 && e.radius <= MOST_RADIUS && !e.difference && e.in.format.type <= GC_U16 &&
+static inline bool supports(const GcErosion &e) {
+  return e.radius >= 1 && e.radius <= MAX_RADIUS && !e.difference && e.in.format.type <= GC_U16 &&
          e.in.format.channels % 2 == 1 && gc_format_equal(&e.in.format, &e.out.format);
 }
 

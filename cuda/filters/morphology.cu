@@ -30,8 +30,8 @@ template <typename Key> __global__ void read_keys(const Args<Key> a) {
   }
 }
 
-/* The outer `radius` threads of a block only serve the windows of the inner ones. The planes have
- * room for whole runs, whose last rows nobody keeps. */
+/* The outer `radius` threads of a block only serve the windows of the inner ones. The planes are
+ * padded to whole runs. */
 template <typename Key, int RUN = 32 / sizeof(Key)>
 __global__ void __launch_bounds__(1024) erode(const Args<Key> a) {
   const GcErosion &e = a.erosion;
@@ -119,7 +119,7 @@ void launch(GcRun *run, const GcErosion *erosion) {
 }
 
 void run_erosion(GcRun *run, const GcErosion *erosion) {
-  if (small::takes(*erosion))
+  if (small::supports(*erosion))
     small::launch(run, *erosion);
   else if (erosion->in.format.type == GC_DOUBLE)
     launch<uint64_t>(run, erosion);

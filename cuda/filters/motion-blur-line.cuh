@@ -104,7 +104,7 @@ static void run(GcRun *run, const GcMotionBlur &m, const GcView *in, const GcVie
   k.weights =
       static_cast<const float *>(gc_cuda_table(run, k.weights, k.n_weights * sizeof(float)));
 
-  /* Results that lie outside the area are dropped. They read from the room before and after. */
+  /* Pads the plane before and after, for the reads of results that lie outside the area. */
   gc_run_scratch(run, sizeof(GcVec) * RUN * slant);
   GcView padded = gc_run_own_plane(run, in, area.w + 2 * k.reach_x, area.h + 2 * k.reach_y, false);
   gc_run_scratch(run, padded.pitch * RUN * k.step_y + sizeof(GcVec) * RUN * slant);

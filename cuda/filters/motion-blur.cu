@@ -12,7 +12,7 @@ struct Args {
   cudaTextureObject_t texture;
 };
 
-__device__ __forceinline__ GcVec sample(const Args &a, GcTap tap) {
+GC_DEVICE GcVec sample(const Args &a, GcTap tap) {
   if (!a.texture || !gc_motion_is_inside(&a.plane, tap))
     return gc_motion_sample(&a.plane, a.blur.weighting.reading.border, tap);
 

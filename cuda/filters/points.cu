@@ -28,7 +28,7 @@ struct Args {
   GcView in, out;
   GcRect rect;
   int run;              /* the rows that a thread of run_quads has */
-  int n, n_per_channel; /* how many there are, and how many of the first take each colour alone */
+  int n, n_per_channel; /* all points, and the leading ones that take each colour alone */
   Point points[GC_MAX_POINTS];
 };
 
@@ -112,7 +112,7 @@ GC_DEVICE void pack(GcVec samples, uint2 *to) {
   *to = gc_pack_words(samples);
 }
 
-/* A Raw is four samples, so four pixels of colour are whole ones. A thread has those in each of a
+/* A Raw is four samples, so four pixels are CHANNELS Raws. A thread has four pixels in each of a
  * run of rows. */
 template <typename Raw, int CHANNELS>
 __global__ void __launch_bounds__(LEVELS, 4) run_quads(const Args a) {
@@ -183,7 +183,7 @@ bool has_quads(const GcView *view, GcRect rect) {
 
 void gc_cuda_points(GcRun *run, const GcPoints *points, const GcView *in, const GcView *out,
                     GcRect rect) {
-  /* Long runs would leave a small band with fewer blocks than the card has room for. */
+  /* Long runs would leave a small band too few blocks to fill the card. */
   const int64_t rounds =
       int64_t(rect.w) * rect.h / (16 * LEVELS * gc_cuda(run)->device->n_processors);
   Args args = {*in, *out, rect, int(CLAMP(rounds, 1, LONGEST_RUN)), points->n, 0, {}};

@@ -4,8 +4,7 @@
 #include "cuda/parts/parts.h"
 #include "engine/filters/list.h"
 
-/* Only a filter with kernels of its own defines gc_name_cuda. For the others its address is NULL.
- */
+/* Only a filter with its own kernels defines gc_name_cuda. For the others the address is NULL. */
 #define DECLARE(name)                                                                              \
   extern const GcFilter gc_##name##_filter;                                                        \
   extern const GcEntry gc_##name##_cuda __attribute__((weak));

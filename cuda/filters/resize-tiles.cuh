@@ -10,9 +10,9 @@
 
 namespace tiles {
 
-/* A GcVec holds one sample of four rows, and a tile is two of those high. */
+/* A GcVec holds one sample of four rows, so a tile of eight rows has two halves. */
 constexpr int THREADS = 256, SAMPLES = 4 * THREADS, HALVES = 2, ROWS = 4 * HALVES;
-constexpr int MOST_COLUMNS = THREADS / HALVES, LEAST_COLUMNS = 8, IN_FLIGHT = 4, BANKS = 32;
+constexpr int MAX_COLUMNS = THREADS / HALVES, MIN_COLUMNS = 8, IN_FLIGHT = 4, BANKS = 32;
 
 /* The gaps spread the threads of a warp over the banks. */
 GC_INLINE int spread(int sample) {
@@ -25,25 +25,25 @@ struct Args {
   GcView in, out;
   GcRect rect;
   bool linear;
-  int columns, lines; /* the most that a tile has, and that it reads */
+  int columns, lines; /* the most output columns and input lines of a tile */
 };
 
 struct Shared {
-  GcVec *sums, *down; /* the weights of each line, for each row */
-  float *across;
-  /* Each 8-bit level in the resize's space, once for each bank. The sums take their place. */
+  GcVec *sums, *y_weights; /* the weights of each line, for each row */
+  float *x_weights;
+  /* Each 8-bit level in the resize's space, once for each bank. The sums later overwrite them. */
   float *levels;
 };
 
 GC_DEVICE Shared find_shared(const Args &a) {
-  GcVec *sums = gc_shared<GcVec>(), *down = sums + HALVES * SPREAD_SAMPLES;
+  GcVec *sums = gc_shared<GcVec>(), *weights = sums + HALVES * SPREAD_SAMPLES;
 
-  return {sums, down, reinterpret_cast<float *>(down + HALVES * a.lines), gc_shared<float>()};
+  return {sums, weights, reinterpret_cast<float *>(weights + HALVES * a.lines), gc_shared<float>()};
 }
 
 static inline size_t shared_bytes(const Args &a) {
   return sizeof(GcVec) * HALVES * (SPREAD_SAMPLES + size_t(a.lines)) +
-         sizeof(float) * a.columns * a.resize.across.taps;
+         sizeof(float) * a.columns * a.resize.x.taps;
 }
 
 GC_DEVICE float convert(const Args &a, float v) {
@@ -55,17 +55,17 @@ GC_DEVICE float convert(const Args &a, float v) {
 }
 
 GC_DEVICE void load_tables(const Args &a, const Shared &shared, GcRect tile, int first_line) {
-  const GcAxis &across = a.resize.across, &down = a.resize.down;
+  const GcAxis &x_axis = a.resize.x, &y_axis = a.resize.y;
   const int thread = int(threadIdx.x), row = tile.y + MIN(thread % ROWS, tile.h - 1);
-  const GcReach reach = down.reaches[row];
+  const GcReach reach = y_axis.reaches[row];
 
-  for (int i = thread; i < tile.w * across.taps; i += THREADS)
-    shared.across[i] = across.weights[size_t(tile.x) * across.taps + i];
+  for (int i = thread; i < tile.w * x_axis.taps; i += THREADS)
+    shared.x_weights[i] = x_axis.weights[size_t(tile.x) * x_axis.taps + i];
   for (int i = thread; i < a.lines * ROWS; i += THREADS) {
     const int tap = first_line + i / ROWS - reach.first;
 
-    shared.down[i / 4][i % 4] =
-        unsigned(tap) < unsigned(reach.count) ? down.weights[size_t(row) * down.taps + tap] : 0;
+    shared.y_weights[i / 4][i % 4] =
+        unsigned(tap) < unsigned(reach.count) ? y_axis.weights[size_t(row) * y_axis.taps + tap] : 0;
   }
   if (a.in.format.type != GC_U8)
     return;
@@ -120,14 +120,14 @@ GC_DEVICE uint2 lesser(uint2 a, uint2 b) {
   return {__vminu2(a.x, b.x), __vminu2(a.y, b.y)};
 }
 
-/* Limits the sums down the samples that start @offset bytes into each line. The lines are read
- * again from the cache, since the registers have no room for their least samples. */
+/* Limits the vertical sums of the samples at @offset bytes into each line. The lines are read again
+ * from the cache, since their minima do not fit in the registers. */
 template <int CHANNELS, typename Raw>
-GC_DEVICE void limit_down(const Args &a, const Shared &shared, GcRect tile, size_t offset,
-                          GcVec (&sums)[HALVES][4]) {
+GC_DEVICE void limit_columns(const Args &a, const Shared &shared, GcRect tile, size_t offset,
+                             GcVec (&sums)[HALVES][4]) {
   GC_UNROLL
   for (int row = 0; row < ROWS; row++) {
-    const GcReach core = a.resize.down.cores[tile.y + MIN(row, tile.h - 1)];
+    const GcReach core = a.resize.y.cores[tile.y + MIN(row, tile.h - 1)];
     const char *line = gc_view_row(&a.in, core.first) + offset;
     Raw darkest = *reinterpret_cast<const Raw *>(line);
     GcVec least = gc_splat(INFINITY);
@@ -150,13 +150,12 @@ GC_DEVICE void limit_down(const Args &a, const Shared &shared, GcRect tile, size
 
 /* A thread's samples in the lines that it has yet to sum. */
 template <typename Raw> struct Lines {
-  const char *last; /* that it has fetched */
+  const char *last; /* the last line that was fetched */
   int next, count;
   Raw ahead[IN_FLIGHT];
 };
 
-/* Adds the lines up to @end to the halves from FIRST to LAST. Lines past the last have no weight.
- */
+/* Adds the lines up to @end to the halves FIRST to LAST. Lines past the last weigh 0. */
 template <int CHANNELS, int FIRST, int LAST, typename Raw>
 GC_DEVICE void sum_lines(const Args &a, const Shared &shared, Lines<Raw> &lines, int end,
                          GcVec (&sums)[HALVES][4]) {
@@ -170,7 +169,7 @@ GC_DEVICE void sum_lines(const Args &a, const Shared &shared, Lines<Raw> &lines,
         lines.ahead[i] = *reinterpret_cast<const Raw *>(lines.last += a.in.pitch);
       GC_UNROLL
       for (int half = FIRST; half <= LAST; half++) {
-        const GcVec weights = shared.down[lines.next * HALVES + half];
+        const GcVec weights = shared.y_weights[lines.next * HALVES + half];
 
         GC_UNROLL
         for (int s = 0; s < 4; s++)
@@ -182,14 +181,14 @@ GC_DEVICE void sum_lines(const Args &a, const Shared &shared, Lines<Raw> &lines,
 
 /* @start is the input's sample that the first of the sums stands for. */
 template <int CHANNELS>
-GC_DEVICE void sum_across(const Args &a, const Shared &shared, GcRect tile, int start) {
-  const int column = int(threadIdx.x) % MOST_COLUMNS, half = int(threadIdx.x) / MOST_COLUMNS;
+GC_DEVICE void sum_rows(const Args &a, const Shared &shared, GcRect tile, int start) {
+  const int column = int(threadIdx.x) % MAX_COLUMNS, half = int(threadIdx.x) / MAX_COLUMNS;
   GcVec sums[CHANNELS] = {}, pixels[4];
 
   if (column >= tile.w)
     return;
-  const GcReach reach = a.resize.across.reaches[tile.x + column];
-  const float *weights = shared.across + column * a.resize.across.taps;
+  const GcReach reach = a.resize.x.reaches[tile.x + column];
+  const float *weights = shared.x_weights + column * a.resize.x.taps;
   int sample = gc_view_column(&a.in, reach.first) * CHANNELS - start;
 
 #pragma unroll 2
@@ -198,8 +197,8 @@ GC_DEVICE void sum_across(const Args &a, const Shared &shared, GcRect tile, int 
     for (GcVec &sum : sums)
       sum = sum + shared.sums[half * SPREAD_SAMPLES + spread(sample++)] * weights[k];
   }
-  if (a.resize.across.cores) {
-    const GcReach core = a.resize.across.cores[tile.x + column];
+  if (a.resize.x.cores) {
+    const GcReach core = a.resize.x.cores[tile.x + column];
     const int first = gc_view_column(&a.in, core.first) * CHANNELS - start;
 
     GC_UNROLL
@@ -239,8 +238,8 @@ __global__ void __launch_bounds__(THREADS, 4) resize(const Args a) {
   const GcRect needed = gc_resize_reach(&a.resize, tile);
   const int left = gc_view_column(&a.in, needed.x), start = left * CHANNELS / 4 * 4;
   const int own = start + 4 * int(threadIdx.x);
-  const GcReach upper = a.resize.down.reaches[tile.y + MIN(3, tile.h - 1)];
-  const GcReach lower = a.resize.down.reaches[tile.y + MIN(4, tile.h - 1)];
+  const GcReach upper = a.resize.y.reaches[tile.y + MIN(3, tile.h - 1)];
+  const GcReach lower = a.resize.y.reaches[tile.y + MIN(4, tile.h - 1)];
   const bool has_samples = own < (left + needed.w) * CHANNELS;
   Lines<Raw> lines = {gc_view_row(&a.in, needed.y) + own * sizeof(Sample), 0, needed.h, {}};
   GcVec sums[HALVES][4] = {};
@@ -255,15 +254,15 @@ __global__ void __launch_bounds__(THREADS, 4) resize(const Args a) {
     sum_lines<CHANNELS, 0, 0>(a, shared, lines, lower.first - needed.y - (IN_FLIGHT - 1), sums);
     sum_lines<CHANNELS, 0, 1>(a, shared, lines, upper.first + upper.count - needed.y, sums);
     sum_lines<CHANNELS, 1, 1>(a, shared, lines, needed.h, sums);
-    if (a.resize.down.cores)
-      limit_down<CHANNELS, Raw>(a, shared, tile, own * sizeof(Sample), sums);
+    if (a.resize.y.cores)
+      limit_columns<CHANNELS, Raw>(a, shared, tile, own * sizeof(Sample), sums);
   }
   __syncthreads();
   GC_UNROLL
   for (int i = 0; i < HALVES * 4; i++)
     shared.sums[i / 4 * SPREAD_SAMPLES + spread(4 * int(threadIdx.x)) + i % 4] = sums[i / 4][i % 4];
   __syncthreads();
-  sum_across<CHANNELS>(a, shared, tile, start);
+  sum_rows<CHANNELS>(a, shared, tile, start);
 }
 
 template <typename Sample> static auto kernel_for(int channels) {
@@ -273,17 +272,17 @@ template <typename Sample> static auto kernel_for(int channels) {
   return kernels[channels - 1];
 }
 
-/* False for other samples, and where an output pixel reaches too far for a tile. */
+/* False for deeper samples, and where an output pixel reaches too far for a tile. */
 static inline bool try_resize(GcRun *run, Args a) {
   const GcFormat &format = a.in.format;
-  const GcAxis &across = a.resize.across;
+  const GcAxis &x_axis = a.resize.x;
 
-  a.columns = MOST_COLUMNS;
-  while (a.columns > 0 && gc_axis_span(&across, a.columns) > (SAMPLES - 3) / format.channels)
+  a.columns = MAX_COLUMNS;
+  while (a.columns > 0 && gc_axis_span(&x_axis, a.columns) > (SAMPLES - 3) / format.channels)
     a.columns--;
-  a.lines = gc_div_up(gc_axis_span(&a.resize.down, ROWS), IN_FLIGHT) * IN_FLIGHT;
+  a.lines = gc_div_up(gc_axis_span(&a.resize.y, ROWS), IN_FLIGHT) * IN_FLIGHT;
   if (format.type > GC_U16 || format.alpha != (format.channels % 2 == 0) ||
-      a.columns < LEAST_COLUMNS || shared_bytes(a) > size_t(gc_cuda(run)->device->shared_bytes))
+      a.columns < MIN_COLUMNS || shared_bytes(a) > size_t(gc_cuda(run)->device->shared_bytes))
     return false;
   gc_launch(run,
             format.type == GC_U8 ? kernel_for<uint8_t>(format.channels)

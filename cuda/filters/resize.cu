@@ -18,14 +18,13 @@ __global__ void copy(const Args a) {
   int x, y;
 
   if (gc_find_pixel(a.rect, x, y))
-    gc_copy_pixel(
-        &a.in.format,
-        gc_view_at(&a.in, a.resize.across.reaches[x].first, a.resize.down.reaches[y].first),
-        &a.out.format, gc_view_at(&a.out, x, y));
+    gc_copy_pixel(&a.in.format,
+                  gc_view_at(&a.in, a.resize.x.reaches[x].first, a.resize.y.reaches[y].first),
+                  &a.out.format, gc_view_at(&a.out, x, y));
 }
 
 __global__ void __launch_bounds__(THREADS) sum_columns(const Args a) {
-  const GcAxis &down = a.resize.down;
+  const GcAxis &axis = a.resize.y;
   const GcReading reading = {GC_BORDER_EXTEND, a.linear, a.in.format.alpha};
   const int x = int(blockIdx.x * THREADS + threadIdx.x), top = gc_block_row() * RUN;
   const int rows = MIN(a.rect.h - top, RUN);
@@ -36,12 +35,12 @@ __global__ void __launch_bounds__(THREADS) sum_columns(const Args a) {
     return;
   GC_UNROLL
   for (int i = 0; i < RUN; i++) {
-    reaches[i] = down.reaches[a.rect.y + top + MIN(i, rows - 1)];
-    cores[i] = down.cores ? down.cores[a.rect.y + top + MIN(i, rows - 1)] : GcReach{0, 0};
+    reaches[i] = axis.reaches[a.rect.y + top + MIN(i, rows - 1)];
+    cores[i] = axis.cores ? axis.cores[a.rect.y + top + MIN(i, rows - 1)] : GcReach{0, 0};
     leasts[i] = gc_splat(INFINITY);
   }
 
-  const float *weights = down.weights + size_t(a.rect.y + top) * down.taps;
+  const float *weights = axis.weights + size_t(a.rect.y + top) * axis.taps;
   const int end = reaches[RUN - 1].first + reaches[RUN - 1].count;
 #pragma unroll 2
   for (int line = reaches[0].first; line < end; line++) {
@@ -51,7 +50,7 @@ __global__ void __launch_bounds__(THREADS) sum_columns(const Args a) {
     GC_UNROLL
     for (int i = 0; i < RUN; i++)
       if (i < rows && unsigned(line - reaches[i].first) < unsigned(reaches[i].count))
-        sums[i] = sums[i] + p * weights[i * down.taps + (line - reaches[i].first)];
+        sums[i] = sums[i] + p * weights[i * axis.taps + (line - reaches[i].first)];
     GC_UNROLL
     for (int i = 0; i < RUN; i++)
       if (unsigned(line - cores[i].first) < unsigned(cores[i].count))
@@ -61,23 +60,23 @@ __global__ void __launch_bounds__(THREADS) sum_columns(const Args a) {
   for (int i = 0; i < RUN; i++)
     if (i < rows)
       *gc_plane_at(&a.between, x, top + i) =
-          down.cores ? gc_resize_limit_vec(sums[i], leasts[i]) : sums[i];
+          axis.cores ? gc_resize_limit_vec(sums[i], leasts[i]) : sums[i];
 }
 
 __global__ void sum_rows(const Args a) {
-  const GcAxis &across = a.resize.across;
+  const GcAxis &axis = a.resize.x;
   GcVec sum = gc_splat(0);
   int x, y;
 
   if (!gc_find_pixel(a.rect, x, y))
     return;
-  const GcReach reach = across.reaches[x];
+  const GcReach reach = axis.reaches[x];
   const GcVec *row = gc_plane_at(&a.between, reach.first - a.needed.x, y - a.rect.y);
-  const float *weights = across.weights + size_t(x) * across.taps;
+  const float *weights = axis.weights + size_t(x) * axis.taps;
   for (int k = 0; k < reach.count; k++)
     sum = sum + row[k] * weights[k];
-  if (across.cores) {
-    const GcReach core = across.cores[x];
+  if (axis.cores) {
+    const GcReach core = axis.cores[x];
     GcVec least = gc_splat(INFINITY);
 
     for (int k = 0; k < core.count; k++)
@@ -102,13 +101,13 @@ void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out
   const GcResize &resize = *static_cast<const GcResize *>(stage->state);
   Args args = {resize, *in, {}, *out, gc_resize_needs(stage, rect), rect, stage->linear};
 
-  upload(run, &args.resize.across);
-  upload(run, &args.resize.down);
-  if (!resize.across.weights)
+  upload(run, &args.resize.x);
+  upload(run, &args.resize.y);
+  if (!resize.x.weights)
     return gc_launch_pixels(run, copy, rect, args);
   if (tiles::try_resize(run, {args.resize, *in, *out, rect, stage->linear, 0, 0}))
     return;
-  args.between = gc_run_own_plane(run, in, MIN(gc_axis_span(&resize.across, rect.w), stage->width),
+  args.between = gc_run_own_plane(run, in, MIN(gc_axis_span(&resize.x, rect.w), stage->width),
                                   rect.h, stage->linear);
   gc_launch(run, sum_columns, gc_grid({0, 0, args.needed.w, rect.h}, THREADS, RUN), THREADS, 0,
             args);

@@ -32,10 +32,9 @@ __global__ void read_heights(const Args a) {
       a.heights[c * a.step + size_t(y) * a.pitch + x] = gc_ball_height(&a.ball, p, c);
 }
 
-/* Takes in tap @J of a round of RUN. The window is a ring, whose oldest place is J. */
+/* Takes tap @J of a round of RUN. The window is a ring, whose oldest entry is J. */
 template <int J>
-__device__ __forceinline__ void take_tap(float (&least)[RUN], const float (&window)[RUN],
-                                         float drop) {
+GC_DEVICE void take_tap(float (&least)[RUN], const float (&window)[RUN], float drop) {
   GC_UNROLL
   for (int i = 0; i < RUN; i++)
     least[i] = fminf(least[i], window[(J + i) % RUN] + drop);
@@ -43,8 +42,8 @@ __device__ __forceinline__ void take_tap(float (&least)[RUN], const float (&wind
 
 /* Up to RUN of the @n taps that are left. */
 template <int J = 0, typename Next>
-__device__ __forceinline__ void take_taps(float (&least)[RUN], float (&window)[RUN],
-                                          const float *drops, int n, Next next) {
+GC_DEVICE void take_taps(float (&least)[RUN], float (&window)[RUN], const float *drops, int n,
+                         Next next) {
   if constexpr (J < RUN) {
     /* Four at a time, so that their loads are in flight together. */
     const float fresh[] = {next(), next(), next(), next()};
@@ -109,7 +108,7 @@ __global__ void __launch_bounds__(32 * WARPS) roll(const Args a) {
 void roll_ball(GcRun *run, const GcBall *ball, const GcView *in, const GcView *tops) {
   const int r = ball->radius;
   const GcRect padded = gc_rect_pad(tops->region, r);
-  /* The last run reads rows that nobody wrote, with drops that are infinite or for nobody. */
+  /* The last run reads unwritten rows, with infinite drops or for results that are dropped. */
   Args a = {*ball,
             *in,
             *tops,

@@ -65,7 +65,7 @@ void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out
   GcView padded = gc_cuda_pad(run, in, s.reading, gc_rect_pad(rect, s.radius));
   int side = 2 * s.radius + 1;
 
-  /* The last run of a column reads rows that nobody wrote, for sums that nobody keeps. */
+  /* The last run of a column reads unwritten rows, for sums that are dropped. */
   gc_run_scratch(run, padded.pitch * RUN);
   Args args = {s, padded, *out, rect, rect, {}};
   memcpy(args.weights, s.weights, side * sizeof(float));

@@ -11,7 +11,7 @@
 extern const GcChoice gc_border_choices[];
 /* In the order of GcSpaceChoice. */
 extern const GcChoice gc_space_choices[];
-/* A window's: a circle, or a square. */
+/* The shapes of a window. */
 extern const GcChoice gc_shape_choices[];
 
 #define GC_BORDER_PARAM                                                                            \
@@ -43,6 +43,19 @@ extern const GcChoice gc_shape_choices[];
     .default_text = "rgb"                                                                          \
   }
 
+#define GC_WINDOW_RADIUS_PARAM                                                                     \
+  {                                                                                                \
+    .name = "radius", .label = N_("Radius"), .help = N_("How far the window reaches, in pixels"),  \
+    .type = GC_PARAM_INT, .unit = GC_UNIT_PIXELS, .default_text = "3", .min = 0, .max = 400,       \
+    .slider_min = 0, .slider_max = 100                                                             \
+  }
+
+#define GC_WINDOW_SHAPE_PARAM                                                                      \
+  {                                                                                                \
+    .name = "shape", .label = N_("Shape"), .help = N_("The shape of the window"),                  \
+    .type = GC_PARAM_CHOICE, .default_text = "circle", .choices = gc_shape_choices                 \
+  }
+
 #define GC_PARAMS(table) .params = (table), .n_params = G_N_ELEMENTS(table)
 
 /* Sets the stage's border, space and kept colours from its "border", "space" and "channels"
@@ -60,5 +73,5 @@ void gc_point_apply(GcRun *run, const GcStage *stage, const GcView *in, const Gc
 /* The kernel of a step with a GC_PARAM_KERNEL at @index and a GC_PARAM_FILE after it, or NULL. */
 const GcKernel *gc_step_kernel(const GcStep *step, int index);
 
-/* Fails if both of those are set. */
+/* Fails if both the kernel at @index and the file after it are set. */
 gboolean gc_step_check_one_kernel(const GcStep *step, int index, GError **error);

@@ -1,4 +1,4 @@
-/* Opacity, for a step that is no point step: the maths. */
+/* The opacity of a step that is not a point step. */
 #pragma once
 
 #include "engine/parts/points.h"

@@ -8,7 +8,7 @@ G_BEGIN_DECLS
 /* The filters in menu order; the last entry is NULL. */
 extern const GcFilter *const gc_filters[];
 
-/* It only measures, so it is no step of a recipe and is not in that list. */
+/* The histogram only measures, so it is not in gc_filters. */
 extern const GcFilter gc_histogram_filter;
 
 /* NULL if there is no such filter. */

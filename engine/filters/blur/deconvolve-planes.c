@@ -6,8 +6,8 @@
 /* The card reads rows in whole sectors. */
 #define PITCH_UNIT 8
 
-/* Blurs in a row make one Gaussian. At so many of its sigmas it is down to 2e-22, so what lies
- * further off cannot reach even the last bit of a result. */
+/* Repeated blurs make one Gaussian. At 10 sigmas it is down to 2e-22, so pixels further off cannot
+ * change even the last bit of a result. */
 #define FARTHEST_SIGMAS 10
 
 int gc_deconvolve_reach(const GcDeconvolve *d, int iterations) {
@@ -33,23 +33,23 @@ GcDeconvolvePlanes gc_deconvolve_planes(GcRun *run, const GcStage *stage, GcRect
   return planes;
 }
 
-/* Each iteration leaves less of the margin that matters, so each has less to do. The next may still
- * read the older estimate beyond that, so the first two fill their planes. */
-GcRect gc_deconvolve_turn(GcDeconvolvePlanes *planes, const GcDeconvolve *d, GcRect rect,
-                          int index) {
+/* Each iteration needs less of the margin. The next may still read an older estimate beyond that
+ * margin, so the first two iterations fill their planes. */
+GcRect gc_deconvolve_advance(GcDeconvolvePlanes *planes, const GcDeconvolve *d, GcRect rect,
+                             int index) {
   int margin = gc_deconvolve_reach(d, d->iterations - (index < 2 ? 0 : index + 1));
-  GcRect part = gc_rect_intersect(gc_rect_pad(rect, margin), planes->area);
+  GcRect region = gc_rect_intersect(gc_rect_pad(rect, margin), planes->area);
 
   planes->estimate = planes->next;
   planes->next = planes->estimates[index % 2];
-  return (GcRect){part.x - planes->area.x, part.y - planes->area.y, part.w, part.h};
+  return (GcRect){region.x - planes->area.x, region.y - planes->area.y, region.w, region.h};
 }
 
 enum { MARGINS = 2 * GC_DECONVOLVE_MAX_RADIUS, SPAN = 256, TILE_W = SPAN - MARGINS, TILE_H = 96 };
 
 enum { LANES = GC_CPU_LANES, GROUP = 8 };
 
-/* Rows that are not a power of two apart share out the cache. */
+/* Rows a power of two apart would compete for the same cache sets. */
 typedef struct {
   float rows[TILE_H + 2 * MARGINS][SPAN + MARGINS];
   float line[SPAN + MARGINS];
@@ -106,7 +106,7 @@ GC_INLINE void iterate_plane(const GcDeconvolve *d, const GcDeconvolvePlanes *p,
 
     blur(d, s->rows[y], s->rows[y], stride, inner.w);
     for (int x = 0; x < known.w; x++)
-      ratios[x] = observed[x] == 0 || ratios[x] <= GC_LEAST_BLURRED ? 0 : observed[x] / ratios[x];
+      ratios[x] = observed[x] == 0 || ratios[x] <= GC_MIN_BLURRED ? 0 : observed[x] / ratios[x];
     extend(s->rows[y], left, left + known.w, inner.w);
   }
   for (int y = 0; y < inner.h; y++)
@@ -128,7 +128,7 @@ GC_VECTORISED static void iterate_tile(const void *data, GcRect tile, void *scra
   const GcDeconvolvePlanes planes = *task->planes;
   Scratch *s = scratch;
 
-  /* What a blur makes beyond its samples is dropped, but should not be slow to work with. */
+  /* A blur reads beyond its samples, where stale NaNs or denormals could slow it down. */
   memset(s->line, 0, sizeof s->line);
   for (int c = 0; c < planes.n_colors + planes.with_alpha; c++)
     iterate_plane(&d, &planes, (size_t)c * planes.size, tile, s);
@@ -169,7 +169,7 @@ void gc_cpu_deconvolve_by_planes(GcRun *run, const GcStage *stage, const GcView 
 
   gc_cpu_for_tiles(run, planes.area, SPAN, TILE_H, 0, observe_tile, &task);
   for (int i = 0; i < d->iterations && gc_run_checkpoint(run, (double)i / d->iterations); i++)
-    gc_cpu_for_tiles(run, gc_deconvolve_turn(&planes, d, rect, i), TILE_W, TILE_H, sizeof(Scratch),
-                     iterate_tile, &task);
+    gc_cpu_for_tiles(run, gc_deconvolve_advance(&planes, d, rect, i), TILE_W, TILE_H,
+                     sizeof(Scratch), iterate_tile, &task);
   gc_cpu_for_tiles(run, rect, SPAN, TILE_H, 0, finish_tile, &task);
 }

@@ -70,17 +70,17 @@ static void prepare(GcStage *stage) {
   gc_stage_use_common_params(stage);
   d->iterations = gc_stage_int(stage, ITERATIONS);
   d->pedestal = gc_step_works_as_stored(stage->step) ? 0 : GC_PEDESTAL;
-  d->blur.weighting = d->turned.weighting = gc_weighting_lanes(stage->border, stage->linear);
+  d->blur.weighting = d->flipped.weighting = gc_weighting_lanes(stage->border, stage->linear);
   d->blur.weighting.quotient = stage->input.alpha;
   if (given) {
     g_autoptr(GcKernel) kernel = gc_kernel_copy(given);
 
     gc_convolution_set_kernel(&d->blur, stage, kernel, 1 / gc_kernel_sum(kernel));
     gc_kernel_flip(kernel);
-    gc_convolution_set_kernel(&d->turned, stage, kernel, 1 / gc_kernel_sum(kernel));
+    gc_convolution_set_kernel(&d->flipped, stage, kernel, 1 / gc_kernel_sum(kernel));
   } else {
     gc_convolution_set_gaussian(&d->blur, stage, sigma, radius, sigma, radius);
-    gc_convolution_set_gaussian(&d->turned, stage, sigma, radius, sigma, radius);
+    gc_convolution_set_gaussian(&d->flipped, stage, sigma, radius, sigma, radius);
     d->radius = radius <= GC_DECONVOLVE_MAX_RADIUS ? radius : 0;
   }
   stage->margin_x = 2 * d->iterations * gc_convolution_margin_x(&d->blur);
@@ -92,7 +92,7 @@ static void prepare(GcStage *stage) {
   stage->band_pixels = 2 * GC_COSTLY_BAND_PIXELS;
 }
 
-/* Each convolution leaves less of the margin right, so each has less to do. */
+/* Each convolution leaves less of the margin valid, so each covers a smaller region. */
 void gc_deconvolve_by_parts(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out,
                             GcRect rect) {
   const GcDeconvolve *d = stage->state;
@@ -114,7 +114,7 @@ void gc_deconvolve_by_parts(GcRun *run, const GcStage *stage, const GcView *in, 
     }
     region = gc_stage_grow(stage, rect, 2 * left * reach_x, 2 * left * reach_y);
     GC_FOR_EACH_PIECE (piece, region, in->width, in->height) {
-      run->ops->convolve(run, &d->turned, &ratio, &correction, piece);
+      run->ops->convolve(run, &d->flipped, &ratio, &correction, piece);
       gc_map_run(run, &gc_deconvolve_update_map,
                  gc_map(&estimate, &correction, NULL, &estimate, piece, stage->linear), d);
     }

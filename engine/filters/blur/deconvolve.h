@@ -9,15 +9,15 @@
 
 G_BEGIN_DECLS
 
-/* Added to the colours while it works. The method multiplies, so it could never move a black pixel,
- * and it divides, so next to black it would magnify rounding. Stored values have none: what sank
- * into it would come back as light that was never there. */
+/* Added to the colours during the iterations. They multiply, so a black pixel could never change,
+ * and divide, which would magnify rounding next to black. `space=stored` has no pedestal: values
+ * that sank into it would come back as light that was never there. */
 #define GC_PEDESTAL 0.001f
 /* A blurred estimate up to this is not divided by. */
-#define GC_LEAST_BLURRED 1e-20f
+#define GC_MIN_BLURRED 1e-20f
 
 typedef struct {
-  GcConvolution blur, turned;
+  GcConvolution blur, flipped;
   int iterations;
   int radius; /* of a narrow Gaussian, which goes by planes; else 0 */
   double sigma;
@@ -31,7 +31,7 @@ GC_MAP(gc_deconvolve_start, GcDeconvolve);
 
 /* From the image and the blurred estimate. */
 GC_INLINE GcVec gc_deconvolve_ratio(const GcDeconvolve *d, GcMapInput in) {
-  return gc_divide_above(gc_deconvolve_start(d, in), in.b, GC_LEAST_BLURRED);
+  return gc_divide_above(gc_deconvolve_start(d, in), in.b, GC_MIN_BLURRED);
 }
 GC_MAP(gc_deconvolve_ratio, GcDeconvolve);
 
@@ -58,9 +58,9 @@ GC_MAP(gc_deconvolve_finish, float);
 #define GC_DECONVOLVE_MAX_RADIUS 8
 
 /* The border rule is applied once, as the planes are filled: a mirrored or repeated picture stays
- * so, and 0 stays 0. Beyond the planes their edges go on, which is the rule `extend`. */
+ * so, and 0 stays 0. Beyond the planes their edges repeat, which is the rule `extend`. */
 typedef struct {
-  GcRect area; /* that they cover, in the layer's coordinates */
+  GcRect area; /* in the layer's coordinates */
   int n_colors;
   bool with_alpha; /* in one more plane */
   float pedestal;
@@ -71,16 +71,15 @@ typedef struct {
   float *estimates[2];
 } GcDeconvolvePlanes;
 
-/* How far off a pixel can change a result, in so many @iterations. */
+/* How far away a pixel can change a result in @iterations. */
 int gc_deconvolve_reach(const GcDeconvolve *d, int iterations);
 
 GcDeconvolvePlanes gc_deconvolve_planes(GcRun *run, const GcStage *stage, GcRect rect);
 
-/* Turns to iteration @index, and returns the part of the planes that it must make for @rect. */
-GcRect gc_deconvolve_turn(GcDeconvolvePlanes *planes, const GcDeconvolve *d, GcRect rect,
-                          int index);
+/* Swaps the planes for iteration @index, and returns the region of them that @rect needs. */
+GcRect gc_deconvolve_advance(GcDeconvolvePlanes *planes, const GcDeconvolve *d, GcRect rect,
+                             int index);
 
-/* Where a pixel of the layer lies in the first plane. */
 GC_INLINE size_t gc_deconvolve_index(const GcDeconvolvePlanes *planes, int x, int y) {
   return (size_t)(y - planes->area.y) * (size_t)planes->pitch + (size_t)(x - planes->area.x);
 }

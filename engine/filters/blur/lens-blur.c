@@ -62,7 +62,7 @@ static gboolean check(const GcStep *step, GError **error) {
 }
 
 /* A polygon's corners lie on the disc's edge, the first one straight up. */
-static gboolean is_open(int x, int y, double radius, int blades, double rotation) {
+static gboolean in_aperture(int x, int y, double radius, int blades, double rotation) {
   for (int i = 0; i < blades; i++) {
     double normal = rotation + G_PI * (2 * i + 1) / blades;
 
@@ -81,8 +81,8 @@ static void prepare(GcStage *stage) {
 
   gc_stage_use_common_params(stage);
   for (int i = 0; i < side * side; i++)
-    kernel->weights[i] =
-        is_open(i % side - reach, i / side - reach, radius, gc_stage_int(stage, BLADES), rotation);
+    kernel->weights[i] = in_aperture(i % side - reach, i / side - reach, radius,
+                                     gc_stage_int(stage, BLADES), rotation);
   l->space = stage->input.space;
   l->stops = (float)(10 * gc_stage_number(stage, HIGHLIGHTS));
   l->darkest = exp2f(-l->stops);

@@ -11,15 +11,15 @@ G_BEGIN_DECLS
 typedef struct {
   GcConvolution aperture;
   GcColorSpace space;
-  float stops;   /* white weighs 2^stops times as much as black... */
-  float darkest; /* ...and 1, so black weighs this */
+  float stops;   /* white weighs 1, which is 2^stops times black's weight */
+  float darkest; /* black's weight */
   bool has_alpha;
   bool excess; /* which plane gc_lens_weigh() makes */
 } GcLensBlur;
 
-/* The weighted colours. Their fourth lane is the weight, times alpha. The second plane, which is
- * the first's fourth lane if there is no alpha, holds the weight's excess over black's, because
- * what lies beyond a transparent border is 0 in every plane. */
+/* The weighted colours, with the weight times alpha in the fourth lane. With `excess`, or without
+ * alpha, that lane holds the weight's excess over black's instead, because every plane is 0 beyond
+ * a transparent border. */
 GC_INLINE GcVec gc_lens_weigh(const GcLensBlur *l, GcMapInput in) {
   float brightness = in.a[3] == 0 ? 0 : gc_saturate(gc_luma(&l->space, in.a));
   float weight = gc_exp2(l->stops * (brightness - 1));

@@ -9,6 +9,13 @@ enum { TILE_W = 128, TILE_H = 16 };
 static const GcChoice kinds[] = {
     {"linear", N_("Linear")}, {"zoom", N_("Zoom")}, {"spin", N_("Spin")}, {NULL, NULL}};
 
+#define CENTER(key, title, text, fraction)                                                         \
+  {                                                                                                \
+    .name = (key), .label = (title), .help = (text), .type = GC_PARAM_NUMBER, .unit = (fraction),  \
+    .default_text = "0.5", .min = -10, .max = 10, .slider_min = 0, .slider_max = 1, .digits = 3,   \
+    .only_if = "kind=zoom|spin"                                                                    \
+  }
+
 static const GcParam params[] = {
     [KIND] = {.name = "kind",
               .label = N_("Kind"),
@@ -42,30 +49,10 @@ static const GcParam params[] = {
                .digits = 1,
                .suggestion = 5,
                .only_if = "kind=linear|spin"},
-    [CENTER_X] = {.name = "center-x",
-                  .label = N_("Centre X"),
-                  .help = N_("The centre, as a fraction of the layer's width"),
-                  .type = GC_PARAM_NUMBER,
-                  .unit = GC_UNIT_OF_WIDTH,
-                  .default_text = "0.5",
-                  .min = -10,
-                  .max = 10,
-                  .slider_min = 0,
-                  .slider_max = 1,
-                  .digits = 3,
-                  .only_if = "kind=zoom|spin"},
-    [CENTER_Y] = {.name = "center-y",
-                  .label = N_("Centre Y"),
-                  .help = N_("The centre, as a fraction of the layer's height"),
-                  .type = GC_PARAM_NUMBER,
-                  .unit = GC_UNIT_OF_HEIGHT,
-                  .default_text = "0.5",
-                  .min = -10,
-                  .max = 10,
-                  .slider_min = 0,
-                  .slider_max = 1,
-                  .digits = 3,
-                  .only_if = "kind=zoom|spin"},
+    [CENTER_X] = CENTER("center-x", N_("Centre X"),
+                        N_("The centre, as a fraction of the layer's width"), GC_UNIT_OF_WIDTH),
+    [CENTER_Y] = CENTER("center-y", N_("Centre Y"),
+                        N_("The centre, as a fraction of the layer's height"), GC_UNIT_OF_HEIGHT),
     GC_BORDER_PARAM,
     GC_SPACE_PARAM("linear"),
     GC_OPACITY_PARAM,
@@ -102,13 +89,13 @@ static void prepare(GcStage *stage) {
     reach_x = far_x * m->amount;
     reach_y = far_y * m->amount;
   } else {
-    /* The line holds the turn to a path's start. */
+    /* For a spin, `line` holds the rotation from a pixel to its path's start. */
     m->amount = fabs(angle);
     m->line =
         (GcPath){.shrink = (float)(cos(m->amount / 2) - 1), .turn = (float)sin(m->amount / 2)};
-    double across = sin(MIN(m->amount / 2, G_PI / 2)), along = -m->line.shrink;
-    reach_x = 1.001 * (far_y * across + far_x * along);
-    reach_y = 1.001 * (far_x * across + far_y * along);
+    double tangential = sin(MIN(m->amount / 2, G_PI / 2)), radial = -m->line.shrink;
+    reach_x = 1.001 * (far_y * tangential + far_x * radial);
+    reach_y = 1.001 * (far_x * tangential + far_y * radial);
   }
   m->centre_column = (int)lround(m->centre_x);
   m->centre_row = (int)lround(m->centre_y);
@@ -144,8 +131,7 @@ GC_INLINE GcVec blur_pixel(const GcMotionBlur *m, const GcView *plane, bool spin
   return sum / (float)path.n;
 }
 
-/* On a line every pixel of a row has the same fractions, so a sample is a sum of four whole rows.
- */
+/* In a linear blur all pixels of a row have the same fractions, so whole rows are mixed. */
 GC_INLINE void blur_line(const GcMotionBlur *m, const GcView *plane, int x, int y, int n,
                          GcVec *row) {
   GcPath path = m->line;

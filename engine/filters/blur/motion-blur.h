@@ -21,10 +21,10 @@ typedef struct {
   int first, n; /* their weights */
 } GcMotionRun;
 
-/* A line is one kernel for all pixels. The card takes it in runs along one step, which is near the
- * line's direction, so that the runs are long. */
+/* A linear blur is one convolution kernel for all pixels. The card takes it in runs along one step,
+ * which is near the line's direction, so that the runs are long. */
 typedef struct {
-  bool transposed; /* x and y have changed places in all that follows, so that step_y is over 0 */
+  bool transposed; /* x and y are swapped in the fields below, so that step_y is over 0 */
   int step_x, step_y;
   int reach_x, reach_y;
   int n_runs, n_weights;
@@ -32,25 +32,25 @@ typedef struct {
   const float *weights;
 } GcMotionKernel;
 
-/* No run is longer, and sums are put aside after as many weights. That keeps rounding small. */
+/* The most weights that go into one partial sum, which keeps rounding small. */
 #define GC_MOTION_LONGEST_RUN 240
 
 GcMotionKernel gc_motion_kernel(GcStage *stage, GcPath line);
 
 typedef struct {
   GcMotionKind kind;
-  GcPath line;           /* linear: every pixel's path... */
-  GcMotionKernel kernel; /* ...and its weights */
-  double amount;         /* zoom: the part of the way to the centre; spin: radians */
+  GcPath line;           /* linear: every pixel's path */
+  GcMotionKernel kernel; /* linear: the path's weights */
+  double amount;         /* zoom: the share of the way to the centre; spin: radians */
   double centre_x, centre_y;
-  int centre_column, centre_row; /* the same, as a pixel... */
-  float centre_fx, centre_fy;    /* ...and the rest */
+  int centre_column, centre_row; /* the centre, rounded */
+  float centre_fx, centre_fy;    /* what the rounding left */
   float float_amount;
   GcWeighting weighting;
 } GcMotionBlur;
 
-/* The count of samples is a step function of the path's @length. Close to a step, float64 keeps the
- * back ends on the same side. */
+/* GEGL's count of samples, a step function of the path's @length. Close to a step, float64 keeps
+ * the back ends on the same side. */
 GC_INLINE int gc_motion_count(const GcMotionBlur *m, int x, int y, float length) {
   float count = m->kind == GC_MOTION_ZOOM ? length + 1 : length * 1.41f;
 
@@ -60,7 +60,7 @@ GC_INLINE int gc_motion_count(const GcMotionBlur *m, int x, int y, float length)
   return (int)ceil((m->kind == GC_MOTION_ZOOM ? exact + 1 : exact * 1.41) - 1e-9);
 }
 
-/* For a zoom or a spin. */
+/* For a zoom or a spin. The limits on the count are GEGL's. */
 GC_INLINE GcPath gc_motion_path(const GcMotionBlur *m, int x, int y) {
   GcPath path = m->line;
   float rx = (float)(x - m->centre_column) - m->centre_fx,
@@ -138,7 +138,7 @@ GC_INLINE GcVec gc_motion_premultiply(G_GNUC_UNUSED const GcMotionBlur *m, GcMap
 }
 GC_MAP(gc_motion_premultiply, GcMotionBlur);
 
-/* What the samples for @rect come from: its input, premultiplied. */
+/* The premultiplied input that @rect needs. */
 GcView gc_motion_make_plane(GcRun *run, const GcStage *stage, const GcView *in, GcRect rect);
 
 G_END_DECLS

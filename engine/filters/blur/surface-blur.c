@@ -99,7 +99,7 @@ GC_VECTORISED static void filter_tile(const void *data, GcRect tile, void *scrat
 static void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out,
                   GcRect rect) {
   const GcSurfaceBlur *s = stage->state;
-  /* A cancel is noticed between tiles, so costly ones are thin. */
+  /* A cancel is noticed between tiles, so costly tiles are thin. */
   int h = s->radius > 40 ? 2 : TILE_H;
   GcRect padded = gc_rect_pad((GcRect){0, 0, TILE_W, h}, s->radius);
 

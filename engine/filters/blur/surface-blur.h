@@ -1,9 +1,8 @@
-/* Surface blur: the maths. */
 #pragma once
 
 #include "engine/base/view.h"
 
-/* How far the largest blur reaches. */
+/* ceil(7 sqrt(1000)), for the largest `radius`: see prepare(). */
 #define GC_SURFACE_BLUR_MAX_RADIUS 222
 
 typedef struct {

@@ -1,4 +1,3 @@
-/* Unsharp mask: the maths. */
 #pragma once
 
 #include "engine/parts/gaussian.h"

@@ -2,14 +2,15 @@
 
 #include "engine/cpu/cpu.h"
 
-/* More patches than this at one scale would not make the estimate better. */
-#define MOST_PATCHES 32768
+/* Enough patches for one scale's estimate. More would only take longer. */
+#define MAX_PATCHES 32768
 
-/* An odd one, so that the patches lie in every way across JPEG's blocks and the sensor's mosaic. */
+/* The stride is odd, so that patches lie at every phase of JPEG's blocks and the sensor's
+ * mosaic. */
 static int stride_for(int width, int height) {
   int stride = 3;
 
-  while ((gint64)width * height > (gint64)MOST_PATCHES * stride * stride)
+  while ((gint64)width * height > (gint64)MAX_PATCHES * stride * stride)
     stride += 2;
   return stride;
 }

@@ -12,9 +12,9 @@
 G_BEGIN_DECLS
 
 #define GC_BRIGHTNESSES 8
-/* Half an octave of energy each, from this on. */
+/* A patch's activity is its energy, in bins of half an octave from GC_MIN_ACTIVITY up. */
 #define GC_ACTIVITIES 48
-#define GC_LEAST_ACTIVITY 0x1p-19f
+#define GC_MIN_ACTIVITY 0x1p-19f
 /* The frequencies (u, v) and (v, u) are counted as one. */
 #define GC_FREQUENCIES (GC_PATCH * (GC_PATCH + 1) / 2)
 #define GC_SIZE_UNIT 0x1p18f
@@ -23,9 +23,9 @@ GC_INLINE int gc_frequency(int u, int v) {
   return u > v ? u * (u + 1) / 2 + v : v * (v + 1) / 2 + u;
 }
 
-/* The patches of one scale, brightness and activity. */
+/* The counts for one scale, brightness and activity. */
 typedef struct {
-  uint64_t patches[2];               /* whose even and whose odd half is here */
+  uint64_t patches[2];               /* how many even halves and odd halves were counted */
   uint64_t sizes[3][GC_FREQUENCIES]; /* for luma and the chromas, in 1 / GC_SIZE_UNIT */
 } GcNoiseCell;
 
@@ -47,8 +47,8 @@ GC_INLINE void gc_noise_add(uint64_t *counter, uint32_t amount) {
 #endif
 }
 
-/* Whether the noise can show in a patch. It cannot where the picture is clipped, hidden or blank,
- * nor in a drawing, most of whose pixels equal their neighbours although it has strong edges. */
+/* Whether noise can show in a patch: not where the picture is clipped, hidden or blank, nor in a
+ * drawing, which has strong edges while most pixels equal their neighbours. */
 GC_INLINE bool gc_noise_screen(const GcPlanes *planes, const float *corner, int scale,
                                GcNoiseCounts *counts) {
   const float black = 5e-4f, white = 1 - black;
@@ -80,7 +80,7 @@ GC_INLINE bool gc_noise_screen(const GcPlanes *planes, const float *corner, int 
 
 GC_INLINE int gc_noise_activity(float energy) {
   /* A float's exponent and its next bit are its logarithm, in steps of about a half. */
-  int bin = (int)(gc_float_bits(energy) >> 22) - (int)(gc_float_bits(GC_LEAST_ACTIVITY) >> 22);
+  int bin = (int)(gc_float_bits(energy) >> 22) - (int)(gc_float_bits(GC_MIN_ACTIVITY) >> 22);
 
   return CLAMP(bin, 0, GC_ACTIVITIES - 1);
 }
@@ -142,7 +142,7 @@ typedef struct {
 void gc_noise_measure(GcRun *run, GcReadPlanes read, void (*count)(GcRun *, const GcNoiseSample *),
                       const GcStage *stage, const GcView *in, GcRect rect, GcNoiseCounts *counts);
 
-/* The `saturates` of a filter that measures noise. */
+/* The GcFilter.saturates of both denoisers. */
 gboolean gc_noise_saturates(const GcStage *stage, const guint64 *counters);
 
 /* A GcMeasure, whose counters are a GcNoiseCounts. */

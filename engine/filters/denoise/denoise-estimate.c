@@ -1,20 +1,20 @@
-/* The constants were tuned on simulated cameras (tests/support/camera.py), with other pictures than
- * those of the tests and the benchmark. */
+/* The constants were tuned by trial on simulated cameras (tests/support/camera.py), with other
+ * pictures than those of the tests and the benchmark. None comes from a paper. */
 #include "engine/filters/denoise/denoise-estimate.h"
 
-/* The share of the patches that is taken to hold noise alone, and the fewest that will do. */
+/* The share of the patches that is taken to hold noise alone, and their least number. More patches
+ * steady the estimate, but let texture in. */
 #define CALM_SHARE 0.04
 #define CALM_PATCHES 48
-/* A scale or a brightness with fewer patches than these is not measured, nor a brightness with less
- * than this share of them. */
-#define LEAST_PATCHES 64
-#define LEAST_SHARE 0.02
-/* The most that the noise may grow by, from one range of brightness to the next darker or brighter.
- */
+/* A scale or a brightness needs this many patches to be measured, and a brightness this share
+ * too. */
+#define MIN_PATCHES 64
+#define MIN_SHARE 0.02
+/* The most that noise may grow from one range of brightness to the next darker or brighter. */
 #define DARKER_STEP 1.12
 #define BRIGHTER_STEP 1.2
-/* The middle frequencies' variance over the highest ones', up to which noise is white, and from
- * which it is a camera's. */
+/* The tilt is the middle frequencies' variance over the highest frequencies'. Noise counts as white
+ * up to the first tilt, and as a camera's from the second. */
 #define WHITE_TILT 1.4
 #define COLOURED_TILT 2.0
 /* The best strength for white noise, over its standard deviation. */
@@ -38,16 +38,14 @@ static double count_patches(const GcNoiseCell *row) {
   return n;
 }
 
-/* Some of one scale's patches. Each brightness has its gains, and one with a gain of 0 is left out.
- */
+/* Some of one scale's patches. A brightness with a gain of 0 is left out. */
 typedef struct {
   const Cells *cells;
   Gains gains;
   double shifts[GC_BRIGHTNESSES]; /* what the luma's gain adds to an activity */
 } Pool;
 
-/* How much of a cell lies below an @activity, once that is scaled by the noise at its brightness.
- */
+/* The share of a cell below @activity, which is scaled by the noise at the cell's brightness. */
 static double share_below(const Pool *pool, int b, int a, double activity) {
   return pool->gains[0][b] > 0 ? CLAMP(activity + pool->shifts[b] - a, 0, 1) : 0;
 }
@@ -112,9 +110,9 @@ static double mean_of_band(const double *spectrum, int low, int high) {
   return sum / n;
 }
 
-/* A brightness that the picture has only in textures looks noisier than it is. Noise changes slowly
- * with brightness, so each is held close to the others. The two ends say less about those, as a
- * camera's curve flattens there. */
+/* A brightness that occurs only in textures looks noisier than it is. Noise changes slowly with
+ * brightness, so each gain is limited by the others. The darkest and brightest ranges limit less
+ * strictly, as a camera's tone curve flattens there. */
 static double limit_gain(const double *measured, const double *patches, int b) {
   static const double slack[GC_BRIGHTNESSES] = {2, 1.3, 1, 1, 1, 1, 1, 3};
   double least = measured[b];
@@ -156,7 +154,7 @@ static void estimate_gains(Pool *whole, double all) {
     Spectrum spectrum;
     double n = count_patches((*pool.cells)[b]);
 
-    if (n < MAX(LEAST_PATCHES, all * LEAST_SHARE))
+    if (n < MAX(MIN_PATCHES, all * MIN_SHARE))
       continue;
     patches[b] = n;
     pool.gains[0][b] = pool.gains[1][b] = pool.gains[2][b] = 1;
@@ -171,8 +169,8 @@ static void estimate_gains(Pool *whole, double all) {
     whole->shifts[b] = 4 * log2(whole->gains[0][b]);
 }
 
-/* Noise is the same in busier patches. So the more a frequency grows towards those, the more of
- * what the calmest have is the picture too. */
+/* Noise is the same in busier patches, and texture is not. So a frequency that grows towards the
+ * busier patches is partly texture even in the calmest, and its estimate is lowered. */
 static void measure_noise(const Pool *pool, Spectrum noise) {
   static const struct {
     double share, powers[3];
@@ -238,7 +236,7 @@ void gc_noise_estimate(const GcNoiseCounts *counts, GcNoise *noise) {
     pool.cells = &counts->cells[scale];
     for (int b = 0; b < GC_BRIGHTNESSES; b++)
       all += count_patches(counts->cells[scale][b]);
-    if (scale == 0 ? all <= (double)counts->drawn : all < LEAST_PATCHES)
+    if (scale == 0 ? all <= (double)counts->drawn : all < MIN_PATCHES)
       return;
     if (scale == 0)
       estimate_gains(&pool, all);
@@ -270,9 +268,9 @@ static double band_variance(const GcScaleNoise *noise, int low, int high) {
   return sum / n;
 }
 
-/* Noise in the lower half of the frequencies is harder to tell from the picture, and takes more
- * strength. But where the upper ones are level, the noise is white, and whatever the lower ones
- * have beyond it is the picture's. */
+/* Noise at low frequencies is harder to tell from the picture, and needs more strength. But where
+ * the high frequencies are level, the noise is white, and any excess at low ones is the
+ * picture's. */
 double gc_noise_strength(const GcNoiseCounts *counts) {
   GcNoise noise;
   const GcScaleNoise *finest = &noise.scales[0];

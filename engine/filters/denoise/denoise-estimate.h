@@ -12,7 +12,7 @@ typedef struct {
 } GcScaleNoise;
 
 typedef struct {
-  int n_scales; /* those that had patches enough. With 0, no noise was found. */
+  int n_scales; /* the scales with enough patches; 0 if no noise was found */
   GcScaleNoise scales[GC_SCALES];
 } GcNoise;
 

@@ -9,10 +9,12 @@
 
 G_BEGIN_DECLS
 
+/* As in BM3D, a group is a power of two for the Haar transform. The step and the search radius
+ * trade quality for time. */
 #define GC_GROUP 16
-/* Reference patches have their corners at multiples of this. */
+/* The grid of the reference patches' corners. */
 #define GC_GROUP_STEP 4
-/* How far from them others are sought. A row of candidates is padded to whole vectors. */
+/* The search radius. A row of candidates is padded to whole vectors. */
 #define GC_GROUP_SEARCH 7
 #define GC_GROUP_LANES (2 * GC_GROUP_SEARCH + 2)
 /* How far from a pixel one pass reads. */
@@ -24,28 +26,28 @@ G_BEGIN_DECLS
 /* One pass at one scale. */
 typedef struct {
   GcPlanes noisy;
-  /* What patches are compared on: the noisy picture, or in the second pass the first one's result,
-   * which then also steers a Wiener filter. Its region is that of @sums, a column wider. */
+  /* Patches are compared on the guide: the noisy picture, or in the second pass the first pass's
+   * result, which also steers the Wiener filter. Its region is that of @sums, a column wider. */
   GcPlanes guide;
   bool wiener;
-  /* In the first pass, the thresholds. It lasts as long as the stage. */
+  /* Thresholds in the first pass, standard deviations in the second. The stage owns them. */
   const GcScaleNoise *noise;
-  float aloofness;   /* what is added to the distance of the patch next to a reference */
-  float unit[3];     /* about the largest noise in each plane */
-  GcRect references; /* in steps */
-  size_t room;       /* the most references that a band of this size can have */
-  GcPlanes sums;     /* of integers: the weighted noise, and in one more plane the weights */
+  float overlap_penalty; /* see gc_group_match() */
+  float unit[3];         /* about the largest noise in each plane */
+  GcRect references;     /* in units of GC_GROUP_STEP */
+  size_t max_references; /* for a band of this size */
+  GcPlanes sums;         /* of integers: the weighted noise, and in one more plane the weights */
 } GcGroupPass;
 
 typedef struct {
-  uint16_t places[GC_GROUP]; /* among the candidates; the reference itself is the first */
+  uint16_t indices[GC_GROUP]; /* indices in the search window, the reference's first */
   float brightness;
 } GcGroup;
 
 /* Where a group's patch lies in @planes, given its reference's corner. */
-GC_INLINE float *gc_group_patch(const GcPlanes *planes, int x, int y, int place) {
-  return gc_planes_at(planes, x + place % GC_GROUP_LANES - GC_GROUP_SEARCH,
-                      y + place / GC_GROUP_LANES - GC_GROUP_SEARCH);
+GC_INLINE float *gc_group_patch(const GcPlanes *planes, int x, int y, int index) {
+  return gc_planes_at(planes, x + index % GC_GROUP_LANES - GC_GROUP_SEARCH,
+                      y + index / GC_GROUP_LANES - GC_GROUP_SEARCH);
 }
 
 /* The squared distances in luma from the patch at @own to a row of candidates from @other on. */
@@ -62,16 +64,17 @@ GC_INLINE void gc_group_distances(const float *own, const float *other, int pitc
   }
 }
 
-/* Puts @key among the smallest so far, which are in order. */
+/* Inserts @key into the sorted list of the smallest keys. */
 GC_INLINE void gc_group_insert(uint32_t best[GC_GROUP], uint32_t key) {
   GC_UNROLLED
   for (int i = GC_GROUP - 1; i > 0; i--)
     best[i] = MIN(best[i], MAX(best[i - 1], key));
 }
 
-/* Patches that overlap share their noise, and would match for that reason alone. */
-GC_INLINE GcGroup gc_group_match(const GcPlanes *guide, int x, int y, float aloofness) {
-  const uint32_t place_bits = 1023, middle = GC_GROUP_SEARCH * (GC_GROUP_LANES + 1);
+/* Patches that overlap share their noise, and would match for that reason alone. So a candidate's
+ * distance grows by @overlap_penalty over its squared offset from the reference. */
+GC_INLINE GcGroup gc_group_match(const GcPlanes *guide, int x, int y, float overlap_penalty) {
+  const uint32_t index_mask = 1023, middle = GC_GROUP_SEARCH * (GC_GROUP_LANES + 1);
   const int pitch = guide->region.w;
   const float *own = gc_planes_at(guide, x, y);
   uint32_t best[GC_GROUP];
@@ -86,20 +89,21 @@ GC_INLINE GcGroup gc_group_match(const GcPlanes *guide, int x, int y, float aloo
     gc_group_distances(own, gc_group_patch(guide, x, y, row * GC_GROUP_LANES), pitch, distances);
     GC_UNROLLED
     for (int i = 0; i <= 2 * GC_GROUP_SEARCH; i++) {
-      /* The place stands in for a distance's last bits, so no two keys are equal. */
-      uint32_t place = (uint32_t)(row * GC_GROUP_LANES + i);
+      /* The index replaces a distance's last bits, so no two keys are equal. */
+      uint32_t index = (uint32_t)(row * GC_GROUP_LANES + i);
       int dx = i - GC_GROUP_SEARCH, dy = row - GC_GROUP_SEARCH;
-      uint32_t key = (gc_float_bits(distances[i] + aloofness / (float)MAX(dx * dx + dy * dy, 1)) &
-                      ~place_bits) |
-                     place;
+      uint32_t key =
+          (gc_float_bits(distances[i] + overlap_penalty / (float)MAX(dx * dx + dy * dy, 1)) &
+           ~index_mask) |
+          index;
 
-      if (key < best[GC_GROUP - 1] && place != middle)
+      if (key < best[GC_GROUP - 1] && index != middle)
         gc_group_insert(best, key);
     }
   }
   GC_UNROLLED
   for (int i = 0; i < GC_GROUP; i++)
-    group.places[i] = (uint16_t)(i ? best[i] & place_bits : middle);
+    group.indices[i] = (uint16_t)(i ? best[i] & index_mask : middle);
 
   float sum = 0;
   for (int i = 0; i < GC_PATCH_AREA; i++)
@@ -146,45 +150,46 @@ GC_INLINE void gc_inverse_haar(float values[GC_GROUP], float *to, int step) {
     to[i * step] = values[i];
 }
 
-/* Replaces one coefficient of every patch, @step apart, by the noise in it. Returns in 256ths how
- * many coefficients' worth of noise are left in the picture. */
+/* Replaces one coefficient of every patch, @step apart, by its noise. Returns the residual: how
+ * many coefficients' worth of noise stay in the picture, in 256ths. */
 GC_INLINE int gc_group_shrink(bool wiener, float *noisy, const float *guide, int step,
                               float sigma) {
-  float values[GC_GROUP], steering[GC_GROUP], left = 0;
+  float values[GC_GROUP], steering[GC_GROUP], residual = 0;
 
   gc_haar(noisy, step, values);
   if (wiener)
     gc_haar(guide, step, steering);
   GC_UNROLLED
   for (int i = 0; i < GC_GROUP; i++) {
-    /* Shared noise gathers in the mean of the patches. */
+    /* The noise that patches share gathers in their mean, which so gets a higher threshold. A
+     * larger factor removes more blotches, and more texture. */
     float s = i || wiener ? sigma : gc_mul(sigma, 1.2f), variance = gc_mul(s, s);
     float share = wiener ? variance / (variance + gc_mul(steering[i], steering[i]) + 1e-30f)
                   : fabsf(values[i]) < s ? 1.f
                                          : 0.f;
 
     values[i] = gc_mul(values[i], share);
-    left += gc_mul(1 - share, 1 - share);
+    residual += gc_mul(1 - share, 1 - share);
   }
   gc_inverse_haar(values, noisy, step);
-  return (int)gc_mul(left, 256);
+  return (int)gc_mul(residual, 256);
 }
 
-/* A patch counts for less towards its edges. */
+/* BM3D's Kaiser window of beta 2, rounded: a patch counts for less towards its edges. */
 GC_INLINE float gc_group_window(int i) {
   int inset = MIN(i, GC_PATCH - 1 - i);
 
   return inset == 0 ? 0.44f : inset == 1 ? 0.68f : inset == 2 ? 0.88f : 1;
 }
 
-/* The weight of pixel (@i, @j) of a group's patches. It is higher the less noise is @left in the
- * group's luma. */
-GC_INLINE float gc_group_weight(int left, int i, int j) {
-  return gc_mul(256 * GC_GROUP_UNIT / (256 + (float)left),
+/* The weight of pixel (@i, @j) of a group's patches. As in BM3D, a group counts for more the less
+ * @residual noise its luma has. */
+GC_INLINE float gc_group_weight(int residual, int i, int j) {
+  return gc_mul(256 * GC_GROUP_UNIT / (256 + (float)residual),
                 gc_mul(gc_group_window(i), gc_group_window(j)));
 }
 
-/* Rounds to the nearest integer, for a sum that may wrap on its way. */
+/* Rounds to the nearest integer. The result is unsigned because partial sums may wrap. */
 GC_INLINE uint32_t gc_group_fixed(float value) {
   return (uint32_t)(int32_t)(value + copysignf(0.5f, value));
 }

@@ -16,7 +16,7 @@ GC_INLINE void transform(const GcPlanes *planes, int c, int x, int y, const GcGr
   Stack columns;
 
   for (int p = 0; p < GC_GROUP; p++) {
-    const float *patch = gc_group_patch(planes, x, y, group->places[p]) + (size_t)c * planes->step;
+    const float *patch = gc_group_patch(planes, x, y, group->indices[p]) + (size_t)c * planes->step;
 
     for (int i = 0; i < GC_PATCH; i++)
       gc_dct(patch + i, pitch, columns + p * GC_PATCH_AREA + i, GC_PATCH);
@@ -36,17 +36,18 @@ GC_INLINE void transform_back(const float *restrict coefficients, float *restric
 /* A spectrum is the same at (u, v) and at (v, u). */
 GC_INLINE int shrink(bool wiener, float *restrict noisy, const float *restrict guide,
                      const float *restrict spectrum, float gain) {
-  int left = 0;
+  int residual = 0;
 
   for (int u = 0; u < GC_PATCH; u++, noisy += LINES, guide += LINES, spectrum += GC_PATCH)
     for (int v = 0; v < GC_PATCH; v++)
-      left += gc_group_shrink(wiener, noisy + v, guide + v, GC_PATCH, gc_mul(spectrum[v], gain));
-  return left;
+      residual +=
+          gc_group_shrink(wiener, noisy + v, guide + v, GC_PATCH, gc_mul(spectrum[v], gain));
+  return residual;
 }
 
-GC_INLINE void add_patch(const GcPlanes *sums, int c, int x, int y, int place,
+GC_INLINE void add_patch(const GcPlanes *sums, int c, int x, int y, int index,
                          const uint32_t *restrict amounts) {
-  char *row = (char *)(gc_group_patch(sums, x, y, place) + (size_t)c * sums->step);
+  char *row = (char *)(gc_group_patch(sums, x, y, index) + (size_t)c * sums->step);
   const size_t pitch = sizeof(float) * (size_t)sums->region.w;
 
   for (int j = 0; j < GC_PATCH; j++, row += pitch, amounts += GC_PATCH) {
@@ -59,12 +60,12 @@ GC_INLINE void add_patch(const GcPlanes *sums, int c, int x, int y, int place,
   }
 }
 
-GC_VECTORISED static GcGroup match(const GcPlanes *guide, int x, int y, float aloofness) {
-  return gc_group_match(guide, x, y, aloofness);
+GC_VECTORISED static GcGroup match(const GcPlanes *guide, int x, int y, float overlap_penalty) {
+  return gc_group_match(guide, x, y, overlap_penalty);
 }
 
 GC_VECTORISED static void filter_group(const GcGroupPass *pass, int x, int y) {
-  const GcGroup group = match(&pass->guide, x, y, pass->aloofness);
+  const GcGroup group = match(&pass->guide, x, y, pass->overlap_penalty);
   float weights[GC_PATCH_AREA];
   uint32_t amounts[GC_PATCH_AREA];
   Stack noisy, guide, pixels;
@@ -75,27 +76,27 @@ GC_VECTORISED static void filter_group(const GcGroupPass *pass, int x, int y) {
     transform(&pass->noisy, c, x, y, &group, noisy);
     if (pass->wiener)
       transform(&pass->guide, c, x, y, &group, guide);
-    int left = pass->wiener ? shrink(true, noisy, guide, pass->noise->spectrum[c], gain)
-                            : shrink(false, noisy, guide, pass->noise->spectrum[c], gain);
+    int residual = pass->wiener ? shrink(true, noisy, guide, pass->noise->spectrum[c], gain)
+                                : shrink(false, noisy, guide, pass->noise->spectrum[c], gain);
     transform_back(noisy, pixels);
     if (c == 0) {
       for (int i = 0; i < GC_PATCH_AREA; i++) {
-        weights[i] = gc_group_weight(left, i % GC_PATCH, i / GC_PATCH);
+        weights[i] = gc_group_weight(residual, i % GC_PATCH, i / GC_PATCH);
         amounts[i] = gc_group_fixed(weights[i]);
       }
       for (int p = 0; p < GC_GROUP; p++)
-        add_patch(&pass->sums, pass->sums.n, x, y, group.places[p], amounts);
+        add_patch(&pass->sums, pass->sums.n, x, y, group.indices[p], amounts);
     }
     for (int p = 0; p < GC_GROUP; p++) {
       for (int i = 0; i < GC_PATCH_AREA; i++)
         amounts[i] =
             gc_group_fixed(gc_mul(pixels[p * GC_PATCH_AREA + i], gc_mul(weights[i], scale)));
-      add_patch(&pass->sums, c, x, y, group.places[p], amounts);
+      add_patch(&pass->sums, c, x, y, group.indices[p], amounts);
     }
   }
 }
 
-/* Every other tile of every other row of them, from @first on. */
+/* Tiles that can run at once: every other tile of every other row. */
 typedef struct {
   const GcGroupPass *pass;
   int first_x, first_y, columns;

@@ -5,7 +5,7 @@
 
 enum { TILE_W = 256, TILE_H = 64, LANES = GC_CPU_LANES };
 enum { SPAN = TILE_W + GC_DENOISE_MAX_SEARCH / 2 + GC_DENOISE_MAX_PATCH + 2 * LANES - 1 };
-/* So many offsets side by side go down the tile together, and share its rows in the cache. */
+/* This many neighbouring offsets go down the tile together, and share its rows in the cache. */
 enum { GROUP = 11 };
 
 typedef struct {
@@ -41,10 +41,8 @@ GC_INLINE void square_row(float *restrict squares, const float *a, const float *
   }
 }
 
-/* 2^@y, but at most 1, to 1e-7. It is a large part of the work, so it takes fewer steps than
- * gc_exp2().
- */
-GC_INLINE float weight_of(float y) {
+/* 2^@y, but at most 1, to 1e-7. This hot spot takes fewer steps than gc_exp2(). */
+GC_INLINE float fast_exp2(float y) {
   const float shifter = 12582912.f + 127; /* adding it rounds to an exponent */
 
   y = y < 0 ? y : 0;
@@ -55,8 +53,7 @@ GC_INLINE float weight_of(float y) {
   return series * gc_bits_float(gc_float_bits(whole) << 23);
 }
 
-/* Sums over a patch are not running sums, which would carry a NaN or a large value's rounding
- * along. */
+/* Running sums over a patch would carry a NaN or a large value's rounding along. */
 GC_INLINE void weigh_row(float *restrict weights, const float *const *squares, GcDenoise d,
                          int patch, int n) {
   const float lift = d.expected * d.falloff;
@@ -87,11 +84,10 @@ GC_INLINE void weigh_row(float *restrict weights, const float *const *squares, G
     weights[x] = lift + whole * whole_slope + middle * middle_slope;
   }
   for (int x = 0; x < whole_vectors(n); x++)
-    weights[x] = weight_of(weights[x]);
+    weights[x] = fast_exp2(weights[x]);
 }
 
-/* Adds @count pixels to each of @n sums. From one to the next, the place of the pixels moves by
- * @step. */
+/* Adds @count weighted pixels, which lie @step apart, to each of @n sums. */
 GC_INLINE void add_rows(float (*sums)[TILE_W], const float *pixels, ptrdiff_t step,
                         const float *const *weights, int count, ptrdiff_t plane, int n) {
   for (ptrdiff_t x = 0; x < n; x += LANES) {
@@ -131,9 +127,8 @@ GC_INLINE void weigh_row_of_any_patch(float *weights, const float *const *square
   }
 }
 
-/* Two pixels weigh the same for each other. So one weight serves each pair that lies (dx, @dy)
- * apart, of which either is in the tile, for @count values of dx from @first on. @dy is not
- * negative. */
+/* Two pixels weigh the same for each other, so one weight serves both. Adds the pairs that lie (dx,
+ * @dy) apart and touch the tile, for @count values of dx from @first. @dy is not negative. */
 GC_VECTORISED static void add_pairs(const GcDenoise *shared, Scratch *s, Planes p, int first,
                                     int count, int dy) {
   const GcDenoise d = *shared;

@@ -4,29 +4,19 @@
 
 enum { LUMA, CHROMA, DETAIL };
 
+#define STRENGTH(key, title, text)                                                                 \
+  {                                                                                                \
+    .name = (key), .label = (title), .help = (text), .type = GC_PARAM_NUMBER, .default_text = "1", \
+    .min = 0, .max = 10, .slider_min = 0, .slider_max = 3, .digits = 2                             \
+  }
+
 static const GcParam params[] = {
-    [LUMA] = {.name = "luma",
-              .label = N_("Luminance noise"),
-              .help = N_("How strongly to remove noise in brightness. 1 suits the noise that is "
-                         "measured in the layer."),
-              .type = GC_PARAM_NUMBER,
-              .default_text = "1",
-              .min = 0,
-              .max = 10,
-              .slider_min = 0,
-              .slider_max = 3,
-              .digits = 2},
-    [CHROMA] = {.name = "chroma",
-                .label = N_("Colour noise"),
-                .help = N_("How strongly to remove coloured specks and blotches. 1 suits the noise "
-                           "that is measured in the layer."),
-                .type = GC_PARAM_NUMBER,
-                .default_text = "1",
-                .min = 0,
-                .max = 10,
-                .slider_min = 0,
-                .slider_max = 3,
-                .digits = 2},
+    [LUMA] = STRENGTH("luma", N_("Luminance noise"),
+                      N_("How strongly to remove noise in brightness. 1 suits the noise that is "
+                         "measured in the layer.")),
+    [CHROMA] = STRENGTH("chroma", N_("Colour noise"),
+                        N_("How strongly to remove coloured specks and blotches. 1 suits the noise "
+                           "that is measured in the layer.")),
     [DETAIL] = {.name = "detail",
                 .label = N_("Detail"),
                 .help =

@@ -2,8 +2,8 @@
  * scales, and the cosine transform of its patches.
  *
  * Both choose among near ties, where one bit of rounding changes the choice. So the back ends do
- * the same operations in the same order, and never fuse a product with a sum. A source file
- * includes this header before any code that must keep to that. */
+ * the same operations in the same order, and never fuse a product with a sum. Include this header
+ * before any code that must not fuse. */
 #pragma once
 
 #include "engine/api/run.h"
@@ -24,7 +24,7 @@
 
 G_BEGIN_DECLS
 
-/* A product that is rounded before it is used. */
+/* A product and a sum that the compiler may not fuse. */
 GC_INLINE float gc_mul(float a, float b) {
 #ifdef __CUDA_ARCH__
   return __fmul_rn(a, b);
@@ -33,7 +33,6 @@ GC_INLINE float gc_mul(float a, float b) {
 #endif
 }
 
-/* A sum whose terms were rounded before. */
 GC_INLINE float gc_add(float a, float b) {
 #ifdef __CUDA_ARCH__
   return __fadd_rn(a, b);
@@ -60,7 +59,7 @@ GC_INLINE float *gc_planes_at(const GcPlanes *planes, int x, int y) {
          (x - planes->region.x);
 }
 
-/* The three opponent colours, given the place of the first. */
+/* @at points into the first plane. */
 GC_INLINE GcVec gc_planes_get(const GcPlanes *planes, const float *at) {
   return planes->n > 1 ? gc_vec(at[0], at[planes->step], at[2 * planes->step], 0)
                        : gc_vec(at[0], 0, 0, 0);
@@ -86,7 +85,7 @@ GC_INLINE bool gc_is_usable(GcVec p) {
   return p[3] > 0 && fabsf(p[0]) + fabsf(p[1]) + fabsf(p[2]) < 1024;
 }
 
-/* Adds a pixel of the layer to the sum for a scale's pixel. One that is not usable is black. */
+/* Adds a layer's pixel to the sum for a scale's pixel. An unusable pixel counts as black. */
 GC_INLINE GcVec gc_planes_add(GcVec sum, GcVec p) {
   if (!gc_is_usable(p))
     return sum;
@@ -113,7 +112,7 @@ GC_INLINE void gc_planes_put(const GcPlanes *planes, int scale, int x, int y, Gc
 #define GC_COS6 0.19134172f
 #define GC_COS7 0.09754516f
 
-/* The odd frequencies' part of the transform, which is its own inverse. */
+/* The odd frequencies' half of the transform, which is its own inverse. */
 GC_INLINE void gc_dct_odd(float a, float b, float c, float d, float to[4]) {
   to[0] = (gc_mul(a, GC_COS1) + gc_mul(b, GC_COS3)) + (gc_mul(c, GC_COS5) + gc_mul(d, GC_COS7));
   to[1] = (gc_mul(a, GC_COS3) - gc_mul(b, GC_COS7)) - (gc_mul(c, GC_COS1) + gc_mul(d, GC_COS5));
@@ -167,8 +166,7 @@ static inline int gc_ceil_div(int n, int unit) {
   return -gc_floor_div(-n, unit);
 }
 
-/* The points of @rect whose coordinates are multiples of @unit, in such units. There may be none.
- */
+/* The points of @rect at multiples of @unit, counted in @unit. There may be none. */
 static inline GcRect gc_lattice_in(GcRect rect, int unit) {
   int x = gc_ceil_div(rect.x, unit), y = gc_ceil_div(rect.y, unit);
   GcRect points = {x, y, gc_ceil_div(rect.x + rect.w, unit) - x,
@@ -177,8 +175,8 @@ static inline GcRect gc_lattice_in(GcRect rect, int unit) {
   return points;
 }
 
-/* Scratch for @n planes, with room for @spare more. How much is taken does not depend on where
- * @region lies, as long as it is no larger than @w x @h. */
+/* Scratch for @n + @spare planes. It always takes @w x @h for each, which @region must not
+ * exceed. */
 GcPlanes gc_run_planes(GcRun *run, GcRect region, int w, int h, int n, int spare);
 
 /* Fills @planes, which are at @scale, from the layer. */

@@ -7,7 +7,6 @@
 
 G_BEGIN_DECLS
 
-/* A stage's state. */
 typedef struct {
   float luma, chroma, detail;
   int n_scales;
@@ -15,13 +14,13 @@ typedef struct {
   GcGroupPass passes[GC_SCALES][2]; /* without their planes */
 } GcDenoisePhoto;
 
-/* Sets the passes, from the strengths and the measured @noise. */
+/* Sets up the passes from the strengths and the measured @noise. */
 void gc_scales_set_noise(GcDenoisePhoto *photo, const GcNoise *noise);
 
 /* The noise that was found at two neighbouring scales. */
 typedef struct {
   GcPlanes fine, coarse;
-  float fine_luma; /* how much of the finer one's luma noise is removed */
+  float fine_luma; /* the share of the fine luma noise that is removed */
 } GcScalePair;
 
 GC_INLINE float gc_scales_share(const GcScalePair *pair, int c) {
@@ -44,7 +43,7 @@ GC_INLINE void gc_scales_subtract(const GcScalePair *pair, int x, int y) {
 /* How many coarse pixels on each side a fine one is interpolated from. */
 #define GC_SCALES_TAPS 2
 
-/* The weight of the coarse pixel @i places from the one that holds the fine pixel @x. */
+/* The weight of the coarse pixel at offset @i from the one that holds the fine pixel @x. */
 GC_INLINE float gc_scales_tap(int x, int i) {
   int towards = x & 1 ? i : -i;
 
@@ -55,8 +54,8 @@ GC_INLINE float gc_scales_tap(int x, int i) {
                         : 0;
 }
 
-/* Adds that to a fine pixel, without its highest frequencies, which the finer scale knows better.
- */
+/* Adds what the finer scale has missed to a fine pixel, smoothed, since the finer scale knows the
+ * high frequencies better. */
 GC_INLINE void gc_scales_add(const GcScalePair *pair, int x, int y) {
   for (int c = 0; c < pair->fine.n; c++) {
     const float *coarse =
@@ -77,7 +76,7 @@ GC_INLINE void gc_scales_add(const GcScalePair *pair, int x, int y) {
   }
 }
 
-/* A pixel of the layer without its noise, of which there may be no planes. */
+/* A layer's pixel without its noise. @noise has no planes if none was found. */
 GC_INLINE GcVec gc_scales_finish(const GcPlanes *noise, int x, int y, GcVec p) {
   if (noise->n == 0 || !gc_is_usable(p))
     return p;
@@ -101,7 +100,6 @@ extern const GcScaleLoops gc_cpu_scale_loops;
 /* How far from a pixel gc_scales_apply() reads. */
 int gc_scales_reach(void);
 
-/* A GcApply, through a back end's loops. */
 void gc_scales_apply(GcRun *run, const GcScaleLoops *loops, const GcStage *stage, const GcView *in,
                      const GcView *out, GcRect rect);
 

@@ -5,12 +5,12 @@
 
 enum { STRENGTH, PATCH, SEARCH, BORDER, SPACE, CHROMA };
 
-/* The width of the weights' bell, in standard deviations of the noise. */
+/* The width of the weights' bell, in standard deviations of the noise, and the share of a patch's
+ * middle in a distance. Both were tuned on photographs with noise of 0.03 and 0.08. */
 #define BELL 0.75
-/* The middle's share of a distance. Both were tuned on photographs with noise of 0.03 and 0.08. */
 #define MIDDLE_SHARE 0.4
-/* Less noise than this is float's own. */
-#define LEAST_NOISE 1e-4
+/* Less noise than this is only rounding. */
+#define MIN_NOISE 1e-4
 
 static const GcParam params[] = {
     [STRENGTH] = {.name = "strength",
@@ -64,7 +64,7 @@ static const GcParam params[] = {
 
 typedef struct {
   GcDenoise luma, chroma;
-  bool apart; /* the chroma has a pass of its own */
+  bool has_chroma_pass;
 } State;
 
 static gboolean check(const GcStep *step, GError **error) {
@@ -76,7 +76,7 @@ static gboolean check(const GcStep *step, GError **error) {
 }
 
 static void set_noise(GcDenoise *d, double sigma) {
-  double variance = pow(MAX(sigma, LEAST_NOISE), 2);
+  double variance = pow(MAX(sigma, MIN_NOISE), 2);
 
   d->expected = (float)(2 * variance);
   d->falloff = (float)(M_LOG2E / (BELL * BELL * variance));
@@ -103,10 +103,11 @@ static void prepare(GcStage *stage) {
   d->whole = (float)((1 - MIDDLE_SHARE) / 3 / pow(2 * d->patch + 1, 2));
   d->middle = (float)(MIDDLE_SHARE / 3 / (d->patch ? 9 : 1));
   set_strength(stage, strength->number);
-  state->apart = chroma->set && !gc_is_grey(&stage->input);
+  state->has_chroma_pass = chroma->set && !gc_is_grey(&stage->input);
   state->chroma = *d;
   set_noise(&state->chroma, chroma->number);
-  stage->idle = strength->set && strength->number == 0 && !(state->apart && chroma->number > 0);
+  stage->idle =
+      strength->set && strength->number == 0 && !(state->has_chroma_pass && chroma->number > 0);
   stage->margin_x = stage->margin_y = d->patch + d->search;
   stage->n_counters = strength->set ? 0 : GC_NOISE_COUNTERS;
   stage->measure_margin = GC_NOISE_MARGIN;
@@ -123,7 +124,7 @@ void gc_denoise_apply(GcRun *run, GcMeans means, const GcStage *stage, const GcV
                       const GcView *out, GcRect rect) {
   const State *state = stage->state;
 
-  if (!state->apart) {
+  if (!state->has_chroma_pass) {
     means(run, &state->luma, in, out, rect);
     return;
   }

@@ -1,4 +1,4 @@
-/* Denoise: the maths of non-local means. */
+/* Denoise: the maths of non-local means (Buades, Coll and Morel 2005). */
 #pragma once
 
 #include "engine/parts/map.h"
@@ -11,11 +11,11 @@ G_BEGIN_DECLS
 typedef struct {
   GcReading reading; /* premultiplied, so hidden colour makes no patches differ */
   int patch, search; /* radii */
-  /* What a squared difference adds to the distance of two patches, and what it adds again in their
+  /* The weights of a squared difference in the distance of two patches: anywhere, and again in the
    * middle 3x3, which keeps fine detail from being outvoted. */
   float whole, middle;
   float expected; /* the distance of two patches that differ only by noise */
-  float falloff;  /* halvings of the weight for each unit beyond that */
+  float falloff;  /* halvings of the weight for each unit of distance over `expected` */
 } GcDenoise;
 
 GC_INLINE GcVec gc_denoise_finish(GcVec sum, GcVec source) {
@@ -33,14 +33,12 @@ GC_INLINE GcVec gc_denoise_join(const GcColorSpace *space, GcMapInput in) {
 }
 GC_MAP(gc_denoise_join, GcColorSpace);
 
-/* A back end's non-local means. */
 typedef void (*GcMeans)(GcRun *run, const GcDenoise *denoise, const GcView *in, const GcView *out,
                         GcRect rect);
 
 void gc_cpu_means(GcRun *run, const GcDenoise *denoise, const GcView *in, const GcView *out,
                   GcRect rect);
 
-/* A GcApply, through one of those. */
 void gc_denoise_apply(GcRun *run, GcMeans means, const GcStage *stage, const GcView *in,
                       const GcView *out, GcRect rect);
 

@@ -3,51 +3,25 @@
 
 enum { X, Y, WIDTH, HEIGHT, ASPECT };
 
+#define START(key, title, text)                                                                    \
+  {                                                                                                \
+    .name = (key), .label = (title), .help = (text), .type = GC_PARAM_INT, .unit = GC_UNIT_PIXELS, \
+    .default_text = "0", .min = 0, .max = GC_MAX_SIDE - 1, .slider_min = 0, .slider_max = 8000,    \
+    .only_if = "aspect="                                                                           \
+  }
+
+#define SIDE(key, title, text)                                                                     \
+  {                                                                                                \
+    .name = (key), .label = (title), .help = (text), .type = GC_PARAM_INT, .unit = GC_UNIT_PIXELS, \
+    .min = 1, .max = GC_MAX_SIDE, .slider_min = 1, .slider_max = 8000, .suggestion = 1000,         \
+    .only_if = "aspect="                                                                           \
+  }
+
 static const GcParam params[] = {
-    [X] = {.name = "x",
-           .label = N_("Left"),
-           .help = N_("The first column to keep"),
-           .type = GC_PARAM_INT,
-           .unit = GC_UNIT_PIXELS,
-           .default_text = "0",
-           .min = 0,
-           .max = GC_MAX_SIDE - 1,
-           .slider_min = 0,
-           .slider_max = 8000,
-           .only_if = "aspect="},
-    [Y] = {.name = "y",
-           .label = N_("Top"),
-           .help = N_("The first row to keep"),
-           .type = GC_PARAM_INT,
-           .unit = GC_UNIT_PIXELS,
-           .default_text = "0",
-           .min = 0,
-           .max = GC_MAX_SIDE - 1,
-           .slider_min = 0,
-           .slider_max = 8000,
-           .only_if = "aspect="},
-    [WIDTH] = {.name = "width",
-               .label = N_("Width"),
-               .help = N_("How many columns to keep. Automatic: the rest."),
-               .type = GC_PARAM_INT,
-               .unit = GC_UNIT_PIXELS,
-               .min = 1,
-               .max = GC_MAX_SIDE,
-               .slider_min = 1,
-               .slider_max = 8000,
-               .suggestion = 1000,
-               .only_if = "aspect="},
-    [HEIGHT] = {.name = "height",
-                .label = N_("Height"),
-                .help = N_("How many rows to keep. Automatic: the rest."),
-                .type = GC_PARAM_INT,
-                .unit = GC_UNIT_PIXELS,
-                .min = 1,
-                .max = GC_MAX_SIDE,
-                .slider_min = 1,
-                .slider_max = 8000,
-                .suggestion = 1000,
-                .only_if = "aspect="},
+    [X] = START("x", N_("Left"), N_("The first column to keep")),
+    [Y] = START("y", N_("Top"), N_("The first row to keep")),
+    [WIDTH] = SIDE("width", N_("Width"), N_("How many columns to keep. Automatic: the rest.")),
+    [HEIGHT] = SIDE("height", N_("Height"), N_("How many rows to keep. Automatic: the rest.")),
     [ASPECT] = {.name = "aspect",
                 .label = N_("Shape"),
                 .help = N_(
@@ -65,9 +39,10 @@ static const GcParam params[] = {
 static gboolean check(const GcStep *step, GError **error) {
   const GcValue *values = step->values;
 
-  return !values[ASPECT].set ||
-         !(values[X].number || values[Y].number || values[WIDTH].set || values[HEIGHT].set) ||
-         gc_fail(error, GC_ERROR_INPUT, _("give a rectangle or aspect, not both"));
+  if (values[ASPECT].set &&
+      (values[X].number || values[Y].number || values[WIDTH].set || values[HEIGHT].set))
+    return gc_fail(error, GC_ERROR_INPUT, _("give a rectangle or aspect, not both"));
+  return TRUE;
 }
 
 static GcRect find_rect(const GcStage *stage, GcRect all) {
@@ -107,7 +82,6 @@ const GcFilter gc_crop_filter = {
         "shown, which is after the turn that its metadata asks for.",
     .example = "crop aspect=1:1",
     GC_PARAMS(params),
-
     .check = check,
     .prepare = prepare,
     .needs = gc_resize_needs,

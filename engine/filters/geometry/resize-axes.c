@@ -27,8 +27,8 @@ static double tent_below(double x) {
   return x < 0 ? rest * rest / 2 : 1 - rest * rest / 2;
 }
 
-/* An input pixel's share in an output pixel that lies @distance away and is @step wide. It is taken
- * for a square where it shrinks, and for a tent where it grows, so that no steps show. */
+/* An input pixel's share in an output pixel that lies @distance away and is @step wide. The input
+ * pixel is a square when shrinking, and a tent when enlarging, so that no steps show. */
 static double share_area(double distance, double step) {
   const double low = distance - step / 2, high = distance + step / 2;
 
@@ -86,10 +86,11 @@ static GcAxis make_axis(GcStage *stage, GcResizeMethod method, GcWindow window, 
   return (GcAxis){size, taps, step, reaches, weights, cores};
 }
 
-void gc_resize_prepare(GcStage *stage, GcResizeMethod method, GcWindow across, GcWindow down,
+void gc_resize_prepare(GcStage *stage, GcResizeMethod method, GcWindow x_window, GcWindow y_window,
                        int width, int height) {
-  gboolean only_moves = across.length == width && down.length == height &&
-                        across.start == floor(across.start) && down.start == floor(down.start);
+  gboolean only_moves = x_window.length == width && y_window.length == height &&
+                        x_window.start == floor(x_window.start) &&
+                        y_window.start == floor(y_window.start);
 
   method = only_moves ? GC_NEAREST : method;
   /* A limit would add to a star's total. */
@@ -97,10 +98,10 @@ void gc_resize_prepare(GcStage *stage, GcResizeMethod method, GcWindow across, G
     method = GC_AREA;
   if (!stage->only_sizes)
     *gc_stage_new_state(stage, GcResize) =
-        (GcResize){make_axis(stage, method, across, stage->width, width),
-                   make_axis(stage, method, down, stage->height, height)};
-  stage->windows[0] = across;
-  stage->windows[1] = down;
+        (GcResize){make_axis(stage, method, x_window, stage->width, width),
+                   make_axis(stage, method, y_window, stage->height, height)};
+  stage->windows[0] = x_window;
+  stage->windows[1] = y_window;
   stage->out_width = width;
   stage->out_height = height;
   stage->idle = only_moves && width == stage->width && height == stage->height;

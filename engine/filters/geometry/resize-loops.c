@@ -2,7 +2,8 @@
 #include "engine/cpu/cpu.h"
 #include "engine/filters/geometry/resize.h"
 
-/* The sums take in a few lines at once, and are then summed across for as many rows at once. */
+/* LINES input rows are added at once, and LINES output rows are then summed horizontally at
+ * once. */
 enum { TILE_INPUTS = 1024, TILE_H = 64, LINES = 4 };
 
 typedef struct {
@@ -13,14 +14,14 @@ typedef struct {
 static void copy_tile(const void *data, GcRect tile, G_GNUC_UNUSED void *scratch) {
   const Task *task = data;
   const GcResize *r = task->stage->state;
-  const GcReach *columns = r->across.reaches + tile.x;
+  const GcReach *columns = r->x.reaches + tile.x;
   const size_t bytes = gc_pixel_bytes(&task->out->format);
 
   for (int y = tile.y; y < tile.y + tile.h; y++) {
-    const int line = r->down.reaches[y].first;
+    const int line = r->y.reaches[y].first;
     char *to = gc_view_at(task->out, tile.x, y);
 
-    if (r->across.step == 1 && gc_format_equal(&task->in->format, &task->out->format))
+    if (r->x.step == 1 && gc_format_equal(&task->in->format, &task->out->format))
       memcpy(to, gc_view_at(task->in, columns->first, line), (size_t)tile.w * bytes);
     else
       for (int x = 0; x < tile.w; x++, to += bytes)
@@ -43,16 +44,16 @@ GC_INLINE void add_rows(float *restrict sums, const float *restrict rows,
 }
 
 /* Gives the row @y of the output its share of the @lines of the input that are in @rows. */
-GC_INLINE void add_lines(const GcAxis *down, int y, GcReach lines, const float *rows, size_t n,
+GC_INLINE void add_lines(const GcAxis *axis, int y, GcReach lines, const float *rows, size_t n,
                          float *sums) {
-  const GcReach reach = down->reaches[y];
+  const GcReach reach = axis->reaches[y];
   const int first = MAX(reach.first, lines.first);
   const int count = MIN(reach.first + reach.count, lines.first + lines.count) - first;
 
   if (count <= 0)
     return;
 
-  const float *weights = down->weights + (size_t)y * (size_t)down->taps + (first - reach.first);
+  const float *weights = axis->weights + (size_t)y * (size_t)axis->taps + (first - reach.first);
 
   rows += (size_t)(first - lines.first) * n;
   if (count == LINES)
@@ -73,7 +74,7 @@ GC_INLINE void lower_rows(float *restrict leasts, const float *restrict rows, in
   }
 }
 
-/* Lowers @leasts to those of the @lines in @rows that are in @core. */
+/* Lowers @leasts to the minima of the @lines in @rows that lie in @core. */
 GC_INLINE void lower_to_lines(GcReach core, GcReach lines, const float *rows, size_t n,
                               float *leasts) {
   const int first = MAX(core.first, lines.first);
@@ -109,7 +110,7 @@ GC_INLINE void limit_pixels(GcVec *pixels, const float *from, int count, size_t 
   }
 }
 
-/* Floats for a row of @n pixels: whole cache lines, with room to read the last pixel as a GcVec. */
+/* Floats for a row of @n pixels: whole cache lines, padded to read the last pixel as a GcVec. */
 static size_t count_floats(int n, size_t channels) {
   return gc_align((size_t)n * channels + 3, 64 / sizeof(float));
 }
@@ -149,21 +150,21 @@ GC_VECTORISED static void resize_tile(const void *data, GcRect tile, void *scrat
     for (int i = 0; i < read.count; i++)
       read_line(task, needed.x, line + i, needed.w, lines + (size_t)i * pitch);
     for (size_t y = 0; y < (size_t)tile.h; y++) {
-      const GcReach reach = r->down.reaches[tile.y + y];
+      const GcReach reach = r->y.reaches[tile.y + y];
       const int end = reach.first + reach.count;
 
-      add_lines(&r->down, tile.y + (int)y, read, lines, pitch, sums + y * pitch);
-      if (!r->down.cores)
+      add_lines(&r->y, tile.y + (int)y, read, lines, pitch, sums + y * pitch);
+      if (!r->y.cores)
         continue;
-      lower_to_lines(r->down.cores[tile.y + y], read, lines, pitch, leasts + y * pitch);
+      lower_to_lines(r->y.cores[tile.y + y], read, lines, pitch, leasts + y * pitch);
       if (end > line && end <= line + LINES)
         limit_sums(sums + y * pitch, leasts + y * pitch, pitch);
     }
   }
   for (int y = 0; y < tile.h; y += LINES, sums += LINES * pitch) {
     for (int x = 0; x < tile.w; x++) {
-      const GcReach reach = r->across.reaches[tile.x + x];
-      const float *weights = r->across.weights + (size_t)(tile.x + x) * (size_t)r->across.taps;
+      const GcReach reach = r->x.reaches[tile.x + x];
+      const float *weights = r->x.weights + (size_t)(tile.x + x) * (size_t)r->x.taps;
       const float *from = sums + (size_t)(reach.first - needed.x) * channels;
       GcVec pixels[LINES] = {0};
 
@@ -172,8 +173,8 @@ GC_VECTORISED static void resize_tile(const void *data, GcRect tile, void *scrat
         for (size_t i = 0; i < LINES; i++)
           pixels[i] += gc_cpu_load_vec(from + i * pitch) * weights[k];
       }
-      if (r->across.cores) {
-        const GcReach core = r->across.cores[tile.x + x];
+      if (r->x.cores) {
+        const GcReach core = r->x.cores[tile.x + x];
 
         limit_pixels(pixels, sums + (size_t)(core.first - needed.x) * channels, core.count,
                      channels, pitch);
@@ -190,12 +191,12 @@ GC_VECTORISED static void resize_tile(const void *data, GcRect tile, void *scrat
 
 void gc_cpu_resize(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out,
                    GcRect rect) {
-  const GcAxis *across = &((const GcResize *)stage->state)->across;
+  const GcAxis *axis = &((const GcResize *)stage->state)->x;
   const Task task = {stage, in, out};
-  const int w = MIN((int)CLAMP(TILE_INPUTS / across->step, 16, TILE_INPUTS), rect.w);
-  const size_t pitch = count_floats(MAX(MIN(gc_axis_span(across, w), stage->width), w), 4);
+  const int w = MIN((int)CLAMP(TILE_INPUTS / axis->step, 16, TILE_INPUTS), rect.w);
+  const size_t pitch = count_floats(MAX(MIN(gc_axis_span(axis, w), stage->width), w), 4);
 
-  if (across->weights)
+  if (axis->weights)
     gc_cpu_for_tiles(run, rect, w, TILE_H,
                      pitch * (LINES + 2 * gc_align(MIN(TILE_H, rect.h), LINES)) * sizeof(float),
                      resize_tile, &task);

@@ -16,29 +16,18 @@ static const GcChoice methods[] = {{"lanczos3", N_("Lanczos")},
                                    {"nearest", N_("Nearest pixel")},
                                    {NULL, NULL}};
 
+#define SIDE(key, title, text)                                                                     \
+  {                                                                                                \
+    .name = (key), .label = (title), .help = (text), .type = GC_PARAM_INT, .unit = GC_UNIT_PIXELS, \
+    .min = 1, .max = GC_MAX_SIDE, .slider_min = 1, .slider_max = 8000, .suggestion = 2048,         \
+    .only_if = "scale="                                                                            \
+  }
+
 static const GcParam params[] = {
-    [WIDTH] = {.name = "width",
-               .label = N_("Width"),
-               .help = N_("The width to reach. Automatic: it follows from the height."),
-               .type = GC_PARAM_INT,
-               .unit = GC_UNIT_PIXELS,
-               .min = 1,
-               .max = GC_MAX_SIDE,
-               .slider_min = 1,
-               .slider_max = 8000,
-               .suggestion = 2048,
-               .only_if = "scale="},
-    [HEIGHT] = {.name = "height",
-                .label = N_("Height"),
-                .help = N_("The height to reach. Automatic: it follows from the width."),
-                .type = GC_PARAM_INT,
-                .unit = GC_UNIT_PIXELS,
-                .min = 1,
-                .max = GC_MAX_SIDE,
-                .slider_min = 1,
-                .slider_max = 8000,
-                .suggestion = 2048,
-                .only_if = "scale="},
+    [WIDTH] = SIDE("width", N_("Width"),
+                   N_("The width to reach. Automatic: it follows from the height.")),
+    [HEIGHT] = SIDE("height", N_("Height"),
+                    N_("The height to reach. Automatic: it follows from the width.")),
     [SCALE] = {.name = "scale",
                .label = N_("Scale"),
                .help = N_("What to multiply both sides by, in place of a width and a height"),
@@ -74,8 +63,9 @@ static const GcParam params[] = {
 };
 
 static gboolean check(const GcStep *step, GError **error) {
-  return (step->values[WIDTH].set || step->values[HEIGHT].set) != step->values[SCALE].set ||
-         gc_fail(error, GC_ERROR_INPUT, _("give width, height or both, or else scale"));
+  if ((step->values[WIDTH].set || step->values[HEIGHT].set) == step->values[SCALE].set)
+    return gc_fail(error, GC_ERROR_INPUT, _("give width, height or both, or else scale"));
+  return TRUE;
 }
 
 /* What the sides are multiplied by, and the most that each may then have; 0 for any length. */
@@ -112,7 +102,7 @@ static void prepare(GcStage *stage) {
       double length = limits[i] / scales[i], start = (sides[i] - length) / 2;
 
       sizes[i] = limits[i];
-      /* A picture that is only cut keeps its pixels. */
+      /* A picture that is only cropped is not resampled. */
       windows[i] = (GcWindow){scales[i] == 1 ? floor(start) : start, length};
     }
   }
@@ -146,7 +136,6 @@ const GcFilter gc_resize_filter = {
         "kernels.",
     .example = "resize scale=0.34",
     GC_PARAMS(params),
-
     .check = check,
     .prepare = prepare,
     .needs = gc_resize_needs,

@@ -16,33 +16,33 @@ typedef struct {
   int taps;    /* no count is larger */
   double step; /* from one output pixel to the next, in input pixels */
   const GcReach *reaches;
-  const float *weights; /* `taps` for each; NULL where a pixel is only copied */
-  /* For each, the pixels under the kernel's middle lobe: see gc_resize_limit(). May be NULL. */
+  const float *weights; /* `taps` for each output pixel; NULL if pixels are only copied */
+  /* The input pixels under the kernel's middle lobe: see gc_resize_limit(). May be NULL. */
   const GcReach *cores;
 } GcAxis;
 
 typedef struct {
-  GcAxis across, down;
+  GcAxis x, y;
 } GcResize;
 
 /* GC_AREA hands out each input pixel whole, so that an object's total stays. */
 typedef enum { GC_LANCZOS3, GC_MITCHELL, GC_BOX, GC_NEAREST, GC_AREA } GcResizeMethod;
 
-/* Makes a stage of two windows and the size that they are to have. */
-void gc_resize_prepare(GcStage *stage, GcResizeMethod method, GcWindow across, GcWindow down,
+/* Prepares a stage that scales two windows of its input to @width x @height. */
+void gc_resize_prepare(GcStage *stage, GcResizeMethod method, GcWindow x_window, GcWindow y_window,
                        int width, int height);
 
 /* The input that @rect of the output is made of. */
 GC_INLINE GcRect gc_resize_reach(const GcResize *r, GcRect rect) {
-  const GcReach left = r->across.reaches[rect.x], right = r->across.reaches[rect.x + rect.w - 1];
-  const GcReach top = r->down.reaches[rect.y], bottom = r->down.reaches[rect.y + rect.h - 1];
+  const GcReach left = r->x.reaches[rect.x], right = r->x.reaches[rect.x + rect.w - 1];
+  const GcReach top = r->y.reaches[rect.y], bottom = r->y.reaches[rect.y + rect.h - 1];
   const GcRect reach = {left.first, top.first, right.first + right.count - left.first,
                         bottom.first + bottom.count - top.first};
 
   return reach;
 }
 
-/* The same as the `needs` of such a stage. */
+/* The GcFilter.needs of resize and crop. */
 GcRect gc_resize_needs(const GcStage *stage, GcRect rect);
 
 /* The most input pixels that @n output pixels in a row can need. */
@@ -78,7 +78,7 @@ GC_INLINE GcVec gc_resize_limit_vec(GcVec sum, GcVec least) {
                 gc_resize_limit(sum[2], least[2]), gc_resize_limit(sum[3], least[3]));
 }
 #else
-/* The same on whole vectors, which GCC would otherwise take apart. */
+/* These use whole vectors, which GCC would otherwise take apart. */
 GC_INLINE GcVec gc_choose_vec(GcVecBits mask, GcVec a, GcVec b) {
   return (GcVec)((mask & (GcVecBits)a) | (~mask & (GcVecBits)b));
 }

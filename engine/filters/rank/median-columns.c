@@ -2,12 +2,12 @@
 
 /* One channel of one tile. */
 typedef struct {
-  GcRect rect;        /* the pixels that it makes */
+  GcRect rect;        /* of the results */
   int channel;        /* 0 to 3; a grey layer has 0 and 3 */
   int pitch, size;    /* of the rectangle with its margins */
-  uint32_t *cells;    /* for each sample of that, its weight << 8 | its bucket */
-  uint64_t *keys;     /* deep samples only: their bits, made to sort as integers... */
-  uint32_t *order[2]; /* ...and their places, y << 16 | x; in the end sorted, in the first */
+  uint32_t *cells;    /* for each sample, its weight << 8 | its bucket */
+  uint64_t *keys;     /* deep samples only: their bits, made to sort as integers */
+  uint32_t *order[2]; /* their positions, y << 16 | x; sort() leaves its result in the first */
 } Tile;
 
 size_t gc_cpu_median_scratch(const GcMedian *m, GcType type, int w, int h) {
@@ -55,22 +55,21 @@ static void sort(const Tile *tile, int key_bytes) {
     for (int i = 0; i < 256; i++)
       starts[i + 1] += starts[i];
     for (int i = 0; i < tile->size; i++)
-      to[starts[tile->keys[gc_median_place_index(from[i], tile->pitch)] >> 8 * digit & 255]++] =
-          from[i];
+      to[starts[tile->keys[gc_median_index(from[i], tile->pitch)] >> 8 * digit & 255]++] = from[i];
   }
   for (int i = 0; i < tile->size; i++)
-    tile->cells[gc_median_place_index(tile->order[0][i], tile->pitch)] |=
+    tile->cells[gc_median_index(tile->order[0][i], tile->pitch)] |=
         (uint32_t)(i / gc_median_bucket_size(tile->size));
 }
 
 /* The key of the sample in @bucket at which the window's weight there reaches @rank. */
 GC_INLINE uint64_t search(const GcMedian *m, const Tile *tile, int x, int y, int bucket,
                           uint64_t rank) {
-  for (const uint32_t *place = tile->order[0] + bucket * gc_median_bucket_size(tile->size);;
-       place++) {
-    if (!gc_median_holds(m, x, y, *place))
+  for (const uint32_t *position = tile->order[0] + bucket * gc_median_bucket_size(tile->size);;
+       position++) {
+    if (!gc_median_in_window(m, x, y, *position))
       continue;
-    int i = gc_median_place_index(*place, tile->pitch);
+    int i = gc_median_index(*position, tile->pitch);
     if (tile->cells[i] >> 8 >= rank)
       return tile->keys[i];
     rank -= tile->cells[i] >> 8;
@@ -102,7 +101,7 @@ GC_INLINE void add(const Window *w, uint32_t cell, int sign, int *below, int *to
   *total += weight;
 }
 
-/* Makes column @x of the tile. @wide is the GcMedian's, as a constant. */
+/* @wide is GcMedian.wide, as a constant. */
 GC_INLINE void make_column(const GcMedian *m, const GcFormat *format, const GcView *out,
                            const Tile *tile, int x, void *counts, bool wide) {
   const int side = 2 * m->radius + 1, pitch = tile->pitch;

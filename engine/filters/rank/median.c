@@ -7,16 +7,7 @@
 enum { RADIUS, PERCENTILE, SHAPE };
 
 static const GcParam params[] = {
-    [RADIUS] = {.name = "radius",
-                .label = N_("Radius"),
-                .help = N_("How far the window reaches, in pixels"),
-                .type = GC_PARAM_INT,
-                .unit = GC_UNIT_PIXELS,
-                .default_text = "3",
-                .min = 0,
-                .max = 400,
-                .slider_min = 0,
-                .slider_max = 100},
+    [RADIUS] = GC_WINDOW_RADIUS_PARAM,
     [PERCENTILE] = {.name = "percentile",
                     .label = N_("Percentile"),
                     .help = N_("Which value to take from the window: 0 is the darkest, 50 the "
@@ -28,12 +19,7 @@ static const GcParam params[] = {
                     .slider_min = 0,
                     .slider_max = 100,
                     .digits = 1},
-    [SHAPE] = {.name = "shape",
-               .label = N_("Shape"),
-               .help = N_("The shape of the window"),
-               .type = GC_PARAM_CHOICE,
-               .default_text = "circle",
-               .choices = gc_shape_choices},
+    [SHAPE] = GC_WINDOW_SHAPE_PARAM,
     GC_BORDER_PARAM,
     GC_OPACITY_PARAM,
 };

@@ -2,8 +2,8 @@
  *
  * A window slides down each column, with a histogram of 256 buckets. At 8 bits a bucket is a level.
  * Deeper samples are first sorted, tile by tile, and dealt into buckets of equal size; the
- * histogram finds the bucket, and a walk through that bucket's samples finds the one. So the result
- * is always a sample of the window, with all its bits. */
+ * histogram finds the bucket, and a walk through the bucket finds the sample. So the result is
+ * always a sample of the window, with all its bits. */
 #pragma once
 
 #include "engine/api/run.h"
@@ -75,19 +75,18 @@ GC_INLINE int gc_median_bucket_size(int n_samples) {
   return (n_samples + GC_MEDIAN_BUCKETS - 1) / GC_MEDIAN_BUCKETS;
 }
 
-/* Whether the window with its corner at (@x, @y) holds the sample at @place, which is y << 16 | x.
- */
-GC_INLINE bool gc_median_holds(const GcMedian *m, int x, int y, uint32_t place) {
-  int column = (int)(place & 0xffff) - x, row = (int)(place >> 16) - y - m->radius;
+/* The window's corner is (@x, @y), and @position is y << 16 | x. */
+GC_INLINE bool gc_median_in_window(const GcMedian *m, int x, int y, uint32_t position) {
+  int column = (int)(position & 0xffff) - x, row = (int)(position >> 16) - y - m->radius;
 
   return (unsigned)column <= 2u * (unsigned)m->radius && MAX(row, -row) <= m->extent[column];
 }
 
-GC_INLINE int gc_median_place_index(uint32_t place, int pitch) {
-  return (int)(place >> 16) * pitch + (int)(place & 0xffff);
+GC_INLINE int gc_median_index(uint32_t position, int pitch) {
+  return (int)(position >> 16) * pitch + (int)(position & 0xffff);
 }
 
-/* As gc_load_sample() gives it. */
+/* The value of a sample's @bits, as gc_load_sample() gives it. */
 GC_INLINE float gc_bits_value(GcType type, uint64_t bits) {
   double wide;
 

@@ -75,7 +75,7 @@ GC_INLINE void write_row(GcType type, const GcErosion *e, int x, int y, int n, c
   }
 }
 
-/* Each pass triples the length that the first of @bytes stand for, until that is @side. */
+/* Replaces each key by the least of @side keys that lie @step apart. A pass triples the length. */
 GC_INLINE void erode_line(const Keys *keys, char *first, size_t bytes, size_t step, int side) {
   for (int length = 1; length < side;) {
     size_t far = (size_t)MIN(2 * length, side - length), near = MIN(far, (size_t)length);

@@ -20,22 +20,8 @@ static const GcParam params[] = {
          .type = GC_PARAM_CHOICE,
          .default_text = "erode",
          .choices = operations},
-    [RADIUS] = {.name = "radius",
-                .label = N_("Radius"),
-                .help = N_("How far the window reaches, in pixels"),
-                .type = GC_PARAM_INT,
-                .unit = GC_UNIT_PIXELS,
-                .default_text = "3",
-                .min = 0,
-                .max = 400,
-                .slider_min = 0,
-                .slider_max = 100},
-    [SHAPE] = {.name = "shape",
-               .label = N_("Shape"),
-               .help = N_("The shape of the window"),
-               .type = GC_PARAM_CHOICE,
-               .default_text = "circle",
-               .choices = gc_shape_choices},
+    [RADIUS] = GC_WINDOW_RADIUS_PARAM,
+    [SHAPE] = GC_WINDOW_SHAPE_PARAM,
     GC_BORDER_PARAM,
     GC_SPACE_PARAM("stored"),
     GC_OPACITY_PARAM,
@@ -99,8 +85,8 @@ void gc_morphology_apply(GcRun *run, GcErode erode, const GcStage *stage, const 
   GC_FOR_EACH_PIECE (piece, first.region, in->width, in->height)
     pass(run, erode, e, dilates_first, in, &first, piece);
   e.difference = operation < TOP_HAT    ? GC_PLAIN
-                 : operation == TOP_HAT ? GC_FROM_OTHER
-                                        : GC_LESS_OTHER;
+                 : operation == TOP_HAT ? GC_OTHER_MINUS
+                                        : GC_MINUS_OTHER;
   e.other = operation == GRADIENT ? first : *in;
   pass(run, erode, e, !dilates_first, operation == GRADIENT ? in : &first, out, rect);
 }

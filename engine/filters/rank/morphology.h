@@ -6,29 +6,28 @@
 
 G_BEGIN_DECLS
 
-typedef enum { GC_PLAIN, GC_FROM_OTHER, GC_LESS_OTHER } GcDifference;
+typedef enum { GC_PLAIN, GC_OTHER_MINUS, GC_MINUS_OTHER } GcDifference;
 
 /* One erosion or dilation. */
 typedef struct {
   int radius;
   bool square;
-  const int
-      *extent; /* how far up and down the window reaches, 0 to `radius` columns from its middle */
+  const int *extent; /* the window's half height, 0 to `radius` columns from its middle */
   GcBorder border;
   bool dilate;
   GcView in, out;
   GcRect rect;
-  /* Its result may be taken from the same pixel of a view like @in, or the other way round. */
+  /* The result may be subtracted from @other, a view like @in, or @other from the result. */
   GcDifference difference;
   GcView other;
   bool linear; /* the space of that difference */
 } GcErosion;
 
-GC_INLINE uint64_t gc_erosion_top(GcType type) {
+GC_INLINE uint64_t gc_max_key(GcType type) {
   return UINT64_MAX >> (64 - 8 * gc_type_bytes(type));
 }
 
-/* A sample that is hidden or not a number takes no part, and stays as it is. */
+/* A sample that is hidden or not a number is ignored, and stays as it is. */
 GC_INLINE bool gc_erosion_skips(GcType type, const GcFormat *format, const char *pixel, int c) {
   return (format->alpha && gc_load_sample(type, pixel, (size_t)format->channels - 1) == 0) ||
          (type >= GC_HALF && isnan(gc_load_sample(type, pixel, (size_t)c)));
@@ -38,11 +37,11 @@ GC_INLINE bool gc_erosion_skips(GcType type, const GcFormat *format, const char 
 GC_INLINE uint64_t gc_erosion_key(GcType type, const GcFormat *format, bool dilate,
                                   const char *pixel, int c) {
   if (pixel ? gc_erosion_skips(type, format, pixel, c) : format->alpha)
-    return gc_erosion_top(type);
-  return gc_median_key(type, format, pixel, c) ^ (dilate ? gc_erosion_top(type) : 0);
+    return gc_max_key(type);
+  return gc_median_key(type, format, pixel, c) ^ (dilate ? gc_max_key(type) : 0);
 }
 
-/* The bits of one sample less another. Integers stop at 0. */
+/* @a - @b, as samples' bits. Integers stop at 0. */
 GC_INLINE uint64_t gc_erosion_subtract(GcType type, uint64_t a, uint64_t b) {
   double wide[2];
 
@@ -78,21 +77,21 @@ GC_INLINE void gc_erosion_put(const GcErosion *e, GcType type, int x, int y,
   for (size_t c = 0; c < 3; c++) {
     if (c > 0 && gc_is_grey(from))
       break;
-    uint64_t a = gc_median_flip(type, keys[c] ^ (e->dilate ? gc_erosion_top(type) : 0), false);
+    uint64_t a = gc_median_flip(type, keys[c] ^ (e->dilate ? gc_max_key(type) : 0), false);
     uint64_t b = gc_load_bits(type, other, c);
 
     a = gc_erosion_skips(type, from, own, (int)c) ? gc_load_bits(type, own, c) : a;
     if (same) {
       gc_store_bits(type, result, c,
-                    !e->difference                   ? a
-                    : e->difference == GC_FROM_OTHER ? gc_erosion_subtract(type, b, a)
-                                                     : gc_erosion_subtract(type, a, b));
+                    !e->difference                    ? a
+                    : e->difference == GC_OTHER_MINUS ? gc_erosion_subtract(type, b, a)
+                                                      : gc_erosion_subtract(type, a, b));
       continue;
     }
     float v = gc_erosion_convert(&from->space, gc_bits_value(type, a), from->linear, linear);
     float w = gc_erosion_convert(&from->space, gc_bits_value(type, b), from->linear, linear);
 
-    v = !e->difference ? v : e->difference == GC_FROM_OTHER ? w - v : v - w;
+    v = !e->difference ? v : e->difference == GC_OTHER_MINUS ? w - v : v - w;
     gc_store_sample(to->type, result, c, gc_erosion_convert(&from->space, v, linear, to->linear));
   }
   if (from->alpha && type == to->type)
@@ -102,12 +101,10 @@ GC_INLINE void gc_erosion_put(const GcErosion *e, GcType type, int x, int y,
                     from->alpha ? gc_load_sample(type, own, last) : 1);
 }
 
-/* A back end's loop. */
 typedef void (*GcErode)(GcRun *run, const GcErosion *erosion);
 
 void gc_cpu_erode(GcRun *run, const GcErosion *erosion);
 
-/* A GcApply, through one of those. */
 void gc_morphology_apply(GcRun *run, GcErode erode, const GcStage *stage, const GcView *in,
                          const GcView *out, GcRect rect);
 

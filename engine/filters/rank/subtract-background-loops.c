@@ -45,7 +45,7 @@ static void roll_tile(const void *data, GcRect tile, void *scratch) {
   const size_t pitch = (size_t)padded.w;
   const bool grey = gc_is_grey(&task->in->format);
   GcVec *row = scratch;
-  /* The last run reads beyond the line, for results that nobody keeps. */
+  /* The last run reads beyond the line, for results that are dropped. */
   float *line = (float *)(row + pitch), *plane = line + pitch + RUN, tops[TILE_W];
 
   memset(line + pitch, 0, RUN * sizeof *line);

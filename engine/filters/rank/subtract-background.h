@@ -1,6 +1,6 @@
-/* The rolling ball: the maths. The background is the least, over a disc, of a value plus how far
- * the ball's surface lies below its top there. Two pixels that mirror each other share that drop,
- * so their lesser one stands for both. */
+/* The rolling ball: the maths. The background is the minimum, over a disc, of a value plus the
+ * drop: how far the ball's surface lies below its top there. Two pixels that mirror each other have
+ * the same drop, so only the lesser is used. */
 #pragma once
 
 #include "engine/parts/map.h"
@@ -12,10 +12,10 @@ typedef struct {
   float sign; /* -1 turns the picture over, for a light background */
   bool linear;
   const int *extent;  /* how far the disc reaches along the line at each distance from its middle */
-  const float *drops; /* for each of those lines, 2 radius + 1 from its end; infinite beyond it */
+  const float *drops; /* 2 radius + 1 for each such line; infinite outside the disc */
 } GcBall;
 
-/* A sample that is hidden or not a number holds no ball up. */
+/* A sample that is hidden or not a number does not stop the ball. */
 GC_INLINE float gc_ball_height(const GcBall *ball, GcVec p, int c) {
   return p[3] != 0 && gc_is_finite(p[c]) ? p[c] * ball->sign : INFINITY;
 }
@@ -31,12 +31,11 @@ GC_INLINE GcVec gc_ball_subtract(const float *sign, GcMapInput in) {
 }
 GC_MAP(gc_ball_subtract, float);
 
-/* A back end's loop, which fills the colours of a plane with those heights. */
+/* A back end's loop, which fills @tops with the heights of the ball's top. */
 typedef void (*GcRoll)(GcRun *run, const GcBall *ball, const GcView *in, const GcView *tops);
 
 void gc_cpu_roll(GcRun *run, const GcBall *ball, const GcView *in, const GcView *tops);
 
-/* A GcApply, through one of those. */
 void gc_ball_apply(GcRun *run, GcRoll roll, const GcStage *stage, const GcView *in,
                    const GcView *out, GcRect rect);
 

@@ -91,7 +91,7 @@ typedef struct {
   uint64_t *counters;
 } Task;
 
-/* How many of the @n positions from @start on lie in its tile. */
+/* How many of the @n positions from @start on lie in the same tile. */
 static int run_in_tile(int start, int n, int tiles, int size) {
   int count = 1;
 
@@ -101,16 +101,16 @@ static int run_in_tile(int start, int n, int tiles, int size) {
   return count;
 }
 
-GC_VECTORISED static void measure_part(const Task *task, GcRect part) {
+GC_VECTORISED static void measure_piece(const Task *task, GcRect piece) {
   const GcClahe c = *task->clahe;
-  int tile = gc_clahe_tile(part.y, c.tiles_y, c.height) * c.tiles_x +
-             gc_clahe_tile(part.x, c.tiles_x, c.width);
+  int tile = gc_clahe_tile(piece.y, c.tiles_y, c.height) * c.tiles_x +
+             gc_clahe_tile(piece.x, c.tiles_x, c.width);
   uint32_t counts[GC_CLAHE_BINS] = {0}, votes[2];
   GcVec row[CELL];
 
-  for (int y = part.y; y < part.y + part.h; y++) {
-    gc_cpu_read_row(task->in, gc_plain_reading(false), part.x, y, part.w, row);
-    for (int x = 0; x < part.w; x++) {
+  for (int y = piece.y; y < piece.y + piece.h; y++) {
+    gc_cpu_read_row(task->in, gc_plain_reading(false), piece.x, y, piece.w, row);
+    for (int x = 0; x < piece.w; x++) {
       int bin = gc_clahe_vote(&c, row[x], votes);
 
       counts[bin] += votes[0];
@@ -123,11 +123,11 @@ GC_VECTORISED static void measure_part(const Task *task, GcRect part) {
 static void measure_cell(const void *data, GcRect cell, G_GNUC_UNUSED void *scratch) {
   const GcClahe *c = ((const Task *)data)->clahe;
 
-  for (GcRect part = cell; part.y < cell.y + cell.h; part.y += part.h) {
-    part.h = run_in_tile(part.y, cell.y + cell.h - part.y, c->tiles_y, c->height);
-    for (part.x = cell.x; part.x < cell.x + cell.w; part.x += part.w) {
-      part.w = run_in_tile(part.x, cell.x + cell.w - part.x, c->tiles_x, c->width);
-      measure_part(data, part);
+  for (GcRect piece = cell; piece.y < cell.y + cell.h; piece.y += piece.h) {
+    piece.h = run_in_tile(piece.y, cell.y + cell.h - piece.y, c->tiles_y, c->height);
+    for (piece.x = cell.x; piece.x < cell.x + cell.w; piece.x += piece.w) {
+      piece.w = run_in_tile(piece.x, cell.x + cell.w - piece.x, c->tiles_x, c->width);
+      measure_piece(data, piece);
     }
   }
 }

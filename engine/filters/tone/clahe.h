@@ -40,7 +40,7 @@ GC_INLINE int gc_clahe_vote(const GcClahe *c, GcVec p, uint32_t votes[2]) {
   return bin;
 }
 
-/* The tile whose centre lies before @position, and how far it is from there to the next. */
+/* The tile whose centre lies before @position, and the share of the way to the next centre. */
 GC_INLINE int gc_clahe_between(int position, int tiles, int size, float *towards) {
   float scaled = (float)((2 * position + 1) * tiles - size) / (float)(2 * size);
   int tile = MAX(MIN((int)scaled, tiles - 2), 0);
@@ -50,17 +50,17 @@ GC_INLINE int gc_clahe_between(int position, int tiles, int size, float *towards
 }
 
 GC_INLINE GcVec gc_clahe(const GcClahe *c, GcMapInput in) {
-  float along, across, down, mapped = 0;
+  float along, fx, fy, mapped = 0;
   int bin = gc_clahe_bin(c, in.a, &along);
-  int left = gc_clahe_between(in.x, c->tiles_x, c->width, &across);
-  int top = gc_clahe_between(in.y, c->tiles_y, c->height, &down);
+  int left = gc_clahe_between(in.x, c->tiles_x, c->width, &fx);
+  int top = gc_clahe_between(in.y, c->tiles_y, c->height, &fy);
 
   for (int i = 0; i < 4; i++) {
     int tile = MIN(top + i / 2, c->tiles_y - 1) * c->tiles_x + MIN(left + i % 2, c->tiles_x - 1);
     const float *curve = c->curves + tile * GC_CLAHE_BINS + bin;
 
-    mapped += (curve[0] + (curve[1] - curve[0]) * along) * (i % 2 ? across : 1 - across) *
-              (i / 2 ? down : 1 - down);
+    mapped +=
+        (curve[0] + (curve[1] - curve[0]) * along) * (i % 2 ? fx : 1 - fx) * (i / 2 ? fy : 1 - fy);
   }
 
   /* The colour keeps its distance from grey, and so its hue, or as much of it as fits in 0..1. What

@@ -28,8 +28,9 @@ static const GcCurves *from_file(const GcStep *step) {
 }
 
 static gboolean check(const GcStep *step, GError **error) {
-  return !step->values[POINTS].set || !from_file(step) ||
-         gc_fail(error, GC_ERROR_INPUT, _("give points or file, not both"));
+  if (step->values[POINTS].set && from_file(step))
+    return gc_fail(error, GC_ERROR_INPUT, _("give points or file, not both"));
+  return TRUE;
 }
 
 static gboolean works_in_linear(const GcStep *step) {

@@ -1,4 +1,3 @@
-/* Curves: the maths. */
 #pragma once
 
 #include "engine/parts/points.h"
@@ -15,7 +14,7 @@ GC_INLINE float gc_curve(const float *table, uint32_t bent, int curve, float v) 
   return sample[0] + (sample[1] - sample[0]) * (at - (float)below);
 }
 
-/* The table is the samples of a GcCurves, and the state says which of them to use. */
+/* The table is a GcCurves' samples, and @bent has a bit for each curve to apply. */
 GC_INLINE GcVec gc_curves(const uint32_t *bent, GcMapInput in) {
   GcVec p = in.a;
 

@@ -1,7 +1,6 @@
 #include "engine/filters/tone/desaturate.h"
 
 #include "engine/filters/common.h"
-#include "engine/parts/map.h"
 
 enum { MODE, RED, GREEN, BLUE };
 enum { LUMINANCE, LUMA, LIGHTNESS, AVERAGE, VALUE, CUSTOM };

@@ -1,4 +1,3 @@
-/* Desaturate: the maths. */
 #pragma once
 
 #include "engine/parts/points.h"
@@ -21,8 +20,7 @@ GC_INLINE float gc_desaturate(const GcDesaturate *d, float r, float g, float b) 
                                      : (most + least) / 2;
 }
 
-/* The filter gets and gives values in the layer's own space, so that greys come back bit for bit.
- */
+/* Pixels come and go in the layer's own space, so that greys keep every bit. */
 GC_INLINE GcVec gc_desaturate_finish(GcVec stored, float grey) {
   grey = ((stored[0] == stored[1]) & (stored[1] == stored[2])) ? stored[1] : grey;
   return gc_vec(grey, grey, grey, stored[3]);

@@ -15,9 +15,9 @@ void gc_equalize_prepare(GcStage *stage) {
   stage->table_bytes = 3 * (size_t)e->size * sizeof(float);
 }
 
-static gboolean is_flat(const double *parts, int n) {
-  for (int i = 0; parts && i < n; i++)
-    if (parts[i] > 0 && parts[i] < 1)
+static gboolean is_flat(const double *shares, int n) {
+  for (int i = 0; shares && i < n; i++)
+    if (shares[i] > 0 && shares[i] < 1)
       return FALSE;
   return TRUE;
 }
@@ -28,9 +28,9 @@ static void conclude(GcStage *stage, const guint64 *counters) {
 
   stage->table = table;
   for (int c = 0; c < 3; c++, table += e->size) {
-    g_autofree double *parts = gc_levels_accumulate(&e->counts, counters, c);
+    g_autofree double *shares = gc_levels_accumulate(&e->counts, counters, c);
 
-    if (is_flat(parts, e->size)) {
+    if (is_flat(shares, e->size)) {
       e->flat |= 1u << c;
       continue;
     }
@@ -39,7 +39,7 @@ static void conclude(GcStage *stage, const guint64 *counters) {
       /* GIMP bins by rounding but looks up by truncating, which shows on linear 8-bit layers. */
       int level = (int)(v * (e->size - 1) + (e->size == 256 ? 1e-6 : 0.5));
 
-      table[i] = (float)parts[level];
+      table[i] = (float)shares[level];
       if (stage->linear)
         table[i] = gc_decode(&stage->input.space, table[i]);
     }

@@ -26,7 +26,6 @@ GC_POINT(gc_equalize, GcEqualize);
 
 G_BEGIN_DECLS
 
-/* The `prepare` of both filters. */
 void gc_equalize_prepare(GcStage *stage);
 
 G_END_DECLS

@@ -4,27 +4,17 @@
 
 enum { IN_LOW, IN_HIGH, GAMMA, OUT_LOW, OUT_HIGH, CLAMPED };
 
+#define LEVEL(key, title, text, start)                                                             \
+  {                                                                                                \
+    .name = (key), .label = (title), .help = (text), .type = GC_PARAM_NUMBER,                      \
+    .default_text = (start), .min = -1e9, .max = 1e9, .slider_min = 0, .slider_max = 1,            \
+    .digits = 4                                                                                    \
+  }
+
 static const GcParam params[] = {
-    [IN_LOW] = {.name = "in-low",
-                .label = N_("Low input"),
-                .help = N_("The value that becomes the low output"),
-                .type = GC_PARAM_NUMBER,
-                .default_text = "0",
-                .min = -1e9,
-                .max = 1e9,
-                .slider_min = 0,
-                .slider_max = 1,
-                .digits = 4},
-    [IN_HIGH] = {.name = "in-high",
-                 .label = N_("High input"),
-                 .help = N_("The value that becomes the high output"),
-                 .type = GC_PARAM_NUMBER,
-                 .default_text = "1",
-                 .min = -1e9,
-                 .max = 1e9,
-                 .slider_min = 0,
-                 .slider_max = 1,
-                 .digits = 4},
+    [IN_LOW] = LEVEL("in-low", N_("Low input"), N_("The value that becomes the low output"), "0"),
+    [IN_HIGH] =
+        LEVEL("in-high", N_("High input"), N_("The value that becomes the high output"), "1"),
     [GAMMA] = {.name = "gamma",
                .label = N_("Gamma"),
                .help = N_("Above 1 it brightens the middle tones, and below 1 it darkens them"),
@@ -35,26 +25,10 @@ static const GcParam params[] = {
                .slider_min = 0.1,
                .slider_max = 4,
                .digits = 2},
-    [OUT_LOW] = {.name = "out-low",
-                 .label = N_("Low output"),
-                 .help = N_("What the low input becomes. Black is 0."),
-                 .type = GC_PARAM_NUMBER,
-                 .default_text = "0",
-                 .min = -1e9,
-                 .max = 1e9,
-                 .slider_min = 0,
-                 .slider_max = 1,
-                 .digits = 4},
-    [OUT_HIGH] = {.name = "out-high",
-                  .label = N_("High output"),
-                  .help = N_("What the high input becomes. White is 1."),
-                  .type = GC_PARAM_NUMBER,
-                  .default_text = "1",
-                  .min = -1e9,
-                  .max = 1e9,
-                  .slider_min = 0,
-                  .slider_max = 1,
-                  .digits = 4},
+    [OUT_LOW] =
+        LEVEL("out-low", N_("Low output"), N_("What the low input becomes. Black is 0."), "0"),
+    [OUT_HIGH] =
+        LEVEL("out-high", N_("High output"), N_("What the high input becomes. White is 1."), "1"),
     [CLAMPED] = {.name = "clamp",
                  .label = N_("Clamp the input"),
                  .help = N_("Values beyond the low and the high input count as those"),
@@ -66,8 +40,9 @@ static const GcParam params[] = {
 };
 
 static gboolean check(const GcStep *step, GError **error) {
-  return fabs(step->values[IN_HIGH].number - step->values[IN_LOW].number) > 1e-12 ||
-         gc_fail(error, GC_ERROR_INPUT, _("in-low and in-high must differ"));
+  if (fabs(step->values[IN_HIGH].number - step->values[IN_LOW].number) > 1e-12)
+    return TRUE;
+  return gc_fail(error, GC_ERROR_INPUT, _("in-low and in-high must differ"));
 }
 
 static void prepare(GcStage *stage) {

@@ -1,4 +1,3 @@
-/* Levels: the maths. */
 #pragma once
 
 #include "engine/parts/points.h"

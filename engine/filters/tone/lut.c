@@ -17,21 +17,21 @@ static const GcParam params[] = {
     GC_OPACITY_PARAM,
 };
 
-static GcLutPart part_of(const GcLutAxes *axes) {
-  GcLutPart part = {.size = axes->size};
+static GcLutGrid make_grid(const GcLutAxes *axes) {
+  GcLutGrid grid = {.size = axes->size};
 
   for (int c = 0; c < 3; c++) {
-    part.low[c] = axes->low[c];
-    part.gain[c] = 1 / (axes->high[c] - axes->low[c]);
+    grid.low[c] = axes->low[c];
+    grid.gain[c] = 1 / (axes->high[c] - axes->low[c]);
   }
-  return part;
+  return grid;
 }
 
 static void prepare(GcStage *stage) {
   const GcLutHeader *header =
       g_bytes_get_data(gc_stage_value(stage, FILE_NAME)->asset->bytes, NULL);
 
-  *gc_stage_new_state(stage, GcLut) = (GcLut){part_of(&header->curves), part_of(&header->cube),
+  *gc_stage_new_state(stage, GcLut) = (GcLut){make_grid(&header->curves), make_grid(&header->cube),
                                               gc_is_grey(&stage->input), stage->input.space};
   gc_stage_use_common_params(stage);
   stage->per_channel = header->cube.size == 0 || gc_is_grey(&stage->input);

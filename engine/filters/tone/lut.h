@@ -1,4 +1,3 @@
-/* A look-up table: the maths. */
 #pragma once
 
 #include "engine/parts/points.h"
@@ -6,20 +5,20 @@
 
 typedef struct {
   int size;
-  GcVec low, gain; /* which take the domain to 0..1 */
-} GcLutPart;
+  GcVec low, gain; /* map the domain to 0..1 */
+} GcLutGrid;
 
 typedef struct {
-  GcLutPart curves, cube;
+  GcLutGrid curves, cube;
   bool grey;
   GcColorSpace space;
 } GcLut;
 
-/* A colour's place, counted in points. */
-GC_INLINE GcVec gc_lut_place(const GcLutPart *part, GcVec p) {
-  p = (p - part->low) * part->gain;
+/* A colour's position in the grid, counted in points. */
+GC_INLINE GcVec gc_lut_position(const GcLutGrid *grid, GcVec p) {
+  p = (p - grid->low) * grid->gain;
   return gc_vec(gc_saturate(p[0]), gc_saturate(p[1]), gc_saturate(p[2]), 0) *
-         (float)(part->size - 1);
+         (float)(grid->size - 1);
 }
 
 GC_INLINE GcVec gc_lut(const GcLut *lut, GcMapInput in) {
@@ -27,7 +26,7 @@ GC_INLINE GcVec gc_lut(const GcLut *lut, GcMapInput in) {
   GcVec p = in.a;
 
   if (length) {
-    p = gc_lut_place(&lut->curves, p);
+    p = gc_lut_position(&lut->curves, p);
     for (int c = 0; c < 3; c++) {
       int below = MIN((int)p[c], length - 2);
       const float *sample = in.table + (3 * below + c);
@@ -36,7 +35,8 @@ GC_INLINE GcVec gc_lut(const GcLut *lut, GcMapInput in) {
     }
   }
   if (lut->cube.size)
-    p = gc_cube_sample(in.table + (size_t)3 * length, lut->cube.size, gc_lut_place(&lut->cube, p));
+    p = gc_cube_sample(in.table + (size_t)3 * length, lut->cube.size,
+                       gc_lut_position(&lut->cube, p));
   if (lut->grey)
     p = gc_splat(gc_luma(&lut->space, p));
   p[3] = in.a[3];

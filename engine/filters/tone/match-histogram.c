@@ -20,7 +20,7 @@ static void prepare(GcStage *stage) {
   gc_stage_use_common_params(stage);
 }
 
-/* A walk through a reference's levels, for shares that do not fall. */
+/* A walk through a reference's levels. The shares that are asked for must not decrease. */
 typedef struct {
   const float *shares;
   int below, above; /* levels that occur, with none between them; -1 before the first */

@@ -1,4 +1,3 @@
-/* Saturation: the maths. */
 #pragma once
 
 #include "engine/parts/points.h"

@@ -2,7 +2,7 @@
 
 #include "engine/filters/common.h"
 
-enum { CLIP, SPACE, OPACITY };
+enum { CLIP };
 
 static const GcParam params[] = {
     [CLIP] = {.name = "clip",
@@ -26,32 +26,32 @@ static void prepare(GcStage *stage) {
 }
 
 /* The share of the weight in the @count levels at one end. */
-static double share(const double *parts, int n, int count, gboolean from_top) {
+static double share(const double *shares, int n, int count, gboolean from_top) {
   if (count == 0)
     return 0;
-  return from_top ? 1 - (count < n ? parts[n - 1 - count] : 0) : parts[count - 1];
+  return from_top ? 1 - (count < n ? shares[n - 1 - count] : 0) : shares[count - 1];
 }
 
-/* GIMP's rule: drop levels until one more would take the share further from @clip. It always drops
- * one, which is not what someone who asks for no clipping means. */
-static int count_clipped(const double *parts, int n, double clip, gboolean from_top) {
+/* GIMP's rule: drop levels until one more would take the share further from @clip. GIMP always
+ * drops one level, but a @clip of 0 drops none here. */
+static int count_clipped(const double *shares, int n, double clip, gboolean from_top) {
   for (int count = clip > 0; count < n; count++)
-    if (fabs(share(parts, n, count, from_top) - clip) <
-        fabs(share(parts, n, count + 1, from_top) - clip))
+    if (fabs(share(shares, n, count, from_top) - clip) <
+        fabs(share(shares, n, count + 1, from_top) - clip))
       return count;
   return 0;
 }
 
 /* Where black and white are to lie, from 0 to 1. FALSE if the colour has only one level. */
-static gboolean find_ends(const GcStep *step, const double *parts, int n, double ends[2]) {
+static gboolean find_ends(const GcStep *step, const double *shares, int n, double ends[2]) {
   double clip = step->values[CLIP].number / 100;
-  int low = count_clipped(parts, n, clip, FALSE),
-      high = n - 1 - count_clipped(parts, n, clip, TRUE);
+  int low = count_clipped(shares, n, clip, FALSE),
+      high = n - 1 - count_clipped(shares, n, clip, TRUE);
 
   /* On a page with a little ink, the two ends clip it all. */
   if (high <= low) {
-    low = count_clipped(parts, n, 0, FALSE);
-    high = n - 1 - count_clipped(parts, n, 0, TRUE);
+    low = count_clipped(shares, n, 0, FALSE);
+    high = n - 1 - count_clipped(shares, n, 0, TRUE);
   }
   ends[0] = (double)low / (n - 1);
   ends[1] = (double)high / (n - 1);
@@ -63,10 +63,10 @@ static void conclude(GcStage *stage, const guint64 *counters) {
 
   s->gain = gc_splat(1);
   for (int c = 0; c < 3; c++) {
-    g_autofree double *parts = gc_levels_accumulate(&s->counts, counters, c);
+    g_autofree double *shares = gc_levels_accumulate(&s->counts, counters, c);
     double ends[2];
 
-    if (!parts || !find_ends(stage->step, parts, gc_levels_count(&s->counts), ends))
+    if (!shares || !find_ends(stage->step, shares, gc_levels_count(&s->counts), ends))
       continue;
     for (int i = 0; i < 2 && stage->linear; i++)
       ends[i] = gc_decode(&stage->input.space, (float)ends[i]);

@@ -1,4 +1,3 @@
-/* Stretch: the maths. */
 #pragma once
 
 #include "engine/parts/levels.h"

@@ -1,4 +1,3 @@
-/* Threshold: the maths. */
 #pragma once
 
 #include "engine/parts/counts.h"
