@@ -1,6 +1,6 @@
 #include "batch/codecs/animation.h"
 
-GcRect gc_frames_differ(const GcPage *a, const GcPage *b) {
+GcRect gc_frames_changed_rect(const GcPage *a, const GcPage *b) {
   const size_t bytes = gc_page_row_bytes(a) / (size_t)a->width;
   int left = a->width, right = 0, top = a->height, bottom = 0;
 

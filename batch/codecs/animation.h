@@ -5,11 +5,11 @@
 
 G_BEGIN_DECLS
 
-/* The rectangle round all pixels in which two frames of one size and type differ. It is the first
- * pixel if none does, since a frame cannot be empty. */
-GcRect gc_frames_differ(const GcPage *a, const GcPage *b);
+/* Bounds the pixels in which two frames of one size and type differ. Equal frames give the first
+ * pixel, since a frame cannot be empty. */
+GcRect gc_frames_changed_rect(const GcPage *a, const GcPage *b);
 
-/* A copy with its pixels. */
+/* Unlike gc_page_copy(), copies the pixels too. */
 GcPage *gc_frame_copy(const GcPage *frame);
 
 G_END_DECLS

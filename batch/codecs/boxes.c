@@ -16,7 +16,7 @@ guint64 gc_cursor_take(GcCursor *cursor, int bytes) {
   return gc_unpack(cursor->file + cursor->at - bytes, bytes, TRUE);
 }
 
-/* A size of 0 means "to the end", and one of 1 that a longer one follows. */
+/* A size of 0 means "to the end", and 1 that a 64-bit size follows. */
 GcBox gc_box_at(const guint8 *file, size_t at, size_t end) {
   GcCursor cursor = {.file = file, .at = at, .end = end};
   guint64 size = gc_cursor_take(&cursor, 4);

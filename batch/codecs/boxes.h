@@ -18,13 +18,13 @@ GcBox gc_box_at(const guint8 *file, size_t at, size_t end);
 #define GC_FOR_EACH_BOX(box, file, from, to)                                                       \
   for (GcBox box = gc_box_at(file, from, to); (box).end; (box) = gc_box_at(file, (box).end, to))
 
-/* The first of that type within @parent, after @skip bytes. */
+/* The first @type box in @parent, after @skip bytes. */
 GcBox gc_box_find(const guint8 *file, GcBox parent, size_t skip, const char *type);
 
 /* @types are separated by spaces. */
 gboolean gc_box_is(GcBox box, const char *types);
 
-/* Reads numbers one after another, and zeros once it would pass the end. */
+/* Reads big-endian numbers in turn, and zeros after an overrun. */
 typedef struct {
   const guint8 *file;
   size_t at, end;

@@ -13,7 +13,7 @@
 
 enum { DEFAULT_QUALITY = 90 };
 
-/* A side, and a step's offset or margin, then add up to less than G_MAXINT. */
+/* A side plus a step's offset or margin then stays below G_MAXINT. */
 enum { LONGEST_SIDE = 1 << 30 };
 
 /* In the order in which they are asked whether a file is theirs. */
@@ -92,13 +92,13 @@ static gboolean complete_pages(GcDocument *document, GError **error) {
   return TRUE;
 }
 
-static GcDocument *open_document(const char *path, const GcCodec *codec, const GcFileFormat *named,
-                                 GError **error) {
+GcDocument *gc_document_open_as(const char *path, const GcCodec *codec, const GcFileFormat *format,
+                                GError **error) {
   g_autoptr(GcDocument) document = g_new(GcDocument, 1);
 
-  *document = (GcDocument){.format = named,
+  *document = (GcDocument){.format = format,
                            .codec = codec,
-                           .named = named,
+                           .named = format,
                            .pages = g_ptr_array_new_with_free_func((GDestroyNotify)gc_page_free)};
   if (!map_file(document, path, error))
     return NULL;
@@ -117,12 +117,7 @@ static GcDocument *open_document(const char *path, const GcCodec *codec, const G
 }
 
 GcDocument *gc_document_open(const char *path, const GcFileFormat *named, GError **error) {
-  return open_document(path, NULL, named, error);
-}
-
-GcDocument *gc_document_open_as(const char *path, const GcCodec *codec, const GcFileFormat *format,
-                                GError **error) {
-  return open_document(path, codec, format, error);
+  return gc_document_open_as(path, NULL, named, error);
 }
 
 void gc_document_free(GcDocument *document) {
@@ -136,6 +131,14 @@ void gc_document_free(GcDocument *document) {
   g_free(document->name);
   g_free(document->warning);
   g_free(document);
+}
+
+GcBlock *gc_page_add_empty(GcPage *page, GcBlockKind kind, const char *name) {
+  return gc_page_add(page, kind, name, g_bytes_new(NULL, 0));
+}
+
+guint8 *gc_page_pixel_at(const GcPage *page, int x, int y) {
+  return gc_page_row(page, y) + gc_page_row_bytes(page) / (size_t)page->width * (size_t)x;
 }
 
 GcPage *gc_document_add_page(GcDocument *document) {
@@ -171,7 +174,7 @@ GcPage *gc_document_decode_reduced(GcDocument *document, int index, int divisor,
   page->height /= divisor;
   if (!gc_page_allocate(page, error) || !document->codec->decode(document, page, error))
     return NULL;
-  /* Or a long stack would come to be resident as a whole. */
+  /* Otherwise all of a long stack would stay in memory. */
   madvise((void *)document->data, document->size, MADV_DONTNEED);
   return g_steal_pointer(&page);
 }
@@ -227,6 +230,14 @@ void gc_writer_put_bytes(GcWriter *writer, GBytes *bytes) {
 
 int gc_writer_quality(const GcWriter *writer) {
   return writer->output.quality ? writer->output.quality : DEFAULT_QUALITY;
+}
+
+gboolean gc_writer_keeps_lossless(const GcWriter *writer) {
+  return writer->same_codec && writer->source->lossless && !writer->output.quality;
+}
+
+gconstpointer gc_writer_source_state(const GcWriter *writer) {
+  return writer->same_codec ? writer->source->state : NULL;
 }
 
 void gc_writer_clear(GcWriter *writer) {

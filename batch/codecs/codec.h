@@ -1,5 +1,4 @@
-/* What each format of the direct route provides: an inventory of a file, and its pages one by one.
- */
+/* What each format of the direct route provides: a file's inventory, and its pages in turn. */
 #pragma once
 
 #include "batch/metadata/edit.h"
@@ -19,7 +18,7 @@ typedef struct {
   const GcCodec *codec;
   const GcFileFormat *named; /* by the file's extension; may be NULL */
   char *path; /* under /proc, so that no library takes a part of the file's name for an option */
-  char *name; /* that it was opened by */
+  char *name; /* as given by the caller */
   int fd;
   GBytes *bytes;
   const guint8 *data;
@@ -28,7 +27,7 @@ typedef struct {
   gboolean animated;
   int plays;             /* of an animation; 0 is for ever */
   gboolean lossless;     /* in a format that need not be */
-  gboolean states_srgb;  /* its format is for photographs, and says so even of sRGB */
+  gboolean states_srgb;  /* its format is for photographs, and names even sRGB */
   gboolean copyable;     /* its codec can copy its pixels */
   gboolean hides_losses; /* the inventory does not see all that the file may hold */
   GcPage *primary;       /* the page that viewers show, where the others are extras; else NULL */
@@ -43,7 +42,7 @@ typedef struct {
   const GcCodec *codec;
   const GcDocument *source;
   const GPtrArray *planned; /* the size and the blocks of each page that is to come */
-  gboolean same_codec;      /* the source's state is then this codec's own */
+  gboolean same_codec;      /* as the source has */
   GcOutputOptions output;
   GcNotes *notes;   /* for what an inventory cannot see */
   int fd;           /* of an empty file */
@@ -67,7 +66,8 @@ struct GcCodec {
   gboolean (*encode)(GcWriter *writer, const GcPage *page, GError **error);
   /* After the last page; may be NULL. */
   gboolean (*finish)(GcWriter *writer, GError **error);
-  /* In place of those two: writes the planned blocks round the source's compressed pixels. */
+  /* Replaces encode() and finish(): writes the planned blocks round the source's compressed pixels.
+   */
   gboolean (*copy)(GcWriter *writer, GError **error);
   /* Edits the blocks that only this format has, for a result in it; may be NULL. */
   void (*follow)(GcPage *page, const GcEdit *edit);
@@ -89,6 +89,10 @@ GcDocument *gc_document_open_as(const char *path, const GcCodec *codec, const Gc
 void gc_document_free(GcDocument *document);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcDocument, gc_document_free)
 
+/* Lists in the inventory something whose bytes are not kept. */
+GcBlock *gc_page_add_empty(GcPage *page, GcBlockKind kind, const char *name);
+guint8 *gc_page_pixel_at(const GcPage *page, int x, int y);
+
 GcPage *gc_document_add_page(GcDocument *document);
 /* With the description of @model, and no blocks. */
 GcPage *gc_document_add_like(GcDocument *document, const GcPage *model);
@@ -96,10 +100,9 @@ GcPage *gc_document_page(const GcDocument *document, int index);
 /* A copy of a page, with its pixels. */
 GcPage *gc_document_decode(GcDocument *document, int index, GError **error);
 
-/* The same with each side divided by @divisor, for a codec that `reduces`. */
+/* Divides each side by @divisor, for a codec that `reduces`. */
 GcPage *gc_document_decode_reduced(GcDocument *document, int index, int divisor, GError **error);
 
-/* Whether the file has those bytes, and those bytes. */
 gboolean gc_document_holds(const GcDocument *document, guint64 offset, guint64 length);
 GBytes *gc_document_slice(const GcDocument *document, size_t offset, size_t length);
 /* Adds whatever follows @end to the first page, unless it is only padding. */
@@ -110,6 +113,9 @@ void gc_writer_put(GcWriter *writer, const void *data, size_t size);
 void gc_writer_patch(GcWriter *writer, guint64 offset, const void *data, size_t size);
 void gc_writer_put_bytes(GcWriter *writer, GBytes *bytes);
 int gc_writer_quality(const GcWriter *writer);
+gboolean gc_writer_keeps_lossless(const GcWriter *writer);
+/* NULL unless the source has the writer's codec. */
+gconstpointer gc_writer_source_state(const GcWriter *writer);
 void gc_writer_clear(GcWriter *writer);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GcWriter, gc_writer_clear)
 

@@ -70,7 +70,7 @@ gboolean recognise(const GcDocument *document) {
   return document->size >= 4 && Imf::isImfMagic(reinterpret_cast<const char *>(document->data));
 }
 
-bool has_light(const Imf::ChannelList &channels, const std::string &name) {
+bool has_float(const Imf::ChannelList &channels, const std::string &name) {
   const Imf::Channel *channel = channels.findChannel(name);
 
   return channel && channel->type != Imf::UINT;
@@ -113,29 +113,29 @@ Names order_channels(const Imf::ChannelList &channels, GcPage *page) {
     all.emplace_back(i.name());
   }
   for (const std::string &name : all)
-    if (layer.empty() && !has_light(channels, "R") && !has_light(channels, "Y") &&
+    if (layer.empty() && !has_float(channels, "R") && !has_float(channels, "Y") &&
         g_str_has_suffix(name.c_str(), ".R"))
       layer = name.substr(0, name.size() - 1);
 
   auto first = std::find_if(all.begin(), all.end(),
-                            [&](const std::string &name) { return has_light(channels, name); });
+                            [&](const std::string &name) { return has_float(channels, name); });
 
-  if (has_light(channels, layer + "R") && has_light(channels, layer + "G") &&
-      has_light(channels, layer + "B"))
+  if (has_float(channels, layer + "R") && has_float(channels, layer + "G") &&
+      has_float(channels, layer + "B"))
     bands = {layer + "R", layer + "G", layer + "B"};
   else if (first != all.end())
-    bands = {has_light(channels, "Y") ? "Y" : *first};
+    bands = {has_float(channels, "Y") ? "Y" : *first};
   else
     throw std::runtime_error(_("its kind of colour is not supported"));
   page->model = bands.size() == 3 ? GC_RGB : GC_GREY;
-  page->alpha = page->premultiplied = has_light(channels, layer + "A") && bands[0] != layer + "A";
+  page->alpha = page->premultiplied = has_float(channels, layer + "A") && bands[0] != layer + "A";
   if (page->alpha)
     bands.push_back(layer + "A");
   page->extra_bands = static_cast<int>(all.size() - bands.size());
   std::stable_partition(all.begin(), all.end(),
-                        [&](const std::string &name) { return has_light(channels, name); });
+                        [&](const std::string &name) { return has_float(channels, name); });
   page->label_bands = static_cast<int>(std::count_if(
-      all.begin(), all.end(), [&](const std::string &name) { return !has_light(channels, name); }));
+      all.begin(), all.end(), [&](const std::string &name) { return !has_float(channels, name); }));
   for (const std::string &name : all)
     if (std::find(bands.begin(), bands.end(), name) == bands.end())
       bands.push_back(name);
@@ -183,11 +183,11 @@ void read_attributes(GcPage *page, const Imf::Header &header) {
         id;
   });
   if (header.dataWindow() != header.displayWindow())
-    gc_page_add(page, GC_BLOCK_OTHER, _("display window"), g_bytes_new(nullptr, 0));
+    gc_page_add_empty(page, GC_BLOCK_OTHER, _("display window"));
   if (header.hasTileDescription() && header.tileDescription().mode != Imf::ONE_LEVEL)
-    gc_page_add(page, GC_BLOCK_OTHER, _("reduced copies"), g_bytes_new(nullptr, 0));
+    gc_page_add_empty(page, GC_BLOCK_OTHER, _("reduced copies"));
   if (is_deep(header))
-    gc_page_add(page, GC_BLOCK_OTHER, _("deep samples"), g_bytes_new(nullptr, 0));
+    gc_page_add_empty(page, GC_BLOCK_OTHER, _("deep samples"));
 }
 
 void add_page(GcDocument *document, const Imf::Header &stored) {
@@ -205,7 +205,7 @@ void add_page(GcDocument *document, const Imf::Header &stored) {
   read_attributes(page, stored);
 }
 
-/* OpenEXR allocates what an attribute says that it needs, before it finds the file too short. */
+/* OpenEXR allocates an attribute's stated size before it finds the file too short. */
 bool holds_attributes(const GcDocument *document) {
   enum { FIRST = 8, MULTI_PART_AT = 5, MULTI_PART = 0x10, SIZE = 4 };
   const auto skip_text = [document](size_t at) {
@@ -242,7 +242,7 @@ gboolean open_exr(GcDocument *document, GError **error) try {
   return gc_fail_to_decode(error, cause.what());
 }
 
-// Every band is four bytes wide in a page. While @halves are written they fill the first two.
+// Every band is four bytes wide in a page. With @halves, half floats fill the first two.
 Imf::FrameBuffer point_to_bands(const Imf::Header &header, const GcPage *page, bool halves) {
   GcPage unused = *page;
   Names bands = order_channels(header.channels(), &unused);
@@ -299,8 +299,8 @@ gboolean decode(GcDocument *document, GcPage *page, GError **error) try {
                                                      : gc_fail_cut_short(error);
 }
 
-// A page is the data window. The display window, which is the frame that viewers show, keeps its
-// place round that.
+// A page is the data window. The display window, which viewers show, moves and scales with the
+// page.
 void follow_geometry(Imf::Header &header, const GcGeometry &geometry) {
   const Imath::Box2i data = header.dataWindow(), display = header.displayWindow();
 
@@ -320,7 +320,7 @@ void follow_geometry(Imf::Header &header, const GcGeometry &geometry) {
   }
 }
 
-// The source's, with the attributes that the page still has.
+// Erases from @header the attributes that @page has lost.
 Imf::Header follow_blocks(const Imf::Header &stored, Imf::Header header, const GcPage *page) {
   for_each_attribute(stored, [&](const char *name, const std::string &, guint32 id) {
     if (!gc_page_find(page, id))

@@ -27,7 +27,7 @@ typedef struct {
   JxlDecoder *frames; /* NULL until one is decoded */
   JxlBasicInfo info;
   JxlColorEncoding encoding;
-  gboolean encoded; /* its colours are given by that, not by a profile */
+  gboolean encoded; /* `encoding` gives the colours, not an ICC profile */
   GArray *ticks;    /* each frame's duration */
 } Decoder;
 
@@ -84,7 +84,7 @@ static void read_info(Inventory *inventory) {
   inventory->document->plays = (int)info->animation.num_loops;
   inventory->document->lossless &= info->uses_original_profile != 0;
   if (info->num_extra_channels > (guint32)page->alpha)
-    gc_page_add(page, GC_BLOCK_OTHER, _("extra channels"), g_bytes_new(NULL, 0));
+    gc_page_add_empty(page, GC_BLOCK_OTHER, _("extra channels"));
 }
 
 static gboolean is_srgb(const JxlColorEncoding *encoding) {
@@ -159,7 +159,7 @@ static void end_box(Inventory *inventory) {
 static void start_box(Inventory *inventory) {
   end_box(inventory);
   JxlDecoderGetBoxType(inventory->jxl, inventory->box_type, JXL_TRUE);
-  /* It holds a JPEG's own data, which were lossy. */
+  /* This box marks a recompressed JPEG, which was lossy. */
   if (g_str_equal(inventory->box_type, "jbrd")) {
     inventory->document->lossless = FALSE;
   } else if (strlen(inventory->box_type) < 4 || !strstr(STRUCTURE_BOXES, inventory->box_type)) {
@@ -204,10 +204,9 @@ static gboolean open_jxl(GcDocument *document, GError **error) {
       JXL_TRUE);
   g_autoptr(GcPage) model = gc_page_new();
   Inventory inventory = {.document = document, .jxl = jxl, .model = model};
-  Decoder *decoder = g_new(Decoder, 1);
+  Decoder *decoder = document->state = g_new(Decoder, 1);
 
   *decoder = (Decoder){.ticks = g_array_new(FALSE, FALSE, sizeof(guint32))};
-  document->state = decoder;
   document->free_state = decoder_free;
   document->lossless = document->states_srgb = document->copyable = TRUE;
 
@@ -217,7 +216,7 @@ static gboolean open_jxl(GcDocument *document, GError **error) {
   if (!whole || document->pages->len == 0)
     return fail_to_read(error);
   if (!document->animated && count_layers(document) > 1)
-    gc_page_add(model, GC_BLOCK_OTHER, _("layers"), g_bytes_new(NULL, 0));
+    gc_page_add_empty(model, GC_BLOCK_OTHER, _("layers"));
   g_ptr_array_extend_and_steal(gc_document_page(document, 0)->blocks,
                                g_ptr_array_ref(model->blocks));
   return TRUE;
@@ -286,7 +285,7 @@ static float distance_for(int quality) {
 }
 
 static JxlBasicInfo describe(const GcWriter *writer, const GcPage *page) {
-  const Decoder *source = writer->same_codec ? writer->source->state : NULL;
+  const Decoder *source = gc_writer_source_state(writer);
   guint32 bits = page->kind != GC_FLOATING ? (guint32)page->bits : page->bits <= 16 ? 16 : 32;
   guint32 exponent_bits = page->kind != GC_FLOATING ? 0 : bits == 16 ? 5 : 8;
   JxlBasicInfo info;
@@ -314,7 +313,7 @@ static JxlBasicInfo describe(const GcWriter *writer, const GcPage *page) {
 }
 
 static JxlEncoderStatus set_colours(const GcWriter *writer, const GcPage *page) {
-  const Decoder *source = writer->same_codec ? writer->source->state : NULL;
+  const Decoder *source = gc_writer_source_state(writer);
   GBytes *profile = gc_page_data(page, GC_BLOCK_PROFILE);
   JxlColorEncoding srgb;
 
@@ -328,7 +327,7 @@ static JxlEncoderStatus set_colours(const GcWriter *writer, const GcPage *page) 
   return JxlEncoderSetColorEncoding(writer->state, &srgb);
 }
 
-/* Sets the four bytes of its @type. NULL for a block that JPEG XL has no box for. */
+/* Sets the four bytes of @type. NULL for a block that JPEG XL has no box for. */
 static GBytes *make_box(const GcBlock *block, char *type) {
   const gboolean exif = block->kind == GC_BLOCK_EXIF, xmp = block->kind == GC_BLOCK_XMP;
 
@@ -369,16 +368,16 @@ static gboolean drain(GcWriter *writer) {
 
   while (status == JXL_ENC_NEED_MORE_OUTPUT) {
     guint8 *next = buffer;
-    size_t room = BUFFER_BYTES;
+    size_t available = BUFFER_BYTES;
 
-    status = JxlEncoderProcessOutput(writer->state, &next, &room);
-    gc_writer_put(writer, buffer, BUFFER_BYTES - room);
+    status = JxlEncoderProcessOutput(writer->state, &next, &available);
+    gc_writer_put(writer, buffer, BUFFER_BYTES - available);
   }
   return status == JXL_ENC_SUCCESS;
 }
 
 static gboolean encode(GcWriter *writer, const GcPage *page, GError **error) {
-  const Decoder *source = writer->same_codec ? writer->source->state : NULL;
+  const Decoder *source = gc_writer_source_state(writer);
   JxlPixelFormat format = pixel_format(page);
   JxlFrameHeader header;
 
@@ -413,7 +412,7 @@ static void put_box(GcWriter *writer, const GcBlock *block) {
   gc_writer_put_bytes(writer, content);
 }
 
-/* A bare stream has no boxes. What rebuilds the JPEG that it came from needs all the old ones. */
+/* A bare stream has no boxes. Rebuilding a recompressed JPEG needs all the old boxes. */
 static gboolean copy(GcWriter *writer, GError **error G_GNUC_UNUSED) {
   const GcDocument *source = writer->source;
   const GcPage *page = writer->planned->pdata[0];

@@ -178,7 +178,7 @@ static gboolean decode(GcDocument *document, GcPage *page, GError **error) {
   return TRUE;
 }
 
-/* It starts as a grey picture of the indices, whose palette is a ramp. */
+/* A grey page keeps the ramp that AllocateImageColormap() makes. */
 static gboolean set_palette(Image *image, const GcPage *page) {
   size_t count = 0;
   const GcPaletteEntry *palette = gc_page_palette(page, &count);

@@ -62,7 +62,7 @@ static void skip_space(Cursor *cursor) {
   }
 }
 
-/* FALSE if there is none within @longest characters. */
+/* FALSE if no number is within @longest characters. */
 static gboolean read_number(Cursor *cursor, size_t longest, double *number) {
   char word[G_ASCII_DTOSTR_BUF_SIZE] = "", *end = NULL;
 
@@ -101,7 +101,7 @@ static size_t stored_row_bytes(const Picture *picture, const GcPage *page) {
   return is_bitmap(picture) ? ((size_t)page->width + 7) / 8 : gc_page_row_bytes(page);
 }
 
-/* It fills the page's pixels, if it has any. */
+/* Only checks the samples if @page has no pixels. */
 static gboolean read_text(Cursor *cursor, const Picture *picture, const GcPage *page) {
   size_t count = (size_t)page->width * (size_t)page->height * (size_t)gc_page_bands(page);
 
@@ -207,7 +207,7 @@ static Picture choose_picture(const GcWriter *writer, const GcPage *page) {
                      .scale = source && is_float(source) ? source->scale : -1};
   if (writer->format->traits & GC_NEEDS_TWO_COLOURS)
     return (Picture){.magic = '4', .largest = G_MAXUINT8, .scale = 1};
-  /* A camera's 12 bits stay the counts that they are. */
+  /* A camera's 12-bit counts are not scaled. */
   return (Picture){.magic = grey ? '5' : '6',
                    .largest = source && (int)g_bit_storage(source->largest) == page->bits
                                   ? source->largest
@@ -229,10 +229,9 @@ static void put_header(GcWriter *writer, const Picture *picture, const GcPage *p
     if (block->kind != GC_BLOCK_COMMENT)
       continue;
 
-    g_autofree char *text =
-        g_strndup(g_bytes_get_data(block->data, NULL), g_bytes_get_size(block->data));
+    g_autofree char *text = gc_bytes_to_text(block->data);
 
-    g_string_append_printf(header, "#%s\n", text ? g_strdelimit(text, "\r\n", ' ') : "");
+    g_string_append_printf(header, "#%s\n", g_strdelimit(text, "\r\n", ' '));
   }
   g_string_append_printf(header, "%d %d\n", page->width, page->height);
   if (is_float(picture))

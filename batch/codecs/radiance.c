@@ -1,4 +1,4 @@
-/* Radiance's RGBE. libvips does the pixels, and the header's lines cross as they are. */
+/* Radiance's RGBE. libvips does the pixels, and the header's lines are copied. */
 #include "batch/codecs/vips.h"
 #include "batch/picture/stated-colours.h"
 
@@ -11,7 +11,7 @@ static gboolean recognise(const GcDocument *document) {
          gc_bytes_start_with(document->bytes, "#?RGBE", 6);
 }
 
-/* The line after the empty one, which gives the size. NULL if there is none. */
+/* The size follows the first empty line. NULL if no line is empty. */
 static const guint8 *find_size_line(const guint8 *data, size_t size) {
   const guint8 *gap = memmem(data, size, "\n\n", 2);
 

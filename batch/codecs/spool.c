@@ -10,15 +10,11 @@
 #include <glib/gi18n-lib.h>
 #include <unistd.h>
 
-static gboolean is_carried(GcBlockKind kind) {
-  return kind == GC_BLOCK_EXIF || kind == GC_BLOCK_XMP || kind == GC_BLOCK_IPTC;
-}
-
 static void carry_blocks(const GcPage *from, GcPage *to) {
   for (guint i = 0; i < from->blocks->len; i++) {
     const GcBlock *block = from->blocks->pdata[i];
 
-    if (is_carried(block->kind))
+    if (block->kind == GC_BLOCK_EXIF || block->kind == GC_BLOCK_XMP || block->kind == GC_BLOCK_IPTC)
       gc_page_add(to, block->kind, NULL, g_bytes_ref(block->data));
   }
 }
@@ -96,7 +92,7 @@ static gboolean write_carrier(const GcWriter *writer, const GcPage *page, GError
     return gc_fail_on_file(error, _("Cannot write \"%s\""), path);
   pixel->width = pixel->height = 1;
   pixel->pixels = g_malloc0(1);
-  /* Of the formats that GIMP saves for us, only its own holds any. */
+  /* Of the formats that GIMP saves for us, only XCF holds metadata. */
   if (writer->format == &gc_file_xcf)
     carry_blocks(page, pixel);
 

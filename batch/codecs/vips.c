@@ -3,7 +3,7 @@
 enum { BAND_ROWS = 64 };
 
 gboolean gc_vips_start(const char *program, GError **error) {
-  /* Its modules, which bring ImageMagick and Poppler, take longer to load than a file to filter. */
+  /* libvips's modules (ImageMagick, Poppler) take longer to load than a file to filter. */
   g_setenv("VIPSHOME", "/nonexistent", TRUE);
   g_setenv("VIPS_WARNING", "0", TRUE);
   if (VIPS_INIT(program) != 0)

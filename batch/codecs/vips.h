@@ -15,13 +15,13 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcRegion, g_object_unref)
 
 gboolean gc_vips_start(const char *program, GError **error);
 
-/* Whether that loader, such as "jpegload_source", recognises the file. */
+/* @loader is a name such as "jpegload_source". */
 gboolean gc_vips_recognises(const char *loader, const GcDocument *document);
 
 /* Sets an error from libvips's, with gc_fail_to_decode() or gc_fail_to_encode(). */
 gboolean gc_vips_fail(gboolean (*fail)(GError **error, const char *cause), GError **error);
 
-/* Fills @page from the rows of @image that start at @top. Their pixels must be alike. */
+/* Fills @page from the rows of @image from @top on. Both have one pixel format. */
 gboolean gc_vips_read(VipsImage *image, int top, GcPage *page, GError **error);
 
 /* A copy of a page with its pixels, as viewers show it. */

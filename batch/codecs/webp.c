@@ -94,10 +94,9 @@ static gboolean open_webp(GcDocument *document, GError **error) {
   if (!demuxer || !WebPDemuxGetFrame(demuxer, 1, &frame))
     return gc_fail_to_decode(error, _("its data is damaged"));
 
-  Decoder *decoder = g_new(Decoder, 1);
+  Decoder *decoder = document->state = g_new(Decoder, 1);
 
   *decoder = (Decoder){.background = WebPDemuxGetI(demuxer, WEBP_FF_BACKGROUND_COLOR)};
-  document->state = decoder;
   document->free_state = decoder_free;
   document->animated = (WebPDemuxGetI(demuxer, WEBP_FF_FORMAT_FLAGS) & ANIMATION_FLAG) != 0;
   document->plays = (int)WebPDemuxGetI(demuxer, WEBP_FF_LOOP_COUNT);
@@ -106,7 +105,7 @@ static gboolean open_webp(GcDocument *document, GError **error) {
     add_frame(document, demuxer, &frame);
   while (WebPDemuxNextFrame(&frame));
   read_chunks(document);
-  /* The frames of an animation are alike. */
+  /* All frames have alpha if any has. */
   for (int i = 1; i < (int)document->pages->len; i++)
     gc_document_page(document, 0)->alpha |= gc_document_page(document, i)->alpha;
   for (int i = 1; i < (int)document->pages->len; i++)
@@ -170,8 +169,7 @@ static gboolean compress(const GcWriter *writer, const GcPage *page, WebPMemoryW
 
   if (!WebPConfigInit(&config) || !WebPPictureInit(&picture))
     return FALSE;
-  config.lossless = picture.use_argb =
-      !writer->output.quality && writer->same_codec && writer->source->lossless;
+  config.lossless = picture.use_argb = gc_writer_keeps_lossless(writer);
   config.quality = config.lossless ? config.quality : (float)gc_writer_quality(writer);
   config.exact = config.lossless;
   picture.width = page->width;
@@ -221,7 +219,7 @@ static gboolean assemble(GcWriter *writer, GError **error) {
 }
 
 static gboolean finish(GcWriter *writer, GError **error) {
-  const Decoder *source = writer->same_codec ? writer->source->state : NULL;
+  const Decoder *source = gc_writer_source_state(writer);
   const WebPMuxAnimParams animation = {.bgcolor = source ? source->background : G_MAXUINT32,
                                        .loop_count = MIN(writer->source->plays, G_MAXUINT16)};
 

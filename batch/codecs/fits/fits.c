@@ -83,8 +83,8 @@ static void add_cards(GcPage *page, GcBlockKind kind, guint32 id, const GString 
     gc_page_add(page, kind, _("FITS header"), g_bytes_new(cards->str, cards->len))->id = id;
 }
 
-/* Whether it says more than how the pixels are stored. */
-static gboolean is_own(char *card) {
+/* Whether @card says more than how the pixels are stored. */
+static gboolean is_metadata(char *card) {
   const int kind = fits_get_keyclass(card);
 
   return kind != TYP_STRUC_KEY && kind != TYP_CMPRS_KEY && kind != TYP_SCAL_KEY &&
@@ -92,7 +92,7 @@ static gboolean is_own(char *card) {
 }
 
 static void read_cards(fitsfile *fits, GcPage *page, gboolean of_image, int *status) {
-  g_autoptr(GString) cards = g_string_new(NULL), place = g_string_new(NULL);
+  g_autoptr(GString) cards = g_string_new(NULL), gps = g_string_new(NULL);
   int count = 0;
 
   fits_get_hdrspace(fits, &count, NULL, status);
@@ -100,12 +100,12 @@ static void read_cards(fitsfile *fits, GcPage *page, gboolean of_image, int *sta
     char card[FLEN_CARD] = "";
 
     fits_read_record(fits, i, card, status);
-    if (is_own(card))
-      g_string_append_printf(gc_fits_holds_gps(card) ? place : cards, "%-*s", GC_FITS_CARD_BYTES,
+    if (is_metadata(card))
+      g_string_append_printf(gc_fits_holds_gps(card) ? gps : cards, "%-*s", GC_FITS_CARD_BYTES,
                              card);
   }
   add_cards(page, GC_BLOCK_OTHER, of_image ? GC_FITS_IMAGE_CARDS : 0, cards);
-  add_cards(page, GC_BLOCK_GPS, of_image ? GC_FITS_SITE_CARDS : 0, place);
+  add_cards(page, GC_BLOCK_GPS, of_image ? GC_FITS_GPS_CARDS : 0, gps);
 }
 
 static double zero_of(const GcPage *page) {
@@ -125,7 +125,7 @@ static void read_blank(fitsfile *fits, Plane *plane, GcPage *page) {
   page->no_data = (double)blank + zero_of(page);
 }
 
-/* By the names that the large observatories' pipelines give such planes. */
+/* Goes by the names that large observatories' pipelines give planes of flags. */
 static gboolean holds_flags(fitsfile *fits, const GcPage *page) {
   char name[FLEN_VALUE] = "";
   int missing = 0;
@@ -169,7 +169,7 @@ static gboolean read_image(GcDocument *document, const LONGLONG *sides, int axes
 }
 
 /* CFITSIO allocates what a compressed image's header and table state, without a check. */
-static gboolean has_sound_tiles(fitsfile *fits, const LONGLONG *sides, int axes, LONGLONG bytes) {
+static gboolean has_valid_tiles(fitsfile *fits, const LONGLONG *sides, int axes, LONGLONG bytes) {
   LONGLONG rows = 0, length = 0, offset = 0;
   int status = 0, columns = 0, type = 0;
 
@@ -202,7 +202,7 @@ static gboolean read_hdu(GcDocument *document, GcPage *others, LONGLONG *end, GE
     return FALSE;
   if ((guint64)*end > document->size)
     return gc_fail_cut_short(error);
-  if (fits_is_compressed_image(fits, &status) && !has_sound_tiles(fits, sides, axes, *end - data))
+  if (fits_is_compressed_image(fits, &status) && !has_valid_tiles(fits, sides, axes, *end - data))
     return gc_fail_to_decode(error, _("its data is damaged"));
   if (axes >= 2 && sides[0] > 0 && sides[1] > 0)
     return read_image(document, sides, axes, error);
@@ -215,12 +215,11 @@ static gboolean read_hdu(GcDocument *document, GcPage *others, LONGLONG *end, GE
 
 static gboolean open_fits(GcDocument *document, GError **error) {
   g_autoptr(GcPage) others = gc_page_new();
-  File *file = g_new(File, 1);
+  File *file = document->state = g_new(File, 1);
   LONGLONG end = 0;
   int status = 0;
 
   *file = (File){.planes = g_array_new(FALSE, FALSE, sizeof(Plane))};
-  document->state = file;
   document->free_state = file_free;
   fits_open_diskfile(&file->fits, document->path, READONLY, &status);
   if (!check(status, gc_fail_to_decode, error))
@@ -302,9 +301,8 @@ static void put_empty_file(GcWriter *writer) {
 
 static void start_file(GcWriter *writer, const File *source, int *status) {
   g_autofree char *path = g_strdup_printf("/proc/self/fd/%d", writer->fd);
-  File *file = g_new0(File, 1);
+  File *file = writer->state = g_new0(File, 1);
 
-  writer->state = file;
   writer->free_state = file_free;
   if (source)
     gc_writer_put(writer, writer->source->data, source->end);
@@ -365,11 +363,11 @@ static void replace_cards(fitsfile *fits, const GcPage *old, const GcPage *page,
   for (int i = count; i > 0 && !*status; i--) {
     char card[FLEN_CARD] = "";
 
-    if (fits_read_record(fits, i, card, status) == 0 && is_own(card))
+    if (fits_read_record(fits, i, card, status) == 0 && is_metadata(card))
       fits_delete_record(fits, i, status);
   }
   write_cards(fits, after, status);
-  write_cards(fits, gc_page_find(page, GC_FITS_SITE_CARDS), status);
+  write_cards(fits, gc_page_find(page, GC_FITS_GPS_CARDS), status);
 }
 
 /* Moves to a plane of the source's copy, and gives its image the page's size and cards. Integers
@@ -401,7 +399,7 @@ static LONGLONG seek_plane(fitsfile *fits, const Plane *plane, const GcPage *old
 }
 
 static gboolean encode(GcWriter *writer, const GcPage *page, GError **error) {
-  const File *source = writer->same_codec ? writer->source->state : NULL;
+  const File *source = gc_writer_source_state(writer);
   const Plane *plane = source ? &g_array_index(source->planes, Plane, page->index) : NULL;
   const GcPage *old = gc_document_page(writer->source, page->index);
   const gboolean resized = old->width != page->width || old->height != page->height;
@@ -433,8 +431,8 @@ static gboolean encode(GcWriter *writer, const GcPage *page, GError **error) {
   return check(status, gc_fail_to_encode, error);
 }
 
-/* A blank card takes the place of each, so that nothing moves. */
-static void erase_place(fitsfile *fits, int *status) {
+/* Blank cards replace the GPS cards, so that nothing moves. */
+static void erase_gps(fitsfile *fits, int *status) {
   int hdus = 0;
 
   fits_get_num_hdus(fits, &hdus, status);
@@ -459,7 +457,7 @@ static gboolean finish(GcWriter *writer, GError **error) {
   int status = 0;
 
   if (writer->output.strip_gps)
-    erase_place(((File *)writer->state)->fits, &status);
+    erase_gps(((File *)writer->state)->fits, &status);
   fits_close_file(g_steal_pointer(&((File *)writer->state)->fits), &status);
   writer->size = (guint64)lseek(writer->fd, 0, SEEK_END);
   return check(status, gc_fail_to_encode, error);

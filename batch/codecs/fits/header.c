@@ -2,7 +2,6 @@
  * of Shupe's SIP polynomials, and of IRAF. FITS counts from 1 at the centre of the bottom left. */
 #include "batch/codecs/fits/header.h"
 
-#include <glib/gi18n-lib.h>
 #include <math.h>
 
 enum { KEY_BYTES = 8, VALUE_AT = 10, VALUE_BYTES = 20 };
@@ -68,7 +67,7 @@ static double follow_number(const char *key, double value, const Change *change)
   return key_is(key, "(?:PIXSCALE|SECPIX[12]?|PIXSCAL[12])$", n) ? value / mean_scale : value;
 }
 
-/* Sections of the detector, tables of distortion, a survey plate's solution, a colour mosaic. */
+/* These keys give detector sections, distortion tables, a plate solution or a colour mosaic. */
 static gboolean cannot_follow(const char *key, const Change *change) {
   const gboolean keeps_mosaic = change->scale[0] == 1 && change->scale[1] == 1 &&
                                 fmod(change->shift[0], 2) == 0 && fmod(change->shift[1], 2) == 0;
@@ -99,7 +98,7 @@ static void follow_card(GString *cards, const char *card, const char *key, const
     append_number(cards, key, value, strchr(card + VALUE_AT, '/'));
 }
 
-/* A reference pixel that a header leaves out is 0, and a step 1, which they no longer are. */
+/* CRPIX defaults to 0 and CDELT to 1, which is wrong after the change. */
 static void add_defaults(GString *cards, GHashTable *keys, const Change *change) {
   for (const char *version = " " G_CSET_A_2_Z; *version; version++)
     for (int axis = 1; axis <= 2; axis++) {

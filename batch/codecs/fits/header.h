@@ -7,10 +7,10 @@ G_BEGIN_DECLS
 
 enum { GC_FITS_CARD_BYTES = 80 };
 
-/* The ids of the blocks with an image's own cards, and with those of them that tell the place. */
-enum { GC_FITS_IMAGE_CARDS = 100, GC_FITS_SITE_CARDS };
+/* The ids of the blocks with an image's metadata cards, and with its GPS cards. */
+enum { GC_FITS_IMAGE_CARDS = 100, GC_FITS_GPS_CARDS };
 
-/* Where the telescope stood, in the standard's words and in those of capture programs. */
+/* Whether @card gives the telescope's position, by a standard or a capture program's key. */
 gboolean gc_fits_holds_gps(const char *card);
 
 /* Moves the sky coordinates and the pixel sizes with the pixels. */

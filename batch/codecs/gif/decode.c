@@ -6,13 +6,12 @@
 
 typedef struct {
   GcDocument *document;
-  size_t at;
+  size_t at;                    /* once the file is open, the end of its records */
   GraphicsControlBlock control; /* of the next frame */
   GcPage *extensions;           /* whose blocks go to the first page */
-  GArray *cuts;                 /* where each of those starts and ends */
-  size_t end;                   /* of the records */
+  GArray *cuts;                 /* each extension's start and end offsets */
   gboolean covers;              /* the first frame is all of the screen */
-  VipsImage *frames;            /* NULL if the picture is that frame's indices */
+  VipsImage *frames;            /* NULL for a still that covers the screen */
 } Inventory;
 
 static gboolean recognise(const GcDocument *document) {
@@ -68,7 +67,7 @@ static gboolean skip_frame(GifFileType *gif, Inventory *inventory) {
 
 #define PROFILE_APPLICATION "ICCRGBG1012"
 
-/* The packet lies bare between the application's name and a ladder of 258 bytes. */
+/* XMP lies bare between the application's name and a ladder of 258 bytes. */
 static GBytes *find_xmp(GBytes *stored) {
   enum { LADDER_BYTES = 258 };
   const gsize name = strlen(GC_GIF_XMP_APPLICATION), size = g_bytes_get_size(stored);
@@ -143,10 +142,8 @@ static gboolean fail_to_read(const Inventory *inventory, int cause, GError **err
 static gboolean read_structure(Inventory *inventory, GError **error) {
   int cause = 0;
   GifFileType *gif = DGifOpen(inventory, read_bytes, &cause);
-
   const gboolean whole = gif && read_records(gif, inventory);
 
-  inventory->end = inventory->at;
   if (gif) {
     cause = gif->Error;
     DGifCloseFile(gif, NULL);
@@ -196,7 +193,7 @@ static gboolean open_gif(GcDocument *document, GError **error) {
     return TRUE;
   g_ptr_array_extend_and_steal(gc_document_page(document, 0)->blocks,
                                g_ptr_array_ref(inventory->extensions->blocks));
-  gc_document_add_trailer(document, inventory->end);
+  gc_document_add_trailer(document, inventory->at);
   document->animated = document->pages->len > 1;
   return (inventory->covers && !document->animated) || open_frames(document, inventory, error);
 }
@@ -244,7 +241,7 @@ static gboolean copy(GcWriter *writer, GError **error G_GNUC_UNUSED) {
       gc_gif_put_extensions(writer, writer->planned->pdata[0]);
     at = g_array_index(inventory->cuts, size_t, i + 1);
   }
-  gc_writer_put(writer, data + at, inventory->end - at);
+  gc_writer_put(writer, data + at, inventory->at - at);
   return TRUE;
 }
 

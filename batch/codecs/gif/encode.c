@@ -5,7 +5,8 @@
 
 #include <glib/gi18n-lib.h>
 
-/* Where colours are rounded to a palette anyway, a pixel this near its colour is not drawn anew. */
+/* In a quantised frame, a pixel this near its colour is not redrawn: more gives smaller files and
+ * larger errors. */
 enum { NEAR_LEVELS = 2 };
 
 typedef struct {
@@ -20,7 +21,7 @@ typedef struct {
   int width, height;
   gboolean alpha;
   Frame waiting;
-  /* For each pixel: its colour in the last page and on the screen, and the same in the first. */
+  /* Each pixel's colour in the page and on the screen, for the last frame and the first. */
   GcGifColour *wanted, *shown, *first_wanted, *first_shown;
 } Encoder;
 
@@ -58,7 +59,7 @@ static void put_comment(GcWriter *writer, GBytes *comment) {
   gc_writer_put(writer, "", 1);
 }
 
-/* XMP lies there bare, before a ladder of lengths that leads any reader to its end. */
+/* XMP lies bare, before a ladder of lengths that leads any reader to its end. */
 static void put_xmp(GcWriter *writer, GBytes *packet) {
   g_autofree char *text = gc_bytes_to_text(packet);
   guint8 ladder[G_MAXUINT8 + 3] = {1};
@@ -118,7 +119,7 @@ static int find_clear(const GcGifPalette *palette) {
 static gboolean put_frame(const Encoder *encoder, Frame *frame, int disposal) {
   GcGifPalette *palette = &frame->palette;
 
-  /* Readers clear a frame to nothing only if it has an index for that. */
+  /* Readers clear a frame to transparent only if it has a transparent index. */
   if (encoder->alpha && find_clear(palette) < 0 && palette->count < GC_GIF_PALETTE)
     palette->entries[palette->count++] = GC_GIF_CLEAR;
 
@@ -166,24 +167,26 @@ static gboolean index_frame(GcWriter *writer, const GcGifColour *pixels, Frame *
   return gc_gif_quantise(pixels, frame->rect.w, frame->rect.h, &frame->palette, frame->indices);
 }
 
+static gboolean uncovers(const Encoder *encoder, const GcGifColour *wanted) {
+  for (size_t i = 0; i < count_pixels(encoder); i++)
+    if (wanted[i] == GC_GIF_CLEAR && encoder->shown[i] != GC_GIF_CLEAR)
+      return TRUE;
+  return FALSE;
+}
+
 /* Only a frame that is cleared, and covers the screen, can make a pixel transparent again. */
-static gboolean put_waiting_cleared(GcWriter *writer) {
+static gboolean put_waiting(GcWriter *writer, const GcGifColour *next) {
   Encoder *encoder = writer->state;
   Frame *frame = &encoder->waiting;
 
+  if (!encoder->shown || !uncovers(encoder, next))
+    return put_frame(encoder, frame, DISPOSE_DO_NOT);
   frame->rect = (GcRect){0, 0, encoder->width, encoder->height};
   if (!index_frame(writer, encoder->shown, frame) || !put_frame(encoder, frame, DISPOSE_BACKGROUND))
     return FALSE;
   for (size_t i = 0; i < count_pixels(encoder); i++)
     encoder->wanted[i] = encoder->shown[i] = GC_GIF_CLEAR;
   return TRUE;
-}
-
-static gboolean uncovers(const Encoder *encoder, const GcGifColour *wanted) {
-  for (size_t i = 0; i < count_pixels(encoder); i++)
-    if (wanted[i] == GC_GIF_CLEAR && encoder->shown[i] != GC_GIF_CLEAR)
-      return TRUE;
-  return FALSE;
 }
 
 static gboolean is_near(GcGifColour a, GcGifColour b) {
@@ -193,8 +196,8 @@ static gboolean is_near(GcGifColour a, GcGifColour b) {
   return (a & GC_GIF_CLEAR) == (b & GC_GIF_CLEAR);
 }
 
-/* What to draw at the pixel @i: GC_GIF_CLEAR leaves it. A ground that is uncovered comes back as it
- * was at first. */
+/* GC_GIF_CLEAR leaves the pixel @i as it is. A background that reappears gets its colour of the
+ * first frame. */
 static GcGifColour choose_colour(const Encoder *encoder, const GcGifColour *wanted, size_t i,
                                  gboolean exact) {
   if (wanted[i] == encoder->wanted[i] || wanted[i] == encoder->shown[i])
@@ -225,7 +228,7 @@ static size_t locate(const Encoder *encoder, GcRect rect, size_t i) {
          i % (size_t)rect.w;
 }
 
-/* Where the index for "leave it" would be one too many, all of the rectangle is drawn. */
+/* If the palette has no entry left for unchanged pixels, the whole rectangle is drawn. */
 static gboolean prepare_changes(GcWriter *writer, const GcGifColour *wanted) {
   Encoder *encoder = writer->state;
   Frame *frame = &encoder->waiting;
@@ -290,16 +293,14 @@ static void prepare_indexed(Encoder *encoder, const GcPage *page) {
       frame->indices[i] = (guint8)clear;
 }
 
-static gboolean take_page(GcWriter *writer, const GcPage *page) {
+static gboolean add_frame(GcWriter *writer, const GcPage *page) {
   Encoder *encoder = writer->state;
   g_autofree GcGifColour *wanted = gc_gif_colours(page);
 
   encoder->alpha |= page->alpha;
-  if (!encoder->shown
-          ? !prepare_first(writer, wanted)
-          : !(uncovers(encoder, wanted) ? put_waiting_cleared(writer)
-                                        : put_frame(encoder, &encoder->waiting, DISPOSE_DO_NOT)) ||
-                !prepare_changes(writer, wanted))
+  if (encoder->shown && !put_waiting(writer, wanted))
+    return FALSE;
+  if (!(encoder->shown ? prepare_changes : prepare_first)(writer, wanted))
     return FALSE;
   g_free(encoder->wanted);
   encoder->wanted = g_steal_pointer(&wanted);
@@ -314,17 +315,15 @@ gboolean gc_gif_encode(GcWriter *writer, const GcPage *page, GError **error) {
     return gc_fail_to_encode(error, "giflib");
   if (page->model == GC_INDEXED)
     prepare_indexed(writer->state, page);
-  else if (!take_page(writer, page))
+  else if (!add_frame(writer, page))
     return gc_fail_to_encode(error, "giflib");
   return TRUE;
 }
 
-/* The first frame follows the last, where it repeats. */
+/* In a loop, the first frame follows the last. */
 gboolean gc_gif_finish(GcWriter *writer, GError **error) {
-  Encoder *encoder = writer->state;
-  const gboolean done = encoder->shown && uncovers(encoder, encoder->first_wanted)
-                            ? put_waiting_cleared(writer)
-                            : put_frame(encoder, &encoder->waiting, DISPOSE_DO_NOT);
+  const Encoder *encoder = writer->state;
+  const gboolean done = put_waiting(writer, encoder->first_wanted);
 
   gc_writer_clear(writer);
   return done || gc_fail_to_encode(error, "giflib");

@@ -15,10 +15,9 @@ enum { GC_GIF_PALETTE = 256, GC_GIF_MS_PER_TICK = 10, GC_GIF_LOOP_BYTES = 3 };
 gboolean gc_gif_encode(GcWriter *writer, const GcPage *page, GError **error);
 gboolean gc_gif_finish(GcWriter *writer, GError **error);
 
-/* The page's comments, and the extensions that it had. */
 void gc_gif_put_extensions(GcWriter *writer, const GcPage *page);
 
-/* A pixel of a GIF is there or not: these are its red, green and blue, or GC_GIF_CLEAR. */
+/* 0xRRGGBB, or GC_GIF_CLEAR for a transparent pixel. */
 typedef guint32 GcGifColour;
 #define GC_GIF_CLEAR 0x1000000u
 

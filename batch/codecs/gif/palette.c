@@ -48,7 +48,7 @@ static void load_row(liq_color *row, int y, int width, void *data) {
                                (guint8)pixels[x], G_MAXUINT8};
 }
 
-/* The last entry is kept for the clear pixels, which must be those and no others. */
+/* The last entry is reserved for exactly the clear pixels. */
 gboolean gc_gif_quantise(const GcGifColour *pixels, int width, int height, GcGifPalette *palette,
                          guint8 *indices) {
   const size_t count = (size_t)width * (size_t)height;

@@ -10,8 +10,8 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(avifImage, avifImageDestroy)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(avifRWData, avifRWDataFree)
 
-/* The speed is avifenc's own default. An hour has so many frames. */
-enum { SPEED = 6, MOST_FRAMES = 3600 * 60, MS_PER_SECOND = 1000 };
+/* The speed is avifenc's default. The frames are an hour's at 60 a second. */
+enum { SPEED = 6, MAX_FRAMES = 3600 * 60, MS_PER_SECOND = 1000 };
 
 /* How long browsers show a frame whose delay is 0. */
 enum { UNSTATED_DELAY_MS = 100 };
@@ -78,7 +78,7 @@ static gboolean open_avif(GcDocument *document, GError **error) {
   document->free_state = decoder_free;
   decoder->avif->strictFlags = AVIF_STRICT_DISABLED;
   decoder->avif->ignoreExif = decoder->avif->ignoreXMP = AVIF_TRUE;
-  decoder->avif->imageCountLimit = MOST_FRAMES;
+  decoder->avif->imageCountLimit = MAX_FRAMES;
   decoder->avif->requestedSource =
       heif->movie.end ? AVIF_DECODER_SOURCE_TRACKS : AVIF_DECODER_SOURCE_PRIMARY_ITEM;
   avifDecoderSetIOMemory(decoder->avif, g_bytes_get_data(decoder->file, NULL),
@@ -86,7 +86,7 @@ static gboolean open_avif(GcDocument *document, GError **error) {
   if (!check_read(decoder, avifDecoderParse(decoder->avif), error))
     return FALSE;
   describe(first, decoder->avif);
-  decoder->shown = gc_heif_frame(heif, heif->primary, first);
+  decoder->shown = gc_heif_crop_page(heif, heif->primary, first);
   document->lossless =
       decoder->avif->image->matrixCoefficients == AVIF_MATRIX_COEFFICIENTS_IDENTITY;
   document->animated = decoder->avif->imageCount > 1;
@@ -98,7 +98,7 @@ static gboolean open_avif(GcDocument *document, GError **error) {
   return TRUE;
 }
 
-/* FALSE if its rows are too long for libavif. */
+/* FALSE if the rows are too long for libavif. */
 static gboolean point_to_pixels(avifRGBImage *rgb, const avifImage *image, const GcPage *page) {
   avifRGBImageSetDefaults(rgb, image);
   rgb->depth = page->bits > 8 ? 16 : 8;
@@ -128,9 +128,7 @@ static gboolean decode(GcDocument *document, GcPage *page, GError **error) {
                       : AVIF_RESULT_INVALID_ARGUMENT,
                   error))
     return FALSE;
-  gc_copy_rows(page->pixels, gc_page_row_bytes(page),
-               gc_page_row(coded, shown.y) +
-                   gc_page_row_bytes(page) / (size_t)page->width * (size_t)shown.x,
+  gc_copy_rows(page->pixels, gc_page_row_bytes(page), gc_page_pixel_at(coded, shown.x, shown.y),
                gc_page_row_bytes(coded), gc_page_row_bytes(page), page->height);
   return TRUE;
 }
@@ -139,22 +137,13 @@ static gboolean check_written(avifResult result, GError **error) {
   return result == AVIF_RESULT_OK || gc_fail_to_encode(error, avifResultToString(result));
 }
 
-static const Decoder *source_of(const GcWriter *writer) {
-  return writer->same_codec ? writer->source->state : NULL;
-}
-
-static gboolean is_lossless(const GcWriter *writer) {
-  return writer->same_codec && writer->source->lossless && !writer->output.quality;
-}
-
 static avifEncoder *make_encoder(const GcWriter *writer) {
+  const Decoder *source = gc_writer_source_state(writer);
   avifEncoder *encoder = avifEncoderCreate();
-  const int quality = is_lossless(writer) ? 100 : gc_writer_quality(writer);
+  const int quality = gc_writer_keeps_lossless(writer) ? 100 : gc_writer_quality(writer);
 
   encoder->speed = SPEED;
-  encoder->timescale = source_of(writer) && writer->source->animated
-                           ? source_of(writer)->avif->timescale
-                           : MS_PER_SECOND;
+  encoder->timescale = source && writer->source->animated ? source->avif->timescale : MS_PER_SECOND;
 #if AVIF_VERSION_MAJOR >= 1
   encoder->quality = quality;
   encoder->qualityAlpha = AVIF_QUALITY_LOSSLESS;
@@ -168,10 +157,10 @@ static avifEncoder *make_encoder(const GcWriter *writer) {
 
 /* A grey source may have gained colours. */
 static avifPixelFormat choose_subsampling(const GcWriter *writer) {
-  const avifPixelFormat own =
-      source_of(writer) ? source_of(writer)->avif->image->yuvFormat : AVIF_PIXEL_FORMAT_YUV420;
+  const Decoder *source = gc_writer_source_state(writer);
+  const avifPixelFormat own = source ? source->avif->image->yuvFormat : AVIF_PIXEL_FORMAT_YUV420;
 
-  return is_lossless(writer)               ? AVIF_PIXEL_FORMAT_YUV444
+  return gc_writer_keeps_lossless(writer)  ? AVIF_PIXEL_FORMAT_YUV444
          : own == AVIF_PIXEL_FORMAT_YUV400 ? AVIF_PIXEL_FORMAT_YUV420
                                            : own;
 }
@@ -189,8 +178,8 @@ static avifImage *make_image(const GcWriter *writer, const GcPage *page) {
   gc_heif_choose_code_points(page, &primaries, &curve);
   image->colorPrimaries = (avifColorPrimaries)primaries;
   image->transferCharacteristics = (avifTransferCharacteristics)curve;
-  image->matrixCoefficients =
-      is_lossless(writer) ? AVIF_MATRIX_COEFFICIENTS_IDENTITY : AVIF_MATRIX_COEFFICIENTS_BT601;
+  image->matrixCoefficients = gc_writer_keeps_lossless(writer) ? AVIF_MATRIX_COEFFICIENTS_IDENTITY
+                                                               : AVIF_MATRIX_COEFFICIENTS_BT601;
   if (profile)
     avifImageSetProfileICC(image, g_bytes_get_data(profile, NULL), g_bytes_get_size(profile));
   if (exif && (gc_bytes_start_with(exif, "II*", 4) || gc_bytes_start_with(exif, "MM\0*", 4)))
@@ -202,8 +191,9 @@ static avifImage *make_image(const GcWriter *writer, const GcPage *page) {
 
 static gboolean encode(GcWriter *writer, const GcPage *page, GError **error) {
   g_autoptr(avifImage) image = make_image(writer, page);
-  const guint64 duration = source_of(writer)
-                               ? timing_of(source_of(writer), page->index).durationInTimescales
+  const Decoder *source = gc_writer_source_state(writer);
+  const guint64 duration = source
+                               ? timing_of(source, page->index).durationInTimescales
                                : (guint64)(page->delay_ms > 0 ? page->delay_ms : UNSTATED_DELAY_MS);
   avifRGBImage rgb;
 

@@ -1,12 +1,6 @@
 /* Reads the items of a meta box: what each is, where its data lie, and what it belongs to. */
 #include "batch/codecs/heif/heif.h"
 
-#include <glib/gi18n-lib.h>
-
-static GcBox whole_file(const GcDocument *document) {
-  return (GcBox){.end = document->size};
-}
-
 gboolean gc_heif_has_brand(const GcDocument *document, const char *brands) {
   const GcBox box = gc_box_at(document->data, 0, document->size);
   GcCursor cursor = gc_cursor_in(document->data, box);
@@ -162,7 +156,7 @@ static gboolean names_alpha(const GcHeif *heif, GcBox box) {
   return box_has(heif, box, "auxiliary:alpha") || box_has(heif, box, ":2015:auxid:1");
 }
 
-/* A tone map is made of the picture and its gain map, and makes neither a mere part. */
+/* A tone map's inputs, the picture and its gain map, are not tiles. */
 static void note_reference(const GcHeif *heif, const GcHeifReference *reference) {
   GcHeifItem *from = reference->from, *to = reference->to;
 
@@ -225,7 +219,7 @@ GcHeif *gc_heif_open_meta(const GcDocument *document, GcBox meta, GError **error
   *heif = (GcHeif){.file = document->data,
                    .size = document->size,
                    .meta = meta,
-                   .movie = gc_box_find(document->data, whole_file(document), 0, "moov"),
+                   .movie = gc_box_find(document->data, (GcBox){.end = document->size}, 0, "moov"),
                    .items = g_ptr_array_new_with_free_func(item_free),
                    .by_id = g_hash_table_new(NULL, NULL),
                    .references = g_array_new(FALSE, FALSE, sizeof(GcHeifReference))};
@@ -246,9 +240,8 @@ GcHeif *gc_heif_open_meta(const GcDocument *document, GcBox meta, GError **error
 
 GcHeif *gc_heif_open(const GcDocument *document, GError **error) {
   const guint8 *file = document->data;
-  const GcBox meta = gc_box_find(file, whole_file(document), 0, "meta");
-  const GcBox track =
-      gc_box_find(file, gc_box_find(file, whole_file(document), 0, "moov"), 0, "trak");
+  const GcBox all = {.end = document->size}, meta = gc_box_find(file, all, 0, "meta");
+  const GcBox track = gc_box_find(file, gc_box_find(file, all, 0, "moov"), 0, "trak");
 
   return gc_heif_open_meta(document, meta.end ? meta : gc_box_find(file, track, 0, "meta"), error);
 }
@@ -279,9 +272,9 @@ gboolean gc_heif_is_picture(const GcHeifItem *item) {
 }
 
 GcBox gc_heif_property(const GcHeifItem *item, const char *type) {
-  enum { MOST_DERIVATIONS = 4 };
+  enum { MAX_DERIVATIONS = 4 };
 
-  for (int depth = 0; item && depth < MOST_DERIVATIONS; depth++, item = item->first_input)
+  for (int depth = 0; item && depth < MAX_DERIVATIONS; depth++, item = item->first_input)
     for (guint i = 0; i < item->properties->len; i++)
       if (gc_box_is(g_array_index(item->properties, GcHeifProperty, i).box, type))
         return g_array_index(item->properties, GcHeifProperty, i).box;

@@ -46,7 +46,7 @@ static gboolean check_read(struct heif_error result, GError **error) {
   return result.code == heif_error_Ok || gc_fail_to_decode(error, result.message);
 }
 
-/* A picture that is made of tiles may leave its colours to those. */
+/* A tiled picture may state its colours only in its tiles. */
 static void read_colours(GcDocument *document, GcPage *page, const GcHeifItem *item) {
   const guint8 *file = document->data;
   const GcHeifItem *own = item->first_input && gc_heif_property(item, "colr").at ==
@@ -92,7 +92,7 @@ static gboolean add_page(GcDocument *document, GcHeifItem *item, GError **error)
   page->premultiplied = page->alpha && heif_image_handle_is_premultiplied_alpha(handle);
   read_colours(document, page, item);
 
-  const GcRect shown = gc_heif_frame(decoder->heif, item, page);
+  const GcRect shown = gc_heif_crop_page(decoder->heif, item, page);
 
   g_hash_table_insert(decoder->shown, GUINT_TO_POINTER(item->id), g_memdup2(&shown, sizeof shown));
   if (item == decoder->heif->primary)
@@ -167,10 +167,6 @@ static gboolean check_written(struct heif_error result, GError **error) {
   return result.code == heif_error_Ok || gc_fail_to_encode(error, result.message);
 }
 
-static gboolean is_lossless(const GcWriter *writer) {
-  return writer->same_codec && writer->source->lossless && !writer->output.quality;
-}
-
 static Nclx *describe_colours(const GcWriter *writer, const GcPage *page) {
   Nclx *nclx = heif_nclx_color_profile_alloc();
   int primaries = 0, curve = 0;
@@ -178,13 +174,14 @@ static Nclx *describe_colours(const GcWriter *writer, const GcPage *page) {
   gc_heif_choose_code_points(page, &primaries, &curve);
   nclx->color_primaries = primaries;
   nclx->transfer_characteristics = curve;
-  nclx->matrix_coefficients = is_lossless(writer) ? heif_matrix_coefficients_RGB_GBR
-                                                  : heif_matrix_coefficients_ITU_R_BT_601_6;
+  nclx->matrix_coefficients = gc_writer_keeps_lossless(writer)
+                                  ? heif_matrix_coefficients_RGB_GBR
+                                  : heif_matrix_coefficients_ITU_R_BT_601_6;
   nclx->full_range_flag = TRUE;
   return nclx;
 }
 
-/* It changes the page's pixels. */
+/* Changes the page's pixels. */
 static Image *make_image(const GcPage *page, int bits, const Nclx *nclx, GError **error) {
   int stride = 0;
   GBytes *profile = gc_page_data(page, GC_BLOCK_PROFILE);
@@ -214,10 +211,10 @@ static Image *make_image(const GcPage *page, int bits, const Nclx *nclx, GError 
   return g_steal_pointer(&image);
 }
 
-/* The source's, from its codec's configuration. libheif 1.15 does not pass that on. */
+/* Reads the source's subsampling from hvcC, since libheif 1.15 does not report it. */
 static const char *choose_subsampling(const GcWriter *writer, const GcPage *page) {
   enum { CHROMA_AT = 16 };
-  const Decoder *source = writer->same_codec ? writer->source->state : NULL;
+  const Decoder *source = gc_writer_source_state(writer);
 
   if (!source)
     return "420";
@@ -226,7 +223,7 @@ static const char *choose_subsampling(const GcWriter *writer, const GcPage *page
                                  gc_heif_property(gc_heif_item(source->heif, page->item), "hvcC"));
 
   cursor.at += CHROMA_AT;
-  return is_lossless(writer)
+  return gc_writer_keeps_lossless(writer)
              ? "444"
              : (const char *[]){"420", "420", "422", "444"}[gc_cursor_take(&cursor, 1) & 3];
 }
@@ -238,8 +235,9 @@ static Encoder *make_encoder(const GcWriter *writer, const GcPage *page, GError 
           heif_context_get_encoder_for_format(writer->state, heif_compression_HEVC, &encoder),
           error))
     return NULL;
-  heif_encoder_set_lossy_quality(encoder, is_lossless(writer) ? 100 : gc_writer_quality(writer));
-  heif_encoder_set_lossless(encoder, is_lossless(writer));
+  heif_encoder_set_lossy_quality(
+      encoder, gc_writer_keeps_lossless(writer) ? 100 : gc_writer_quality(writer));
+  heif_encoder_set_lossless(encoder, gc_writer_keeps_lossless(writer));
   heif_encoder_set_parameter_string(encoder, "chroma", choose_subsampling(writer, page));
   return encoder;
 }
@@ -257,7 +255,7 @@ static void add_metadata(Context *context, const Handle *handle, const GcBlock *
 }
 
 static gboolean encode(GcWriter *writer, const GcPage *page, GError **error) {
-  const Decoder *source = writer->same_codec ? writer->source->state : NULL;
+  const Decoder *source = gc_writer_source_state(writer);
 
   if (!writer->state) {
     writer->state = heif_context_alloc();
@@ -265,7 +263,6 @@ static gboolean encode(GcWriter *writer, const GcPage *page, GError **error) {
   }
 
   int bits = page->bits == 8 ? 8 : page->bits <= 10 ? 10 : 12;
-
   g_autoptr(Nclx) nclx = describe_colours(writer, page);
   g_autoptr(Options) options = heif_encoding_options_alloc();
   g_autoptr(Image) image = make_image(page, bits, nclx, error);

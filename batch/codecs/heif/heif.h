@@ -1,5 +1,5 @@
-/* The container that HEIC and AVIF share. Their libraries report only what they understand, and
- * refuse some that they do not. So the container is read here, and they only do the pixels. */
+/* The container that HEIC and AVIF share. Their libraries drop or refuse what they do not
+ * understand, so they only do the pixels. */
 #pragma once
 
 #include "batch/codecs/boxes.h"
@@ -11,27 +11,27 @@ G_BEGIN_DECLS
 
 typedef struct {
   guint64 offset, length; /* in the file */
-  size_t stated_at;       /* where the file says so */
+  size_t stated_at;       /* the offset of its iloc entry */
 } GcHeifExtent;
 
 typedef struct {
   GcBox box;
   gboolean essential;
-  size_t index_at; /* where the item's list has it... */
-  int index_bytes; /* ...and in how many bytes */
+  size_t index_at; /* the offset of its ipma entry */
+  int index_bytes;
 } GcHeifProperty;
 
 typedef struct GcHeifItem GcHeifItem;
 struct GcHeifItem {
   guint32 id;
   char type[5];
-  gboolean hidden, is_xmp, in_meta; /* the last: its data lie within the meta box */
-  guint64 base;                     /* which its extents' stated offsets count from */
+  gboolean hidden, is_xmp, in_meta; /* in_meta: its data lie in the meta box */
+  guint64 base;                     /* of its extents' stated offsets */
   GArray *extents, *properties;
   /* From the references and the groups. */
   gboolean is_input, is_thumbnail, is_auxiliary, is_alternative, describes_any;
   GcHeifItem *first_input, *alpha;
-  GcPage *page; /* if it is one */
+  GcPage *page; /* may be NULL */
 };
 
 typedef struct {
@@ -52,7 +52,7 @@ typedef struct {
 
 /* container.c */
 gboolean gc_heif_has_brand(const GcDocument *document, const char *brands);
-/* Of the file's own meta box, or of a track's if it has none. */
+/* Reads the file's meta box, or else the first track's. */
 GcHeif *gc_heif_open(const GcDocument *document, GError **error);
 GcHeif *gc_heif_open_meta(const GcDocument *document, GcBox meta, GError **error);
 void gc_heif_free(GcHeif *heif);
@@ -67,14 +67,14 @@ GcBox gc_heif_property(const GcHeifItem *item, const char *type);
 gboolean gc_heif_is_shown(const GcHeif *heif, GcBox track);
 
 /* inventory.c */
-/* Whether a viewer would offer it as a picture of its own. */
+/* Whether a viewer would offer @item as a picture of its own. */
 gboolean gc_heif_is_page(const GcHeif *heif, const GcHeifItem *item);
-/* Gives @page the item's number, orientation and size, and returns the part of the coded picture
- * that it shows. @page starts with the size of that. */
-GcRect gc_heif_frame(const GcHeif *heif, GcHeifItem *item, GcPage *page);
-/* Once all pages are framed, adds a block for all else that the file holds. */
+/* Gives @page, which starts with the coded size, the item's number, orientation and cropped size.
+ * Returns the crop. */
+GcRect gc_heif_crop_page(const GcHeif *heif, GcHeifItem *item, GcPage *page);
+/* After all pages are cropped, adds a block for all else that the file holds. */
 void gc_heif_add_blocks(const GcHeif *heif, GcDocument *document);
-/* The ids of such blocks, other than those of items. */
+/* The id of a block made from @box. */
 guint32 gc_heif_box_id(GcBox box);
 int gc_heif_plays(const GcHeif *heif);
 
@@ -82,7 +82,7 @@ int gc_heif_plays(const GcHeif *heif);
 void gc_heif_choose_code_points(const GcPage *page, int *primaries, int *curve);
 
 /* rewrite.c */
-/* The file for a library: without what an old one refuses, and without the pages' transforms. */
+/* A copy for the libraries, without what old versions refuse or the pages' transforms. */
 GBytes *gc_heif_simplify(const GcHeif *heif);
 gboolean gc_heif_copy(GcWriter *writer, GError **error);
 

@@ -7,7 +7,7 @@
 #include <glib/gi18n-lib.h>
 #include <math.h>
 
-/* What a property that holds a few numbers stays under. */
+/* A property of a few numbers has fewer bytes than this. */
 enum { SMALL_PROPERTY = 128 };
 
 gboolean gc_heif_is_page(const GcHeif *heif, const GcHeifItem *item) {
@@ -26,7 +26,7 @@ static double take_fraction(GcCursor *cursor) {
   return numerator / (double)gc_cursor_take(cursor, 4);
 }
 
-/* A width, a height, and how far its centre lies from the picture's. */
+/* clap holds a width, a height, and its centre's offset from the picture's. */
 static GcRect read_aperture(GcCursor *cursor, GcRect all) {
   const double width = round(take_fraction(cursor)), height = round(take_fraction(cursor));
   const double left = floor(take_fraction(cursor) + (all.w - width) / 2 + 1e-6);
@@ -39,7 +39,7 @@ static GcRect read_aperture(GcCursor *cursor, GcRect all) {
   return all;
 }
 
-GcRect gc_heif_frame(const GcHeif *heif, GcHeifItem *item, GcPage *page) {
+GcRect gc_heif_crop_page(const GcHeif *heif, GcHeifItem *item, GcPage *page) {
   /* EXIF's orientation after a further quarter turn to the left, or after a further flip. */
   static const int turned[] = {[1] = 8, 5, 6, 7, 4, 1, 2, 3};
   static const int flipped[2][GC_LAST_ORIENTATION + 1] = {{[1] = 4, 3, 2, 1, 8, 7, 6, 5},
@@ -79,9 +79,9 @@ static GcBlock *add_box(const GcHeif *heif, GcPage *page, GcBlockKind kind, GcBo
 
 static gboolean has_square_pixels(const GcHeif *heif, GcBox box) {
   GcCursor cursor = gc_cursor_in(heif->file, box);
-  const guint64 across = gc_cursor_take(&cursor, 4);
+  const guint64 h_spacing = gc_cursor_take(&cursor, 4);
 
-  return across == gc_cursor_take(&cursor, 4);
+  return h_spacing == gc_cursor_take(&cursor, 4);
 }
 
 static void add_properties(const GcHeif *heif, const GcHeifItem *item) {
@@ -101,7 +101,7 @@ static void add_properties(const GcHeif *heif, const GcHeifItem *item) {
   }
 }
 
-/* One that was erased holds only zeros. */
+/* An erased item holds only zeros. */
 static void add_metadata(const GcHeif *heif, const GcHeifItem *item, GcPage *page) {
   g_autoptr(GBytes) data = gc_heif_item_data(heif, item), content = gc_bytes_unpadded(data);
   const GcBlockKind kind = g_str_equal(item->type, "Exif")   ? GC_BLOCK_EXIF
@@ -115,11 +115,7 @@ static void add_metadata(const GcHeif *heif, const GcHeifItem *item, GcPage *pag
         ->id = item->id;
 }
 
-static void add_attachment(GcPage *page, const char *name) {
-  gc_page_add(page, GC_BLOCK_ATTACHMENT, name, g_bytes_new(NULL, 0));
-}
-
-/* Alpha is a part of its picture, and what only tiles, thumbnails and maps have goes with those. */
+/* Alpha gets no block, nor does the metadata of tiles, thumbnails and maps. */
 static void add_items(const GcHeif *heif, GcPage *primary) {
   g_autoptr(GHashTable) alphas = g_hash_table_new(NULL, NULL);
 
@@ -140,9 +136,10 @@ static void add_items(const GcHeif *heif, GcPage *primary) {
       add_metadata(heif, item, primary);
     else if (gc_heif_is_picture(item) && !item->is_input && !item->is_thumbnail &&
              !g_hash_table_contains(alphas, item))
-      add_attachment(primary, item->is_auxiliary || item->hidden || g_str_equal(item->type, "tmap")
-                                  ? _("depth or gain map")
-                                  : _("further pictures"));
+      gc_page_add_empty(primary, GC_BLOCK_ATTACHMENT,
+                        item->is_auxiliary || item->hidden || g_str_equal(item->type, "tmap")
+                            ? _("depth or gain map")
+                            : _("further pictures"));
   }
 }
 
@@ -158,7 +155,7 @@ void gc_heif_add_blocks(const GcHeif *heif, GcDocument *document) {
       add_box(heif, primary, GC_BLOCK_OTHER, group);
   GC_FOR_EACH_BOX (track, heif->file, heif->movie.body, heif->movie.end)
     if (gc_box_is(track, "trak") && !gc_heif_is_shown(heif, track))
-      add_attachment(primary, _("sound or further tracks"));
+      gc_page_add_empty(primary, GC_BLOCK_ATTACHMENT, _("sound or further tracks"));
   GC_FOR_EACH_BOX (box, heif->file, 0, heif->size) {
     if (!gc_box_is(box, "ftyp meta mdat moov free skip"))
       add_box(heif, primary, GC_BLOCK_UNKNOWN, box);
@@ -168,7 +165,7 @@ void gc_heif_add_blocks(const GcHeif *heif, GcDocument *document) {
   document->states_srgb = document->copyable = TRUE;
 }
 
-/* A list of edits says whether it repeats, and the track's duration then says how often. */
+/* The edit list says whether the animation repeats, and the track's duration how often. */
 int gc_heif_plays(const GcHeif *heif) {
   const GcBox track = gc_box_find(heif->file, heif->movie, 0, "trak");
   const GcBox edits = gc_box_find(heif->file, gc_box_find(heif->file, track, 0, "edts"), 0, "elst");
@@ -188,7 +185,7 @@ int gc_heif_plays(const GcHeif *heif) {
   return all < G_MAXUINT32 && all / once < G_MAXINT ? (int)ceil(all / once) : 0;
 }
 
-/* They are written beside a profile too: without them, readers guess how colours became luma. */
+/* Code points are written beside a profile too, or readers guess how colours became luma. */
 void gc_heif_choose_code_points(const GcPage *page, int *primaries, int *curve) {
   enum { BT709 = 1, UNSPECIFIED = 2, SRGB = 13 };
   const GcBlock *block = gc_page_find(page, GC_ID_CODE_POINTS);

@@ -14,7 +14,7 @@ static void append_number(GByteArray *out, int bytes, guint64 number) {
   gc_pack(out->data + out->len - bytes, bytes, TRUE, number);
 }
 
-/* Returns where it starts, for close_box(). */
+/* Returns the box's offset, for close_box(). */
 static guint open_box(GByteArray *out, const char *type) {
   append_number(out, 4, 0);
   g_byte_array_append(out, (const guint8 *)type, 4);
@@ -32,7 +32,7 @@ static void make_free(GByteArray *file, GcBox box, gboolean erases) {
     memset(file->data + box.body, 0, box.end - box.body);
 }
 
-/* Its whole boxes, of which each states its size, so that another can follow. */
+/* Copies the whole boxes, each with an explicit size, so that more can follow. */
 static GByteArray *copy_boxes(const guint8 *file, size_t size) {
   GByteArray *copy = g_byte_array_new();
 
@@ -200,8 +200,8 @@ static void overwrite_item(GByteArray *file, const GcHeif *heif, const GcHeifIte
     move_item(file, heif, item, data);
 }
 
-/* An item that goes keeps its entry, and its data become empty. NULL for one that stays as it is.
- * The XMP of a gain map is no page's, and says how to use the map. */
+/* A removed item keeps its entry, with empty data. NULL for an unchanged item, such as a gain map's
+ * XMP, which says how to use the map. */
 static GBytes *new_data(const GcWriter *writer, const GcHeif *heif, const GcHeifItem *item,
                         const GcBlock *block) {
   g_autoptr(GBytes) old = gc_heif_item_data(heif, item);
@@ -265,7 +265,7 @@ static void rewrite_tracks(GByteArray *file, const GcWriter *writer, const GcHei
 
     if (own)
       rewrite_items(file, writer, own, TRUE);
-    /* A video's place is among its user data. */
+    /* A video's GPS position is in its user data. */
     if (writer->output.strip_gps)
       make_free(file,
                 gc_box_is(box, "udta meta") ? box

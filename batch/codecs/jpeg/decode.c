@@ -1,7 +1,5 @@
-/* JPEG's pixels in, through libjpeg. */
 #include "batch/codecs/jpeg/jpeg.h"
 #include "batch/codecs/jpeg/library.h"
-#include "batch/codecs/jpeg/segments.h"
 #include "batch/codecs/vips.h"
 
 #include <glib/gi18n-lib.h>
@@ -65,10 +63,9 @@ static gboolean find_end(const GcDocument *document, GcJpegOutline *outline, GEr
 }
 
 static gboolean open_jpeg(GcDocument *document, GError **error) {
-  GcJpegReader *reader = g_new0(GcJpegReader, 1);
+  GcJpegReader *reader = document->state = g_new0(GcJpegReader, 1);
   GcPage *page = gc_document_add_page(document);
 
-  document->state = reader;
   document->free_state = reader_free;
   reader->errors.warning = &document->warning;
   if (!gc_jpeg_outline(document, &reader->outline, error))
@@ -85,7 +82,7 @@ static gboolean open_jpeg(GcDocument *document, GError **error) {
   return describe_page(reader, page, error);
 }
 
-/* A narrower @page is decoded at a reduced size, and of one that is only lower, the top. */
+/* A narrower @page is decoded at a reduced size. A @page with fewer rows gets the top. */
 static gboolean read_rows(GcJpegReader *reader, const GcPage *page) {
   struct jpeg_decompress_struct *jpeg = &reader->jpeg;
   JSAMPROW rows[GC_JPEG_ROWS_A_CALL];

@@ -1,4 +1,3 @@
-/* JPEG's pixels out, through libjpeg. */
 #include "batch/codecs/jpeg/jpeg.h"
 #include "batch/codecs/jpeg/library.h"
 #include "batch/codecs/jpeg/mpf.h"
@@ -62,13 +61,13 @@ static int coarseness(const JQUANT_TBL *table) {
 }
 
 static void choose_encoding(struct jpeg_compress_struct *jpeg, const GcWriter *writer) {
-  const GcJpegReader *source = writer->same_codec ? writer->source->state : NULL;
+  const GcJpegReader *source = gc_writer_source_state(writer);
   gboolean subsampled = source && jpeg->num_components > 1;
 
   jpeg_set_quality(jpeg, gc_writer_quality(writer), TRUE);
   jpeg->write_JFIF_header = FALSE;
-  jpeg->comp_info[0].h_samp_factor = subsampled ? source->across : 1;
-  jpeg->comp_info[0].v_samp_factor = subsampled ? source->down : 1;
+  jpeg->comp_info[0].h_samp_factor = subsampled ? source->h_subsampling : 1;
+  jpeg->comp_info[0].v_samp_factor = subsampled ? source->v_subsampling : 1;
   if (!source || writer->output.quality || coarseness(&source->tables[0]) == 0 ||
       coarseness(&source->tables[0]) >= coarseness(jpeg->quant_tbl_ptrs[0]))
     return;
@@ -118,8 +117,8 @@ gboolean gc_jpeg_is_encoded_like(GBytes *file, GBytes *model) {
 
   return gc_jpeg_reader_open(&a, g_bytes_get_data(file, NULL), g_bytes_get_size(file)) &&
          gc_jpeg_reader_open(&b, g_bytes_get_data(model, NULL), g_bytes_get_size(model)) &&
-         a.jpeg.jpeg_color_space == b.jpeg.jpeg_color_space && a.across == b.across &&
-         a.down == b.down &&
+         a.jpeg.jpeg_color_space == b.jpeg.jpeg_color_space && a.h_subsampling == b.h_subsampling &&
+         a.v_subsampling == b.v_subsampling &&
          memcmp(a.tables[0].quantval, b.tables[0].quantval, sizeof a.tables->quantval) == 0 &&
          memcmp(a.tables[1].quantval, b.tables[1].quantval, sizeof a.tables->quantval) == 0;
 }
@@ -132,7 +131,7 @@ gboolean gc_jpeg_encode_page(GcWriter *writer, const GcPage *page, GError **erro
     gc_jpeg_write_picture(writer, writer->encoded);
   else if (!compress(encoder, writer, page, error))
     return FALSE;
-  gc_mpf_correct(writer, page, index_at);
+  gc_mpf_patch(writer, page, index_at);
   return TRUE;
 }
 
@@ -144,6 +143,6 @@ gboolean gc_jpeg_copy_page(GcWriter *writer, GError **error G_GNUC_UNUSED) {
       gc_jpeg_write_segments(writer, page, colours == JCS_YCbCr || colours == JCS_GRAYSCALE);
 
   gc_jpeg_copy_picture(writer, &source->outline, source->errors.lacks_end);
-  gc_mpf_correct(writer, page, index_at);
+  gc_mpf_patch(writer, page, index_at);
   return TRUE;
 }

@@ -37,8 +37,8 @@ static void note_encoding(GcJpegReader *reader) {
   const jpeg_component_info *chroma = luma + (reader->jpeg.num_components > 1);
   const JQUANT_TBL *const *tables = (const JQUANT_TBL *const *)reader->jpeg.quant_tbl_ptrs;
 
-  reader->across = CLAMP(luma->h_samp_factor / MAX(chroma->h_samp_factor, 1), 1, 4);
-  reader->down = CLAMP(luma->v_samp_factor / MAX(chroma->v_samp_factor, 1), 1, 2);
+  reader->h_subsampling = CLAMP(luma->h_samp_factor / MAX(chroma->h_samp_factor, 1), 1, 4);
+  reader->v_subsampling = CLAMP(luma->v_samp_factor / MAX(chroma->v_samp_factor, 1), 1, 2);
   if (MAX(luma->quant_tbl_no, chroma->quant_tbl_no) < NUM_QUANT_TBLS &&
       tables[luma->quant_tbl_no] && tables[chroma->quant_tbl_no]) {
     reader->tables[0] = *tables[luma->quant_tbl_no];

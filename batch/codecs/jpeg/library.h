@@ -18,7 +18,7 @@ typedef struct {
   jmp_buf escape;
   char message[JMSG_LENGTH_MAX];
   gboolean lacks_end; /* the file has no end marker, which alone is no damage */
-  char **warning;     /* gets a flaw that costs no pixel; with NULL, that is an error too */
+  char **warning;     /* gets a flaw that costs no pixel; if NULL, such flaws are errors */
 } GcJpegErrors;
 
 struct jpeg_error_mgr *gc_jpeg_catch_errors(GcJpegErrors *errors);
@@ -28,9 +28,9 @@ typedef struct {
   struct jpeg_decompress_struct jpeg;
   GcJpegErrors errors;
   GcJpegOutline outline;
-  /* How it was encoded: the luma and chroma tables, and how many pixels share their chroma. */
+  /* The file's luma and chroma quantisation tables. */
   JQUANT_TBL tables[2];
-  int across, down;
+  int h_subsampling, v_subsampling;
 } GcJpegReader;
 
 /* Reads the header of a file in memory, into a reader of all zeros. */
@@ -38,7 +38,7 @@ gboolean gc_jpeg_reader_open(GcJpegReader *reader, const guint8 *data, size_t si
 void gc_jpeg_reader_clear(GcJpegReader *reader);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GcJpegReader, gc_jpeg_reader_clear)
 
-/* Fills @rows for one call, and returns how many they are. */
+/* Fills @rows for one libjpeg call, and returns their count. */
 JDIMENSION gc_jpeg_point_to_rows(const GcPage *page, JDIMENSION first, JSAMPROW *rows);
 
 G_END_DECLS

@@ -23,8 +23,8 @@ static gboolean has_marker(const GcDocument *document, guint64 at, int marker) {
          document->data[at + 1] == marker;
 }
 
-/* The index counts offsets from its own place in the file. An inventory must not compare those, so
- * the block counts them from @end. */
+/* The index's offsets count from its own position, which an inventory must not compare. So the
+ * block counts them from @end. */
 gboolean gc_mpf_read(GcDocument *document, GBytes *segment, gsize at, gsize end, GError **error) {
   GcPage *page = gc_document_page(document, 0);
   g_autoptr(GcIfd) ifd = NULL;
@@ -67,7 +67,7 @@ gboolean gc_mpf_is_index(const GcBlock *block) {
          GC_SEGMENT_IS(block->stored, GC_MPF_PREFIX);
 }
 
-static void correct_entries(GcWriter *writer, GBytes *segment, guint64 base) {
+static void patch_entries(GcWriter *writer, GBytes *segment, guint64 base) {
   g_autoptr(GcIfd) ifd = NULL;
   const GcTag *tag = find_entries(&ifd, segment);
 
@@ -86,11 +86,11 @@ static void correct_entries(GcWriter *writer, GBytes *segment, guint64 base) {
   gc_writer_patch(writer, base + tag->offset, entries->data, entries->len);
 }
 
-void gc_mpf_correct(GcWriter *writer, const GcPage *page, guint64 at) {
+void gc_mpf_patch(GcWriter *writer, const GcPage *page, guint64 at) {
   for (guint i = 0; at && i < page->blocks->len; i++) {
     const GcBlock *block = page->blocks->pdata[i];
 
     if (gc_mpf_is_index(block))
-      correct_entries(writer, block->stored, at + sizeof GC_MPF_PREFIX);
+      patch_entries(writer, block->stored, at + sizeof GC_MPF_PREFIX);
   }
 }

@@ -12,7 +12,7 @@ gboolean gc_mpf_read(GcDocument *document, GBytes *segment, gsize at, gsize end,
 
 gboolean gc_mpf_is_index(const GcBlock *block);
 
-/* Once the picture is written, makes the index at @at point to those that will follow it. */
-void gc_mpf_correct(GcWriter *writer, const GcPage *page, guint64 at);
+/* After the first picture is written, points the index at @at to the others. */
+void gc_mpf_patch(GcWriter *writer, const GcPage *page, guint64 at);
 
 G_END_DECLS

@@ -70,13 +70,13 @@ static void read_jfif(GcPage *page, GBytes *segment) {
   if (data[7] == 1 || data[7] == 2 || x != y)
     page->resolution = (GcResolution){
         .x = {x, 1}, .y = {y, 1}, .unit = data[7] <= 2 ? GC_NO_UNIT + data[7] : GC_NO_UNIT};
-  /* Its last two bytes are the size of a thumbnail. */
+  /* JFIF's last two bytes are the size of a thumbnail. */
   memcpy(bare, data, GC_JFIF_BYTES - 2);
   gc_page_add_stored(page, GC_BLOCK_RESOLUTION, GC_JFIF_PREFIX, GC_JPEG_APP0,
                      g_bytes_new(bare, sizeof bare));
 }
 
-/* What is too long for one segment goes on in others. */
+/* Metadata that spans several segments. */
 typedef struct {
   GByteArray *exif, *photoshop, *xmp;
 } Continuations;
@@ -97,8 +97,8 @@ static void read_exif(GcPage *page, GBytes *segment, Continuations *more) {
     add_portable(page, GC_BLOCK_EXIF, GC_JPEG_APP1, segment, g_steal_pointer(&exif));
 }
 
-/* The parts may come in any order. All of them together are no longer than the file. */
-static void read_xmp_part(const GcDocument *document, GBytes *segment, GByteArray *whole) {
+/* The pieces may come in any order. Together they are no longer than the file. */
+static void read_extended_xmp(const GcDocument *document, GBytes *segment, GByteArray *whole) {
   const gsize header = sizeof GC_XMP_PART_PREFIX + GC_XMP_PART_HEADER;
   gsize size = 0;
   const guint8 *data = g_bytes_get_data(segment, &size);
@@ -113,7 +113,7 @@ static void read_xmp_part(const GcDocument *document, GBytes *segment, GByteArra
 }
 
 /* libjpeg reads the profile and Adobe's note on the encoding. JFXX and FlashPix hold previews. */
-static gboolean is_passed_over(int marker, GBytes *segment) {
+static gboolean is_skipped(int marker, GBytes *segment) {
   if (marker == GC_JPEG_APP2)
     return GC_SEGMENT_IS(segment, GC_ICC_PREFIX) || GC_SEGMENT_IS(segment, GC_MPF_PREFIX) ||
            GC_SEGMENT_IS(segment, "FPXR");
@@ -133,7 +133,7 @@ static void read_segment(GcDocument *document, int marker, GBytes *segment, Cont
   else if (marker == GC_JPEG_APP1 && GC_SEGMENT_IS(segment, GC_XMP_PREFIX))
     add_portable(page, GC_BLOCK_XMP, marker, segment, gc_bytes_from(segment, sizeof GC_XMP_PREFIX));
   else if (marker == GC_JPEG_APP1 && GC_SEGMENT_IS(segment, GC_XMP_PART_PREFIX))
-    read_xmp_part(document, segment, more->xmp);
+    read_extended_xmp(document, segment, more->xmp);
   else if (marker == GC_JPEG_APP13 && GC_SEGMENT_IS(segment, GC_PHOTOSHOP_PREFIX))
     append_after(more->photoshop, segment, sizeof GC_PHOTOSHOP_PREFIX);
   else if (marker == GC_JPEG_COM)
@@ -141,7 +141,7 @@ static void read_segment(GcDocument *document, int marker, GBytes *segment, Cont
   else if (marker == GC_JPEG_APP2 && GC_SEGMENT_IS(segment, GAIN_MAP_PREFIX))
     gc_page_add_stored(page, GC_BLOCK_ATTACHMENT, _("further pictures"), GC_JPEG_APP2,
                        g_bytes_ref(segment));
-  else if (!is_passed_over(marker, segment))
+  else if (!is_skipped(marker, segment))
     gc_page_add_stored(page, GC_BLOCK_UNKNOWN, name, (guint32)marker, g_bytes_ref(segment));
 }
 
@@ -165,7 +165,7 @@ static void join_continuations(GcPage *page, const Continuations *more) {
   if (xmp)
     gc_block_replace(gc_page_block(page, GC_BLOCK_XMP), xmp);
   else if (g_bytes_get_size(extension) > 0)
-    gc_page_add(page, GC_BLOCK_METADATA, _("damaged XMP"), g_bytes_new(NULL, 0));
+    gc_page_add_empty(page, GC_BLOCK_METADATA, _("damaged XMP"));
 }
 
 gboolean gc_jpeg_read_segments(GcDocument *document, const GcJpegOutline *outline, GError **error) {

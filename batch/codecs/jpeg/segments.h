@@ -16,7 +16,7 @@ enum {
   GC_JPEG_APP15 = 0xef,
   GC_JPEG_COM = 0xfe,
   GC_JFIF_BYTES = 14,
-  /* Each part of extended XMP has a digest, the whole length and its own offset. */
+  /* Each piece of extended XMP has a digest, the whole length and its own offset. */
   GC_XMP_DIGEST_BYTES = 32,
   GC_XMP_PART_HEADER = GC_XMP_DIGEST_BYTES + 8,
 };
@@ -49,10 +49,10 @@ gboolean gc_jpeg_read_segments(GcDocument *document, const GcJpegOutline *outlin
  * pictures, or 0. Readers take a file with a JFIF segment for YCbCr or grey. */
 guint64 gc_jpeg_write_segments(GcWriter *writer, const GcPage *page, gboolean may_add_jfif);
 
-/* Goes on with the picture of another JPEG @file, without that one's own segments. */
+/* Appends the picture of the JPEG @file, without its metadata. */
 void gc_jpeg_write_picture(GcWriter *writer, GBytes *file);
 
-/* The same for the writer's source. */
+/* Appends the source's picture, without its metadata. */
 void gc_jpeg_copy_picture(GcWriter *writer, const GcJpegOutline *outline, gboolean adds_end);
 
 G_END_DECLS

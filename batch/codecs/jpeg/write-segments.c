@@ -8,7 +8,7 @@
 
 enum { MAX_SEGMENT = 65533, SEGMENT_HEADER = 4 };
 
-/* What is too long is left out, and the inventory will miss it. */
+/* Data that is too long is left out, and the inventory reports the loss. */
 static void put_segment(GcWriter *writer, guint32 marker, const void *prefix, gsize prefix_size,
                         GBytes *data) {
   guint8 header[SEGMENT_HEADER] = {0xff, (guint8)marker};
@@ -22,19 +22,19 @@ static void put_segment(GcWriter *writer, guint32 marker, const void *prefix, gs
 }
 
 /* Puts as much of @data from @at on as fits, and returns where the rest starts. */
-static gsize put_part(GcWriter *writer, guint32 marker, const void *prefix, gsize prefix_size,
-                      GBytes *data, gsize at) {
+static gsize put_piece(GcWriter *writer, guint32 marker, const void *prefix, gsize prefix_size,
+                       GBytes *data, gsize at) {
   const gsize length = MIN(MAX_SEGMENT - prefix_size, g_bytes_get_size(data) - at);
-  g_autoptr(GBytes) part = g_bytes_new_from_bytes(data, at, length);
+  g_autoptr(GBytes) piece = g_bytes_new_from_bytes(data, at, length);
 
-  put_segment(writer, marker, prefix, prefix_size, part);
+  put_segment(writer, marker, prefix, prefix_size, piece);
   return at + length;
 }
 
 static void put_jfif(GcWriter *writer, const GcResolution *resolution) {
   guint8 data[GC_JFIF_BYTES] = {'J', 'F', 'I', 'F', 0, 1, 1, 0, 0, 1, 0, 1};
   double x = gc_rational_value(resolution->x), y = gc_rational_value(resolution->y);
-  /* It holds whole numbers, which are finer to the inch. */
+  /* JFIF holds whole numbers, which are finer per inch. */
   gboolean to_inches = resolution->unit == GC_PER_CENTIMETRE && (x != round(x) || y != round(y));
 
   x = round(to_inches ? x * 2.54 : x);
@@ -58,7 +58,7 @@ static void put_profile(GcWriter *writer, GBytes *profile) {
   header[HEADER - 1] = (guint8)count;
   for (gsize at = 0; at < size && count <= G_MAXUINT8;) {
     header[HEADER - 2]++;
-    at = put_part(writer, GC_JPEG_APP2, header, sizeof header, profile, at);
+    at = put_piece(writer, GC_JPEG_APP2, header, sizeof header, profile, at);
   }
 }
 
@@ -69,11 +69,11 @@ static void put_exif(GcWriter *writer, GBytes *exif) {
 }
 
 static void put_xmp(GcWriter *writer, GBytes *packet) {
-  enum { ROOM = MAX_SEGMENT - sizeof GC_XMP_PREFIX };
+  enum { LIMIT = MAX_SEGMENT - sizeof GC_XMP_PREFIX };
   g_autoptr(GBytes) extension = NULL;
-  g_autoptr(GBytes) first = g_bytes_get_size(packet) <= ROOM
+  g_autoptr(GBytes) first = g_bytes_get_size(packet) <= LIMIT
                                 ? g_bytes_ref(packet)
-                                : gc_xmp_split(packet, ROOM, &extension);
+                                : gc_xmp_split(packet, LIMIT, &extension);
 
   put_segment(writer, GC_JPEG_APP1, GC_XMP_PREFIX, sizeof GC_XMP_PREFIX, first);
   if (!first || !extension)
@@ -86,7 +86,7 @@ static void put_xmp(GcWriter *writer, GBytes *packet) {
   gc_pack(header + sizeof header - 8, 4, TRUE, g_bytes_get_size(extension));
   for (gsize at = 0; at < g_bytes_get_size(extension);) {
     gc_pack(header + sizeof header - 4, 4, TRUE, at);
-    at = put_part(writer, GC_JPEG_APP1, header, sizeof header, extension, at);
+    at = put_piece(writer, GC_JPEG_APP1, header, sizeof header, extension, at);
   }
 }
 
@@ -98,8 +98,8 @@ static void put_resources(GcWriter *writer, const GcPage *page) {
                                                    : NULL;
 
   for (gsize at = 0; resources && at < g_bytes_get_size(resources);)
-    at = put_part(writer, GC_JPEG_APP13, GC_PHOTOSHOP_PREFIX, sizeof GC_PHOTOSHOP_PREFIX, resources,
-                  at);
+    at = put_piece(writer, GC_JPEG_APP13, GC_PHOTOSHOP_PREFIX, sizeof GC_PHOTOSHOP_PREFIX,
+                   resources, at);
 }
 
 /* A file that had no JFIF segment does not gain one, unless its resolution needs it. */
@@ -147,7 +147,7 @@ void gc_jpeg_write_picture(GcWriter *writer, GBytes *file) {
   gc_writer_put(writer, data + at, size - at);
 }
 
-/* Adobe's segment says how the colours are stored, so it is a part of the picture. */
+/* Adobe's segment says how the colours are stored, so it is a piece of the picture. */
 void gc_jpeg_copy_picture(GcWriter *writer, const GcJpegOutline *outline, gboolean adds_end) {
   const guint8 *data = writer->source->data;
   size_t at = 2;

@@ -18,8 +18,8 @@ static guint32 chunk_id(const char *name) {
   return (guint32)gc_unpack(name, 4, TRUE);
 }
 
-/* NULL if zlib refuses @bytes, or they grow beyond reason. */
-static GBytes *through_zlib(GBytes *bytes, gpointer converter) {
+/* NULL if zlib refuses @bytes, or the result passes MAX_INFLATED. */
+static GBytes *run_zlib(GBytes *bytes, gpointer converter) {
   g_autoptr(GConverter) owned = converter;
   g_autoptr(GInputStream) raw = g_memory_input_stream_new_from_bytes(bytes);
   g_autoptr(GInputStream) stream = g_converter_input_stream_new(raw, owned);
@@ -36,7 +36,7 @@ static GBytes *through_zlib(GBytes *bytes, gpointer converter) {
 static GBytes *inflate_from(GBytes *chunk, gsize offset) {
   g_autoptr(GBytes) packed = gc_bytes_from(chunk, offset);
 
-  return through_zlib(packed, g_zlib_decompressor_new(G_ZLIB_COMPRESSOR_FORMAT_ZLIB));
+  return run_zlib(packed, g_zlib_decompressor_new(G_ZLIB_COMPRESSOR_FORMAT_ZLIB));
 }
 
 /* What follows the keyword of a tEXt, zTXt, iTXt or iCCP chunk. NULL if it is damaged. */
@@ -61,7 +61,7 @@ static GBytes *content_of(const char *name, GBytes *chunk) {
   return compressed ? inflate_from(chunk, at) : gc_bytes_from(chunk, at);
 }
 
-/* A line for the name, one for the length, and then hexadecimal. */
+/* @text has lines for the name and the length, and then hexadecimal. */
 static GBytes *from_raw_profile(GBytes *text) {
   gsize size = 0;
   const char *data = g_bytes_get_data(text, &size);
@@ -91,7 +91,7 @@ static void make_portable(GcBlock *block, GcBlockKind kind, GBytes *data) {
 }
 
 static void read_raw_profile(GcPage *page, GcBlock *block, const char *type, GBytes *text) {
-  GBytes *raw = from_raw_profile(text);
+  g_autoptr(GBytes) raw = from_raw_profile(text);
   GBytes *records = gc_bytes_start_with(raw, "8BIM", 4) ? gc_iptc_from_resources(raw) : NULL;
 
   if (g_str_equal(type, "exif") ||
@@ -108,7 +108,6 @@ static void read_raw_profile(GcPage *page, GcBlock *block, const char *type, GBy
   }
   if (records)
     gc_page_add(page, GC_BLOCK_IPTC, NULL, records)->id = WITHIN_RESOURCES;
-  g_bytes_unref(raw);
 }
 
 /* ImageMagick writes a text for each EXIF tag. */
@@ -150,15 +149,15 @@ static void read_density(GcPage *page, const guint8 *data) {
         .x = {x, per}, .y = {y, per}, .unit = data[8] ? GC_PER_CENTIMETRE : GC_NO_UNIT};
 }
 
-/* A background is given as a sample, so it holds only while their type stays. */
-static gboolean is_passed_over(const GcPage *page, const GcPngChunk *chunk) {
-  if (gc_png_is_among(chunk, "bKGD"))
+/* A background is a sample, so it is valid only while the samples keep their type. */
+static gboolean is_skipped(const GcPage *page, const GcPngChunk *chunk) {
+  if (gc_png_chunk_is(chunk, "bKGD"))
     return page->model == GC_INDEXED || page->bits < 8 ||
            chunk->length != 2 * (gsize)gc_page_colours(page);
-  if (gc_png_is_among(chunk, "sBIT"))
+  if (gc_png_chunk_is(chunk, "sBIT"))
     return page->model == GC_INDEXED || chunk->length != (gsize)gc_page_bands(page);
   /* The picture, its palette, and hints about the bytes that are replaced. */
-  return gc_png_is_among(chunk, "IHDR PLTE IDAT IEND tRNS hIST iDOT acTL fcTL fdAT");
+  return gc_png_chunk_is(chunk, "IHDR PLTE IDAT IEND tRNS hIST iDOT acTL fcTL fdAT");
 }
 
 static void read_chunk(GcPage *page, const GcPngChunk *chunk) {
@@ -166,27 +165,27 @@ static void read_chunk(GcPage *page, const GcPngChunk *chunk) {
   GBytes *data = g_bytes_new(chunk->data, chunk->length);
   GcBlock *block = gc_page_add_stored(page, GC_BLOCK_UNKNOWN, label, chunk_id(chunk->name), data);
 
-  block->of_depth = gc_png_is_among(chunk, "bKGD sBIT pCAL");
-  block->of_geometry = gc_png_is_among(chunk, "oFFs vpAg caNv sTER");
-  if (gc_png_is_among(chunk, "cICP")) {
+  block->of_depth = gc_png_chunk_is(chunk, "bKGD sBIT pCAL");
+  block->of_geometry = gc_png_chunk_is(chunk, "oFFs vpAg caNv sTER");
+  if (gc_png_chunk_is(chunk, "cICP")) {
     make_portable(block, GC_BLOCK_COLOUR, g_bytes_ref(data));
     page->narrow_range = chunk->length == 4 && !chunk->data[3] && page->model != GC_INDEXED;
-  } else if (gc_png_is_among(chunk, "gAMA cHRM mDCV cLLI mDCv cLLi")) {
+  } else if (gc_png_chunk_is(chunk, "gAMA cHRM mDCV cLLI mDCv cLLi")) {
     block->kind = GC_BLOCK_COLOUR;
-  } else if (gc_png_is_among(chunk, "sRGB")) {
+  } else if (gc_png_chunk_is(chunk, "sRGB")) {
     block->kind = GC_BLOCK_HINT;
-  } else if (gc_png_is_among(chunk, "tIME")) {
+  } else if (gc_png_chunk_is(chunk, "tIME")) {
     block->kind = GC_BLOCK_METADATA;
-  } else if (gc_png_is_among(chunk, "eXIf")) {
+  } else if (gc_png_chunk_is(chunk, "eXIf")) {
     make_portable(block, GC_BLOCK_EXIF, gc_exif_without_prefix(data));
-  } else if (chunk->length > 0 && gc_png_is_among(chunk, "iCCP")) {
+  } else if (chunk->length > 0 && gc_png_chunk_is(chunk, "iCCP")) {
     make_portable(block, GC_BLOCK_PROFILE, content_of(chunk->name, data));
-  } else if (chunk->length > 0 && gc_png_is_among(chunk, "tEXt zTXt iTXt")) {
+  } else if (chunk->length > 0 && gc_png_chunk_is(chunk, "tEXt zTXt iTXt")) {
     read_text(page, block, chunk->name);
-  } else if (chunk->length == 9 && gc_png_is_among(chunk, "pHYs")) {
+  } else if (chunk->length == 9 && gc_png_chunk_is(chunk, "pHYs")) {
     block->kind = GC_BLOCK_RESOLUTION;
     read_density(page, chunk->data);
-  } else if (block->of_depth || block->of_geometry || gc_png_is_among(chunk, "sCAL")) {
+  } else if (block->of_depth || block->of_geometry || gc_png_chunk_is(chunk, "sCAL")) {
     block->kind = GC_BLOCK_OTHER;
   } else {
     /* PNG's mark for a chunk that an editor may not copy once it has changed the pixels. */
@@ -196,17 +195,17 @@ static void read_chunk(GcPage *page, const GcPngChunk *chunk) {
 
 void gc_png_read_chunks(GcPage *page, const GArray *chunks) {
   for (guint i = 0; i < chunks->len; i++)
-    if (!is_passed_over(page, &g_array_index(chunks, GcPngChunk, i)))
+    if (!is_skipped(page, &g_array_index(chunks, GcPngChunk, i)))
       read_chunk(page, &g_array_index(chunks, GcPngChunk, i));
 }
 
-/* A unit, a pixel's width, a zero and its height. */
+/* sCAL holds a unit, a pixel's width, a zero and its height. */
 static void follow_scale(GcBlock *block, const GcGeometry *geometry) {
-  g_autofree char *across = gc_bytes_to_text(block->data);
-  g_autoptr(GBytes) rest = gc_bytes_from(block->data, strlen(across) + 1);
-  g_autofree char *down = gc_bytes_to_text(rest);
-  const char *const old[] = {across + (*across != 0), down};
-  GString *text = g_string_new_len(across, 1);
+  g_autofree char *x_size = gc_bytes_to_text(block->data);
+  g_autoptr(GBytes) rest = gc_bytes_from(block->data, strlen(x_size) + 1);
+  g_autofree char *y_size = gc_bytes_to_text(rest);
+  const char *const old[] = {x_size + (*x_size != 0), y_size};
+  GString *text = g_string_new_len(x_size, 1);
   char number[G_ASCII_DTOSTR_BUF_SIZE];
 
   for (int axis = 0; axis < 2; axis++) {
@@ -231,7 +230,7 @@ void gc_png_follow(GcPage *page, const GcEdit *edit) {
   }
 }
 
-/* It takes over @content. */
+/* Takes over @content. */
 static void add_chunk(GByteArray *chunks, const char *name, GBytes *content) {
   gc_png_append_chunk(chunks, name, -1, g_bytes_get_data(content, NULL), g_bytes_get_size(content));
   g_bytes_unref(content);
@@ -240,7 +239,7 @@ static void add_chunk(GByteArray *chunks, const char *name, GBytes *content) {
 /* @header is a keyword, its zero, and the number of zlib's method. */
 static void add_compressed(GByteArray *chunks, const char *name, const char *header, GBytes *data) {
   g_autoptr(GBytes) packed =
-      through_zlib(data, g_zlib_compressor_new(G_ZLIB_COMPRESSOR_FORMAT_ZLIB, -1));
+      run_zlib(data, g_zlib_compressor_new(G_ZLIB_COMPRESSOR_FORMAT_ZLIB, -1));
 
   if (packed)
     add_chunk(chunks, name, gc_bytes_prefixed(header, strlen(header) + 2, packed));

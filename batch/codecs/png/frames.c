@@ -9,7 +9,7 @@
 #include <math.h>
 #include <zlib.h>
 
-/* After its number, a frame's control has a rectangle, a fraction of seconds, and two rules. */
+/* fcTL has a number, a rectangle, a delay as a fraction, and disposal and blend modes. */
 enum { CONTROL_BYTES = 26, RECT_AT = 4, DELAY_AT = 20, DISPOSAL_AT = 24, BLEND_AT = 25 };
 enum { KEEP, CLEAR, RESTORE };
 
@@ -31,7 +31,7 @@ static GcRect rect_of(const GcPngChunk *control) {
   return (GcRect){numbers[2], numbers[3], numbers[0], numbers[1]};
 }
 
-static gboolean is_sound(const GcPngChunk *control, const GcPage *page) {
+static gboolean is_valid(const GcPngChunk *control, const GcPage *page) {
   const GcRect rect = control->length == CONTROL_BYTES ? rect_of(control) : (GcRect){0};
 
   return rect.w > 0 && rect.h > 0 && rect.x <= page->width - rect.w &&
@@ -76,27 +76,27 @@ static void add_pages(GcDocument *document, const GcPngFrames *frames) {
 GcPngFrames *gc_png_frames_open(GcDocument *document, const GArray *chunks, GError **error) {
   g_autoptr(GArray) controls = g_array_new(FALSE, FALSE, sizeof(guint));
   guint64 announced = 0;
-  gboolean sound = TRUE, has_more = FALSE, has_cover = FALSE;
+  gboolean valid = TRUE, has_more = FALSE, has_default_image = FALSE;
 
   for (guint i = 0; i < chunks->len; i++) {
     const GcPngChunk *chunk = &g_array_index(chunks, GcPngChunk, i);
 
-    if (gc_png_is_among(chunk, "acTL") && chunk->length == 8) {
+    if (gc_png_chunk_is(chunk, "acTL") && chunk->length == 8) {
       announced = gc_unpack(chunk->data, 4, TRUE);
       document->plays = (int)MIN(gc_unpack(chunk->data + 4, 4, TRUE), G_MAXINT);
-    } else if (gc_png_is_among(chunk, "fcTL")) {
-      sound &= is_sound(chunk, gc_document_page(document, 0));
+    } else if (gc_png_chunk_is(chunk, "fcTL")) {
+      valid &= is_valid(chunk, gc_document_page(document, 0));
       g_array_append_val(controls, i);
-    } else if (gc_png_is_among(chunk, "IDAT")) {
-      has_cover = controls->len == 0;
-    } else if (gc_png_is_among(chunk, "fdAT")) {
+    } else if (gc_png_chunk_is(chunk, "IDAT")) {
+      has_default_image = controls->len == 0;
+    } else if (gc_png_chunk_is(chunk, "fdAT")) {
       has_more = TRUE;
-      sound &= chunk->length >= 4;
+      valid &= chunk->length >= 4;
     }
   }
   if (!has_more && announced <= 1)
     return NULL;
-  if (!sound || announced != controls->len || announced == 0) {
+  if (!valid || announced != controls->len || announced == 0) {
     gc_fail_to_decode(error, _("its data is damaged or cut short"));
     return NULL;
   }
@@ -106,9 +106,8 @@ GcPngFrames *gc_png_frames_open(GcDocument *document, const GArray *chunks, GErr
   *frames = (GcPngFrames){.chunks = chunks, .controls = g_steal_pointer(&controls)};
   add_pages(document, frames);
   /* The picture for viewers that do not animate need not be a frame. */
-  if (has_cover)
-    gc_page_add(gc_document_page(document, 0), GC_BLOCK_ATTACHMENT, _("further pictures"),
-                g_bytes_new(NULL, 0));
+  if (has_default_image)
+    gc_page_add_empty(gc_document_page(document, 0), GC_BLOCK_ATTACHMENT, _("further pictures"));
   return frames;
 }
 
@@ -118,12 +117,12 @@ void gc_png_frames_free(GcPngFrames *frames) {
   g_free(frames);
 }
 
-static gboolean has_right_sum(const GcPngChunk *chunk) {
+static gboolean has_right_crc(const GcPngChunk *chunk) {
   return crc32(0, chunk->data - 4, (uInt)chunk->length + 4) ==
          gc_unpack(chunk->data + chunk->length, 4, TRUE);
 }
 
-/* Data with a wrong sum is left out, so libpng will find too little. */
+/* Data with a wrong CRC is left out, so that libpng fails. */
 static GByteArray *make_file(const GcPngFrames *frames, guint control) {
   GByteArray *file = g_byte_array_append(g_byte_array_new(), (const guint8 *)GC_PNG_SIGNATURE,
                                          GC_PNG_SIGNATURE_BYTES);
@@ -132,26 +131,22 @@ static GByteArray *make_file(const GcPngFrames *frames, guint control) {
   memcpy(header, chunk_at(frames, 0)->data, MIN(sizeof header, chunk_at(frames, 0)->length));
   memcpy(header, chunk_at(frames, control)->data + RECT_AT, 8);
   gc_png_append_chunk(file, "IHDR", -1, header, sizeof header);
-  for (guint i = 1; !gc_png_is_among(chunk_at(frames, i), "IDAT IEND"); i++)
-    if (gc_png_is_among(chunk_at(frames, i), "PLTE tRNS"))
+  for (guint i = 1; !gc_png_chunk_is(chunk_at(frames, i), "IDAT IEND"); i++)
+    if (gc_png_chunk_is(chunk_at(frames, i), "PLTE tRNS"))
       gc_png_append_chunk(file, chunk_at(frames, i)->name, -1, chunk_at(frames, i)->data,
                           chunk_at(frames, i)->length);
-  for (guint i = control + 1; !gc_png_is_among(chunk_at(frames, i), "fcTL IEND"); i++) {
+  for (guint i = control + 1; !gc_png_chunk_is(chunk_at(frames, i), "fcTL IEND"); i++) {
     const GcPngChunk *chunk = chunk_at(frames, i);
-    const size_t number = gc_png_is_among(chunk, "fdAT") ? 4 : 0;
+    const size_t number = gc_png_chunk_is(chunk, "fdAT") ? 4 : 0;
 
-    if (gc_png_is_among(chunk, "IDAT fdAT") && has_right_sum(chunk))
+    if (gc_png_chunk_is(chunk, "IDAT fdAT") && has_right_crc(chunk))
       gc_png_append_chunk(file, "IDAT", -1, chunk->data + number, chunk->length - number);
   }
   gc_png_append_chunk(file, "IEND", -1, NULL, 0);
   return file;
 }
 
-static guint8 *corner(const GcPage *page, GcRect rect) {
-  return gc_page_row(page, rect.y) + gc_page_row_bytes(page) / (size_t)page->width * (size_t)rect.x;
-}
-
-/* Puts what the canvas shows under a @frame that is not opaque. */
+/* Composites @frame over the canvas, into @frame. */
 static void blend(const GcPage *frame, const GcPage *canvas, GcRect rect) {
   g_autofree double *over = gc_samples_new_row(frame), *row = gc_samples_new_row(canvas);
   const size_t colours = (size_t)gc_page_colours(frame), bands = colours + 1;
@@ -191,13 +186,13 @@ gboolean gc_png_frames_decode(GcPngFrames *frames, GcPage *page, GError **error)
   if (page->alpha && control->data[BLEND_AT])
     blend(frame, frames->canvas, rect);
   memcpy(page->pixels, frames->canvas->pixels, bytes);
-  gc_copy_rows(corner(page, rect), pitch, frame->pixels, gc_page_row_bytes(frame),
-               gc_page_row_bytes(frame), rect.h);
+  gc_copy_rows(gc_page_pixel_at(page, rect.x, rect.y), pitch, frame->pixels,
+               gc_page_row_bytes(frame), gc_page_row_bytes(frame), rect.h);
   if (control->data[DISPOSAL_AT] == CLEAR)
     memset(frame->pixels, 0, gc_page_row_bytes(frame) * (size_t)rect.h);
   if (control->data[DISPOSAL_AT] != RESTORE)
-    gc_copy_rows(corner(frames->canvas, rect), pitch, frame->pixels, gc_page_row_bytes(frame),
-                 gc_page_row_bytes(frame), rect.h);
+    gc_copy_rows(gc_page_pixel_at(frames->canvas, rect.x, rect.y), pitch, frame->pixels,
+                 gc_page_row_bytes(frame), gc_page_row_bytes(frame), rect.h);
   return TRUE;
 }
 

@@ -150,7 +150,6 @@ static int choose_bits(const GcPage *page) {
 }
 
 static void write_picture(const Coder *coder, const GcPage *page, GcRect rect, guint8 *row) {
-  const size_t pixel_bytes = gc_page_row_bytes(page) / (size_t)page->width;
   const int bits = choose_bits(page), shift = page->model == GC_GREY ? MAX(8 - bits, 0) : 0;
 
   png_set_user_limits(coder->png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
@@ -167,7 +166,7 @@ static void write_picture(const Coder *coder, const GcPage *page, GcRect rect, g
   if (G_BYTE_ORDER == G_LITTLE_ENDIAN)
     png_set_swap(coder->png);
   for (int y = rect.y; y < rect.y + rect.h; y++) {
-    const guint8 *pixels = gc_page_row(page, y) + (size_t)rect.x * pixel_bytes;
+    const guint8 *pixels = gc_page_pixel_at(page, rect.x, y);
 
     for (int x = 0; shift && x < rect.w; x++)
       row[x] = pixels[x] >> shift;

@@ -1,9 +1,7 @@
-/* PNG, still and animated. */
 #include "batch/codecs/png/png.h"
 
 #include "batch/codecs/animation.h"
 
-#include <glib/gi18n-lib.h>
 #include <zlib.h>
 
 /* The chunks that hold the pixels or say how to read them. */
@@ -35,7 +33,7 @@ GArray *gc_png_list_chunks(const guint8 *file, size_t size, size_t *end) {
   return g_steal_pointer(&chunks);
 }
 
-gboolean gc_png_is_among(const GcPngChunk *chunk, const char *names) {
+gboolean gc_png_chunk_is(const GcPngChunk *chunk, const char *names) {
   return strspn(chunk->name, G_CSET_A_2_Z G_CSET_a_2_z) == 4 && strstr(names, chunk->name);
 }
 
@@ -105,7 +103,7 @@ static void put_chunk(GcWriter *writer, const GcPngChunk *chunk) {
   gc_writer_put(writer, chunk->data - 8, chunk->length + GC_PNG_FRAMING_BYTES);
 }
 
-/* All before the palette. */
+/* Writes all that precedes the palette. */
 static void put_start(GcWriter *writer, const GcPngChunk *header, const GcPage *page) {
   g_autoptr(GByteArray) metadata = g_byte_array_new();
 
@@ -135,7 +133,7 @@ static void put_frame_control(GcWriter *writer, const GcPage *page, GcRect rect)
 /* A frame after the first holds only the rectangle that changes. */
 static gboolean encode(GcWriter *writer, const GcPage *page, GError **error) {
   Encoder *encoder = writer->state ? writer->state : g_new0(Encoder, 1);
-  const GcRect rect = encoder->last ? gc_frames_differ(encoder->last, page)
+  const GcRect rect = encoder->last ? gc_frames_changed_rect(encoder->last, page)
                                     : (GcRect){0, 0, page->width, page->height};
   g_autoptr(GBytes) file = gc_png_write(page, rect, error);
   g_autoptr(GByteArray) numbered = g_byte_array_new();
@@ -184,7 +182,7 @@ static gboolean copy(GcWriter *writer, GError **error G_GNUC_UNUSED) {
   for (guint i = 1; i < chunks->len; i++) {
     const GcPngChunk *chunk = &g_array_index(chunks, GcPngChunk, i);
 
-    if (gc_png_is_among(chunk, has_background ? PICTURE_CHUNKS : PICTURE_CHUNKS " bKGD"))
+    if (gc_png_chunk_is(chunk, has_background ? PICTURE_CHUNKS : PICTURE_CHUNKS " bKGD"))
       put_chunk(writer, chunk);
   }
   return TRUE;

@@ -1,4 +1,4 @@
-/* What the parts of the PNG codec share. libpng does the pixels of one picture at a time. */
+/* What the PNG codec's files share. libpng does the pixels of one picture at a time. */
 #pragma once
 
 #include "batch/codecs/codec.h"
@@ -15,22 +15,22 @@ typedef struct {
   size_t length;
 } GcPngChunk;
 
-/* The GcPngChunks of a file up to IEND, whose end *@end becomes. NULL if it is cut short. */
+/* Lists the GcPngChunks up to IEND, and sets *@end after it. NULL if the file is cut short. */
 GArray *gc_png_list_chunks(const guint8 *file, size_t size, size_t *end);
-gboolean gc_png_is_among(const GcPngChunk *chunk, const char *names);
+gboolean gc_png_chunk_is(const GcPngChunk *chunk, const char *names);
 
 /* Appends a chunk, with a @number before its data unless that is negative. */
 void gc_png_append_chunk(GByteArray *file, const char *name, gint64 number, const void *data,
                          size_t length);
 
-/* chunks.c: those that are not the picture become blocks, and the blocks chunks again. */
+/* chunks.c: converts between metadata chunks and blocks. */
 void gc_png_read_chunks(GcPage *page, const GArray *chunks);
 void gc_png_append_metadata(GByteArray *file, const GcPage *page);
 void gc_png_follow(GcPage *page, const GcEdit *edit);
 
-/* pixels.c. A @page that has room for pixels gets them; any other gets the header's description. */
+/* pixels.c. Decodes into @page's pixels, or reads only the header if they are NULL. */
 gboolean gc_png_read(const guint8 *file, size_t size, GcPage *page, GError **error);
-/* A whole file of that part of @page, without metadata. */
+/* Encodes @rect of @page as a whole file, without metadata. */
 GBytes *gc_png_write(const GcPage *page, GcRect rect, GError **error);
 
 /* frames.c: animated PNG. */
@@ -41,7 +41,6 @@ GcPngFrames *gc_png_frames_open(GcDocument *document, const GArray *chunks, GErr
 gboolean gc_png_frames_decode(GcPngFrames *frames, GcPage *page, GError **error);
 void gc_png_frames_free(GcPngFrames *frames);
 
-/* The chunk that starts a frame. */
 void gc_png_append_frame_control(GByteArray *file, gint64 number, GcRect rect, int delay_ms);
 
 G_END_DECLS

@@ -14,11 +14,11 @@ guint64 gc_tiff_count_chunks(const GcTiffLayout *layout, const GcPage *page) {
 }
 
 GcTiffChunk gc_tiff_chunk(const GcTiffLayout *layout, const GcPage *page, guint64 index) {
-  guint64 across = divide_up((guint64)page->width, layout->chunk_width);
-  guint64 down = divide_up((guint64)page->height, layout->chunk_height);
-  GcTiffChunk chunk = {.x = (int)(index % across * layout->chunk_width),
-                       .y = (int)(index / across % down * layout->chunk_height),
-                       .first_sample = (int)(index / across / down),
+  guint64 columns = divide_up((guint64)page->width, layout->chunk_width);
+  guint64 rows = divide_up((guint64)page->height, layout->chunk_height);
+  GcTiffChunk chunk = {.x = (int)(index % columns * layout->chunk_width),
+                       .y = (int)(index / columns % rows * layout->chunk_height),
+                       .first_sample = (int)(index / columns / rows),
                        .samples = layout->planar ? 1 : layout->samples};
 
   chunk.width = (int)MIN(layout->chunk_width, (guint32)(page->width - chunk.x));
@@ -38,7 +38,7 @@ static gboolean is_whole_type(int bits) {
 }
 
 /* libtiff gives whole bytes in our own order, and other depths with the highest bit first. */
-static guint64 load_stored(const guint8 *row, size_t index, int bits) {
+static guint64 load_sample(const guint8 *row, size_t index, int bits) {
   guint64 value = 0;
 
   if (is_whole_type(bits))
@@ -48,8 +48,8 @@ static guint64 load_stored(const guint8 *row, size_t index, int bits) {
   return value;
 }
 
-/* Into a row of zeros. */
-static void store_stored(guint8 *row, size_t index, int bits, guint64 value) {
+/* @row starts as zeros. */
+static void store_sample(guint8 *row, size_t index, int bits, guint64 value) {
   if (is_whole_type(bits))
     gc_store_bits(type_of_bits(bits), row, index, value);
   else
@@ -72,20 +72,14 @@ static gboolean is_half(const GcTiffLayout *layout, const GcPage *page) {
   return page->kind == GC_FLOATING && layout->bits == 16;
 }
 
-/* Whether a row of the chunk is a part of the page's row as it is. */
+/* Whether a chunk's row can be copied unchanged. */
 static gboolean is_plain(const GcTiffLayout *layout, const GcTiffChunk *chunk, const GcPage *page) {
   return chunk->samples == gc_page_bands(page) &&
          layout->bits == 8 * gc_type_bytes(gc_page_type(page));
 }
 
-static guint8 *corner(const GcTiffChunk *chunk, const GcPage *page, int row) {
-  size_t pixel_bytes = gc_page_row_bytes(page) / (size_t)page->width;
-
-  return gc_page_row(page, chunk->y + row) + (size_t)chunk->x * pixel_bytes;
-}
-
-/* Where a chunk's sample lies after corner(). */
-static size_t place(const GcTiffChunk *chunk, const GcPage *page, size_t index) {
+/* Counts in the page's row, from the chunk's left edge. */
+static size_t sample_index(const GcTiffChunk *chunk, const GcPage *page, size_t index) {
   size_t sample = (size_t)chunk->first_sample + index % (size_t)chunk->samples;
 
   return index / (size_t)chunk->samples * (size_t)gc_page_bands(page) + sample;
@@ -101,15 +95,15 @@ void gc_tiff_unpack(const GcTiffLayout *layout, const GcTiffChunk *chunk, guint8
   size_t count = (size_t)chunk->width * (size_t)chunk->samples;
 
   for (int y = 0; y < chunk->height; y++, data += chunk->row_bytes) {
-    guint8 *row = corner(chunk, page, y);
+    guint8 *row = gc_page_pixel_at(page, chunk->x, chunk->y + y);
 
     if (is_plain(layout, chunk, page)) {
       memcpy(row, data, count * (size_t)gc_type_bytes(type));
       continue;
     }
     for (size_t i = 0; i < count; i++) {
-      guint64 value = load_stored(data, i, layout->bits);
-      size_t at = place(chunk, page, i);
+      guint64 value = load_sample(data, i, layout->bits);
+      size_t at = sample_index(chunk, page, i);
 
       if (is_half(layout, page))
         ((float *)row)[at] = gc_half_to_float((guint32)value);
@@ -128,16 +122,16 @@ void gc_tiff_pack(const GcTiffLayout *layout, const GcTiffChunk *chunk, guint8 *
 
   memset(data, 0, chunk->bytes);
   for (int y = 0; y < chunk->height; y++, data += chunk->row_bytes) {
-    const guint8 *row = corner(chunk, page, y);
+    const guint8 *row = gc_page_pixel_at(page, chunk->x, chunk->y + y);
 
     if (is_plain(layout, chunk, page)) {
       memcpy(data, row, count * (size_t)gc_type_bytes(type));
       continue;
     }
     for (size_t i = 0; i < count; i++) {
-      size_t at = place(chunk, page, i);
+      size_t at = sample_index(chunk, page, i);
 
-      store_stored(data, i, layout->bits,
+      store_sample(data, i, layout->bits,
                    is_half(layout, page) ? gc_float_to_half(((const float *)row)[at])
                    : is_index(page, at)  ? gc_load_bits(type, row, at) & ((1u << layout->bits) - 1)
                                          : rescale(gc_load_bits(type, row, at),

@@ -1,4 +1,3 @@
-/* A TIFF page's pixels, through libtiff. */
 #include "batch/codecs/tiff/tiff.h"
 #include "batch/picture/samples.h"
 #include "engine/base/pixel.h"
@@ -38,8 +37,7 @@ static int close_nothing(thandle_t handle G_GNUC_UNUSED) {
 }
 
 static gboolean fail(GError **error) {
-  return *gc_tiff_complaint() ? gc_fail_to_decode(error, gc_tiff_complaint())
-                              : gc_fail_cut_short(error);
+  return *gc_tiff_error() ? gc_fail_to_decode(error, gc_tiff_error()) : gc_fail_cut_short(error);
 }
 
 static gboolean read_chunks(TIFF *tiff, const GcTiffLayout *layout, GcPage *page, GError **error) {
@@ -58,14 +56,14 @@ static gboolean read_chunks(TIFF *tiff, const GcTiffLayout *layout, GcPage *page
     else if ((layout->tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(tiff, i, data, size) !=
              size)
       return fail(error);
-    if (*gc_tiff_complaint())
+    if (*gc_tiff_error())
       return fail(error);
     gc_tiff_unpack(layout, &chunk, data, page);
   }
   return TRUE;
 }
 
-/* libtiff's other interface undoes any subsampling, and gives 8 bits. */
+/* libtiff's RGBA interface undoes any subsampling, and gives 8 bits. */
 static gboolean read_ycbcr(TIFF *tiff, GcPage *page, GError **error) {
   size_t count = (size_t)page->width * (size_t)page->height;
   g_autofree guint32 *rgba = g_try_new(guint32, count);
@@ -99,7 +97,7 @@ gboolean gc_tiff_decode(GcDocument *document, GcPage *page, GError **error) {
   const GcTiffPage *stored = &g_array_index(source->pages, GcTiffPage, page->index);
   const GcTiffLayout *layout = &stored->layout;
 
-  gc_tiff_listen();
+  gc_tiff_reset_error();
   source->shift = 0;
   /* "c" and "m": neither cut long strips nor map the file. */
   if (!source->tiff)
@@ -107,8 +105,8 @@ gboolean gc_tiff_decode(GcDocument *document, GcPage *page, GError **error) {
                                   close_nothing, file_size, NULL, NULL);
   if (!source->tiff || !TIFFSetSubDirectory(source->tiff, stored->offset))
     return fail(error);
-  /* What it had against other tags does not concern the pixels. */
-  gc_tiff_listen();
+  /* Errors about other tags do not concern the pixels. */
+  gc_tiff_reset_error();
   source->shift = stored->shift;
   if (layout->compression == COMPRESSION_JPEG && !layout->planar)
     TIFFSetField(source->tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);

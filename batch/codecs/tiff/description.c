@@ -1,7 +1,6 @@
 /* ImageJ, OME and tifffile keep a stack's shape and calibration in its first page's description. */
 #include "batch/codecs/tiff/tiff.h"
 
-#include <glib/gi18n-lib.h>
 #include <math.h>
 
 enum { MAX_AXES = 32 };
@@ -32,12 +31,12 @@ gboolean gc_tiff_is_imagej(const GcIfd *ifd) {
 
 typedef struct {
   guint64 sides[MAX_AXES];
-  int n_axes, rows; /* the second is the axis of a page's rows, or -1 */
+  int n_axes, rows; /* `rows` is the axis of a page's rows, or -1 */
   gsize start, end; /* of the list in the text */
 } Shape;
 
 /* A page's rows and columns are the last axes, but for its samples and any axes of length 1. */
-static Shape read_shape(const char *text, int width, int height) {
+static Shape read_shape(const char *text, int width, int height, int samples) {
   const char *key = text[0] == '{' ? strstr(text, "\"shape\":") : text;
   const char *list = key ? strpbrk(key, "[(") : NULL;
   Shape shape = {.rows = -1, .start = list ? (gsize)(list + 1 - text) : 0};
@@ -49,12 +48,6 @@ static Shape read_shape(const char *text, int width, int height) {
   for (int i = 0; i + 1 < shape.n_axes; i++)
     if (shape.sides[i] == (guint64)height && shape.sides[i + 1] == (guint64)width)
       shape.rows = i;
-  return shape;
-}
-
-static Shape shape_of_page(const char *text, int width, int height, int samples) {
-  Shape shape = read_shape(text, width, height);
-
   /* In 3 x 3 x 3, the last axis is that of the samples. */
   if (samples > 1 && shape.rows == shape.n_axes - 2 && shape.rows > 0 && width == samples &&
       height == samples && shape.sides[shape.rows - 1] == (guint64)samples)
@@ -64,7 +57,7 @@ static Shape shape_of_page(const char *text, int width, int height, int samples)
 
 static void read_shaped_channels(GcDocument *document, const char *text) {
   const GcPage *first = gc_document_page(document, 0);
-  const Shape shape = shape_of_page(text, first->width, first->height, gc_page_bands(first));
+  const Shape shape = read_shape(text, first->width, first->height, gc_page_bands(first));
   const char *key = strstr(text, "\"axes\": \""), *axes = key ? key + strlen("\"axes\": \"") : "";
   const int channels = (int)MIN(strcspn(axes, "C\""), MAX_AXES);
   guint64 stride = 1;
@@ -109,7 +102,7 @@ void gc_tiff_read_description(GcDocument *document, const GcIfd *ifd) {
 }
 
 static char *follow_shape(const char *text, const GcPage *page, const GcGeometry *geometry) {
-  Shape shape = shape_of_page(text, geometry->stored[0], geometry->stored[1], gc_page_bands(page));
+  Shape shape = read_shape(text, geometry->stored[0], geometry->stored[1], gc_page_bands(page));
 
   if (shape.rows < 0)
     return NULL;
@@ -128,7 +121,7 @@ static gboolean is_of_depth(const char *line) {
   return g_regex_match_simple("^(min|max|c[f0-9]|vunit)=", line, G_REGEX_RAW, 0);
 }
 
-/* Its pixel size is the resolution. Its origin is where the coordinates are 0, in pixels. */
+/* ImageJ's pixel size is the resolution. Its origin is in pixels. */
 static char *follow_imagej(const char *text, const GcEdit *edit) {
   g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
   const gboolean has_origin = strstr(text, "origin=") && gc_geometry_moves(edit->geometry);

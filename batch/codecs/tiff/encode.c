@@ -13,7 +13,7 @@ typedef struct {
   gboolean big_endian;
   gboolean passing;  /* libtiff is writing pixels, not a header or a directory of its own */
   guint64 at;        /* where libtiff believes that it is */
-  GcTag *maker_note; /* one that waits to be put at its old offset */
+  GcTag *maker_note; /* waits to be put at its old offset */
 } Sink;
 
 static void sink_free(gpointer data) {
@@ -21,7 +21,7 @@ static void sink_free(gpointer data) {
   g_free(data);
 }
 
-static tmsize_t pass_on(thandle_t handle, void *data, tmsize_t size) {
+static tmsize_t write_bytes(thandle_t handle, void *data, tmsize_t size) {
   GcWriter *writer = handle;
   Sink *sink = writer->state;
 
@@ -49,7 +49,7 @@ static int close_nothing(thandle_t handle G_GNUC_UNUSED) {
 }
 
 static const GcTiffPage *source_page(const GcWriter *writer, const GcPage *page) {
-  const GcTiffSource *source = writer->same_codec ? writer->source->state : NULL;
+  const GcTiffSource *source = gc_writer_source_state(writer);
 
   return source ? &g_array_index(source->pages, GcTiffPage, page->index) : NULL;
 }
@@ -80,7 +80,7 @@ static void keep_layout(GcTiffLayout *layout, const GcTiffLayout *old, gboolean 
   }
 }
 
-/* Grey pixels have one too, if ImageJ shows them in a colour. */
+/* Grey pixels have a palette too, if ImageJ shows them in a colour. */
 static gboolean has_palette(const GcPage *page) {
   size_t n_entries = 0;
 
@@ -176,7 +176,7 @@ static void set_layout(GcIfd *ifd, const GcTiffLayout *layout, const GcPage *pag
 /* A TIFF of libtiff's own, of which only the compressed pixels reach our file. */
 static TIFF *open_compressor(GcWriter *writer, const GcTiffLayout *layout, const GcPage *page) {
   TIFF *tiff = TIFFClientOpen("TIFF", ((Sink *)writer->state)->big_endian ? "w8b" : "w8l", writer,
-                              read_nothing, pass_on, seek, close_nothing, written, NULL, NULL);
+                              read_nothing, write_bytes, seek, close_nothing, written, NULL, NULL);
 
   if (!tiff)
     return NULL;
@@ -197,8 +197,8 @@ static TIFF *open_compressor(GcWriter *writer, const GcTiffLayout *layout, const
   return tiff;
 }
 
-/* Puts the waiting maker note at its old offset, if @coming more bytes could pass that. */
-static void make_way(GcWriter *writer, guint64 coming) {
+/* Puts the maker note at its old offset, if @coming more bytes could pass it. */
+static void put_maker_note(GcWriter *writer, guint64 coming) {
   Sink *sink = writer->state;
   GcTag *note = sink->maker_note;
 
@@ -221,7 +221,7 @@ static gboolean write_chunks(GcWriter *writer, TIFF *tiff, const GcTiffLayout *l
     GcTiffChunk chunk = gc_tiff_chunk(layout, page, i);
 
     gc_tiff_pack(layout, &chunk, data, page);
-    make_way(writer, 2 * chunk.bytes + 1024);
+    put_maker_note(writer, 2 * chunk.bytes + 1024);
     offsets[i] = writer->size;
     sink->passing = TRUE;
 
@@ -240,16 +240,15 @@ static gboolean write_chunks(GcWriter *writer, TIFF *tiff, const GcTiffLayout *l
   return TRUE;
 }
 
-/* In the source's byte order, which private tags and maker notes may rely on. */
+/* Keeps the source's byte order, which private tags and maker notes may rely on. */
 static void start_file(GcWriter *writer, const GcPage *page) {
-  const GcTiffSource *source = writer->same_codec ? writer->source->state : NULL;
+  const GcTiffSource *source = gc_writer_source_state(writer);
   GBytes *exif = gc_page_data(page, GC_BLOCK_EXIF);
-  Sink *sink = g_new(Sink, 1);
+  Sink *sink = writer->state = g_new(Sink, 1);
 
   *sink = (Sink){.directories = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
                  .big_endian =
                      source ? source->big_endian : exif && gc_bytes_start_with(exif, "MM", 2)};
-  writer->state = sink;
   writer->free_state = sink_free;
   writer->size = GC_TIFF_HEADER_MAX;
 }
@@ -277,19 +276,20 @@ gboolean gc_tiff_encode(GcWriter *writer, const GcPage *page, GError **error) {
 
   set_layout(ifd, &layout, page);
   set_extra_samples(ifd, page, source_page(writer, page));
-  gc_tiff_listen();
+  gc_tiff_reset_error();
 
   TIFF *tiff = open_compressor(writer, &layout, page);
 
   if (!tiff)
-    return gc_fail_to_encode(error, gc_tiff_complaint());
+    return gc_fail_to_encode(error, gc_tiff_error());
   /* Nothing reads the pixels after they are encoded. */
   if (layout.photometric == PHOTOMETRIC_MINISWHITE)
     gc_samples_negate_grey(page);
 
-  gboolean done = write_chunks(writer, tiff, &layout, page, ifd) ||
-                  gc_fail_to_encode(error, gc_tiff_complaint());
+  gboolean done = write_chunks(writer, tiff, &layout, page, ifd);
 
+  if (!done)
+    gc_fail_to_encode(error, gc_tiff_error());
   TIFFCleanup(tiff);
   return done;
 }
@@ -328,10 +328,10 @@ static GcIfdWriter make_directories(const GcWriter *writer, gboolean big_tiff) {
 }
 
 gboolean gc_tiff_finish(GcWriter *writer, GError **error G_GNUC_UNUSED) {
-  const GcTiffSource *source = writer->same_codec ? writer->source->state : NULL;
+  const GcTiffSource *source = gc_writer_source_state(writer);
   guint8 header[GC_TIFF_HEADER_MAX] = {0};
 
-  make_way(writer, G_MAXUINT64);
+  put_maker_note(writer, G_MAXUINT64);
 
   GcIfdWriter made = make_directories(writer, TRUE);
 
@@ -375,7 +375,7 @@ static gboolean copy_page(GcWriter *writer, const GcPage *page, GError **error) 
 
     if (!gc_document_holds(writer->source, start, length))
       return gc_fail_cut_short(error);
-    make_way(writer, length);
+    put_maker_note(writer, length);
     offsets[i] = length > 0 ? writer->size : 0;
     gc_writer_put(writer, writer->source->data + start, length);
   }

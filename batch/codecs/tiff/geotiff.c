@@ -59,8 +59,7 @@ static void remove_ties(GcPage *page, const GcEdit *edit) {
     }
 }
 
-/* GDAL stores the old pixels' statistics, and a scale and an offset that hold for their integers.
- */
+/* GDAL's statistics are the old pixels', and its scale and offset hold for their integers. */
 static void follow_gdal_items(const GcPage *page, const GcEdit *edit) {
   GcBlock *block = gc_page_find(page, GC_TAG_GDAL_METADATA);
   const gboolean rescales = edit->depth && edit->depth != GC_DEPTH_FLOAT;

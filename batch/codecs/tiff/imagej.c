@@ -3,12 +3,11 @@
 #include "batch/codecs/tiff/tiff.h"
 
 #include <glib/gi18n-lib.h>
-#include <tiffio.h>
 
 enum { WORD = 4, KIND_BYTES = 8 };
 
 static gboolean is_kind(guint64 kind, const char *name) {
-  return kind == gc_unpack((const guint8 *)name, WORD, TRUE);
+  return kind == gc_unpack(name, WORD, TRUE);
 }
 
 static gboolean keeps_kind(guint64 kind, const GcEdit *edit) {

@@ -12,7 +12,7 @@ static xmlDoc *parse(const char *text) {
                        XML_PARSE_NONET | XML_PARSE_NOERROR | XML_PARSE_NOWARNING);
 }
 
-/* The first of @node and the elements after it that has that name. */
+/* The first element called @name, from @node on. */
 static xmlNode *find(xmlNode *node, const char *name) {
   while (node && !(node->type == XML_ELEMENT_NODE && g_str_equal((const char *)node->name, name)))
     node = node->next;
@@ -42,8 +42,7 @@ static void set_number(xmlNode *node, const char *name, double number) {
     xmlSetProp(node, BAD_CAST name, BAD_CAST g_ascii_formatd(text, sizeof text, "%.15g", number));
 }
 
-/* Gives each channel of an image a series, from *@series on. Its planes start at the page *@first.
- */
+/* Gives each channel of an image a series, from *@series on. Its first page is *@first. */
 static void number_channels(GcDocument *document, xmlNode *pixels, int *first, int *series) {
   xmlChar *order = xmlGetProp(pixels, BAD_CAST "DimensionOrder");
   const int samples = MAX(get_count(find(pixels->children, "Channel"), "SamplesPerPixel", 1), 1);

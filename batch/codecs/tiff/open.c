@@ -110,13 +110,12 @@ static gboolean read_samples(GcPage *page, const GcTiffLayout *layout, const GcI
   return format <= SAMPLEFORMAT_VOID && bits >= 1 && bits <= 32 && bits != 24;
 }
 
-/* A tile is held whole, so one that is far larger than its page would escape the check of memory.
- */
+/* A tile is held whole, so a tile far larger than its page would escape the memory check. */
 static gboolean check_tiles(const GcPage *page, const GcTiffLayout *layout, GError **error) {
-  const double most_bytes = 1 << 26, tile = (double)layout->chunk_width * layout->chunk_height;
+  const double max_bytes = 1 << 26, tile = (double)layout->chunk_width * layout->chunk_height;
 
   if (tile > 2.0 * page->width * page->height &&
-      tile * layout->samples * layout->bits / 8 > most_bytes)
+      tile * layout->samples * layout->bits / 8 > max_bytes)
     return gc_fail(error, GC_ERROR_FAILED, _("Its header gives an impossible size"));
   return TRUE;
 }
@@ -150,7 +149,7 @@ static gboolean describe(GcPage *page, const GcTiffLayout *layout, const GcIfd *
 }
 
 /* Notes the end of the directory's pixels, or that they are cut short. */
-static void claim_pixels(GcIfdReader *reader, const GcDocument *document, const GcIfd *ifd) {
+static void check_pixel_data(GcIfdReader *reader, const GcDocument *document, const GcIfd *ifd) {
   const GcTag *offsets = gc_ifd_find(ifd, TIFFTAG_TILEOFFSETS);
   const GcTag *lengths = gc_ifd_find(ifd, TIFFTAG_TILEBYTECOUNTS);
 
@@ -166,10 +165,6 @@ static void claim_pixels(GcIfdReader *reader, const GcDocument *document, const 
   }
 }
 
-static gboolean is_reduced(const GcIfd *ifd) {
-  return (gc_ifd_number(ifd, TIFFTAG_SUBFILETYPE, 0) & FILETYPE_REDUCEDIMAGE) != 0;
-}
-
 static gboolean is_mask(const GcIfd *ifd) {
   return (gc_ifd_number(ifd, TIFFTAG_SUBFILETYPE, 0) & FILETYPE_MASK) != 0;
 }
@@ -182,26 +177,25 @@ static GcPage *last_page(const GcDocument *document) {
   return gc_document_page(document, (int)document->pages->len - 1);
 }
 
-/* Whether it belongs to the page before it. A copy that is no smaller is a page in its own right.
- */
+/* Whether @ifd is a mask or a smaller copy of the page before it. */
 static gboolean is_companion(const GcDocument *document, const GcIfd *ifd) {
-  if (document->pages->len == 0)
-    return FALSE;
-  return is_mask(ifd) || (is_reduced(ifd) && longer_side(ifd) < MAX(last_page(document)->width,
-                                                                    last_page(document)->height));
+  const guint64 reduced = gc_ifd_number(ifd, TIFFTAG_SUBFILETYPE, 0) & FILETYPE_REDUCEDIMAGE;
+  const GcPage *last = document->pages->len > 0 ? last_page(document) : NULL;
+
+  return last && (is_mask(ifd) || (reduced && longer_side(ifd) < MAX(last->width, last->height)));
 }
 
-/* No result has these, so the inventory will miss them. */
+/* No result has masks or reduced copies, so the inventory reports their loss. */
 static void add_companion(GcDocument *document, const GcIfd *ifd) {
   GcPage *page = last_page(document);
   gboolean level = ABS(longer_side(ifd) - MAX(page->width, page->height) / 2) <= 1;
 
   if (is_mask(ifd))
-    gc_page_add(page, GC_BLOCK_OTHER, _("transparency mask"), g_bytes_new(NULL, 0));
+    gc_page_add_empty(page, GC_BLOCK_OTHER, _("transparency mask"));
   else if (level || longer_side(ifd) > MAX_THUMBNAIL_SIDE || gc_page_find(page, THUMBNAIL_ID))
-    gc_page_add(page, GC_BLOCK_OTHER, _("reduced copies"), g_bytes_new(NULL, 0));
+    gc_page_add_empty(page, GC_BLOCK_OTHER, _("reduced copies"));
   else
-    gc_page_add(page, GC_BLOCK_HINT, NULL, g_bytes_new(NULL, 0))->id = THUMBNAIL_ID;
+    gc_page_add_empty(page, GC_BLOCK_HINT, NULL)->id = THUMBNAIL_ID;
 }
 
 static gboolean read_sub_directories(GcDocument *document, GcIfdReader *reader, const GcIfd *ifd,
@@ -211,7 +205,7 @@ static gboolean read_sub_directories(GcDocument *document, GcIfdReader *reader, 
   for (guint64 i = 0; below && i < below->count && !reader->cut_short; i++) {
     g_autoptr(GcIfd) sub = gc_ifd_read(reader, gc_tag_number(below, i));
 
-    claim_pixels(reader, document, sub);
+    check_pixel_data(reader, document, sub);
     if (!reader->cut_short && !is_companion(document, sub))
       return gc_fail(
           error, GC_ERROR_FAILED,
@@ -225,7 +219,7 @@ static gboolean read_page(GcDocument *document, GcIfdReader *reader, GcIfd *ifd,
                           GError **error) {
   GcTiffSource *source = document->state;
 
-  claim_pixels(reader, document, ifd);
+  check_pixel_data(reader, document, ifd);
   if (reader->cut_short)
     return gc_fail_cut_short(error);
   if (is_companion(document, ifd)) {
@@ -259,8 +253,7 @@ static guint64 count_planes(const GcIfd *ifd, guint64 present) {
   if (!tag || tag->count == 0)
     return 1;
 
-  g_autofree char *text =
-      g_strndup(g_bytes_get_data(tag->value, NULL), g_bytes_get_size(tag->value));
+  g_autofree char *text = gc_bytes_to_text(tag->value);
   const char *images = g_str_has_prefix(text, "ImageJ=") ? strstr(text, "\nimages=") : NULL;
 
   if (images)
@@ -268,8 +261,7 @@ static guint64 count_planes(const GcIfd *ifd, guint64 present) {
   return strstr(text, "\"truncated\": true") ? present : 1;
 }
 
-/* ImageJ above 4 GB, MetaMorph and tifffile put the planes one after another, under one directory.
- */
+/* ImageJ above 4 GB, MetaMorph and tifffile put consecutive planes under one directory. */
 static gboolean add_unlisted_pages(GcDocument *document, GcIfdReader *reader, GError **error) {
   GcTiffSource *source = document->state;
   GcTiffPage stored = g_array_index(source->pages, GcTiffPage, 0);
@@ -304,7 +296,7 @@ static gboolean add_unlisted_pages(GcDocument *document, GcIfdReader *reader, GE
 
 gboolean gc_tiff_open(GcDocument *document, GError **error) {
   g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-  GcTiffSource *source = g_new(GcTiffSource, 1);
+  GcTiffSource *source = document->state = g_new(GcTiffSource, 1);
   GcIfdReader reader;
 
   gc_ifd_reader_init(&reader, document->bytes);
@@ -313,7 +305,6 @@ gboolean gc_tiff_open(GcDocument *document, GError **error) {
                            .big_tiff = reader.big_tiff,
                            .document = document};
   g_array_set_clear_func(source->pages, clear_page);
-  document->state = source;
   document->free_state = source_free;
   document->copyable = TRUE;
   for (guint64 offset = reader.first; offset;) {

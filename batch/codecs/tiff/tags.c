@@ -6,7 +6,6 @@
 #include "batch/picture/samples.h"
 
 #include <glib/gi18n-lib.h>
-#include <math.h>
 
 enum { FIRST_PRIVATE = 32768, XP_TITLE = 40091, XP_SUBJECT = 40095, SATELLITE_MODEL = 50844 };
 
@@ -31,8 +30,7 @@ typedef struct {
   const char *name;
 } TagRange;
 
-/* The private tags that are known. Those of microscopes state a pixel's size, each in its own way.
- */
+/* Known private tags. Each microscope's tag states a pixel's size in its own way. */
 static const struct {
   TagRange range;
   GcBlockKind kind;
@@ -55,7 +53,7 @@ static const struct {
     {{50879, 51191, N_("raw development settings")}, GC_BLOCK_UNKNOWN, FALSE},
 };
 
-/* Each points into its file, or shows the old picture, so no result can have it. */
+/* These tags point into their file or show the old picture, so no result can have them. */
 static const TagRange bound_tags[] = {
     {33628, 33631, N_("MetaMorph settings")},
     {34412, 34412, N_("Zeiss LSM settings")},
@@ -91,7 +89,7 @@ static gboolean describes_slide(const GcTag *tag) {
   return tag->id == TIFFTAG_IMAGEDESCRIPTION && gc_bytes_start_with(tag->value, "Aperio ", 7);
 }
 
-/* Whether it means the same in another format's EXIF. */
+/* Whether @tag means the same in another format's EXIF. */
 static gboolean is_exif(const GcTag *tag) {
   if (is_hint(tag) || gc_tiff_describes_stack(tag) || describes_slide(tag))
     return FALSE;
@@ -205,7 +203,7 @@ void gc_tiff_read_tags(GcPage *page, const GcIfd *ifd, gboolean big_endian) {
   gc_page_add(page, GC_BLOCK_EXIF, NULL, gc_exif_new(exif, big_endian));
 }
 
-/* With the type that it had, and beside any other tag of its number. */
+/* The tag keeps its type, and does not replace others of its number. */
 static void add_private(GcIfd *tags, const GcBlock *block) {
   g_autoptr(GcIfd) alone = gc_ifd_new();
 

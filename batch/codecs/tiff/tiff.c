@@ -1,27 +1,27 @@
 #include "batch/codecs/tiff/tiff.h"
 
-static char complaint[256];
+static char message[256];
 
 static G_GNUC_PRINTF(2, 0) void on_error(const char *module G_GNUC_UNUSED, const char *format,
                                          va_list args) {
-  if (!*complaint)
-    g_vsnprintf(complaint, sizeof complaint, format, args);
+  if (!*message)
+    g_vsnprintf(message, sizeof message, format, args);
 }
 
-/* Its codecs only warn when they make up the rest of a strip. */
+/* libtiff's codecs only warn when they make up the rest of a strip. */
 static G_GNUC_PRINTF(2, 0) void on_warning(const char *module, const char *format, va_list args) {
   if (module && (strstr(module, "JPEGLib") || g_str_has_prefix(module, "Fax")))
     on_error(module, format, args);
 }
 
-void gc_tiff_listen(void) {
-  *complaint = '\0';
+void gc_tiff_reset_error(void) {
+  *message = '\0';
   TIFFSetErrorHandler(on_error);
   TIFFSetWarningHandler(on_warning);
 }
 
-const char *gc_tiff_complaint(void) {
-  return complaint;
+const char *gc_tiff_error(void) {
+  return message;
 }
 
 static gboolean recognise(const GcDocument *document) {

@@ -1,4 +1,4 @@
-/* What the parts of the TIFF codec share. libtiff does the pixels, and ifd.h the tags. */
+/* What the TIFF codec's files share. libtiff does the pixels, and ifd.h the tags. */
 #pragma once
 
 #include "batch/codecs/codec.h"
@@ -30,8 +30,8 @@ typedef struct {
 typedef struct {
   GcTiffLayout layout;
   GcIfd *ifd;
-  guint64 offset; /* of that directory */
-  guint64 shift;  /* of the pixels from where it says, in a stack with only one directory */
+  guint64 offset; /* of `ifd` */
+  guint64 shift;  /* added to the strips' offsets, in a stack with one directory */
 } GcTiffPage;
 
 /* The document's state. */
@@ -62,16 +62,16 @@ gboolean gc_tiff_is_imagej(const GcIfd *ifd);
 void gc_tiff_read_description(GcDocument *document, const GcIfd *ifd);
 void gc_tiff_follow_description(GcPage *page, const GcEdit *edit);
 
-/* ome.c. The second is NULL if the XML cannot follow. */
+/* ome.c. gc_ome_follow() returns NULL if the XML cannot be updated. */
 void gc_ome_read_channels(GcDocument *document, const char *xml);
 char *gc_ome_follow(const char *xml, const GcEdit *edit);
 
 void gc_imagej_follow(GcPage *page, const GcEdit *edit);
 void gc_geotiff_follow(GcPage *page, const GcEdit *edit);
 
-/* From now on libtiff's first complaint is kept for gc_tiff_complaint(), which may be "". */
-void gc_tiff_listen(void);
-const char *gc_tiff_complaint(void);
+/* gc_tiff_error() gives libtiff's first error since the reset, or "". */
+void gc_tiff_reset_error(void);
+const char *gc_tiff_error(void);
 
 /* A strip or a tile of one plane, or of all. */
 typedef struct {
