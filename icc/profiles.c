@@ -21,6 +21,7 @@ GcProfile *gc_profile_open(GBytes *bytes) {
                : NULL;
 }
 
+/* Whether the profile is just primaries and curves, without a table of colours. */
 static gboolean is_matrix(GcProfile *profile) {
   return profile && cmsIsMatrixShaper(profile) &&
          !cmsIsCLUT(profile, INTENT_PERCEPTUAL, LCMS_USED_AS_INPUT);
@@ -39,12 +40,6 @@ const cmsCIEXYZ *gc_profile_primary(GcProfile *profile, int colour) {
                                                  cmsSigBlueColorantTag};
 
   return cmsReadTag(profile, primary_tags[colour]);
-}
-
-gboolean gc_profile_is_matrix(GBytes *bytes) {
-  g_autoptr(GcProfile) profile = gc_profile_open(bytes);
-
-  return is_matrix(profile);
 }
 
 gboolean gc_profile_is_linear(GBytes *bytes) {
@@ -122,7 +117,7 @@ static GBytes *save(GcProfile *profile, const char *name) {
   void *data = g_malloc0(size);
 
   cmsSaveProfileToMem(profile, data, &size);
-  /* With the present time in it, no two runs would write the same file. */
+  /* A fixed date keeps output files reproducible. */
   cmsICCHeader *header = data;
   header->date =
       (cmsDateTimeNumber){GUINT16_TO_BE(2000), GUINT16_TO_BE(1), GUINT16_TO_BE(1), 0, 0, 0};

@@ -12,18 +12,16 @@ typedef void GcProfile, GcTransform;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcProfile, cmsCloseProfile)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcTransform, cmsDeleteTransform)
 
-/* NULL if @bytes is, or is damaged. */
+/* NULL if @bytes is NULL or damaged. */
 GcProfile *gc_profile_open(GBytes *bytes);
 
-/* Those of red, green or blue, or a grey profile's curve. NULL if it lacks one. */
+/* @colour is 0 to 2; a grey profile has one curve. NULL if the profile lacks the tag. */
 const cmsToneCurve *gc_profile_curve(GcProfile *profile, int colour);
 const cmsCIEXYZ *gc_profile_primary(GcProfile *profile, int colour);
 
-/* Whether it is just primaries and curves, without a table of colours. */
-gboolean gc_profile_is_matrix(GBytes *profile);
 gboolean gc_profile_is_linear(GBytes *profile);
 
-/* Whether its colours are sRGB's to within a level of 8 bits, or its greys if it is for grey. */
+/* Whether the profile's colours, or greys, are sRGB's to within a level of 8 bits. */
 gboolean gc_profile_is_srgb(GBytes *profile);
 
 /* Gives @format the colour space of @profile, or sRGB if that is NULL or of no use. Linear light is
@@ -42,8 +40,8 @@ typedef struct {
   double xy[4][2];
 } GcPrimaries;
 
-/* Curves that are no powers, in a gamma's place. Those of HDR video are shown as on an ordinary
- * screen: their highlights are pressed together below white. */
+/* Values of @gamma for curves that are not powers. HDR video's curves are tone-mapped for an
+ * ordinary screen: highlights are compressed below white. */
 enum { GC_CURVE_SRGB = 0, GC_CURVE_PQ = -1, GC_CURVE_HLG = -2 };
 
 /* NULL if the numbers make no colour space. */

@@ -14,7 +14,7 @@ struct GcRecurved {
 };
 
 /* Beyond 0 and 1, each curve goes on with a slope of 1. */
-static float follow(const float *curve, float stored) {
+static float apply_curve(const float *curve, float stored) {
   if (!(stored > 0 && stored < 1))
     return stored >= 1 ? curve[STEPS] + (stored - 1) : curve[0] + stored;
 
@@ -23,7 +23,7 @@ static float follow(const float *curve, float stored) {
   return curve[step] + (stored * STEPS - (float)step) * (curve[step + 1] - curve[step]);
 }
 
-static float undo(const float *curve, float value) {
+static float invert_curve(const float *curve, float value) {
   int step = 0;
 
   if (!(value > curve[0] && value < curve[STEPS]))
@@ -54,7 +54,7 @@ static gboolean read_pixels(GcSource *source, GcRect rect, void *pixels, size_t 
   if (!self->stored->read(self->stored, rect, stored, row_bytes, error))
     return FALSE;
   for (size_t y = 0; y < (size_t)rect.h; y++)
-    convert_row(self, follow, &self->stored->format, stored + y * row_bytes, &source->format,
+    convert_row(self, apply_curve, &self->stored->format, stored + y * row_bytes, &source->format,
                 (char *)pixels + y * pitch, rect.w);
   return TRUE;
 }
@@ -73,7 +73,7 @@ static gboolean write_pixels(GcSink *sink, GcRect rect, const void *pixels, size
   g_autofree char *stored = g_malloc_n((gsize)rect.h, row_bytes);
 
   for (size_t y = 0; y < (size_t)rect.h; y++)
-    convert_row(self, undo, &self->source.format, (const char *)pixels + y * pitch,
+    convert_row(self, invert_curve, &self->source.format, (const char *)pixels + y * pitch,
                 &self->stored->format, stored + y * row_bytes, rect.w);
   return self->stored_sink->write(self->stored_sink, rect, stored, row_bytes, error);
 }

@@ -1,8 +1,7 @@
 /* Filters in true linear light under a profile whose tone curves the engine cannot follow, such as
- * a table or a curve for each colour. The engine gets floats with sRGB's curve in their place. */
+ * a table or a curve for each colour. The engine gets floats with sRGB's curve instead. */
 #pragma once
 
-#include "engine/base/source.h"
 #include "engine/engine.h"
 
 G_BEGIN_DECLS

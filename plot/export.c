@@ -117,9 +117,10 @@ static gboolean write_figure(GString *out, Format format, const GcHistogram *his
   if (status == CAIRO_STATUS_SUCCESS)
     status = cairo_surface_status(surface);
   cairo_surface_destroy(surface);
-  return status == CAIRO_STATUS_SUCCESS ||
-         gc_fail(error, GC_ERROR_FAILED, _("Could not draw the histogram: %s"),
-                 cairo_status_to_string(status));
+  if (status != CAIRO_STATUS_SUCCESS)
+    return gc_fail(error, GC_ERROR_FAILED, _("Could not draw the histogram: %s"),
+                   cairo_status_to_string(status));
+  return TRUE;
 }
 
 static Format find_format(const char *path, GError **error) {

@@ -8,7 +8,7 @@ G_BEGIN_DECLS
 /* The extensions that choose a format, without the dot. The list ends in NULL. */
 extern const char *const gc_histogram_extensions[];
 
-/* Whether @path ends in one of those. */
+/* Whether @path ends in one of the extensions. */
 gboolean gc_histogram_export_check(const char *path, GError **error);
 
 /* A picture shows @plot, or every plot if that is NULL. A table always holds every channel. */

@@ -68,8 +68,8 @@ static void draw_axes(cairo_t *cr, cairo_rectangle_t box, const GcPlot *plot,
   gc_plot_set_ink(cr, GC_CHANNEL_VALUE, figure_ink);
   cairo_rectangle(cr, box.x - 0.5, box.y - 0.5, box.width + 1, box.height + RAMP + 1);
   cairo_stroke(cr);
-  for (int i = 0; i <= GC_PLOT_PARTS; i++) {
-    double at = (double)i / GC_PLOT_PARTS, align = i % GC_PLOT_PARTS ? 0.5 : at;
+  for (int i = 0; i <= GC_PLOT_DIVISIONS; i++) {
+    double at = (double)i / GC_PLOT_DIVISIONS, align = i % GC_PLOT_DIVISIONS ? 0.5 : at;
 
     draw_number(cr, box.x + box.width * at, box.y + box.height + RAMP + 17, align, "%g",
                 gc_histogram_value_at(channel, at));

@@ -4,7 +4,7 @@
 
 enum { RED = 1, GREEN = 2, BLUE = 4 };
 
-/* By a set of RED, GREEN and BLUE. They stand out from both a dark and a light ground. */
+/* Indexed by a set of RED, GREEN and BLUE. The inks show on dark and light backgrounds. */
 static const GcInk mixtures[] = {
     [RED] = {0.89, 0.22, 0.21},        [GREEN] = {0.24, 0.69, 0.27},
     [BLUE] = {0.24, 0.45, 0.95},       [RED | GREEN] = {0.87, 0.76, 0.16},
@@ -83,7 +83,7 @@ static void outline(cairo_t *cr, cairo_rectangle_t box, const GcHistogram *histo
 
 void gc_plot_draw_bars(cairo_t *cr, cairo_rectangle_t box, const GcHistogram *histogram,
                        const GcPlot *plot, GcInk ink) {
-  /* Each overlap is painted over its parts. Blending modes would turn an SVG into a bitmap. */
+  /* Each overlap is painted over its channels. Blending modes would turn an SVG into a bitmap. */
   static const int layers[] = {
       RED, GREEN, BLUE, RED | GREEN, RED | BLUE, GREEN | BLUE, RED | GREEN | BLUE};
   gboolean overlaid = plot->channel == GC_PLOT_RGB;
@@ -91,8 +91,8 @@ void gc_plot_draw_bars(cairo_t *cr, cairo_rectangle_t box, const GcHistogram *hi
   double top = gc_plot_peak(histogram, plot);
 
   cairo_set_source_rgba(cr, ink.red, ink.green, ink.blue, 0.2);
-  for (int i = 1; i < GC_PLOT_PARTS; i++)
-    cairo_rectangle(cr, box.x + round(box.width * i / GC_PLOT_PARTS), box.y, 1, box.height);
+  for (int i = 1; i < GC_PLOT_DIVISIONS; i++)
+    cairo_rectangle(cr, box.x + round(box.width * i / GC_PLOT_DIVISIONS), box.y, 1, box.height);
   cairo_fill(cr);
 
   for (size_t i = 0; top > 0 && i < n_layers; i++) {

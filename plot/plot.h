@@ -7,11 +7,11 @@
 
 G_BEGIN_DECLS
 
-/* Red, green and blue overlaid. It follows the values of GcChannel. */
+/* GC_PLOT_RGB overlays red, green and blue. */
 enum { GC_PLOT_RGB = GC_N_CHANNELS, GC_N_PLOTS };
 
-/* The grid and the axis divide 0..1 into so many parts. */
-enum { GC_PLOT_PARTS = 4 };
+/* Of the grid and the x axis. */
+enum { GC_PLOT_DIVISIONS = 4 };
 
 typedef struct {
   int channel; /* a GcChannel, or GC_PLOT_RGB */
@@ -22,7 +22,7 @@ typedef struct {
   double red, green, blue;
 } GcInk;
 
-/* The channels that @plot shows are @n in a row, from the one returned. */
+/* Returns the first of the @n consecutive channels that @plot shows. */
 GcChannel gc_plot_channels(const GcPlot *plot, int *n);
 
 /* "value", "red" and so on, or "rgb". */

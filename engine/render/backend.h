@@ -5,13 +5,13 @@
 
 G_BEGIN_DECLS
 
-/* How long the engine goes without reporting progress. */
-#define GC_PATIENCE_MS 100
+/* The longest time between two reports of progress. */
+#define GC_TICK_MS 100
 
 /* What a back end calls while it keeps the engine waiting. */
 typedef struct GcWaiter GcWaiter;
 struct GcWaiter {
-  /* Every GC_PATIENCE_MS, with how much of the oldest band is done. Fails on a cancel. */
+  /* Every GC_TICK_MS, with how much of the oldest band is done. Fails on a cancel. */
   gboolean (*tick)(GcWaiter *waiter, double fraction, GError **error);
   /* Does a millisecond or so of useful work. FALSE if there is none. */
   gboolean (*use_spare_time)(GcWaiter *waiter);
@@ -29,17 +29,17 @@ struct GcBackend {
   GBytes *(*take_counters)(GcBackend *backend, GError **error);
   /* Between calls: whether the worker is still there. NULL on the CPU. */
   gboolean (*is_alive)(GcBackend *backend);
-  /* Abandons whatever is still in flight. After any failure, that is all that it is good for. */
+  /* Abandons the bands in flight. After a failure, no other call is allowed. */
   void (*free)(GcBackend *backend);
-  /* It copies a band's gc_band_shared_rows() from the band before, so the slot may lack them. */
+  /* The back end copies gc_band_shared_rows() from the band before, so a slot may lack them. */
   gboolean shares_rows;
-  /* It can work on the caller's memory. While `packed` has data, it does, and slots lie unused. */
+  /* The back end can work on the caller's memory, and does so while `packed` has data. */
   gboolean on_host;
   GcBand packed;
 
   GcWaiter *waiter; /* of the call under way */
 
-  /* What it was last made ready for, which outlives the call. The job's chain may not. */
+  /* The job that was planned last. Its chain may have been freed since. */
   GcJob job;
   guint64 chain_id;
   GcPlan plan;

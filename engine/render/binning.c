@@ -5,8 +5,7 @@
 
 #include <glib/gi18n-lib.h>
 
-/* Of a range. It keeps a float that lies on the lower edge of a bin from being rounded out of it.
- */
+/* A few float epsilons of a range, so that a value on a bin's lower edge is not rounded out. */
 #define NUDGE 3e-7
 
 // NOLINTBEGIN(bugprone-macro-parentheses): c is declared
@@ -20,39 +19,33 @@ typedef struct {
   GcBinning binning;
   const GcProgress *progress;
   GError **error;
-} Job;
+} Binner;
 
-static gboolean counts_by_level(const Job *job) {
-  return job->source->format.type == GC_U8 || job->source->format.type == GC_U16;
+static gboolean counts_by_level(const Binner *self) {
+  return self->source->format.type == GC_U8 || self->source->format.type == GC_U16;
 }
 
-/* A recipe that takes @range, which is on the engine's scale, to 0..1. */
-static GcRecipe *scaling(const Job *job, GcRange range) {
+/* The bins span @range, which is on the engine's scale. */
+static GcHistogram *count_in(const Binner *self, GcRange range) {
   GcStep *step = gc_range_step_new(range, GC_USUAL_RANGE, false);
-  GcRecipe *recipe = step ? gc_recipe_new() : NULL;
+  g_autoptr(GcRecipe) recipe = gc_recipe_new();
 
-  if (step)
-    g_ptr_array_add(recipe, step);
-  else
-    gc_fail(job->error, GC_ERROR_INPUT, _("The range is too narrow to count in"));
-  return recipe;
+  if (!step) {
+    gc_fail(self->error, GC_ERROR_INPUT, _("The range is too narrow to count in"));
+    return NULL;
+  }
+  g_ptr_array_add(recipe, step);
+  return gc_engine_count(self->engine, recipe, self->source, self->binning.bins, FALSE,
+                         self->progress, self->error);
 }
 
-static GcHistogram *count_in(const Job *job, GcRange range) {
-  g_autoptr(GcRecipe) recipe = scaling(job, range);
-
-  return recipe ? gc_engine_count(job->engine, recipe, job->source, job->binning.bins, FALSE,
-                                  job->progress, job->error)
-                : NULL;
-}
-
-static gboolean find_extremes(const Job *job, GcRange *extremes) {
+static gboolean find_extremes(const Binner *self, GcRange *extremes) {
   g_autoptr(GcRecipe) recipe = gc_recipe_parse("crop", NULL); /* changes no bit */
   GcRangeFinder finder;
 
-  gc_range_finder_init(&finder, &job->source->format, false);
-  if (!gc_engine_apply(job->engine, recipe, job->source, job->source->selection, &finder.sink,
-                       job->progress, job->error))
+  gc_range_finder_init(&finder, &self->source->format, false);
+  if (!gc_engine_apply(self->engine, recipe, self->source, self->source->selection, &finder.sink,
+                       self->progress, self->error))
     return FALSE;
   *extremes = finder.extremes.low <= finder.extremes.high ? finder.extremes : GC_USUAL_RANGE;
   if (extremes->low == extremes->high)
@@ -72,8 +65,8 @@ static float unscale_float(double value, GcRange extremes) {
 }
 
 /* Gives the levels of a histogram of @range the file's units. */
-static void convert_levels(const Job *job, GcHistogram *histogram, GcRange range) {
-  const double black = job->binning.black, span = job->binning.white - black;
+static void convert_levels(const Binner *self, GcHistogram *histogram, GcRange range) {
+  const double black = self->binning.black, span = self->binning.white - black;
   const GcRange own = {black + range.low * span, black + range.high * span};
 
   FOR_EACH_COLOR_CHANNEL (c) {
@@ -82,37 +75,37 @@ static void convert_levels(const Job *job, GcHistogram *histogram, GcRange range
 
     for (GcLevel *level = channel->levels; level < channel->levels + channel->n_levels; level++) {
       level->value = own.low + level->value * (own.high - own.low);
-      level->value = whole                  ? round(level->value)
-                     : counts_by_level(job) ? level->value
-                                            : unscale_float(level->value, own);
+      level->value = whole                   ? round(level->value)
+                     : counts_by_level(self) ? level->value
+                                             : unscale_float(level->value, own);
     }
     channel->stats = gc_histogram_range_stats(channel, -INFINITY, INFINITY);
   }
 }
 
-/* With the levels and the statistics of every pixel. */
-static GcHistogram *count_all(const Job *job) {
+/* The histogram has the levels and the statistics of every pixel. */
+static GcHistogram *count_all(const Binner *self) {
   GcRange range = GC_USUAL_RANGE;
   GcHistogram *histogram = NULL;
 
-  if (counts_by_level(job))
-    histogram =
-        gc_engine_histogram(job->engine, job->source, job->binning.bins, job->progress, job->error);
-  else if (find_extremes(job, &range))
-    histogram = count_in(job, range);
+  if (counts_by_level(self))
+    histogram = gc_engine_histogram(self->engine, self->source, self->binning.bins, self->progress,
+                                    self->error);
+  else if (find_extremes(self, &range))
+    histogram = count_in(self, range);
   if (histogram)
-    convert_levels(job, histogram, range);
+    convert_levels(self, histogram, range);
   return histogram;
 }
 
-static GcRange choose_range(const Job *job, const GcHistogram *all) {
+static GcRange choose_range(const Binner *self, const GcHistogram *all) {
   GcRange range = {INFINITY, -INFINITY};
 
-  if (job->binning.span == GC_SPAN_GIVEN)
-    return (GcRange){job->binning.low, job->binning.high};
-  /* So each bin has as many levels as the next. */
-  if (job->binning.span == GC_SPAN_TYPE && counts_by_level(job))
-    return (GcRange){job->binning.black, job->binning.white + 1};
+  if (self->binning.span == GC_SPAN_GIVEN)
+    return (GcRange){self->binning.low, self->binning.high};
+  /* The + 1 gives every bin the same number of levels. */
+  if (self->binning.span == GC_SPAN_TYPE && counts_by_level(self))
+    return (GcRange){self->binning.black, self->binning.white + 1};
   for (int c = GC_CHANNEL_RED; c <= GC_CHANNEL_BLUE; c++) {
     range.low = MIN(range.low, all->channels[c].stats.min);
     range.high = MAX(range.high, all->channels[c].stats.max);
@@ -142,15 +135,15 @@ static void bin_levels(GcHistogram *histogram, GcRange range) {
   }
 }
 
-/* The levels of other samples are too coarse for that, so those are counted again. */
-static gboolean bin_pixels(const Job *job, GcHistogram *histogram, GcRange range) {
-  const double black = job->binning.black, span = job->binning.white - black;
+/* The levels of floats and 32-bit samples are too coarse to rebin, so pixels are counted again. */
+static gboolean bin_pixels(const Binner *self, GcHistogram *histogram, GcRange range) {
+  const double black = self->binning.black, span = self->binning.white - black;
   const double low = (range.low - black) / span, high = (range.high - black) / span;
   const double nudge = nudge_for((GcRange){low, high});
-  g_autoptr(GcHistogram) inside = count_in(job, (GcRange){low - nudge, high - nudge});
-  /* That one takes the highest value for one above the range. */
+  g_autoptr(GcHistogram) inside = count_in(self, (GcRange){low - nudge, high - nudge});
+  /* `inside` counts the range's highest value as above the range. */
   g_autoptr(GcHistogram) wider =
-      inside ? count_in(job, (GcRange){low - nudge, high + nudge}) : NULL;
+      inside ? count_in(self, (GcRange){low - nudge, high + nudge}) : NULL;
 
   if (!wider)
     return FALSE;
@@ -169,31 +162,31 @@ static gboolean bin_pixels(const Job *job, GcHistogram *histogram, GcRange range
   return TRUE;
 }
 
-static GcHistogram *bin_stored(const Job *job) {
-  g_autoptr(GcHistogram) histogram = count_all(job);
+static GcHistogram *bin_stored(const Binner *self) {
+  g_autoptr(GcHistogram) histogram = count_all(self);
 
   if (!histogram)
     return NULL;
-  if (counts_by_level(job))
-    bin_levels(histogram, choose_range(job, histogram));
-  else if (!bin_pixels(job, histogram, choose_range(job, histogram)))
+  if (counts_by_level(self))
+    bin_levels(histogram, choose_range(self, histogram));
+  else if (!bin_pixels(self, histogram, choose_range(self, histogram)))
     return NULL;
   return g_steal_pointer(&histogram);
 }
 
 GcHistogram *gc_engine_bin(GcEngine *engine, GcSource *source, const GcBinning *binning,
                            const GcProgress *progress, GError **error) {
-  Job job = {engine, source, *binning, progress, error};
+  Binner self = {engine, source, *binning, progress, error};
   const bool linear = source->format.linear;
 
   if (binning->span == GC_SPAN_USUAL)
     return gc_engine_histogram(engine, source, binning->bins, progress, error);
   if (binning->black == binning->white)
-    job.binning.white = gc_type_white(source->format.type);
-  /* Numbers that are taken for perceptual ones get no curve. */
+    self.binning.white = gc_type_white(source->format.type);
+  /* Calling the numbers perceptual keeps the engine from applying a tone curve. */
   source->format.linear = false;
 
-  GcHistogram *histogram = bin_stored(&job);
+  GcHistogram *histogram = bin_stored(&self);
 
   source->format.linear = linear;
   return histogram;

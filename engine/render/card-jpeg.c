@@ -6,10 +6,10 @@
 #include <unistd.h>
 
 GcJpegSupport gc_card_jpeg_support(GcDispatcher *dispatcher, GError **error) {
-  const GcQuestion question = {GC_WIRE_ASK_JPEG, GC_WIRE_JPEG_SUPPORT, NULL, -1};
+  const GcQuery query = {GC_WIRE_ASK_JPEG, GC_WIRE_JPEG_SUPPORT, NULL, -1};
   g_auto(GcMessage) reply = GC_MESSAGE_INIT;
 
-  if (!gc_dispatcher_ask(dispatcher, question, &reply, error))
+  if (!gc_dispatcher_query(dispatcher, query, &reply, error))
     return GC_JPEG_NOT_ON_CARD;
   return (GcJpegSupport)g_variant_get_int32(reply.body);
 }
@@ -20,10 +20,10 @@ GBytes *gc_card_jpeg_decode(GcDispatcher *dispatcher, int fd, const GcJpegInput 
   GVariant *body =
       g_variant_new("((ii)t@ay)", settings.memory, settings.budget_mb, generation,
                     g_variant_new_fixed_array(G_VARIANT_TYPE_BYTE, input, sizeof *input, 1));
-  const GcQuestion question = {GC_WIRE_DECODE, GC_WIRE_DECODED, body, fd};
+  const GcQuery query = {GC_WIRE_DECODE, GC_WIRE_DECODED, body, fd};
   g_auto(GcMessage) reply = GC_MESSAGE_INIT;
 
-  if (!gc_dispatcher_ask(dispatcher, question, &reply, error))
+  if (!gc_dispatcher_query(dispatcher, query, &reply, error))
     return NULL;
   return g_variant_get_data_as_bytes(reply.body);
 }
@@ -32,10 +32,10 @@ GBytes *gc_card_jpeg_encode(GcDispatcher *dispatcher, const GcJpegOutput *output
   GVariant *body =
       g_variant_new("(ii@ay)", output->across, output->down,
                     g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, output->model, TRUE));
-  const GcQuestion question = {GC_WIRE_ENCODE, GC_WIRE_ENCODED, body, -1};
+  const GcQuery query = {GC_WIRE_ENCODE, GC_WIRE_ENCODED, body, -1};
   g_auto(GcMessage) reply = GC_MESSAGE_INIT;
 
-  if (!gc_dispatcher_ask(dispatcher, question, &reply, error))
+  if (!gc_dispatcher_query(dispatcher, query, &reply, error))
     return NULL;
 
   size_t length = g_variant_get_uint64(reply.body);

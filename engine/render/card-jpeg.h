@@ -1,4 +1,4 @@
-/* The client's side of the messages for JPEG files. engine.h says what each does. */
+/* The client's side of the messages for JPEG files. renderer.h says what each does. */
 #pragma once
 
 #include "engine/render/dispatcher.h"
@@ -11,7 +11,7 @@ GcJpegSupport gc_card_jpeg_support(GcDispatcher *dispatcher, GError **error);
 GBytes *gc_card_jpeg_decode(GcDispatcher *dispatcher, int fd, const GcJpegInput *input,
                             guint64 generation, GError **error);
 
-/* Straight after a job that kept its result. */
+/* Call this straight after a job that kept its result. */
 GBytes *gc_card_jpeg_encode(GcDispatcher *dispatcher, const GcJpegOutput *output, GError **error);
 
 G_END_DECLS

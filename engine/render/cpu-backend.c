@@ -33,10 +33,10 @@ typedef struct {
   const GcView *source, *result;
   unsigned kept;
   bool unchanged;
-} Restoring;
+} RestoreArgs;
 
 static void restore_tile(const void *data, GcRect tile, G_GNUC_UNUSED void *scratch) {
-  const Restoring *r = data;
+  const RestoreArgs *r = data;
 
   for (int y = tile.y; y < tile.y + tile.h; y++)
     for (int x = tile.x; x < tile.x + tile.w; x++)
@@ -46,7 +46,7 @@ static void restore_tile(const void *data, GcRect tile, G_GNUC_UNUSED void *scra
 static void restore(GcRun *run, const GcView *source, const GcView *result, GcRect rect,
                     unsigned kept, bool unchanged) {
   gc_cpu_for_tiles(run, rect, 4096, 16, 0, restore_tile,
-                   &(Restoring){source, result, kept, unchanged});
+                   &(RestoreArgs){source, result, kept, unchanged});
 }
 
 static void checkpoint(GcRun *run) {
@@ -65,7 +65,7 @@ static const GcOps ops = {.entry = entry,
                           .restore = restore,
                           .checkpoint = checkpoint};
 
-/* Queues the band if it went well, and the address of the error if not. */
+/* Pushes the band to `finished`, or the address of the run's error after a failure. */
 static void run_band(gpointer band, gpointer data) {
   Cpu *self = data;
   GcRun *run = &self->cpu.run;
@@ -131,7 +131,7 @@ static gboolean wait_for_band(GcBackend *backend, GError **error) {
   GcRun *run = &self->cpu.run;
   gpointer outcome = NULL;
 
-  while (!(outcome = g_async_queue_timeout_pop(self->finished, (guint64)GC_PATIENCE_MS * 1000)))
+  while (!(outcome = g_async_queue_timeout_pop(self->finished, (guint64)GC_TICK_MS * 1000)))
     if (!backend->waiter->tick(backend->waiter, g_atomic_int_get(&run->permille) / 1000.0, error))
       return FALSE;
   if (outcome != &run->error)

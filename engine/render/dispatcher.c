@@ -10,7 +10,7 @@
 
 /* A sticky CUDA error or a context lost to a suspend is mended by one new worker, or not at all. */
 #define WORKERS_TO_TRY 2
-/* What a back end may hold between calls. */
+/* What a back end may hold between calls: idle memory, traded against allocating again. */
 #define KEPT_BYTES ((size_t)256 << 20)
 
 #ifdef HAVE_UNIFIED_MEMORY
@@ -23,6 +23,11 @@ static void drop_backend(GcDispatcher *self) {
   g_clear_pointer(&self->backend, gc_backend_free);
 }
 
+static void set_text(char **field, const char *text) {
+  g_free(*field);
+  *field = g_strdup(text);
+}
+
 void gc_dispatcher_clear(GcDispatcher *self) {
   drop_backend(self);
   g_free(self->worker_path);
@@ -31,7 +36,7 @@ void gc_dispatcher_clear(GcDispatcher *self) {
   g_free(self->unified.card);
 }
 
-void gc_dispatcher_rest(GcDispatcher *self) {
+void gc_dispatcher_trim(GcDispatcher *self) {
   if (self->backend && self->backend->peak_bytes > KEPT_BYTES)
     drop_backend(self);
 }
@@ -39,8 +44,7 @@ void gc_dispatcher_rest(GcDispatcher *self) {
 void gc_dispatcher_set_fallback_reason(GcDispatcher *self, const char *reason) {
   if (!reason != !self->fallback_reason)
     drop_backend(self);
-  g_free(self->fallback_reason);
-  self->fallback_reason = g_strdup(reason);
+  set_text(&self->fallback_reason, reason);
   self->lacks_card = FALSE;
 }
 
@@ -67,14 +71,7 @@ static GcMemoryMode memory_mode(const GcDispatcher *self) {
   return gc_memory_mode_choose(gc_dispatcher_worker_settings(self).memory, &self->unified);
 }
 
-static void note_card(GcDispatcher *self, const GcLink *link) {
-  g_clear_pointer(&self->unified.card, g_free);
-  if (link)
-    self->unified =
-        (GcUnified){gc_link_unified(link)->support, g_strdup(gc_link_unified(link)->card)};
-}
-
-static gboolean reach_worker(GcDispatcher *self, GcPass *pass, GcStatus *status, GError **error) {
+static gboolean connect_worker(GcDispatcher *self, GcPass *pass, GcStatus *status, GError **error) {
   if (self->backend && !self->backend->is_alive(self->backend))
     drop_backend(self);
   if (!self->backend) {
@@ -83,18 +80,20 @@ static gboolean reach_worker(GcDispatcher *self, GcPass *pass, GcStatus *status,
         gc_link_open(self->worker_path, self->owner, &pass->waiter, status, error);
 
     gc_timing_add(GC_PHASE_START, since);
-    note_card(self, link);
+    g_clear_pointer(&self->unified.card, g_free);
     if (!link)
       return FALSE;
+    self->unified =
+        (GcUnified){gc_link_unified(link)->support, g_strdup(gc_link_unified(link)->card)};
     GcSettings settings = gc_dispatcher_worker_settings(self);
     self->backend = gc_remote_backend_new(g_steal_pointer(&link), &settings);
   }
   return TRUE;
 }
 
-/* With no job in @pass, it only finds out whether the worker is ready. */
+/* With no job in @pass, this only finds out whether the worker is ready. */
 static gboolean try_worker(GcDispatcher *self, GcPass *pass, GcStatus *status, GError **error) {
-  if (!reach_worker(self, pass, status, error))
+  if (!connect_worker(self, pass, status, error))
     return FALSE;
   if (pass->job)
     return run_on_backend(self, pass, error);
@@ -139,10 +138,9 @@ static gboolean decline(const GcDispatcher *self, GError **error) {
                  self->fallback_reason ? self->fallback_reason : _("the back end is set to cpu"));
 }
 
-/* It is not asked twice: what upset one worker would upset the next. */
-gboolean gc_dispatcher_ask(GcDispatcher *self, GcQuestion question, GcMessage *reply,
-                           GError **error) {
-  g_autoptr(GVariant) body G_GNUC_UNUSED = question.body ? g_variant_ref_sink(question.body) : NULL;
+/* A query is not retried: a file that broke one worker would break the next. */
+gboolean gc_dispatcher_query(GcDispatcher *self, GcQuery query, GcMessage *reply, GError **error) {
+  g_autoptr(GVariant) body G_GNUC_UNUSED = query.body ? g_variant_ref_sink(query.body) : NULL;
   g_autoptr(GcStatus) status = g_new0(GcStatus, 1);
   GError *cause = NULL;
   GcPass pass;
@@ -150,10 +148,10 @@ gboolean gc_dispatcher_ask(GcDispatcher *self, GcQuestion question, GcMessage *r
   if (!wants_gpu(self))
     return decline(self, error);
   gc_pass_init(&pass);
-  if (!reach_worker(self, &pass, status, error))
+  if (!connect_worker(self, &pass, status, error))
     return FALSE;
   self->backend->waiter = &pass.waiter;
-  if (gc_remote_ask(self->backend, &question, reply, &cause))
+  if (gc_remote_query(self->backend, &query, reply, &cause))
     return TRUE;
   if (!has_code(cause, GC_ERROR_DECLINED))
     drop_backend(self);
@@ -172,8 +170,8 @@ gboolean gc_dispatcher_run(GcDispatcher *self, GcPass *pass, GError **error) {
 
     if (run_on_gpu(self, pass, status, &cause))
       return TRUE;
-    gboolean users_limit = has_code(cause, GC_ERROR_BUDGET) && settings->budget_mb;
-    if (users_limit || pass->stopped_by_caller || pass->job->keeps_result) {
+    gboolean over_user_budget = has_code(cause, GC_ERROR_BUDGET) && settings->budget_mb;
+    if (over_user_budget || pass->stopped_by_caller || pass->job->keeps_result) {
       g_propagate_error(error, g_steal_pointer(&cause));
       return FALSE;
     }
@@ -191,11 +189,6 @@ gboolean gc_dispatcher_run(GcDispatcher *self, GcPass *pass, GError **error) {
   return run_on_backend(self, pass, error);
 }
 
-static void set_text(char **field, const char *text) {
-  g_free(*field);
-  *field = g_strdup(text);
-}
-
 GcStatus *gc_dispatcher_status(GcDispatcher *self) {
   const GcSettings *settings = &self->settings;
   GcStatus *status = g_new0(GcStatus, 1);
@@ -203,7 +196,7 @@ GcStatus *gc_dispatcher_status(GcDispatcher *self) {
   GcPass pass;
 
   gc_pass_init(&pass);
-  /* The worker tells of the card when a connection is made. */
+  /* The worker describes its card only on a new connection. */
   drop_backend(self);
   status->modes = g_strdup(self->worker_path ? MEMORY_MODES : "");
   status->reason = g_strdup("");

@@ -14,9 +14,9 @@ typedef struct {
   char *worker_path;
   GPid owner;
   char *fallback_reason; /* once set, all work goes to the CPU */
-  gboolean lacks_card;   /* that is because the machine has none */
+  gboolean lacks_card;   /* the reason is that the machine has no card */
   char *unified_failure; /* once set, the GPU works in the explicit mode */
-  GcUnified unified;     /* of the worker that was last reached; else it has no card */
+  GcUnified unified;     /* of the last worker; without one, `card` is NULL */
   GcBackend *backend;    /* may be NULL */
 } GcDispatcher;
 
@@ -26,13 +26,13 @@ void gc_dispatcher_clear(GcDispatcher *dispatcher);
 gboolean gc_dispatcher_run(GcDispatcher *dispatcher, GcPass *pass, GError **error);
 
 /* A floating body is consumed. */
-gboolean gc_dispatcher_ask(GcDispatcher *dispatcher, GcQuestion question, GcMessage *reply,
-                           GError **error);
+gboolean gc_dispatcher_query(GcDispatcher *dispatcher, GcQuery query, GcMessage *reply,
+                             GError **error);
 
 GcSettings gc_dispatcher_worker_settings(const GcDispatcher *dispatcher);
 
-/* After a call's last pass: lets go of what only an unusually large job needs. */
-void gc_dispatcher_rest(GcDispatcher *dispatcher);
+/* After a call's last pass: frees a back end that holds much memory. */
+void gc_dispatcher_trim(GcDispatcher *dispatcher);
 
 void gc_dispatcher_set_fallback_reason(GcDispatcher *dispatcher, const char *reason);
 

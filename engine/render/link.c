@@ -10,22 +10,22 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-/* A worker that is on its way out holds its socket for a moment. */
+/* An exiting worker holds its socket for a moment, so a client tries for 2 s. */
 #define CONNECT_TRIES 100
 #define CONNECT_PAUSE_US 20000
-/* One that is stuck in the driver outlives SIGKILL, and each try then costs a whole time-out. */
-#define SILENT_TRIES 2
+/* A worker stuck in the driver outlives SIGKILL, and each try then costs a whole time-out. */
+#define MAX_TIMEOUTS 2
 
 struct GcLink {
   GSocket *socket;
   GPid worker;
   gboolean started; /* by this link, and no job has been planned since */
-  int n_silences;
+  int n_timeouts;
   GcUnified unified;
 };
 
-static gboolean unavailable(GcStatus *status, const char *reason, const char *advice,
-                            GError **error) {
+static gboolean fail_unavailable(GcStatus *status, const char *reason, const char *advice,
+                                 GError **error) {
   g_free(status->reason);
   g_free(status->advice);
   status->reason = g_strdup(reason);
@@ -33,11 +33,11 @@ static gboolean unavailable(GcStatus *status, const char *reason, const char *ad
   return gc_fail(error, GC_ERROR_UNAVAILABLE, "%s", reason);
 }
 
-/* The same, where CUDA has not shown that there is a card. */
-static gboolean no_card_found(GcStatus *status, const char *reason, const char *advice,
-                              GError **error) {
+/* For failures before CUDA has shown that there is a card. */
+static gboolean fail_no_card(GcStatus *status, const char *reason, const char *advice,
+                             GError **error) {
   status->lacks_card = !gc_card_is_on_bus();
-  return unavailable(status, reason, advice, error);
+  return fail_unavailable(status, reason, advice, error);
 }
 
 static gboolean explain_no_gpu(GVariant *body, GcStatus *status, GError **error) {
@@ -53,20 +53,20 @@ static gboolean explain_no_gpu(GVariant *body, GcStatus *status, GError **error)
                       detail);
   switch (why) {
   case GC_NO_GPU_DRIVER:
-    return no_card_found(status, _("no driver found"),
-                         _("If this computer has an NVIDIA card, install NVIDIA's own driver and "
-                           "restart it."),
-                         error);
+    return fail_no_card(status, _("no driver found"),
+                        _("If this computer has an NVIDIA card, install NVIDIA's own driver and "
+                          "restart it."),
+                        error);
   case GC_NO_GPU_OLD_DRIVER:
-    return unavailable(status, _("driver too old"), update, error);
+    return fail_unavailable(status, _("driver too old"), update, error);
   case GC_NO_GPU_DEVICE:
-    return no_card_found(
+    return fail_no_card(
         status, _("no device found"),
         _("Check that nvidia-smi lists the card, and that CUDA_VISIBLE_DEVICES does "
           "not hide it."),
         error);
   case GC_NO_GPU_ARCHITECTURE:
-    return unavailable(status, _("not built for this card"), rebuild, error);
+    return fail_unavailable(status, _("not built for this card"), rebuild, error);
   case GC_NO_GPU_SUSPENDED:
     g_free(status->advice);
     status->advice = g_strdup(
@@ -97,7 +97,7 @@ gboolean gc_is_worker(GPid pid) {
          strncmp(name, "gimp-cuda-worker", 15) == 0;
 }
 
-/* Until it has greeted, the peer may be the client that made the socket, so check the name. */
+/* Before the greeting, the peer may be the client that made the socket, so check its name. */
 static void kill_worker(GcLink *link) {
   if (gc_is_worker(link->worker))
     kill(link->worker, SIGKILL);
@@ -123,7 +123,7 @@ gboolean gc_link_send(GcLink *link, GcWireKind kind, GVariant *body, int fd, GcW
 /* The next message other than ALIVE. */
 static gboolean receive(GcLink *link, gboolean spare_time, GcMessage *message, GcWaiter *waiter,
                         GError **error) {
-  const int poll_ms = GC_PATIENCE_MS / 2;
+  const int poll_ms = GC_TICK_MS / 2;
   gint64 ticked = g_get_monotonic_time();
   int silent_ms = 0;
   double fraction = 0;
@@ -143,7 +143,7 @@ static gboolean receive(GcLink *link, gboolean spare_time, GcMessage *message, G
       silent_ms += poll_ms;
       if (silent_ms < gc_wire_timeout_ms())
         continue;
-      link->n_silences++;
+      link->n_timeouts++;
       kill_worker(link);
       return gc_fail(error, GC_ERROR_GPU, _("the GPU worker does not answer"));
     }
@@ -177,7 +177,7 @@ static gboolean check_kind(GcLink *link, GcWireKind kind, const GcMessage *messa
 
 gboolean gc_link_expect(GcLink *link, GcWireKind kind, GcMessage *message, GcWaiter *waiter,
                         GError **error) {
-  /* A new worker's first plan takes it as long as some hundred tiles take to read. */
+  /* A new worker's first plan takes as long as reading some hundred tiles. */
   gboolean first_plan = link->started && kind == GC_WIRE_PLAN;
 
   if (first_plan)
@@ -215,7 +215,7 @@ static GSocket *listen_at(GSocketAddress *address) {
   return g_socket_listen(listener, NULL) ? g_steal_pointer(&listener) : NULL;
 }
 
-/* NULL if nobody listens there, or has room for one more. */
+/* NULL if nobody listens at @address, or the backlog is full. */
 static GSocket *connect_to(GSocketAddress *address) {
   g_autoptr(GSocket) socket = gc_socket_new(NULL);
 
@@ -239,9 +239,8 @@ static gboolean spawn(GcLink *link, const char *path, GPid owner, const char *st
       -1, &source, &target, 1, &link->worker, NULL, NULL, NULL, error);
 }
 
-/* Whoever binds the name starts the worker and hands it the socket, so two clients cannot both
- * start one, and neither has to wait for it to listen. The link has no socket if the name was busy.
- */
+/* The client that binds the name starts the worker and hands over the socket, so two clients cannot
+ * both start one, and none waits for listen(). A busy name leaves @link's socket NULL. */
 static gboolean connect_or_start(GcLink *link, const char *path, GPid owner, const char *stamp,
                                  GError **error) {
   g_autoptr(GSocketAddress) address = make_address(path, owner);
@@ -256,7 +255,7 @@ static gboolean connect_or_start(GcLink *link, const char *path, GPid owner, con
   return TRUE;
 }
 
-static gboolean greet(GcLink *link, const char *stamp, GcWaiter *waiter, GError **error) {
+static gboolean check_greeting(GcLink *link, const char *stamp, GcWaiter *waiter, GError **error) {
   g_auto(GcMessage) message = GC_MESSAGE_INIT;
   g_autofree char *expected = g_strconcat(GC_WIRE_VERSION " ", stamp, NULL);
   const char *build = NULL;
@@ -271,7 +270,7 @@ static gboolean greet(GcLink *link, const char *stamp, GcWaiter *waiter, GError 
 }
 
 /* Why the worker's program cannot be loaded, in the dynamic linker's words, or NULL if it can. The
- * worker's own output is not kept, so it is started once more to hear that. */
+ * worker's own output is not kept, so the program is run again to read it. */
 static char *find_load_error(const char *path) {
   const char *argv[] = {path, NULL};
   g_autofree char *output = NULL;
@@ -285,36 +284,37 @@ static char *find_load_error(const char *path) {
   return g_strdup_printf(_("the GPU worker cannot start: %s"), text);
 }
 
-static gboolean reach(GcLink *link, const char *path, GPid owner, GcWaiter *waiter,
-                      GcStatus *status, GError **error) {
+static gboolean connect_link(GcLink *link, const char *path, GPid owner, GcWaiter *waiter,
+                             GcStatus *status, GError **error) {
   const char *reinstall = _("Install the plug-in again.");
   struct stat file;
 
   if (!path)
-    return no_card_found(status, _("built without CUDA"),
-                         _("Install the CUDA Toolkit and build the plug-in again."), error);
+    return fail_no_card(status, _("built without CUDA"),
+                        _("Install the CUDA Toolkit and build the plug-in again."), error);
   if (stat(path, &file) != 0)
-    return no_card_found(status, _("the GPU worker is missing"), reinstall, error);
+    return fail_no_card(status, _("the GPU worker is missing"), reinstall, error);
 
   /* A worker that was started before the file was last installed is from an older build. */
   g_autofree char *stamp = g_strdup_printf("%lu-%ld.%ld", (unsigned long)file.st_ino,
                                            (long)file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
-  for (int tries = 0; tries < CONNECT_TRIES && link->n_silences < SILENT_TRIES; tries++) {
+  for (int tries = 0; tries < CONNECT_TRIES && link->n_timeouts < MAX_TIMEOUTS; tries++) {
     g_autoptr(GError) cause = NULL;
 
     if (!connect_or_start(link, path, owner, stamp, &cause))
-      return unavailable(status, cause->message, cause->domain == GC_ERROR ? "" : reinstall, error);
-    if (link->socket && greet(link, stamp, waiter, &cause))
+      return fail_unavailable(status, cause->message, cause->domain == GC_ERROR ? "" : reinstall,
+                              error);
+    if (link->socket && check_greeting(link, stamp, waiter, &cause))
       return TRUE;
-    /* One that was silent has been killed, and would hang again. */
+    /* A worker that timed out would hang again if it were run for its error. */
     g_autofree char *load_error =
-        link->started && !link->n_silences && g_error_matches(cause, GC_ERROR, GC_ERROR_GPU)
+        link->started && !link->n_timeouts && g_error_matches(cause, GC_ERROR, GC_ERROR_GPU)
             ? find_load_error(path)
             : NULL;
     if (load_error)
-      return no_card_found(status, load_error,
-                           _("Install what it lacks, or build the plug-in again on this system."),
-                           error);
+      return fail_no_card(status, load_error,
+                          _("Install what it lacks, or build the plug-in again on this system."),
+                          error);
     if (cause && (link->started || cause->code == GC_ERROR_CANCELLED)) {
       g_propagate_error(error, g_steal_pointer(&cause));
       return FALSE;
@@ -322,7 +322,7 @@ static gboolean reach(GcLink *link, const char *path, GPid owner, GcWaiter *wait
     g_clear_object(&link->socket);
     g_usleep(CONNECT_PAUSE_US);
   }
-  return unavailable(status, _("the GPU worker does not answer"), _("Restart GIMP."), error);
+  return fail_unavailable(status, _("the GPU worker does not answer"), _("Restart GIMP."), error);
 }
 
 GcLink *gc_link_open(const char *worker_path, GPid owner, GcWaiter *waiter, GcStatus *status,
@@ -331,7 +331,7 @@ GcLink *gc_link_open(const char *worker_path, GPid owner, GcWaiter *waiter, GcSt
   g_auto(GcMessage) message = GC_MESSAGE_INIT;
   int support = 0;
 
-  if (!reach(link, worker_path, owner, waiter, status, error))
+  if (!connect_link(link, worker_path, owner, waiter, status, error))
     return NULL;
   if (!receive(link, link->started, &message, waiter, error))
     return NULL;

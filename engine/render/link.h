@@ -19,7 +19,7 @@ GcLink *gc_link_open(const char *worker_path, GPid owner, GcWaiter *waiter, GcSt
 void gc_link_close(GcLink *link);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcLink, gc_link_close)
 
-/* What the worker said of its card. It lasts as long as @link. */
+/* The result lasts as long as @link. */
 const GcUnified *gc_link_unified(const GcLink *link);
 
 /* A worker that fails in either of these is killed, so that the next link gets a new one. */
@@ -28,7 +28,7 @@ gboolean gc_link_send(GcLink *link, GcWireKind kind, GVariant *body, int fd, GcW
 gboolean gc_link_expect(GcLink *link, GcWireKind kind, GcMessage *message, GcWaiter *waiter,
                         GError **error);
 
-/* As a worker does that has been idle for long. */
+/* A worker hangs up when it has been idle for long. */
 gboolean gc_link_has_hung_up(const GcLink *link);
 
 G_END_DECLS

@@ -47,7 +47,7 @@ static char *measurement_key(const GcChain *chain, int index) {
   return g_string_free(key, FALSE);
 }
 
-/* A selection has no place in a picture that has been moved or resized. */
+/* The selection does not fit a picture that has been moved or resized. */
 static gboolean measures_selection(const GcChain *chain, int index) {
   return chain->stages[index].measure_selection && gc_chain_keeps_geometry(chain, index);
 }
@@ -57,7 +57,6 @@ static GcRect measured_area(const GcMeasurer *self, int index) {
                                                 : gc_chain_bounds(self->chain, index);
 }
 
-/* @generation is the job's. */
 static GBytes *count(GcMeasurer *self, int index, guint64 generation, GcPass pass, GError **error) {
   GcJob job = {.chain = self->chain,
                .end = index,
@@ -128,13 +127,13 @@ static GBytes *count_slices(GcMeasurer *self, int index, GcPass pass, GError **e
   return g_bytes_new_take(g_array_steal(sums, NULL), n * sizeof(guint64));
 }
 
-/* Shows @finder the input of the stage @index. */
-static gboolean look_at_input(GcMeasurer *self, int index, GcPass pass, gpointer finder,
-                              GError **error) {
+/* Writes the input of the stage @index to @finder. */
+static gboolean scan_input(GcMeasurer *self, int index, GcPass pass, gpointer finder,
+                           GError **error) {
   const GcChain *chain = self->chain;
   g_autoptr(GcRecipe) before = gc_recipe_copy(chain->recipe);
 
-  /* The steps before it, and one that changes nothing, since a chain cannot be empty. */
+  /* The earlier steps, and an identity step, since a chain cannot be empty. */
   g_ptr_array_set_size(before, index);
   g_ptr_array_add(
       before, gc_range_step_new(GC_USUAL_RANGE, GC_USUAL_RANGE, chain->stages[index].input.linear));
@@ -174,17 +173,17 @@ static gboolean find_range(GcMeasurer *self, int index, GBytes *counters, GcPass
   if (!may_be_off_scale(stage, counters))
     return TRUE;
   gc_range_finder_init(&finder, &self->chain->format, stage->linear);
-  if (!visit_slices(self, index, pass, look_at_input, &finder, error))
+  if (!visit_slices(self, index, pass, scan_input, &finder, error))
     return FALSE;
   *range = gc_range_finder_result(&finder);
   return TRUE;
 }
 
-/* Gives the stage @index its picture scaled from @range. FALSE if there is no need or no way. */
+/* Inserts a step that scales stage @index's input from @range. FALSE if needless or impossible. */
 static gboolean scale_input(GcMeasurer *self, int index, GcRange range) {
   const GcStage *stage = &self->chain->stages[index];
 
-  if (gc_range_is_usual(range))
+  if (range.low == 0 && range.high == 1)
     return FALSE;
   g_autoptr(GcStep) to_usual = gc_range_step_new(range, GC_USUAL_RANGE, stage->linear);
   g_autoptr(GcStep) back = gc_range_step_new(GC_USUAL_RANGE, range, stage->linear);
@@ -200,7 +199,7 @@ static gboolean scale_input(GcMeasurer *self, int index, GcRange range) {
   return TRUE;
 }
 
-static const Measurement *recall(GcMeasurer *self, const char *key) {
+static const Measurement *find_measurement(GcMeasurer *self, const char *key) {
   const GcStack *stack = self->source->stack;
 
   for (guint i = 0; stack && stack->measurements && i < stack->measurements->len; i++)
@@ -218,7 +217,7 @@ static const Measurement *recall(GcMeasurer *self, const char *key) {
   return NULL;
 }
 
-static void keep(GcMeasurer *self, Measurement *measurement) {
+static void store_measurement(GcMeasurer *self, Measurement *measurement) {
   GcStack *stack = self->source->stack;
 
   if (stack && !stack->measurements)
@@ -231,11 +230,11 @@ static void keep(GcMeasurer *self, Measurement *measurement) {
     free_measurement(g_queue_pop_tail(self->kept));
 }
 
-/* It lasts until the next one is made. Without a @pass, there may be none and no error. */
+/* The result lasts until the next call. Without a @pass, NULL means that none is stored. */
 static const Measurement *measure(GcMeasurer *self, int index, gboolean may_scale,
                                   const GcPass *pass, GError **error) {
   g_autofree char *key = measurement_key(self->chain, index);
-  const Measurement *known = recall(self, key);
+  const Measurement *known = find_measurement(self, key);
 
   if (known || !pass)
     return known;
@@ -249,11 +248,11 @@ static const Measurement *measure(GcMeasurer *self, int index, gboolean may_scal
                                .key = g_steal_pointer(&key),
                                .counters = g_steal_pointer(&counters),
                                .range = range};
-  keep(self, measurement);
+  store_measurement(self, measurement);
   return measurement;
 }
 
-static gboolean conclude(GcMeasurer *self, int index, const GcPass *pass, GError **error) {
+gboolean gc_measure_stage(GcMeasurer *self, int index, const GcPass *pass, GError **error) {
   const Measurement *measurement = measure(self, index, TRUE, pass, error);
 
   if (measurement && scale_input(self, index, measurement->range))
@@ -262,14 +261,6 @@ static gboolean conclude(GcMeasurer *self, int index, const GcPass *pass, GError
     return FALSE;
   gc_chain_conclude(self->chain, index, measurement->counters);
   return TRUE;
-}
-
-gboolean gc_measure_stage(GcMeasurer *self, int index, GcPass pass, GError **error) {
-  return conclude(self, index, &pass, error);
-}
-
-gboolean gc_measure_recall(GcMeasurer *self, int index) {
-  return conclude(self, index, NULL, NULL);
 }
 
 static GcHistogram *make_histogram(const GcChain *chain, GBytes *counters) {

@@ -6,8 +6,7 @@
 
 G_BEGIN_DECLS
 
-/* The last few measurements, which other recipes on the same pixels can use too. It starts as all
- * zeros. */
+/* The last few measurements, for other recipes on the same pixels. All zeros is empty. */
 typedef GQueue GcMeasurements;
 
 void gc_measurements_clear(GcMeasurements *kept);
@@ -19,11 +18,9 @@ typedef struct {
   GcChain *chain; /* measuring may replace it by one with further steps: see range.h */
 } GcMeasurer;
 
-/* Gives the stage @index its counters; those before it must have theirs. @pass has no job yet. */
-gboolean gc_measure_stage(GcMeasurer *measurer, int index, GcPass pass, GError **error);
-
-/* The same without a pass. FALSE if that would take one. */
-gboolean gc_measure_recall(GcMeasurer *measurer, int index);
+/* Gives the stage @index its counters; earlier stages must have theirs. @pass has no job yet. With
+ * a NULL @pass it only uses a stored measurement, and returns FALSE if there is none. */
+gboolean gc_measure_stage(GcMeasurer *measurer, int index, const GcPass *pass, GError **error);
 
 /* For a chain that ends in gc_histogram_filter. @may_scale is as for gc_engine_count(). */
 GcHistogram *gc_measure_histogram(GcMeasurer *measurer, gboolean may_scale, GcPass pass,

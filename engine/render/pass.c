@@ -5,7 +5,7 @@
 
 #include <glib/gi18n-lib.h>
 
-/* The most that a source holds so as not to fetch it twice. */
+/* The most that a source holds: memory, traded against fetching tiles twice. */
 #define HOLD_BYTES ((size_t)150 << 20)
 
 static gboolean tick(GcWaiter *waiter, double fraction, GError **error) {
@@ -19,11 +19,11 @@ static gboolean tick(GcWaiter *waiter, double fraction, GError **error) {
   return gc_fail(error, GC_ERROR_CANCELLED, _("Cancelled"));
 }
 
-static void hold(GcPass *pass, int y, size_t in_use) {
-  size_t room = pass->budget ? pass->budget - MIN(pass->budget, in_use) : HOLD_BYTES;
+static void hold_rows(GcPass *pass, int y, size_t in_use) {
+  size_t available = pass->budget ? pass->budget - MIN(pass->budget, in_use) : HOLD_BYTES;
 
   if (pass->source->hold)
-    pass->source->hold(pass->source, pass->holds_all ? 0 : y, MIN(room, HOLD_BYTES));
+    pass->source->hold(pass->source, pass->holds_all ? 0 : y, MIN(available, HOLD_BYTES));
 }
 
 /* Tiles can be read while the worker makes its CUDA context. */
@@ -32,7 +32,7 @@ static gboolean use_spare_time(GcWaiter *waiter) {
 
   if (!pass->job || !pass->source->prefetch)
     return FALSE;
-  hold(pass, 0, pass->budget / 2);
+  hold_rows(pass, 0, pass->budget / 2);
   return pass->source->prefetch(pass->source,
                                 gc_region_bounds(gc_job_needs(pass->job, pass->job->area),
                                                  pass->source->width, pass->source->height));
@@ -78,10 +78,10 @@ static gboolean read_input(GcPass *pass, const GcBand *band, const GcBand *next,
     left = (GcRect){left.x, pass->filled_until, left.w, gc_rect_bottom(left) - pass->filled_until};
   pass->filled_until = -1;
   if (next) {
-    hold(pass, gc_div_up(gc_rect_bottom(left), GC_TILE) * GC_TILE, in_use);
+    hold_rows(pass, gc_div_up(gc_rect_bottom(left), GC_TILE) * GC_TILE, in_use);
     return read_ahead(pass, in, &next->in, left.y, error);
   }
-  hold(pass, first_row_read_again(pass, band), in_use);
+  hold_rows(pass, first_row_read_again(pass, band), in_use);
   GC_FOR_EACH_PIECE (piece, left, in->width, in->height)
     if (!pass->source->read(pass->source, piece, gc_view_at(in, piece.x, piece.y), in->pitch,
                             error))
@@ -153,7 +153,7 @@ static gboolean submit_band(GcPass *pass, GcBackend *backend, int index, GError 
   return backend->submit(backend, pass->job->area, index, error);
 }
 
-/* What the card keeps of the source counts too. */
+/* Includes the layer if the card keeps it. */
 static size_t count_bytes(const GcBackend *backend) {
   const GcChain *chain = backend->job.chain;
   size_t layer = (size_t)chain->width * (size_t)chain->height * gc_pixel_bytes(&chain->format);
@@ -187,7 +187,7 @@ static GcView packed_view(const void *data, const GcFormat *format, GcRect regio
       (char *)data, (size_t)region.w * gc_pixel_bytes(format), region, bounds.w, bounds.h, *format};
 }
 
-/* The source and the sink where they lie, or all zeros if bands must be copied. */
+/* Views of the source's and the sink's own memory, or all zeros if bands must be copied. */
 static GcBand find_packed(const GcPass *pass) {
   const GcJob *job = pass->job;
   const GcFormat *format = &job->chain->format;

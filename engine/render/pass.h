@@ -14,12 +14,12 @@ typedef struct {
   size_t budget; /* the user's, or 0 */
 
   const GcProgress *progress; /* may be NULL */
-  double start, span;         /* this pass's share of it */
+  double start, span;         /* this pass's share of the progress */
   int bands_done, n_bands;
   gboolean holds_all; /* another pass will ask the source for the same pixels */
   int filled_until;   /* the next band's input is already in its slot above this row; or -1 */
 
-  /* The source, the sink or the progress ended it, so no other back end would do better. */
+  /* The source, the sink or a cancel ended the pass, so no other back end would do better. */
   gboolean stopped_by_caller;
   GBytes *counters; /* a measuring job's result, for the caller to take */
 } GcPass;

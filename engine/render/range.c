@@ -2,10 +2,10 @@
 
 #include "engine/filters/registry.h"
 
-/* A camera's 12 bits in samples of 16 are narrow. */
+/* The span of a camera's 12 bits in samples of 16. */
 #define NARROW_SPAN (1.0 / 16)
 
-static void look_at(GcRangeFinder *finder, float value) {
+static void add_value(GcRangeFinder *finder, float value) {
   if (!gc_is_finite(value))
     return;
   finder->extremes.low = MIN(finder->extremes.low, value);
@@ -16,8 +16,8 @@ static void look_at(GcRangeFinder *finder, float value) {
     finder->n_inside++;
 }
 
-static gboolean look(GcSink *sink, GcRect rect, const void *pixels, size_t pitch,
-                     G_GNUC_UNUSED GError **error) {
+static gboolean scan_pixels(GcSink *sink, GcRect rect, const void *pixels, size_t pitch,
+                            G_GNUC_UNUSED GError **error) {
   GcRangeFinder *finder = (GcRangeFinder *)sink;
   const GcFormat *format = &finder->format;
 
@@ -29,15 +29,17 @@ static gboolean look(GcSink *sink, GcRect rect, const void *pixels, size_t pitch
         continue;
       p = gc_to_space(&format->space, p, format->linear, finder->linear);
       for (int c = 0; c < 3; c++)
-        look_at(finder, p[c]);
+        add_value(finder, p[c]);
     }
   }
   return TRUE;
 }
 
 void gc_range_finder_init(GcRangeFinder *finder, const GcFormat *format, bool linear) {
-  *finder = (GcRangeFinder){
-      .sink.write = look, .format = *format, .linear = linear, .extremes = {INFINITY, -INFINITY}};
+  *finder = (GcRangeFinder){.sink.write = scan_pixels,
+                            .format = *format,
+                            .linear = linear,
+                            .extremes = {INFINITY, -INFINITY}};
 }
 
 GcRange gc_range_finder_result(const GcRangeFinder *finder) {

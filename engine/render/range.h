@@ -12,11 +12,11 @@ typedef struct {
   double low, high;
 } GcRange;
 
-/* A sink that looks at the finite colours of the pixels that can be seen. */
+/* A sink that finds the extremes of the finite colours of visible pixels. */
 typedef struct {
   GcSink sink;
   GcFormat format;
-  bool linear; /* the space that it looks in */
+  bool linear; /* the space of the extremes */
   GcRange extremes;
   guint64 n_inside, n_outside;
 } GcRangeFinder;
@@ -27,10 +27,6 @@ void gc_range_finder_init(GcRangeFinder *finder, const GcFormat *format, bool li
  * photograph with highlights above white stays on the usual scale. Measured data also get their
  * extremes if those lie close together. */
 GcRange gc_range_finder_result(const GcRangeFinder *finder);
-
-static inline gboolean gc_range_is_usual(GcRange range) {
-  return range.low == 0 && range.high == 1;
-}
 
 /* A step that takes the colours from one range to another. NULL if floats cannot do that. */
 GcStep *gc_range_step_new(GcRange from, GcRange to, bool linear);

@@ -96,24 +96,23 @@ static gboolean is_alive(GcBackend *backend) {
 static void free_remote(GcBackend *backend) {
   Remote *self = (Remote *)backend;
 
-  /* First, because hanging up passes the ring to another client. */
+  /* Unmap first, because hanging up passes the ring to another client. */
   unmap_ring(self);
   gc_link_close(self->link);
   g_hash_table_unref(self->sent);
   g_free(self);
 }
 
-gboolean gc_remote_ask(GcBackend *backend, const GcQuestion *question, GcMessage *reply,
-                       GError **error) {
+gboolean gc_remote_query(GcBackend *backend, const GcQuery *query, GcMessage *reply,
+                         GError **error) {
   Remote *self = (Remote *)backend;
 
   /* The worker lets go of the last job, and may pass its ring on. */
   backend->chain_id = 0;
   unmap_ring(self);
-  if (!gc_link_send(self->link, question->kind, question->body, question->fd, backend->waiter,
-                    error))
+  if (!gc_link_send(self->link, query->kind, query->body, query->fd, backend->waiter, error))
     return FALSE;
-  return gc_link_expect(self->link, question->answer, reply, backend->waiter, error);
+  return gc_link_expect(self->link, query->answer, reply, backend->waiter, error);
 }
 
 GcBackend *gc_remote_backend_new(GcLink *link, const GcSettings *settings) {

@@ -9,14 +9,14 @@ G_BEGIN_DECLS
 /* Takes @link over. */
 GcBackend *gc_remote_backend_new(GcLink *link, const GcSettings *settings);
 
-/* A message that is no part of a job. */
+/* A message outside any job. */
 typedef struct {
   GcWireKind kind, answer;
   GVariant *body; /* may be NULL */
   int fd;         /* or -1 */
-} GcQuestion;
+} GcQuery;
 
-gboolean gc_remote_ask(GcBackend *backend, const GcQuestion *question, GcMessage *reply,
-                       GError **error);
+gboolean gc_remote_query(GcBackend *backend, const GcQuery *query, GcMessage *reply,
+                         GError **error);
 
 G_END_DECLS

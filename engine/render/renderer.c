@@ -88,8 +88,8 @@ static gboolean measures(const GcChain *chain) {
   return FALSE;
 }
 
-/* Other pixels alone change nothing in a chain that measures nothing. */
-static void follow_source(GcRenderer *self) {
+/* A chain that measures nothing stays valid when only the source's pixels change. */
+static void update_chain(GcRenderer *self) {
   const GcSource *source = self->measurer.source;
   const GcChain *old = self->measurer.chain;
 
@@ -104,7 +104,7 @@ static void follow_source(GcRenderer *self) {
 }
 
 GcRect gc_renderer_bounds(GcRenderer *self) {
-  follow_source(self);
+  update_chain(self);
   return gc_chain_bounds(self->measurer.chain, self->measurer.chain->n_stages);
 }
 
@@ -125,7 +125,7 @@ GcRect gc_renderer_needs(GcRenderer *self, GcRect rect) {
   if (rect.w == 0)
     return rect;
   for (int i = 0; i < measurer->chain->n_stages; i++)
-    if (awaits_counters(&measurer->chain->stages[i]) && !gc_measure_recall(measurer, i))
+    if (awaits_counters(&measurer->chain->stages[i]) && !gc_measure_stage(measurer, i, NULL, NULL))
       return gc_chain_bounds(measurer->chain, 0);
   return needs_once_measured(measurer->chain, rect);
 }
@@ -133,14 +133,14 @@ GcRect gc_renderer_needs(GcRenderer *self, GcRect rect) {
 int gc_renderer_margin(GcRenderer *self) {
   int x = 0, y = 0;
 
-  follow_source(self);
+  update_chain(self);
   gc_chain_margins(self->measurer.chain, self->measurer.chain->n_stages, &x, &y);
   return MAX(x, y);
 }
 
 /* A stage reads as far one way as the other, so a corner shows the margins. */
 void gc_renderer_reach(GcRenderer *self, int *x, int *y) {
-  follow_source(self);
+  update_chain(self);
 
   const GcChain *chain = self->measurer.chain;
   GcRect reached = gc_chain_bounds(chain, 0);
@@ -150,7 +150,7 @@ void gc_renderer_reach(GcRenderer *self, int *x, int *y) {
   *y = reached.h - 1;
 }
 
-static void take_chosen(GcStep *step, const GcStage *stage) {
+static void copy_chosen_values(GcStep *step, const GcStage *stage) {
   for (int i = 0; stage->chosen && i < step->filter->n_params; i++)
     if (stage->chosen[i].set && !step->values[i].set)
       gc_step_set_number(step, i, stage->chosen[i].number, NULL);
@@ -162,33 +162,25 @@ GcRecipe *gc_renderer_chosen(const GcRenderer *self) {
 
   /* More stages mean a picture that was scaled (see range.h), whose numbers are not the user's. */
   for (int i = 0; chain->n_stages == (int)recipe->len && i < chain->n_stages; i++)
-    take_chosen(recipe->pdata[i], &chain->stages[i]);
+    copy_chosen_values(recipe->pdata[i], &chain->stages[i]);
   return recipe;
 }
 
-static GcPass start_pass(GcSource *source, const GcProgress *progress, int n_passes) {
-  GcPass pass;
-
-  gc_pass_init(&pass);
-  pass.source = source;
-  pass.progress = progress;
-  pass.span = 1.0 / n_passes;
-  return pass;
-}
-
-/* Makes a pass for each stage that awaits one, except the last @spared. @pass is left for one more.
- */
-static gboolean measure_stages(GcRenderer *self, int spared, const GcProgress *progress,
+/* Measures for all stages but the last @n_skipped, and leaves @pass ready for one more pass. */
+static gboolean measure_stages(GcRenderer *self, int n_skipped, const GcProgress *progress,
                                GcPass *pass, GError **error) {
   int n_passes = 1;
 
-  for (int i = 0; i < self->measurer.chain->n_stages - spared; i++)
+  for (int i = 0; i < self->measurer.chain->n_stages - n_skipped; i++)
     n_passes += awaits_counters(&self->measurer.chain->stages[i]);
-  *pass = start_pass(self->measurer.source, progress, n_passes);
-  for (int i = 0; i < self->measurer.chain->n_stages - spared; i++) {
+  gc_pass_init(pass);
+  pass->source = self->measurer.source;
+  pass->progress = progress;
+  pass->span = 1.0 / n_passes;
+  for (int i = 0; i < self->measurer.chain->n_stages - n_skipped; i++) {
     if (!awaits_counters(&self->measurer.chain->stages[i]))
       continue;
-    if (!gc_measure_stage(&self->measurer, i, *pass, error))
+    if (!gc_measure_stage(&self->measurer, i, pass, error))
       return FALSE;
     pass->start += pass->span;
   }
@@ -221,7 +213,7 @@ gboolean gc_renderer_render(GcRenderer *self, GcRect rect, GcSink *sink, const G
     return TRUE;
 
   gboolean done = render(self, rect, sink, progress, error);
-  gc_dispatcher_rest(self->measurer.dispatcher);
+  gc_dispatcher_trim(self->measurer.dispatcher);
   return done;
 }
 
@@ -247,7 +239,7 @@ GcHistogram *gc_engine_count(GcEngine *engine, const GcRecipe *before, GcSource 
   if (!renderer || !measure_stages(renderer, 1, progress, &pass, error))
     return NULL;
   GcHistogram *histogram = gc_measure_histogram(&renderer->measurer, may_scale, pass, error);
-  gc_dispatcher_rest(&engine->dispatcher);
+  gc_dispatcher_trim(&engine->dispatcher);
   return histogram;
 }
 

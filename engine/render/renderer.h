@@ -27,7 +27,7 @@ const GcSettings *gc_engine_settings(const GcEngine *engine);
 /* Why the engine fell back to the CPU against the settings' wish, or NULL if it has not. */
 const char *gc_engine_fallback_reason(const GcEngine *engine);
 
-/* Whether it fell back because the machine has no NVIDIA card, which its user need not be told. */
+/* Whether the engine fell back because the machine has no NVIDIA card, which needs no notice. */
 gboolean gc_engine_lacks_card(const GcEngine *engine);
 
 /* Falls back to the CPU for @reason. With NULL, it tries the GPU again. */
@@ -38,13 +38,13 @@ GcStatus *gc_engine_status(GcEngine *engine);
 
 typedef struct GcRenderer GcRenderer;
 
-/* @engine and @source must outlive it. It follows the source through gc_source_changed(). */
+/* @engine and @source must outlive the renderer, which notices gc_source_changed(). */
 GcRenderer *gc_renderer_new(GcEngine *engine, const GcRecipe *recipe, GcSource *source,
                             GError **error);
 void gc_renderer_free(GcRenderer *renderer);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcRenderer, gc_renderer_free)
 
-/* Has another engine do its later work. What it has measured stays. */
+/* The renderer keeps what it has measured. */
 void gc_renderer_set_engine(GcRenderer *renderer, GcEngine *engine);
 
 /* The whole result, from (0, 0). */
@@ -53,13 +53,13 @@ GcRect gc_renderer_bounds(GcRenderer *renderer);
 /* The part of the source that rendering @rect may read: all of it, if a step has yet to measure. */
 GcRect gc_renderer_needs(GcRenderer *renderer, GcRect rect);
 
-/* The margins of its steps, added up along the axis where they are widest. */
+/* The steps' margins, added up along the axis where they are widest. */
 int gc_renderer_margin(GcRenderer *renderer);
 
-/* How far a change in the source shows in the result, across and down. */
+/* How far a change in the source shows in the result. */
 void gc_renderer_reach(GcRenderer *renderer, int *x, int *y);
 
-/* Its recipe, with the numbers that stood for "automatic" as far as they are known by now. */
+/* The recipe, with the numbers chosen so far for "automatic" values. */
 GcRecipe *gc_renderer_chosen(const GcRenderer *renderer);
 
 /* Writes @rect of the result to @sink. The pixels do not depend on @rect, and the selection is not
@@ -74,8 +74,8 @@ gboolean gc_engine_apply(GcEngine *engine, const GcRecipe *recipe, GcSource *sou
 GcHistogram *gc_engine_histogram(GcEngine *engine, GcSource *source, int bins,
                                  const GcProgress *progress, GError **error);
 
-/* The same for what the steps @before, which may be NULL, make of the source. Without @may_scale
- * the bins span 0..1 whatever the picture holds. */
+/* The histogram of what the steps @before, which may be NULL, make of the source. Without
+ * @may_scale the bins span 0..1 whatever the picture holds. */
 GcHistogram *gc_engine_count(GcEngine *engine, const GcRecipe *before, GcSource *source, int bins,
                              gboolean may_scale, const GcProgress *progress, GError **error);
 
@@ -84,8 +84,8 @@ GcHistogram *gc_engine_count(GcEngine *engine, const GcRecipe *before, GcSource 
 /* With GC_JPEG_NOT_ON_CARD, the error says why. */
 GcJpegSupport gc_engine_jpeg_support(GcEngine *engine, GError **error);
 
-/* Makes the file @fd the pixels of @source, upright, until the engine's next call on another one.
- * Returns its first GC_JPEG_SAMPLE_ROWS as they are stored. It declines a file with any flaw. */
+/* Makes the file @fd the pixels of @source, upright, until the engine works on another source.
+ * Returns the first GC_JPEG_SAMPLE_ROWS as stored. A file with any flaw is declined. */
 GBytes *gc_engine_decode(GcEngine *engine, int fd, const GcJpegInput *input, GcSource *source,
                          GError **error);
 

@@ -1,4 +1,4 @@
-/* What will do the work, and why. */
+/* Which back end will do the work, and why. */
 #pragma once
 
 #include <glib.h>

@@ -8,7 +8,7 @@
 
 #include <glib/gi18n-lib.h>
 
-/* Of the examples' picture. Neither is a multiple of any tile or block. */
+/* The examples' picture. Neither side is a multiple of any tile or block. */
 enum { WIDTH = 333, HEIGHT = 517 };
 
 /* One line of the report. */
@@ -142,7 +142,7 @@ static gboolean compare(Comparison *self, const Check *check, GError **error) {
   return TRUE;
 }
 
-/* Returns the check's line. One that an engine passed by leaving the unified mode has failed. */
+/* Returns the report's line. A check fails if the engine left the unified mode during it. */
 static char *run_check(const Check *check, GcEngine *gpu, gboolean *passed, GError **error) {
   g_autoptr(GcEngine) cpu = gc_engine_new(&(GcSettings){.backend = GC_BACKEND_CPU}, NULL, 0);
   const char *mode = gc_memory_names[gc_engine_settings(gpu)->memory];
@@ -163,9 +163,9 @@ static char *run_check(const Check *check, GcEngine *gpu, gboolean *passed, GErr
 
 static gboolean run_checks(gboolean with_examples, const char *worker_path, GPid owner,
                            GcSelftestReport report, gpointer data, GError **error) {
-  GcSettings wish = {.memory = gc_memory_mode_is_held_explicit() ? GC_MEMORY_EXPLICIT
-                                                                 : GC_MEMORY_UNIFIED};
-  g_autoptr(GcEngine) probe = gc_engine_new(&wish, worker_path, owner);
+  GcSettings wanted = {.memory = gc_memory_mode_is_held_explicit() ? GC_MEMORY_EXPLICIT
+                                                                   : GC_MEMORY_UNIFIED};
+  g_autoptr(GcEngine) probe = gc_engine_new(&wanted, worker_path, owner);
   g_autoptr(GcStatus) status = gc_engine_status(probe);
 
   if (!status->cuda)

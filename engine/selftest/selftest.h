@@ -14,7 +14,7 @@ typedef gboolean (*GcSelftestReport)(const char *line, double fraction, gpointer
 gboolean gc_selftest(const char *worker_path, GPid owner, GcSelftestReport report, gpointer data,
                      GError **error);
 
-/* The same with the trials alone, which are far less work. */
+/* Runs the trials alone, which are far less work. */
 gboolean gc_selftest_trials(const char *worker_path, GPid owner, GcSelftestReport report,
                             gpointer data, GError **error);
 

@@ -10,9 +10,9 @@ G_BEGIN_DECLS
 typedef enum {
   GC_TRIAL_KERNELS,
   GC_TRIAL_BANDS,
-  GC_TRIAL_SELECTION,  /* its source has one */
-  GC_TRIAL_KEPT_LAYER, /* it measures, and then filters what the card has kept */
-  GC_TRIAL_CANCEL,     /* it is cancelled after its first band, and then run again */
+  GC_TRIAL_SELECTION,
+  GC_TRIAL_KEPT_LAYER, /* measures, then filters the layer that the card kept */
+  GC_TRIAL_CANCEL,     /* cancelled after the first band, then run again */
   GC_N_TRIAL_KINDS
 } GcTrialKind;
 

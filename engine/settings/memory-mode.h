@@ -10,7 +10,7 @@ typedef enum {
   GC_UNIFIED_NOT_BUILT,
   GC_UNIFIED_SWITCHED_OFF, /* by the worker's environment */
   GC_UNIFIED_NOT_ON_CARD,
-  /* Without paging on demand, as under WSL2, it is slow and scarce. So "auto" never chooses it. */
+  /* No paging on demand, as under WSL2: managed memory is slow and scarce, so "auto" avoids it. */
   GC_UNIFIED_LIMITED,
 } GcUnifiedSupport;
 
@@ -26,10 +26,10 @@ gboolean gc_memory_mode_is_held_explicit(void);
 /* Never GC_MEMORY_AUTO. */
 GcMemoryMode gc_memory_mode_choose(GcMemoryMode setting, const GcUnified *unified);
 
-/* Why that is the mode, in a few translated words. */
+/* Why gc_memory_mode_choose() gives its mode, in a few translated words. */
 char *gc_memory_mode_explain(GcMemoryMode setting, const GcUnified *unified);
 
-/* The same after the unified mode has failed with @message. */
+/* The reason after the unified mode has failed with @message. */
 char *gc_memory_mode_explain_failure(const char *message);
 
 G_END_DECLS

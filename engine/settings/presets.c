@@ -48,7 +48,7 @@ static char *file_path(const char *folder, const char *kind, const char *name, G
   return g_build_filename(folder, kind, file, NULL);
 }
 
-/* A link that leads nowhere is the user's too. */
+/* A dangling link counts, since it is the user's too. */
 static gboolean exists(const char *path) {
   return g_file_test(path, G_FILE_TEST_EXISTS | G_FILE_TEST_IS_SYMLINK);
 }
@@ -106,7 +106,7 @@ static GcRecipe *load(const char *path, GError **error) {
   return recipe;
 }
 
-/* Whether nothing that we cannot read would be lost with @path. */
+/* A file that cannot be read is never replaced. */
 static gboolean is_replaceable(const char *path, GError **error) {
   if (!exists(path))
     return TRUE;
@@ -139,7 +139,7 @@ static gboolean store(const char *path, const char *name, const GcRecipe *recipe
 
   g_key_file_set_string(keys, GROUP, "name", name);
   g_key_file_set_string(keys, GROUP, "recipe", steps);
-  /* Last, so that a file that was cut short is not taken for a shorter recipe. */
+  /* The version is last, so that a file that was cut short is not taken for a shorter recipe. */
   g_key_file_set_integer(keys, GROUP, "version", GC_PRESET_VERSION);
 
   g_autofree char *text = g_key_file_to_data(keys, &length, NULL);
@@ -154,8 +154,7 @@ static gboolean store(const char *path, const char *name, const GcRecipe *recipe
   return gc_file_replace(path, text, (gssize)length, error);
 }
 
-/* The path of a preset that is there. */
-static char *find(const char *folder, const char *name, GError **error) {
+static char *find_preset(const char *folder, const char *name, GError **error) {
   g_autofree char *path = file_path(folder, PRESETS, name, error);
 
   if (!path || exists(path))
@@ -175,7 +174,7 @@ static char *find(const char *folder, const char *name, GError **error) {
 }
 
 GcRecipe *gc_preset_load(const char *folder, const char *name, GError **error) {
-  g_autofree char *path = find(folder, name, error);
+  g_autofree char *path = find_preset(folder, name, error);
 
   return path ? load(path, error) : NULL;
 }
@@ -188,7 +187,7 @@ gboolean gc_preset_save(const char *folder, const char *name, const GcRecipe *re
 }
 
 gboolean gc_preset_delete(const char *folder, const char *name, GError **error) {
-  g_autofree char *path = find(folder, name, error);
+  g_autofree char *path = find_preset(folder, name, error);
 
   if (!path)
     return FALSE;
@@ -197,14 +196,14 @@ gboolean gc_preset_delete(const char *folder, const char *name, GError **error) 
   return g_unlink(path) == 0 || fail_to_change(path, error);
 }
 
-static gboolean leads_to(const char *name, const char *file) {
+static gboolean is_name_of(const char *name, const char *file) {
   if (!name || !*name || !g_utf8_validate(name, -1, NULL))
     return FALSE;
   g_autofree char *expected = file_name(name);
   return strcmp(expected, file) == 0;
 }
 
-/* The name that leads to @file, or NULL. Only a very long one is not in the file's own name. */
+/* The name of the preset in @file, or NULL. Only a very long name must be read from the file. */
 static char *name_of(const char *presets, const char *file) {
   if (!g_str_has_suffix(file, SUFFIX))
     return NULL;
@@ -213,11 +212,11 @@ static char *name_of(const char *presets, const char *file) {
     g_autoptr(GKeyFile) keys = load_keys(path);
     g_autofree char *stored = g_key_file_get_string(keys, GROUP, "name", NULL);
 
-    if (leads_to(stored, file))
+    if (is_name_of(stored, file))
       return g_steal_pointer(&stored);
   }
   g_autofree char *name = g_uri_unescape_segment(file, file + strlen(file) - strlen(SUFFIX), NULL);
-  return leads_to(name, file) ? g_steal_pointer(&name) : NULL;
+  return is_name_of(name, file) ? g_steal_pointer(&name) : NULL;
 }
 
 static int compare_names(gconstpointer a, gconstpointer b) {

@@ -1,7 +1,7 @@
-/* Named recipes and last-used values, stored as versioned files. It knows no GIMP type: @folder is
- * the "gimp-cuda" folder of a GIMP profile.
+/* Named recipes and last-used values, stored as versioned files. @folder is the "gimp-cuda"
+ * folder of a GIMP profile.
  *
- * Files are written atomically. One that cannot be read is never overwritten or removed. */
+ * Files are written atomically. An unreadable file is never overwritten or removed. */
 #pragma once
 
 #include "engine/job/recipe.h"
@@ -13,7 +13,7 @@ G_BEGIN_DECLS
 /* Reads the bytes of a stored file. */
 GcRecipe *gc_preset_parse(const char *bytes, gsize length, GError **error);
 
-/* Any UTF-8 text but "" is a name. An unknown one is an error that suggests the nearest. */
+/* Any UTF-8 text but "" is a name. An unknown name is an error that suggests the nearest. */
 GcRecipe *gc_preset_load(const char *folder, const char *name, GError **error);
 
 /* Replaces a preset of that name, unless it is damaged or of a later version. */

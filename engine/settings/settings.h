@@ -27,10 +27,10 @@ typedef struct {
   int budget_mb; /* 0: chosen from the memory that is free */
 } GcSettings;
 
-/* Reads a key file. One that does not exist gives the defaults. */
+/* A missing key file gives the defaults. */
 gboolean gc_settings_load(GcSettings *settings, const char *path, GError **error);
 
-/* Writes atomically, making the folder if need be. Keys that it does not know are kept. */
+/* Writes atomically, making the folder if need be. Unknown keys are kept. */
 gboolean gc_settings_save(const GcSettings *settings, const char *path, GError **error);
 
 /* Overrides @settings with the variables that are set. A bad value is an error. */

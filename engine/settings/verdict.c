@@ -48,7 +48,7 @@ gboolean gc_verdict_store(const char *card, GcVerdict verdict, const char *detai
 
   gsize length = 0;
   g_autofree char *text = g_key_file_to_data(file, &length, NULL);
-  /* On the disk before the check starts, so that one that stops the computer is not repeated. */
+  /* Synced before the check starts, so a check that stops the computer is not repeated. */
   return g_file_set_contents_full(path, text, (gssize)length,
                                   G_FILE_SET_CONTENTS_CONSISTENT | G_FILE_SET_CONTENTS_DURABLE,
                                   0600, NULL);

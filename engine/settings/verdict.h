@@ -21,7 +21,7 @@ typedef enum {
  * what was stored with the verdict, or "". A file that cannot be read is no verdict. */
 GcVerdict gc_verdict_load(const char *card, char **detail);
 
-/* GC_VERDICT_NONE forgets it. FALSE if the cache cannot be written. */
+/* GC_VERDICT_NONE deletes the verdict. FALSE if the cache cannot be written. */
 gboolean gc_verdict_store(const char *card, GcVerdict verdict, const char *detail);
 
 G_END_DECLS

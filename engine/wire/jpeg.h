@@ -20,7 +20,7 @@ typedef enum {
 typedef struct {
   int width, height;
   int channels;     /* 1 for grey, 3 for YCbCr */
-  int across, down; /* how many pixels share their chroma: 1 or 2 each way */
+  int across, down; /* horizontal and vertical chroma subsampling: 1 or 2 */
 } GcJpegShape;
 
 /* As a DHT segment has it: how many codes have each length from 1, and what they stand for. */

@@ -2,7 +2,7 @@
 
 #include "engine/base/error.h"
 
-/* When a connection's assets come to more than this, the next request starts afresh. */
+/* Above this, both ends forget a connection's assets: memory, traded against sending again. */
 #define KEPT_ASSET_BYTES ((gsize)64 << 20)
 
 /* The engine may put a step before and after each of the user's. */

@@ -11,9 +11,8 @@ G_BEGIN_DECLS
 #define GC_SOURCE_TYPE "(" GC_FORMAT_TYPE "iit)" /* its format, size and generation */
 #define GC_PASS_TYPE "((iiii)ibib)" /* a GcJob's area, end, masked, band_pixels, keeps_result */
 #define GC_ASSET_TYPE "(s(iii)ay)"  /* its hash, shape and bytes */
-#define GC_ASSETS_TYPE                                                                             \
-  "(ba" GC_ASSET_TYPE ")"     /* whether to forget the earlier ones, and new ones */
-#define GC_VALUE_TYPE "(bds)" /* set, and the number or the asset's hash */
+#define GC_ASSETS_TYPE "(ba" GC_ASSET_TYPE ")" /* whether to forget old assets; new assets */
+#define GC_VALUE_TYPE "(bds)"                  /* set, and the number or the asset's hash */
 #define GC_STEP_TYPE "(sa" GC_VALUE_TYPE "at)" /* the filter, its values and its counters */
 #define GC_REQUEST_TYPE                                                                            \
   "(" GC_SETTINGS_TYPE GC_SOURCE_TYPE GC_PASS_TYPE GC_ASSETS_TYPE "a" GC_STEP_TYPE ")"
@@ -30,7 +29,7 @@ typedef struct {
   GcJob job;
 } GcRequest;
 
-/* A floating reference. It carries the assets that are not in @sent, and adds them to that. */
+/* A floating reference. It carries the assets that are not in @sent, and adds them there. */
 GVariant *gc_request_encode(const GcJob *job, const GcSettings *settings, GcAssets *sent);
 
 /* For the first part of a request or of a DECODE message. */

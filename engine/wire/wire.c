@@ -38,7 +38,7 @@ int gc_wire_timeout_ms(void) {
   return (int)ms;
 }
 
-static gboolean explain(const GError *cause, GError **error) {
+static gboolean fail_from_socket(const GError *cause, GError **error) {
   if (g_error_matches(cause, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE))
     return gc_fail(error, GC_ERROR_INPUT, "malformed message");
   if (g_error_matches(cause, G_IO_ERROR, G_IO_ERROR_TIMED_OUT))
@@ -51,7 +51,7 @@ gboolean gc_wire_send(GSocket *socket, GcWireKind kind, GVariant *body, int fd, 
   g_autoptr(GError) cause = NULL;
 
   if (!gc_socket_send(socket, kind, owned, fd, gc_wire_timeout_ms(), &cause))
-    return explain(cause, error);
+    return fail_from_socket(cause, error);
   return TRUE;
 }
 
@@ -63,7 +63,7 @@ gboolean gc_wire_receive(GSocket *socket, GcMessage *message, GError **error) {
   g_autoptr(GBytes) body =
       gc_socket_receive(socket, &kind, &message->fd, gc_wire_timeout_ms(), &cause);
   if (!body)
-    return explain(cause, error);
+    return fail_from_socket(cause, error);
   if (kind >= GC_WIRE_N_KINDS)
     return gc_fail(error, GC_ERROR_INPUT, "malformed message");
   message->kind = kind;

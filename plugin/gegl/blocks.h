@@ -16,7 +16,7 @@ void gc_blocks_free(GcBlocks *blocks);
 
 int gc_blocks_side(const GcBlocks *blocks);
 
-/* Where the blocks are rendered into. No later operation will write to it. */
+/* The buffer for the blocks. GEGL lets no later operation write to it. */
 GeglBuffer *gc_blocks_buffer(const GcBlocks *blocks);
 
 /* The rectangle round the blocks that @rect touches and that are not rendered yet. */

@@ -38,7 +38,7 @@ static void move_cells(G_GNUC_UNUSED int thread, G_GNUC_UNUSED int n_threads, gp
     move_cell(move, i);
 }
 
-static void run(Move *move) {
+static void move_pixels(Move *move) {
   gegl_rectangle_align(&move->grid, move->rect, GEGL_RECTANGLE(0, 0, CELL_W, CELL_H),
                        GEGL_RECTANGLE_ALIGNMENT_SUPERSET);
   move->columns = move->grid.width / CELL_W;
@@ -51,17 +51,18 @@ static void run(Move *move) {
 
 void gc_buffer_read(GeglBuffer *buffer, const GeglRectangle *rect, const Babl *format, void *pixels,
                     size_t pitch) {
-  run(&(Move){.buffer = buffer, .rect = rect, .format = format, .pixels = pixels, .pitch = pitch});
+  move_pixels(
+      &(Move){.buffer = buffer, .rect = rect, .format = format, .pixels = pixels, .pitch = pitch});
 }
 
 void gc_buffer_write(GeglBuffer *buffer, const GeglRectangle *rect, const Babl *format,
                      const void *pixels, size_t pitch) {
-  run(&(Move){.buffer = buffer,
-              .rect = rect,
-              .format = format,
-              .pixels = (char *)pixels,
-              .pitch = pitch,
-              .writes = TRUE});
+  move_pixels(&(Move){.buffer = buffer,
+                      .rect = rect,
+                      .format = format,
+                      .pixels = (char *)pixels,
+                      .pitch = pitch,
+                      .writes = TRUE});
 }
 
 /* The pixels of a mipmap's level that lie wholly inside @rect, or else the first that it touches.

@@ -5,7 +5,7 @@
 
 G_BEGIN_DECLS
 
-/* The engine's bands for a buffer. Each costs two wake-ups of those threads. */
+/* Bands are large because each costs two wake-ups of GEGL's threads. */
 #define GC_BUFFER_BAND_PIXELS (3 << 20)
 
 void gc_buffer_read(GeglBuffer *buffer, const GeglRectangle *rect, const Babl *format, void *pixels,

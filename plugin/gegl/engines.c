@@ -1,6 +1,5 @@
 #include "plugin/gegl/engines.h"
 
-#include "engine/base/error.h"
 #include "engine/base/profile.h"
 
 #include <dlfcn.h>
@@ -8,12 +7,12 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* An operation runs on the thread that draws the windows. This is how long the GPU may keep it
- * waiting without moving on. */
-#define PATIENCE_US (2 * G_TIME_SPAN_SECOND)
+/* An operation runs on the thread that draws the windows, so the CPU takes over when the GPU makes
+ * no progress for this long. */
+#define STALL_US (2 * G_TIME_SPAN_SECOND)
 /* While the CPU stands in, a thread looks for the GPU no more often than this. */
 #define RETRY_US G_TIME_SPAN_MINUTE
-/* A recipe that is being typed could bring any number of them. */
+/* A recipe that is being typed could bring any number of messages. */
 #define MAX_MESSAGES 50
 
 static GMutex lock;
@@ -21,7 +20,7 @@ static GcSettings settings;
 static GSList *idle;
 static char *fallback_reason;
 static gint64 next_retry;
-static GHashTable *said;
+static GHashTable *shown_messages;
 
 char *gc_module_file(const char *name) {
   Dl_info module = {0};
@@ -32,29 +31,29 @@ char *gc_module_file(const char *name) {
   return g_build_filename(folder, name, NULL);
 }
 
-static gboolean say(gpointer message) {
+static gboolean show_message(gpointer message) {
   g_message("%s", (const char *)message);
   return G_SOURCE_REMOVE;
 }
 
-void gc_say_once(const char *message) {
+void gc_show_message_once(const char *message) {
   g_mutex_lock(&lock);
-  if (!said)
-    said = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-  gboolean is_new =
-      g_hash_table_size(said) < MAX_MESSAGES && g_hash_table_add(said, g_strdup(message));
+  if (!shown_messages)
+    shown_messages = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  gboolean is_new = g_hash_table_size(shown_messages) < MAX_MESSAGES &&
+                    g_hash_table_add(shown_messages, g_strdup(message));
   g_mutex_unlock(&lock);
   if (!is_new)
     return;
   /* GIMP opens a window for a message, which must wait until GEGL has left the graph. A program
    * without a main loop only prints it. */
   if (g_main_depth() > 0)
-    g_idle_add_full(G_PRIORITY_HIGH, say, g_strdup(message), g_free);
+    g_idle_add_full(G_PRIORITY_HIGH, show_message, g_strdup(message), g_free);
   else
-    say((gpointer)message);
+    show_message((gpointer)message);
 }
 
-static gboolean are_current(const GcSettings *other) {
+static gboolean settings_are_current(const GcSettings *other) {
   return other->backend == settings.backend && other->memory == settings.memory &&
          other->budget_mb == settings.budget_mb;
 }
@@ -64,15 +63,15 @@ void gc_engines_read_settings(void) {
   g_autoptr(GError) error = NULL;
   GcSettings stored = {0};
 
-  /* A mistake there is no reason to leave a picture unfiltered, or to try the GPU. */
+  /* Bad settings are no reason to leave a picture unfiltered, or to try the GPU. */
   if (!gc_settings_resolve(&stored, path, &error)) {
     g_autofree char *notice = g_strdup_printf(_("gimp-cuda is using the CPU: %s"), error->message);
 
-    gc_say_once(notice);
+    gc_show_message_once(notice);
     stored = (GcSettings){.backend = GC_BACKEND_CPU};
   }
   g_mutex_lock(&lock);
-  if (!are_current(&stored))
+  if (!settings_are_current(&stored))
     g_clear_pointer(&fallback_reason, g_free);
   settings = stored;
   g_mutex_unlock(&lock);
@@ -110,14 +109,14 @@ static void retry_if_due(void) {
   g_thread_unref(g_thread_new(PACKAGE, look_for_gpu, new_engine(&settings)));
 }
 
-GcEngine *gc_engines_take(void) {
+GcEngine *gc_engines_acquire(void) {
   GcEngine *engine = NULL;
 
   g_mutex_lock(&lock);
   while (idle && !engine) {
     engine = idle->data;
     idle = g_slist_delete_link(idle, idle);
-    if (!are_current(gc_engine_settings(engine)))
+    if (!settings_are_current(gc_engine_settings(engine)))
       g_clear_pointer(&engine, gc_engine_free);
   }
   if (!engine)
@@ -127,7 +126,7 @@ GcEngine *gc_engines_take(void) {
   return engine;
 }
 
-void gc_engines_give(GcEngine *engine) {
+void gc_engines_release(GcEngine *engine) {
   g_mutex_lock(&lock);
   idle = g_slist_prepend(idle, engine);
   g_mutex_unlock(&lock);
@@ -149,37 +148,37 @@ static void note_fallback(const GcEngine *engine) {
   fallback_reason = g_strdup(reason);
   g_mutex_unlock(&lock);
   if (!gc_engine_lacks_card(engine))
-    gc_say_once(notice);
+    gc_show_message_once(notice);
 }
 
 typedef struct {
   const GcEngine *engine;
   double fraction;
-  gint64 since; /* it was first reported */
-  gboolean ran_out;
-} Patience;
+  gint64 since; /* when `fraction` was first reported */
+  gboolean expired;
+} Watchdog;
 
 static gboolean keep_waiting(double fraction, gpointer data) {
-  Patience *patience = data;
+  Watchdog *watchdog = data;
   gint64 now = g_get_monotonic_time();
 
-  if (fraction != patience->fraction) {
-    patience->fraction = fraction;
-    patience->since = now;
+  if (fraction != watchdog->fraction) {
+    watchdog->fraction = fraction;
+    watchdog->since = now;
   }
-  patience->ran_out =
-      !gc_engine_fallback_reason(patience->engine) && now - patience->since > PATIENCE_US;
-  return !patience->ran_out;
+  watchdog->expired =
+      !gc_engine_fallback_reason(watchdog->engine) && now - watchdog->since > STALL_US;
+  return !watchdog->expired;
 }
 
 static gboolean render_or_fall_back(GcEngine *engine, GcRenderer *renderer, GcRect rect,
                                     GcSink *sink, GError **error) {
-  Patience patience = {.engine = engine, .fraction = -1};
+  Watchdog watchdog = {.engine = engine, .fraction = -1};
   g_autoptr(GError) cause = NULL;
 
-  if (gc_renderer_render(renderer, rect, sink, &(GcProgress){keep_waiting, &patience}, &cause))
+  if (gc_renderer_render(renderer, rect, sink, &(GcProgress){keep_waiting, &watchdog}, &cause))
     return TRUE;
-  if (!patience.ran_out) {
+  if (!watchdog.expired) {
     g_propagate_error(error, g_steal_pointer(&cause));
     return FALSE;
   }
@@ -188,7 +187,7 @@ static gboolean render_or_fall_back(GcEngine *engine, GcRenderer *renderer, GcRe
 }
 
 gboolean gc_engines_render(GcRenderer *renderer, GcRect rect, GcSink *sink, GError **error) {
-  GcEngine *engine = gc_engines_take();
+  GcEngine *engine = gc_engines_acquire();
   gboolean may_fall_back =
       gc_engine_settings(engine)->backend == GC_BACKEND_AUTO && !gc_engine_fallback_reason(engine);
 
@@ -197,7 +196,7 @@ gboolean gc_engines_render(GcRenderer *renderer, GcRect rect, GcSink *sink, GErr
                                 : gc_renderer_render(renderer, rect, sink, NULL, error);
   if (may_fall_back && gc_engine_fallback_reason(engine))
     note_fallback(engine);
-  gc_engines_give(engine);
+  gc_engines_release(engine);
 
   g_mutex_lock(&lock);
   retry_if_due();

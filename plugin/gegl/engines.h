@@ -12,18 +12,16 @@ char *gc_module_file(const char *name);
 /* Reads the stored settings and the environment again, for the engines that are taken next. */
 void gc_engines_read_settings(void);
 
-/* An engine that is the caller's until it is given back. It never waits for one: reading a buffer
- * can make GEGL run another operation. */
-GcEngine *gc_engines_take(void);
-void gc_engines_give(GcEngine *engine);
+/* The engine is the caller's until released. This never waits for a free engine, because reading a
+ * buffer can make GEGL run another operation. */
+GcEngine *gc_engines_acquire(void);
+void gc_engines_release(GcEngine *engine);
 
-/* Whether the work goes to the CPU at present. */
 gboolean gc_engines_use_cpu(void);
 
 /* Renders on an engine of the pool. If the GPU keeps the caller waiting, the CPU takes over. */
 gboolean gc_engines_render(GcRenderer *renderer, GcRect rect, GcSink *sink, GError **error);
 
-/* Shows @message, unless this process already has. */
-void gc_say_once(const char *message);
+void gc_show_message_once(const char *message);
 
 G_END_DECLS

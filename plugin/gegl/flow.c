@@ -5,18 +5,18 @@
 #include "plugin/gegl/formats.h"
 
 /* Steps that one renderer runs. */
-typedef struct Part Part;
-struct Part {
+typedef struct Segment Segment;
+struct Segment {
   GcSource source; /* first, for the cast */
   GcFlow *flow;
-  Part *before; /* whose result it reads; NULL for the first */
+  Segment *before; /* whose result it reads; NULL for the first */
   const Babl *format;
   GcRenderer *renderer;
 };
 
 struct GcFlow {
   GeglRectangle extent;
-  Part *first, *last;
+  Segment *first, *last;
   GeglBuffer *input; /* while it renders */
 };
 
@@ -35,17 +35,17 @@ static GcRect from_gegl(const GcFlow *flow, const GeglRectangle *rect) {
 
 static gboolean read_input(GcSource *source, GcRect rect, void *pixels, size_t pitch,
                            G_GNUC_UNUSED GError **error) {
-  const Part *part = (const Part *)source;
-  GeglRectangle place = to_gegl(part->flow, rect);
+  const Segment *segment = (const Segment *)source;
+  GeglRectangle area = to_gegl(segment->flow, rect);
 
-  gc_buffer_read(part->flow->input, &place, part->format, pixels, pitch);
+  gc_buffer_read(segment->flow->input, &area, segment->format, pixels, pitch);
   return TRUE;
 }
 
-/* Converts one part's result into the rows that the next one has asked for. */
+/* Converts one segment's result into the rows that the next one has asked for. */
 typedef struct {
   GcSink sink;
-  const Part *to;
+  const Segment *to;
   GcRect rect;
   char *pixels;
   size_t pitch;
@@ -62,47 +62,48 @@ static gboolean convert(GcSink *sink, GcRect rect, const void *pixels, size_t pi
   return TRUE;
 }
 
-static gboolean read_part_before(GcSource *source, GcRect rect, void *pixels, size_t pitch,
-                                 GError **error) {
-  const Part *part = (const Part *)source;
+static gboolean read_previous_segment(GcSource *source, GcRect rect, void *pixels, size_t pitch,
+                                      GError **error) {
+  const Segment *segment = (const Segment *)source;
   Conversion conversion = {
-      .sink.write = convert, .to = part, .rect = rect, .pixels = pixels, .pitch = pitch};
+      .sink.write = convert, .to = segment, .rect = rect, .pixels = pixels, .pitch = pitch};
 
-  return gc_engines_render(part->before->renderer, rect, &conversion.sink, error);
+  return gc_engines_render(segment->before->renderer, rect, &conversion.sink, error);
 }
 
 /* Adds the steps from @start up to @end. */
-static gboolean add_part(GcFlow *flow, const GcRecipe *recipe, guint start, guint end,
-                         const Babl *format, const GcColorSpace *space, GError **error) {
+static gboolean add_segment(GcFlow *flow, const GcRecipe *recipe, guint start, guint end,
+                            const Babl *format, const GcColorSpace *space, GError **error) {
   g_autoptr(GcRecipe) steps = g_ptr_array_new();
-  Part *part = g_new(Part, 1);
+  Segment *segment = g_new(Segment, 1);
 
-  *part = (Part){.source = {.format = gc_babl_describe(format, space),
-                            .width = flow->extent.width,
-                            .height = flow->extent.height,
-                            .selection = {0, 0, flow->extent.width, flow->extent.height},
-                            .read = flow->last ? read_part_before : read_input,
-                            .band_pixels = GC_BUFFER_BAND_PIXELS},
-                 .flow = flow,
-                 .before = flow->last,
-                 .format = format};
-  gc_source_changed(&part->source);
-  flow->first = flow->first ? flow->first : part;
-  flow->last = part;
+  *segment = (Segment){.source = {.format = gc_babl_describe(format, space),
+                                  .width = flow->extent.width,
+                                  .height = flow->extent.height,
+                                  .selection = {0, 0, flow->extent.width, flow->extent.height},
+                                  .read = flow->last ? read_previous_segment : read_input,
+                                  .band_pixels = GC_BUFFER_BAND_PIXELS},
+                       .flow = flow,
+                       .before = flow->last,
+                       .format = format};
+  gc_source_changed(&segment->source);
+  flow->first = flow->first ? flow->first : segment;
+  flow->last = segment;
   for (guint i = start; i < end; i++)
     g_ptr_array_add(steps, recipe->pdata[i]);
-  GcEngine *engine = gc_engines_take();
-  part->renderer = gc_renderer_new(engine, steps, &part->source, error);
-  gc_engines_give(engine);
-  return part->renderer != NULL;
+  GcEngine *engine = gc_engines_acquire();
+  segment->renderer = gc_renderer_new(engine, steps, &segment->source, error);
+  gc_engines_release(engine);
+  return segment->renderer != NULL;
 }
 
-static gboolean add_parts(GcFlow *flow, const GcRecipe *recipe, const Babl *input, GError **error) {
+static gboolean add_segments(GcFlow *flow, const GcRecipe *recipe, const Babl *input,
+                             GError **error) {
   const Babl *format = gc_babl_usable_format(input);
   GcColorSpace space;
 
   if (gc_babl_space(format, &space))
-    return add_part(flow, recipe, 0, recipe->len, format, &space, error);
+    return add_segment(flow, recipe, 0, recipe->len, format, &space, error);
   for (guint start = 0, end = 0; start < recipe->len; start = end) {
     gboolean linear = gc_step_works_in_linear(recipe->pdata[start], gc_babl_is_linear(format));
 
@@ -110,8 +111,8 @@ static gboolean add_parts(GcFlow *flow, const GcRecipe *recipe, const Babl *inpu
            gc_step_works_in_linear(recipe->pdata[end], gc_babl_is_linear(format)) == linear)
       end++;
     gboolean as_it_is = end - start == recipe->len && gc_babl_is_linear(format) == linear;
-    if (!add_part(flow, recipe, start, end,
-                  as_it_is ? format : gc_babl_float_format(format, linear), &space, error))
+    if (!add_segment(flow, recipe, start, end,
+                     as_it_is ? format : gc_babl_float_format(format, linear), &space, error))
       return FALSE;
   }
   return TRUE;
@@ -122,7 +123,7 @@ GcFlow *gc_flow_new(const GcRecipe *recipe, const Babl *format, const GeglRectan
   GcFlow *flow = g_new(GcFlow, 1);
 
   *flow = (GcFlow){.extent = *extent};
-  if (!add_parts(flow, recipe, format, error)) {
+  if (!add_segments(flow, recipe, format, error)) {
     gc_flow_free(flow);
     return NULL;
   }
@@ -132,17 +133,17 @@ GcFlow *gc_flow_new(const GcRecipe *recipe, const Babl *format, const GeglRectan
 
 void gc_flow_free(GcFlow *flow) {
   while (flow->last) {
-    g_autofree Part *part = flow->last;
+    g_autofree Segment *segment = flow->last;
 
-    flow->last = part->before;
-    gc_renderer_free(part->renderer);
+    flow->last = segment->before;
+    gc_renderer_free(segment->renderer);
   }
   g_free(flow);
 }
 
 void gc_flow_set_generation(GcFlow *flow, guint64 generation) {
-  for (Part *part = flow->last; part; part = part->before)
-    part->source.generation = part->before ? gc_generation_new() : generation;
+  for (Segment *segment = flow->last; segment; segment = segment->before)
+    segment->source.generation = segment->before ? gc_generation_new() : generation;
 }
 
 const Babl *gc_flow_input_format(const GcFlow *flow) {
@@ -154,33 +155,33 @@ const Babl *gc_flow_output_format(const GcFlow *flow) {
 }
 
 GeglRectangle gc_flow_needs(GcFlow *flow, const GeglRectangle *rect) {
-  GcEngine *engine = gc_engines_take();
+  GcEngine *engine = gc_engines_acquire();
   GcRect needed = from_gegl(flow, rect);
 
-  for (const Part *part = flow->last; part; part = part->before) {
-    gc_renderer_set_engine(part->renderer, engine);
-    needed = gc_renderer_needs(part->renderer, needed);
+  for (const Segment *segment = flow->last; segment; segment = segment->before) {
+    gc_renderer_set_engine(segment->renderer, engine);
+    needed = gc_renderer_needs(segment->renderer, needed);
   }
-  gc_engines_give(engine);
+  gc_engines_release(engine);
   return to_gegl(flow, needed);
 }
 
 void gc_flow_reach(GcFlow *flow, int *x, int *y) {
   *x = *y = 0;
-  for (const Part *part = flow->last; part; part = part->before) {
-    int across = 0, down = 0;
+  for (const Segment *segment = flow->last; segment; segment = segment->before) {
+    int reach_x = 0, reach_y = 0;
 
-    gc_renderer_reach(part->renderer, &across, &down);
-    *x = MIN(*x + across, flow->extent.width);
-    *y = MIN(*y + down, flow->extent.height);
+    gc_renderer_reach(segment->renderer, &reach_x, &reach_y);
+    *x = MIN(*x + reach_x, flow->extent.width);
+    *y = MIN(*y + reach_y, flow->extent.height);
   }
 }
 
 int gc_flow_margin(const GcFlow *flow) {
   int margin = 0;
 
-  for (const Part *part = flow->last; part; part = part->before)
-    margin += gc_renderer_margin(part->renderer);
+  for (const Segment *segment = flow->last; segment; segment = segment->before)
+    margin += gc_renderer_margin(segment->renderer);
   return margin;
 }
 
@@ -193,9 +194,9 @@ typedef struct {
 static gboolean write_output(GcSink *sink, GcRect rect, const void *pixels, size_t pitch,
                              G_GNUC_UNUSED GError **error) {
   const Output *output = (const Output *)sink;
-  GeglRectangle place = to_gegl(output->flow, rect);
+  GeglRectangle area = to_gegl(output->flow, rect);
 
-  gc_buffer_write(output->buffer, &place, gc_flow_output_format(output->flow), pixels, pitch);
+  gc_buffer_write(output->buffer, &area, gc_flow_output_format(output->flow), pixels, pitch);
   return TRUE;
 }
 

@@ -1,8 +1,7 @@
 /* A recipe made ready for an operation's input, in GEGL's coordinates and babl's formats.
  *
  * As a rule it is one renderer. Where the engine cannot follow the image's tone curve, the recipe
- * is cut wherever it changes between linear light and perceptual values, and babl converts there.
- */
+ * is cut wherever it changes between linear light and perceptual values, and babl converts. */
 #pragma once
 
 #include "engine/engine.h"
@@ -21,7 +20,6 @@ void gc_flow_free(GcFlow *flow);
 /* For other pixels of the same format and extent. */
 void gc_flow_set_generation(GcFlow *flow, guint64 generation);
 
-/* What it reads the input as, and what it gives. */
 const Babl *gc_flow_input_format(const GcFlow *flow);
 const Babl *gc_flow_output_format(const GcFlow *flow);
 
@@ -29,11 +27,10 @@ const Babl *gc_flow_output_format(const GcFlow *flow);
 GeglRectangle gc_flow_needs(GcFlow *flow, const GeglRectangle *rect);
 void gc_flow_reach(GcFlow *flow, int *x, int *y);
 
-/* How far beyond a rectangle it reads, once all is measured. */
+/* How far beyond a rectangle the flow reads, once all is measured. */
 int gc_flow_margin(const GcFlow *flow);
 
-/* What lies outside the extent is not written. After a failure, part of it may have been written.
- */
+/* Writes nothing outside the extent. After a failure, some of @rect may have been written. */
 gboolean gc_flow_render(GcFlow *flow, GeglBuffer *input, GeglBuffer *output,
                         const GeglRectangle *rect, GError **error);
 

@@ -9,7 +9,7 @@ static const char *const type_names[GC_N_TYPES] = {
     [GC_U8] = "u8",     [GC_U16] = "u16",     [GC_U32] = "u32",
     [GC_HALF] = "half", [GC_FLOAT] = "float", [GC_DOUBLE] = "double"};
 
-/* babl does not tell a curve's constants, so a grey ramp goes through it. */
+/* babl does not expose a curve's constants, so a grey ramp goes through it. */
 static void sample_curves(const Babl *space, double light[GC_CURVE_SAMPLES][3]) {
   double ramp[GC_CURVE_SAMPLES][3];
 
@@ -33,17 +33,13 @@ gboolean gc_babl_space(const Babl *format, GcColorSpace *result) {
   return gc_color_space_fit(light, luminance, CURVE_ERROR, result);
 }
 
-static BablModelFlag flags_of(const Babl *format) {
-  return babl_get_model_flags(format);
-}
-
 gboolean gc_babl_is_linear(const Babl *format) {
-  return (flags_of(format) & BABL_MODEL_FLAG_LINEAR) != 0;
+  return (babl_get_model_flags(format) & BABL_MODEL_FLAG_LINEAR) != 0;
 }
 
 static const Babl *make_format(const Babl *like, gboolean linear, GcType type) {
   const Babl *space = babl_format_get_space(like);
-  gboolean grey = flags_of(like) & BABL_MODEL_FLAG_GRAY;
+  gboolean grey = babl_get_model_flags(like) & BABL_MODEL_FLAG_GRAY;
   const char *model = grey ? (linear ? "Y" : "Y'") : (linear ? "RGB" : "R'G'B'");
   g_autofree char *name =
       g_strdup_printf("%s%s %s", model, babl_format_has_alpha(like) ? "A" : "", type_names[type]);
@@ -55,7 +51,7 @@ const Babl *gc_babl_float_format(const Babl *format, gboolean linear) {
   return make_format(format, linear, GC_FLOAT);
 }
 
-/* GC_N_TYPES for one that the engine does not know. */
+/* GC_N_TYPES for a type that the engine does not know. */
 static GcType type_of(const Babl *format) {
   GcType type = 0;
 
@@ -74,8 +70,8 @@ const Babl *gc_babl_usable_format(const Babl *format) {
     return make_format(format, linear, GC_FLOAT);
   const Babl *same = make_format(format, linear, type);
   /* R~G~B~ has sRGB's curve in any space, so in sRGB itself it has the same numbers as R'G'B'. */
-  gboolean same_numbers = flags_of(format) & BABL_MODEL_FLAG_PERCEPTUAL &&
-                          !(flags_of(format) & BABL_MODEL_FLAG_ASSOCIATED) &&
+  gboolean same_numbers = babl_get_model_flags(format) & BABL_MODEL_FLAG_PERCEPTUAL &&
+                          !(babl_get_model_flags(format) & BABL_MODEL_FLAG_ASSOCIATED) &&
                           babl_format_get_space(format) == babl_space("sRGB");
   return same == format || same_numbers ? same : make_format(format, linear, GC_FLOAT);
 }

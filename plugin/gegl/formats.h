@@ -12,7 +12,7 @@ G_BEGIN_DECLS
  * the engine can follow, as with a table or a curve for each colour: babl must then convert. */
 gboolean gc_babl_space(const Babl *format, GcColorSpace *space);
 
-/* The format to filter pixels of @format in: that one itself, if the engine knows it. */
+/* The format to filter pixels of @format in: @format itself, if the engine knows it. */
 const Babl *gc_babl_usable_format(const Babl *format);
 
 /* Floats with the space and the channels of @format. */
@@ -20,7 +20,7 @@ const Babl *gc_babl_float_format(const Babl *format, gboolean linear);
 
 gboolean gc_babl_is_linear(const Babl *format);
 
-/* For a format that one of those gave. */
+/* @format is from gc_babl_usable_format() or gc_babl_float_format(). */
 GcFormat gc_babl_describe(const Babl *format, const GcColorSpace *space);
 
 G_END_DECLS

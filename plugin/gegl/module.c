@@ -1,6 +1,5 @@
 /* The entry of the GEGL module. Every program that starts GEGL loads it, so it only registers its
  * operations: the first render starts the worker. */
-#include "engine/engine.h"
 #include "plugin/gegl/engines.h"
 #include "plugin/gegl/operation.h"
 

@@ -2,7 +2,6 @@
  * preparing that graph again. So only set_property() here may set a property or emit a signal. */
 #include "plugin/gegl/operation.h"
 
-#include "engine/engine.h"
 #include "plugin/gegl/blocks.h"
 #include "plugin/gegl/buffers.h"
 #include "plugin/gegl/engines.h"
@@ -15,7 +14,7 @@
 #include <glib/gi18n-lib.h>
 
 /* GIMP starts with chunks of 128x128, and keeps to those if each takes long. So from these margins
- * on, a whole block is rendered at once and cached. */
+ * on, a whole block is rendered at once and cached: fewer calls, but a longer wait for each. */
 enum { WIDE_MARGIN_ON_CPU = 64, WIDE_MARGIN_ON_GPU = 1024 };
 
 typedef struct {
@@ -30,14 +29,14 @@ typedef struct {
   GValue *values;
   gboolean constructed;
   GcRecipe *recipe; /* NULL while the values are bad */
-  char *error;      /* what is wrong with them, or "" */
+  char *error;      /* what is wrong with the values, or "" */
   char *caller;     /* of a procedure that merges this operation, or NULL: see failures.h */
 
   /* The input, as the flow was made for it. */
   const Babl *format, *format_read;
   GeglRectangle extent;
   guint64 generation;
-  GcFlow *flow;          /* without one, the input passes through */
+  GcFlow *flow;          /* if NULL, the input passes through */
   GcBlocks *blocks;      /* NULL while each chunk is rendered by itself */
   GError *failure;       /* why the flow could not be made, or why the caller's render failed */
   gboolean has_rendered; /* some chunk, with this flow */
@@ -72,7 +71,7 @@ static void set_error(Operation *self, const GError *error) {
   g_object_notify(G_OBJECT(self), GC_PROPERTY_HAS_ERROR);
 }
 
-static void follow_values(Operation *self) {
+static void update_recipe(Operation *self) {
   g_autoptr(GError) error = NULL;
 
   drop_flow(self);
@@ -83,14 +82,10 @@ static void follow_values(Operation *self) {
   set_error(self, error);
 }
 
-static gboolean is_named(const GParamSpec *spec, const char *name) {
-  return g_str_equal(spec->name, name);
-}
-
 static void set_property(GObject *object, guint id, const GValue *value, GParamSpec *spec) {
   Operation *self = (Operation *)object;
 
-  if (is_named(spec, GC_PROPERTY_ERROR) || is_named(spec, GC_PROPERTY_HAS_ERROR))
+  if (g_str_equal(spec->name, GC_PROPERTY_ERROR) || g_str_equal(spec->name, GC_PROPERTY_HAS_ERROR))
     return;
   g_rec_mutex_lock(&self->lock);
   GValue *held = &self->values[id - 1];
@@ -100,7 +95,7 @@ static void set_property(GObject *object, guint id, const GValue *value, GParamS
   g_value_unset(held);
   g_value_copy(value, g_value_init(held, G_VALUE_TYPE(value)));
   if (changed)
-    follow_values(self);
+    update_recipe(self);
   g_rec_mutex_unlock(&self->lock);
 }
 
@@ -108,9 +103,9 @@ static void get_property(GObject *object, guint id, GValue *value, GParamSpec *s
   Operation *self = (Operation *)object;
 
   g_rec_mutex_lock(&self->lock);
-  if (is_named(spec, GC_PROPERTY_ERROR))
+  if (g_str_equal(spec->name, GC_PROPERTY_ERROR))
     g_value_set_string(value, self->error);
-  else if (is_named(spec, GC_PROPERTY_HAS_ERROR))
+  else if (g_str_equal(spec->name, GC_PROPERTY_HAS_ERROR))
     g_value_set_boolean(value, *self->error != '\0');
   else
     g_value_copy(&self->values[id - 1], value);
@@ -147,7 +142,7 @@ static void make_flow(Operation *self) {
   gc_flow_reach(self->flow, &x, &y);
   g_atomic_int_set(&self->reach_x, x);
   g_atomic_int_set(&self->reach_y, y);
-  /* Other values can have babl give the same input as other numbers. */
+  /* A new recipe may read the input in another format, which voids its measurements. */
   if (self->format_read != gc_flow_input_format(self->flow))
     g_atomic_int_set(&self->input_changed, TRUE);
   self->format_read = gc_flow_input_format(self->flow);
@@ -156,8 +151,7 @@ static void make_flow(Operation *self) {
     g_clear_pointer(&self->flow, gc_flow_free);
 }
 
-/* 0 for no blocks. A procedure's result is one block, so that it is rendered whole or not at all.
- */
+/* 0 for no blocks. A procedure's result is one block, to be rendered whole or not at all. */
 static int choose_block_side(const Operation *self) {
   if (!self->flow)
     return 0;
@@ -182,7 +176,7 @@ static void update_blocks(Operation *self) {
 
 /* Catches up with changes to the input. process() must not call this: GEGL has by then computed
  * only as much of the input as get_required_for_output() asked for. */
-static void follow_input(Operation *self) {
+static void update_input(Operation *self) {
   GeglOperation *operation = GEGL_OPERATION(self);
   const Babl *format = gegl_operation_get_source_format(operation, "input");
   GeglRectangle extent = find_extent(operation);
@@ -209,7 +203,7 @@ static void prepare(GeglOperation *operation) {
   Operation *self = (Operation *)operation;
 
   g_rec_mutex_lock(&self->lock);
-  follow_input(self);
+  update_input(self);
   gegl_operation_set_format(operation, "input",
                             self->flow ? gc_flow_input_format(self->flow) : self->format);
   gegl_operation_set_format(operation, "output",
@@ -221,7 +215,7 @@ static gboolean uses_blocks(const Operation *self, const GeglRectangle *rect) {
   return self->blocks && gegl_rectangle_contains(&self->extent, rect);
 }
 
-/* It includes @rect itself, which passes through after a failure. */
+/* The result includes @rect, which passes through after a failure. */
 static GeglRectangle find_needed_input(const Operation *self, const GeglRectangle *rect) {
   GeglRectangle needed = uses_blocks(self, rect) ? gc_blocks_missing(self->blocks, rect) : *rect;
 
@@ -237,7 +231,7 @@ static GeglRectangle get_required_for_output(GeglOperation *operation,
   Operation *self = (Operation *)operation;
 
   g_rec_mutex_lock(&self->lock);
-  follow_input(self);
+  update_input(self);
   GeglRectangle needed = find_needed_input(self, rect);
   g_rec_mutex_unlock(&self->lock);
   return needed;
@@ -280,7 +274,7 @@ static void report_failure(const Operation *self, const char *cause) {
                          : _("%s left the picture as it was: %s"),
       name, cause);
 
-  gc_say_once(message);
+  gc_show_message_once(message);
 }
 
 /* GIMP's dialog follows each property of the node by its name. */
@@ -358,7 +352,7 @@ static gboolean render(Operation *self, GeglOperationContext *context, GeglBuffe
   return done;
 }
 
-/* GIMP ignores a failure here and keeps whatever the output holds, so that is then the input. */
+/* GIMP ignores a failure and keeps whatever the output holds, so a failure outputs the input. */
 static gboolean process(GeglOperation *operation, GeglOperationContext *context, const char *pad,
                         const GeglRectangle *rect, int level) {
   Operation *self = (Operation *)operation;
@@ -388,7 +382,7 @@ static void constructed(GObject *object) {
 
   parent_class->constructed(object);
   self->constructed = TRUE;
-  follow_values(self);
+  update_recipe(self);
 }
 
 static void finalize(GObject *object) {

@@ -6,7 +6,7 @@
 #define FLAGS (G_PARAM_READWRITE | G_PARAM_CONSTRUCT | GEGL_PARAM_PAD_INPUT)
 #define RECIPE "recipe"
 
-/* A choice's number is its index, and that of a set of channels its mask. */
+/* A set of channels is numbered by its mask. */
 static const GEnumValue channel_sets[] = {
     {7, "RGB", "rgb"}, {1, "R", "r"},   {2, "G", "g"},   {4, "B", "b"},
     {3, "RG", "rg"},   {5, "RB", "rb"}, {6, "GB", "gb"}, {0}};
@@ -117,7 +117,7 @@ static void set_unit(GParamSpec *spec, GcUnit unit) {
   }
 }
 
-/* `only_if` in GIMP's words: "1 & kind {zoom, spin}". Those can ask only about choices. */
+/* `only_if` in GIMP's words: "1 & kind {zoom, spin}". GIMP can test only choices. */
 static GString *translate_condition(const GcFilter *filter, const GcParam *param) {
   g_auto(GStrv) conditions = g_strsplit(param->only_if ? param->only_if : "", " ", -1);
   GString *text = g_string_new("1");

@@ -14,7 +14,7 @@ G_BEGIN_DECLS
 #define GC_PROPERTY_ERROR "error"
 /* Whether there is such a text. GIMP 3 hides a control only by a boolean or a choice. */
 #define GC_PROPERTY_HAS_ERROR "has-error"
-/* Of the recipe alone: where a procedure waits to hear of a failure. See failures.h. */
+/* Of the recipe alone: where a procedure listens for a failure. See failures.h. */
 #define GC_PROPERTY_CALLER "caller"
 
 /* Registers the types that @filter's choices need. */
@@ -26,7 +26,7 @@ GPtrArray *gc_properties_list(const GcFilter *filter);
 /* What @object's properties say. It opens no file. */
 GcRecipe *gc_properties_read(GObject *object, const GcFilter *filter, GError **error);
 
-/* NULL unless it is a UUID, as a procedure's is: the property may come from anybody's XCF file. */
+/* NULL unless the property is a UUID, as a procedure's is: it may come from any XCF file. */
 char *gc_properties_read_caller(GObject *object);
 
 G_END_DECLS
