@@ -6,34 +6,33 @@
 
 #include <glib/gi18n-lib.h>
 
-/* Below this, the CPU is done before the card has answered. */
-#define LEAST_PIXELS 1e6
-#define MOST_MEAN_LEVELS 0.5
+/* Below this size, the CPU is done before the card has answered. */
+#define MIN_PIXELS 1e6
+/* Allows for the two decoders' rounding, but not for a wrong picture. */
+#define MAX_MEAN_DIFFERENCE 0.5
 
 static GcJpegSupport support;
-static GError *lack; /* why there is none */
+static GError *support_error; /* why the card has no JPEG codec */
 
 static GcJpegSupport find_support(void) {
-  if (support || lack)
-    return support;
-  gc_server_engine_warm();
-  support = gc_engine_jpeg_support(gc_server_engine(), &lack);
+  if (!support && !support_error) {
+    gc_server_engine_warm();
+    support = gc_engine_jpeg_support(gc_server_engine(), &support_error);
+  }
   return support;
 }
 
-/* After a worker's failure, the next one is asked. */
-static void forget_passing_lack(void) {
-  if (g_error_matches(lack, GC_ERROR, GC_ERROR_GPU))
-    g_clear_error(&lack);
-}
-
 gboolean gc_card_codec_check(GcCodecChoice choice, GError **error) {
-  forget_passing_lack();
-  return choice != GC_CODEC_GPU || find_support() ||
-         gc_fail(error, GC_ERROR_FAILED, _("--codec gpu cannot be used: %s"), lack->message);
+  /* After a worker's failure, the next worker is asked. */
+  if (g_error_matches(support_error, GC_ERROR, GC_ERROR_GPU))
+    g_clear_error(&support_error);
+  if (choice == GC_CODEC_GPU && !find_support())
+    return gc_fail(error, GC_ERROR_FAILED, _("--codec gpu cannot be used: %s"),
+                   support_error->message);
+  return TRUE;
 }
 
-/* For --verbose. */
+/* --verbose shows the reason. */
 static gboolean leave_to_cpu(const char *why) {
   g_printerr("%s\n", why);
   return FALSE;
@@ -41,24 +40,24 @@ static gboolean leave_to_cpu(const char *why) {
 
 static gboolean is_wanted(GcCodecChoice choice, const GcPage *page) {
   if (choice == GC_CODEC_CPU ||
-      (choice == GC_CODEC_AUTO && (double)page->width * page->height < LEAST_PIXELS))
+      (choice == GC_CODEC_AUTO && (double)page->width * page->height < MIN_PIXELS))
     return FALSE;
-  return find_support() ? TRUE : leave_to_cpu(lack->message);
+  return find_support() ? TRUE : leave_to_cpu(support_error->message);
 }
 
-static gboolean read_lost(GcSource *source, GcRect rect, void *pixels, size_t pitch,
-                          GError **error) {
+static gboolean read_on_cpu(GcSource *source, GcRect rect, void *pixels, size_t pitch,
+                            GError **error) {
   GcCardPicture *self = (GcCardPicture *)source;
   GcSource memory;
 
-  if (!self->lost && !(self->lost = gc_document_decode_upright(self->document, 0, error)))
+  if (!self->fallback && !(self->fallback = gc_document_decode_upright(self->document, 0, error)))
     return FALSE;
   gc_memory_source_init(&memory, &source->format, source->width, source->height,
-                        self->lost->pixels);
+                        self->fallback->pixels);
   return memory.read(&memory, rect, pixels, pitch, error);
 }
 
-static gboolean is_near(GBytes *sample, const GcPage *top) {
+static gboolean matches_libjpeg(GBytes *sample, const GcPage *top) {
   gsize size = 0;
   const guint8 *levels = g_bytes_get_data(sample, &size);
   gint64 sum = 0;
@@ -67,7 +66,7 @@ static gboolean is_near(GBytes *sample, const GcPage *top) {
     return FALSE;
   for (gsize i = 0; i < size; i++)
     sum += abs(levels[i] - top->pixels[i]);
-  return (double)sum <= MOST_MEAN_LEVELS * (double)size;
+  return (double)sum <= MAX_MEAN_DIFFERENCE * (double)size;
 }
 
 gboolean gc_card_decode(GcCardPicture *picture, GcDocument *document, GcCodecChoice choice) {
@@ -90,18 +89,18 @@ gboolean gc_card_decode(GcCardPicture *picture, GcDocument *document, GcCodecCho
                      .height = all.h,
                      .selection = all,
                      .generation = gc_generation_new(),
-                     .read = read_lost};
+                     .read = read_on_cpu};
   g_autoptr(GBytes) sample =
       gc_engine_decode(gc_server_engine(), document->fd, &input, &source, &error);
 
-  if (!sample || !is_near(sample, top))
+  if (!sample || !matches_libjpeg(sample, top))
     return leave_to_cpu(error ? error->message : _("the card's pixels differ from libjpeg's"));
   *picture = (GcCardPicture){.source = source, .document = document};
   return TRUE;
 }
 
 void gc_card_picture_clear(GcCardPicture *picture) {
-  g_clear_pointer(&picture->lost, gc_page_free);
+  g_clear_pointer(&picture->fallback, gc_page_free);
 }
 
 gboolean gc_card_may_encode(const GcWriter *writer, const GcPage *page) {

@@ -5,7 +5,6 @@
 #include "batch/picture/fit.h"
 #include "batch/picture/samples.h"
 #include "batch/server/engine.h"
-#include "engine/engine.h"
 
 gboolean gc_page_filter_source(GcPage *page, const GcPageSource *source, const GcRecipe *recipe,
                                GError **error) {
@@ -26,18 +25,19 @@ gboolean gc_page_filter_source(GcPage *page, const GcPageSource *source, const G
          gc_page_source_take(source, page, result, error);
 }
 
-static gboolean filter_part(GcPage *part, GcStack *stack, const GcRecipe *recipe, GError **error) {
+static gboolean filter_bands(GcPage *bands, GcStack *stack, const GcRecipe *recipe,
+                             GError **error) {
   g_auto(GcPageSource) source = {0};
 
-  if (part->meaning == GC_FLAGS)
-    return gc_page_pick_nearest(part, error);
-  return recipe->len == 0 || (gc_page_source_init(&source, part, recipe, stack, error) &&
-                              gc_page_filter_source(part, &source, recipe, error));
+  if (bands->meaning == GC_FLAGS)
+    return gc_page_pick_nearest(bands, error);
+  return recipe->len == 0 || (gc_page_source_init(&source, bands, recipe, stack, error) &&
+                              gc_page_filter_source(bands, &source, recipe, error));
 }
 
 gboolean gc_page_filter(GcPage *page, GcStacks *stacks, const GcRecipe *recipe, GError **error) {
   if (page->extra_bands == 0)
-    return filter_part(page, gc_stacks_find(stacks, page->index, -1), recipe, error);
+    return filter_bands(page, gc_stacks_find(stacks, page->index, -1), recipe, error);
 
   g_autoptr(GcRecipe) geometry = gc_recipe_geometry(recipe);
   g_autoptr(GcPage) result = gc_page_copy(page);
@@ -46,19 +46,19 @@ gboolean gc_page_filter(GcPage *page, GcStacks *stacks, const GcRecipe *recipe, 
       !gc_page_allocate(result, error))
     return FALSE;
   for (int extra = -1; extra < page->extra_bands; extra++) {
-    g_autoptr(GcPage) part = gc_page_extract(page, extra, error);
+    g_autoptr(GcPage) bands = gc_page_extract(page, extra, error);
     const gboolean only_moves = extra >= 0 && page->meaning == GC_PHOTOGRAPH;
 
-    if (!part || !filter_part(part, gc_stacks_find(stacks, page->index, extra),
-                              only_moves ? geometry : recipe, error))
+    if (!bands || !filter_bands(bands, gc_stacks_find(stacks, page->index, extra),
+                                only_moves ? geometry : recipe, error))
       return FALSE;
-    gc_page_insert(result, extra, part);
+    gc_page_insert(result, extra, bands);
   }
   gc_page_swap(page, result);
   return TRUE;
 }
 
-/* Signed samples of up to 16 bits span that scale as unsigned ones do, level for level. */
+/* Signed samples of up to 16 bits map to 0..1 as unsigned ones do, level for level. */
 GcPage *gc_page_to_count(const GcPage *page, GError **error) {
   g_autoptr(GcPage) plain = gc_page_extract(page, -1, error);
 
@@ -70,8 +70,9 @@ GcPage *gc_page_to_count(const GcPage *page, GError **error) {
 
   to->kind = plain->bits > 16 ? GC_FLOATING : GC_UNSIGNED;
   to->bits = plain->bits > 16 ? 64 : plain->bits;
-  return plain->kind != GC_SIGNED || gc_page_convert(plain, to, error) ? g_steal_pointer(&plain)
-                                                                       : NULL;
+  if (plain->kind == GC_SIGNED && !gc_page_convert(plain, to, error))
+    return NULL;
+  return g_steal_pointer(&plain);
 }
 
 GcHistogram *gc_page_histogram(const GcPage *page, GcBinning binning, GError **error) {

@@ -12,7 +12,7 @@
 
 typedef struct {
   const GcPage *before, *after;
-  const char *format; /* the result's name */
+  const char *format; /* the name of the result's format */
   const GcFilePlan *plan;
   GcNotes *notes;
 } Pair;
@@ -69,7 +69,7 @@ static gboolean is_near(double a, double b) {
 }
 
 /* Square pixels without a unit, which is what writers put for no resolution. */
-static gboolean says_nothing(const GcResolution *resolution) {
+static gboolean is_unstated(const GcResolution *resolution) {
   return !gc_resolution_is_set(resolution) ||
          (resolution->unit == GC_NO_UNIT && gc_rational_value(resolution->x) == 1 &&
           gc_rational_value(resolution->y) == 1);
@@ -78,11 +78,11 @@ static gboolean says_nothing(const GcResolution *resolution) {
 static void compare_resolution(const Pair *pair) {
   const GcResolution *before = &pair->before->resolution, *after = &pair->after->resolution;
 
-  if (says_nothing(before) && says_nothing(after))
+  if (is_unstated(before) && is_unstated(after))
     return;
-  if (says_nothing(after))
+  if (is_unstated(after))
     gc_note(pair->notes, GC_NOTE_LOSS, _("lost its resolution"));
-  else if (says_nothing(before))
+  else if (is_unstated(before))
     gc_note(pair->notes, GC_NOTE_LOSS, _("gained a resolution"));
   else if ((before->unit == GC_NO_UNIT) != (after->unit == GC_NO_UNIT) ||
            !is_near(per_inch(before->x, before->unit), per_inch(after->x, after->unit)) ||
@@ -129,7 +129,7 @@ static void compare_exif(const Pair *pair) {
     gc_note(pair->notes, GC_NOTE_LOSS, _("its maker note moved, and may be unreadable"));
 }
 
-static gboolean holds(const GcPage *page, const GcBlock *wanted) {
+static gboolean has_block(const GcPage *page, const GcBlock *wanted) {
   g_autoptr(GBytes) data = gc_bytes_unpadded(wanted->data);
 
   if (wanted->kind == GC_BLOCK_COMMENT && g_bytes_get_size(data) == 0)
@@ -169,20 +169,18 @@ static void compare_profile(const Pair *pair) {
     gc_note(pair->notes, GC_NOTE_LOSS, _("its colour profile changed"));
 }
 
-/* The others are compared by what they mean. */
-static gboolean is_compared(const GcBlock *block) {
-  return block->kind != GC_BLOCK_PROFILE && block->kind != GC_BLOCK_PALETTE &&
-         block->kind != GC_BLOCK_RESOLUTION && block->kind != GC_BLOCK_HINT &&
-         (block->kind != GC_BLOCK_PHOTOSHOP || gc_photoshop_has_own(block->data));
-}
-
 static void compare_blocks(const Pair *pair) {
   const GcBlock *exif = gc_page_block(pair->before, GC_BLOCK_EXIF);
 
   for (guint i = 0; i < pair->before->blocks->len; i++) {
     const GcBlock *block = pair->before->blocks->pdata[i];
 
-    if (block != exif && is_compared(block) && !holds(pair->after, block))
+    /* These kinds are compared elsewhere, by what they mean. */
+    if (block == exif || block->kind == GC_BLOCK_PROFILE || block->kind == GC_BLOCK_PALETTE ||
+        block->kind == GC_BLOCK_RESOLUTION || block->kind == GC_BLOCK_HINT ||
+        (block->kind == GC_BLOCK_PHOTOSHOP && !gc_photoshop_has_own(block->data)))
+      continue;
+    if (!has_block(pair->after, block))
       gc_note(pair->notes, GC_NOTE_LOSS, _("lost its %s"), gc_block_name(block));
   }
 }
@@ -224,7 +222,7 @@ static gboolean compare_page(const GcFilePlan *plan, const GcDocument *result, g
   compare_profile(&pair);
   compare_samples(&pair);
   compare_bands(&pair);
-  /* Some simple formats always state one. */
+  /* Some simple formats always state a resolution. */
   if (!result->hides_losses)
     compare_resolution(&pair);
   compare_exif(&pair);

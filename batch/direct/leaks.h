@@ -1,4 +1,4 @@
-/* Searches a result for what should be gone, by other means than those that removed it. */
+/* Searches a result for old pictures and GPS positions, independently of their removers. */
 #pragma once
 
 #include "batch/direct/plan.h"

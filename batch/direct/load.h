@@ -1,4 +1,4 @@
-/* Decodes a planned page, and makes it fit to filter. */
+/* Decodes a planned page, and converts it for the filters. */
 #pragma once
 
 #include "batch/direct/plan.h"
@@ -8,12 +8,11 @@ G_BEGIN_DECLS
 /* The page @index of the plan as it is before the recipe, upright and without its pixels. */
 GcPage *gc_describe_page(const GcFilePlan *plan, int index);
 
-/* The same with its pixels. A decoder goes through its pages only once, so a further pass has a
+/* That page with its pixels. A decoder goes through its pages only once, so a further pass has a
  * @document of its own. @divisor is as for gc_document_decode_reduced(). */
 GcPage *gc_load_page(const GcFilePlan *plan, GcDocument *document, int index, int divisor,
                      GError **error);
 
-/* Opens the plan's source once more. */
 GcDocument *gc_reopen_source(const GcFilePlan *plan, GError **error);
 
 G_END_DECLS

@@ -1,7 +1,7 @@
 /* gimp-cuda-direct, which is internal to batches.
  *
  *   serve                      speaks protocol.h, as a server of the direct route
- *   samples FILE MOST-PIXELS   prints a picture that a step names
+ *   samples FILE MAX-PIXELS    prints a picture that a step names
  */
 #include "batch/codecs/vips.h"
 #include "batch/direct/file.h"
@@ -24,7 +24,7 @@ enum { EXIT_USAGE = 2, KEPT_HEAP_BYTES = 200 << 20 };
 
 static const char *scratch;
 
-/* The batch, which would tidy up after us, may have been killed. */
+/* The batch, which would tidy up after this process, may have been killed. */
 static gpointer watch_batch(gpointer unused G_GNUC_UNUSED) {
   struct pollfd link = {GC_PROTOCOL_FD, POLLRDHUP, 0};
 
@@ -33,14 +33,7 @@ static gpointer watch_batch(gpointer unused G_GNUC_UNUSED) {
   _exit(EXIT_FAILURE);
 }
 
-static void decline(gboolean needs_all_memory, const GError *reason) {
-  gc_protocol_send(
-      gc_protocol_parent(),
-      &(GcBatchMessage){GC_MESSAGE_DECLINED,
-                        .declined = {reason ? reason->message : NULL, needs_all_memory}});
-}
-
-static void tell_size(GcFileRequest *request, const GcDocument *source) {
+static void report_size(GcFileRequest *request, const GcDocument *source) {
   const GcPage *page = source->primary ? source->primary : gc_document_page(source, 0);
   const gboolean transposed = page->orientation >= GC_FIRST_TRANSPOSED;
 
@@ -48,7 +41,7 @@ static void tell_size(GcFileRequest *request, const GcDocument *source) {
   request->height = transposed ? page->width : page->height;
 }
 
-/* With --via gimp, GIMP may also try the kinds of a format that its codec does not know. */
+/* With --via gimp, GIMP may also try the variants of a format that our codec does not know. */
 static GcDocument *open_source(const GcFileRequest *request, GError **error) {
   if (request->import)
     return gc_document_open_as(request->import, &gc_spool_codec, request->import_format, error);
@@ -72,18 +65,20 @@ static void serve_file(const GcBatchMessage *message, const GcRecipe *recipe) {
   if (request.only_metadata)
     recipe = NULL;
   if (source && gc_file_request_asks_size(&request))
-    tell_size(&request, source);
+    report_size(&request, source);
   else if (source && gc_file_plan_init(&plan, &request, source, recipe, &error))
     gc_file_plan_check_memory(&plan, request.all_memory_mb, &error);
 
-  const gboolean is_due = plan.pages && !error;
+  const gboolean is_planned = plan.pages && !error;
 
   if (g_error_matches(error, GC_ERROR, GC_ERROR_UNAVAILABLE) ||
-      (is_due && !gc_file_plan_check_memory(&plan, request.memory_mb, NULL))) {
-    decline(is_due, error);
+      (is_planned && !gc_file_plan_check_memory(&plan, request.memory_mb, NULL))) {
+    gc_protocol_send(gc_protocol_parent(),
+                     &(GcBatchMessage){GC_MESSAGE_DECLINED,
+                                       .declined = {error ? error->message : NULL, is_planned}});
     return;
   }
-  if (is_due) {
+  if (is_planned) {
     if (recipe || request.histogram)
       gc_server_engine_warm();
     gc_direct_convert(&plan, &error);
@@ -97,7 +92,7 @@ static int serve(void) {
 
   g_thread_unref(g_thread_new("watch", watch_batch, NULL));
   prctl(PR_SET_PDEATHSIG, 0);
-  /* We check our writes, so a limit on file sizes is an error like any other. */
+  /* Writes are checked, so a limit on file sizes is an error like any other. */
   signal(SIGXFSZ, SIG_IGN);
   /* Pictures reuse each other's memory: fresh pages would cost a tenth of a photograph's time. */
   mallopt(M_MMAP_MAX, 0);
@@ -124,7 +119,7 @@ static int serve(void) {
   return EXIT_SUCCESS;
 }
 
-/* The translations lie beside the plug-in, and so do we. */
+/* The translations lie beside the plug-in, as this program does. */
 static void set_up_language(void) {
   g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
   g_autofree char *folder = g_path_get_dirname(self ? self : ".");

@@ -11,7 +11,6 @@
 #include "batch/picture/stated-colours.h"
 #include "batch/server/engine.h"
 #include "batch/server/histogram-sum.h"
-#include "engine/engine.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -31,15 +30,15 @@ void gc_page_steps_clear(GcPageSteps *steps) {
   gc_histogram_free(steps->histogram);
 }
 
-/* A page without pixels, if the card has decoded them into @picture; else NULL. */
+/* Decodes into @picture on the card, and returns the page without pixels. NULL if it cannot. */
 static GcPage *load_on_card(const GcFilePlan *plan, int index, GcCardPicture *picture) {
   g_autoptr(GcPage) page = gc_describe_page(plan, index);
-  const GcOutputOptions *output_options = &plan->request->output;
+  const GcOutputOptions *options = &plan->request->output;
   GcFormat format;
 
-  if (!plan->source->codec->on_card || plan->copies || output_options->depth > GC_DEPTH_8 ||
+  if (!plan->source->codec->on_card || plan->copies || options->depth > GC_DEPTH_8 ||
       !gc_page_is_plain_bytes(page) || !gc_page_format(page, &format) ||
-      !gc_card_decode(picture, plan->source, output_options->codec))
+      !gc_card_decode(picture, plan->source, options->codec))
     return NULL;
   picture->source.format = format;
   return g_steal_pointer(&page);
@@ -77,7 +76,7 @@ static gboolean filter_on_host(const GcPageSteps *steps, GcPage *page, const GcR
   return !recipe || gc_page_filter(page, steps->stacks, recipe, error);
 }
 
-/* A stack gets one scale, so its slices are filtered once before, to see what they span. */
+/* A stack gets one scale, so its slices are first filtered to find the range of values. */
 static gboolean measure_results(const GcPageSteps *steps, const GArray *members, GcSpread *spread,
                                 GError **error) {
   g_autoptr(GcDocument) document = gc_reopen_source(steps->plan, error);
@@ -105,8 +104,8 @@ static gboolean sets_tones(const GcRecipe *recipe) {
   return FALSE;
 }
 
-/* Whether the integers of @stored are amounts, and not parts of the way from black to white. */
-static gboolean holds_amounts(const GcPage *stored) {
+/* Whether the integers of @stored are quantities, and not tones between black and white. */
+static gboolean holds_quantities(const GcPage *stored) {
   return stored->kind != GC_FLOATING &&
          (stored->kind == GC_SIGNED || stored->bits > 16 || stored->has_no_data ||
           gc_page_block(stored, GC_BLOCK_GPS));
@@ -136,7 +135,7 @@ static gboolean fit_result(const GcPageSteps *steps, GcPage *page, GError **erro
   if (gc_page_needs_spread(page, &result) && !fit_spread(steps, page, error))
     return FALSE;
   if (page->meaning == GC_MEASUREMENT && page->kind == GC_FLOATING && result.kind == GC_FLOATING &&
-      holds_amounts(gc_document_page(plan->source, page->index)) &&
+      holds_quantities(gc_document_page(plan->source, page->index)) &&
       !gc_page_restore_counts(page, error))
     return FALSE;
   if (page->kind == GC_FLOATING && result.kind != GC_FLOATING && gc_samples_any_out_of_range(page))
@@ -146,16 +145,7 @@ static gboolean fit_result(const GcPageSteps *steps, GcPage *page, GError **erro
                             plan->target && plan->target->traits & GC_NEEDS_LIGHT, error);
 }
 
-static gboolean count_page(GcPageSteps *steps, const GcPage *page, GError **error) {
-  GcHistogram *histogram = gc_page_histogram(page, steps->plan->request->output.binning, error);
-
-  if (histogram)
-    gc_histogram_accumulate(&steps->histogram, histogram);
-  return histogram != NULL;
-}
-
-/* For pixels that the CPU has changed last. */
-static void try_card_encoder(GcWriter *writer, const GcPage *page) {
+static void upload_and_encode(GcWriter *writer, const GcPage *page) {
   GcSource source;
 
   if (!gc_card_may_encode(writer, page))
@@ -175,7 +165,7 @@ static gboolean save_page(const GcPageSteps *steps, GcPage *page, GError **error
   if (format && !gc_page_fit_format(page, format, error))
     return FALSE;
   if (!writer->encoded)
-    try_card_encoder(writer, page);
+    upload_and_encode(writer, page);
   if (writer->codec->on_card)
     steps->plan->request->encoder = writer->encoded ? GC_CODEC_GPU : GC_CODEC_CPU;
   return writer->codec->encode(writer, page, error);
@@ -205,10 +195,16 @@ gboolean gc_page_steps_run(GcPageSteps *steps, int index, GError **error) {
                 : !filter_on_host(steps, page, recipe, error))
     return FALSE;
   if (source->codec->on_card)
-    plan->request->decoder = picture.document && !picture.lost ? GC_CODEC_GPU : GC_CODEC_CPU;
-  if (!fit_result(steps, page, error) ||
-      (plan->request->histogram && !count_page(steps, page, error)))
+    plan->request->decoder = picture.document && !picture.fallback ? GC_CODEC_GPU : GC_CODEC_CPU;
+  if (!fit_result(steps, page, error))
     return FALSE;
+  if (plan->request->histogram) {
+    GcHistogram *histogram = gc_page_histogram(page, plan->request->output.binning, error);
+
+    if (!histogram)
+      return FALSE;
+    gc_histogram_accumulate(&steps->histogram, histogram);
+  }
   if (!steps->writer)
     return TRUE;
   gc_file_request_stage(_("saving"), 0, pixels);

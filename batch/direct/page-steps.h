@@ -1,4 +1,4 @@
-/* One page on its way through the direct route: loaded, filtered, counted and encoded. */
+/* Loads, filters, counts and encodes one page at a time. */
 #pragma once
 
 #include "batch/direct/stacks.h"

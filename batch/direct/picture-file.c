@@ -8,10 +8,10 @@
 #include <glib/gi18n-lib.h>
 #include <stdio.h>
 
-static GcPage *decode(GcDocument *document, gint64 most_pixels, GError **error) {
+static GcPage *decode(GcDocument *document, gint64 max_pixels, GError **error) {
   const GcPage *first = gc_document_page(document, 0);
 
-  if ((gint64)first->width * first->height > most_pixels) {
+  if ((gint64)first->width * first->height > max_pixels) {
     gc_fail(error, GC_ERROR_INPUT, _("it is %d x %d, which is too large for this"), first->width,
             first->height);
     return NULL;
@@ -24,11 +24,11 @@ static GcPage *decode(GcDocument *document, gint64 most_pixels, GError **error) 
   return page ? gc_page_to_count(page, error) : NULL;
 }
 
-int gc_picture_file_print(const char *path, gint64 most_pixels) {
+int gc_picture_file_print(const char *path, gint64 max_pixels) {
   g_autoptr(GError) error = NULL;
   g_autoptr(GcDocument) document =
       gc_document_open(path, gc_file_format_find(gc_file_extension(path)), &error);
-  g_autoptr(GcPage) page = document ? decode(document, most_pixels, &error) : NULL;
+  g_autoptr(GcPage) page = document ? decode(document, max_pixels, &error) : NULL;
   g_auto(GcPageSource) source = {0};
 
   if (!page || !gc_page_source_init(&source, page, NULL, NULL, &error)) {
@@ -37,7 +37,6 @@ int gc_picture_file_print(const char *path, gint64 most_pixels) {
     fputs(cause, stdout);
     return error->code == GC_ERROR_UNAVAILABLE ? GC_EXIT_NO_PICTURE : GC_EXIT_BAD_PICTURE;
   }
-
   source.memory.format.space = GC_SRGB;
 
   const GcPictureFile header = {source.memory.format, page->width, page->height,

@@ -1,4 +1,4 @@
-/* Our end of readers/picture.h: the pixels of a picture that a step names. */
+/* Prints the pixels of a picture that a step names, for readers/picture.h. */
 #pragma once
 
 #include <glib.h>
@@ -6,6 +6,6 @@
 G_BEGIN_DECLS
 
 /* Returns the exit status. */
-int gc_picture_file_print(const char *path, gint64 most_pixels);
+int gc_picture_file_print(const char *path, gint64 max_pixels);
 
 G_END_DECLS

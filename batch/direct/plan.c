@@ -103,17 +103,17 @@ static gboolean can_copy(const GcFilePlan *plan) {
 }
 
 static void decide_meaning(const GcFilePlan *plan, GcPage *page) {
-  const GcOutputOptions *output_options = &plan->request->output;
+  const GcOutputOptions *options = &plan->request->output;
 
-  if (output_options->use_profile && page->meaning == GC_MEASUREMENT)
+  if (options->use_profile && page->meaning == GC_MEASUREMENT)
     page->meaning = GC_PHOTOGRAPH;
-  if (output_options->stack || plan->source->animated)
+  if (options->stack || plan->source->animated)
     page->series = 1;
   else
     page->series = page->meaning == GC_MEASUREMENT ? MAX(page->series, 1) : 0;
 }
 
-/* Conversions go by a profile alone, and few formats hold each other's statements. */
+/* Conversions need an ICC profile, and few formats can hold another's colour description. */
 static void plan_colours(const GcFilePlan *plan, GcPage *page) {
   const gboolean is_new =
       gc_file_plan_new_format(plan) ||
@@ -123,13 +123,8 @@ static void plan_colours(const GcFilePlan *plan, GcPage *page) {
     gc_page_state_by_profile(page);
 }
 
-static void forget_stored_bytes(GcPage *page) {
-  for (guint i = 0; i < page->blocks->len; i++)
-    g_clear_pointer(&((GcBlock *)page->blocks->pdata[i])->stored, g_bytes_unref);
-}
-
 /* The pixels are decoded to the full range. */
-static void say_full_range(const GcPage *page) {
+static void mark_full_range(const GcPage *page) {
   GcBlock *points = gc_page_find(page, GC_ID_CODE_POINTS);
   guint8 full[4] = {0};
 
@@ -141,24 +136,25 @@ static void say_full_range(const GcPage *page) {
 }
 
 static void plan_blocks(const GcFilePlan *plan, GcPage *page) {
-  const GcOutputOptions *output_options = &plan->request->output;
+  const GcOutputOptions *options = &plan->request->output;
   const GcEdit edit = {.geometry = &page->geometry,
                        .recipe = plan->recipe,
                        .new_pixels = !plan->copies,
-                       .depth = changes_depth(plan, page) ? output_options->depth : GC_DEPTH_OWN,
+                       .depth = changes_depth(plan, page) ? options->depth : GC_DEPTH_OWN,
                        .new_model = !plan->copies && page->model > GC_RGB &&
                                     !gc_file_plan_keeps_labels(plan, page),
                        .to_srgb = changes_colours(plan, page),
-                       .strip = output_options->strip,
-                       .strip_gps = output_options->strip_gps,
-                       .keeps_attachments = output_options->keep_attachments || plan->copies,
+                       .strip = options->strip,
+                       .strip_gps = options->strip_gps,
+                       .keeps_attachments = options->keep_attachments || plan->copies,
                        .notes = plan->request->notes};
 
   if (!plan->copies)
-    say_full_range(page);
+    mark_full_range(page);
   plan_colours(plan, page);
   if (!has_same_codec(plan))
-    forget_stored_bytes(page);
+    for (guint i = 0; i < page->blocks->len; i++)
+      g_clear_pointer(&((GcBlock *)page->blocks->pdata[i])->stored, g_bytes_unref);
   else if (plan->codec->follow && !plan->copies)
     plan->codec->follow(page, &edit);
   gc_metadata_follow(page, edit);

@@ -3,7 +3,6 @@
 
 #include "batch/codecs/codec.h"
 #include "batch/server/request.h"
-#include "engine/engine.h"
 
 G_BEGIN_DECLS
 
@@ -12,14 +11,13 @@ typedef struct {
   GcDocument *source;
   const GcRecipe *recipe;     /* may be NULL */
   const GcFileFormat *target; /* NULL if only a histogram is written */
-  const GcCodec *codec;       /* which writes it, or spools it for GIMP */
+  const GcCodec *codec;       /* writes the target, or spools it for GIMP */
   gboolean copies;            /* only metadata changes, so the compressed pixels are copied */
-  /* Each page with the size and the blocks of its result. Its index and samples are the source's.
-   */
+  /* Each page has its result's size and blocks, but the source's index and samples. */
   GPtrArray *pages;
 } GcFilePlan;
 
-/* The error is GC_ERROR_UNAVAILABLE if only GIMP can write the result, and none is there. */
+/* The error is GC_ERROR_UNAVAILABLE if only GIMP can write the result, and GIMP is not in use. */
 gboolean gc_file_plan_init(GcFilePlan *plan, GcFileRequest *request, GcDocument *source,
                            const GcRecipe *recipe, GError **error);
 void gc_file_plan_clear(GcFilePlan *plan);
@@ -28,13 +26,13 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GcFilePlan, gc_file_plan_clear)
 /* The target, unless the result is in the very format that the source was read as. */
 const GcFileFormat *gc_file_plan_new_format(const GcFilePlan *plan);
 
-/* Whether the samples of that page pass through as they are: flags, or indices that only move. */
+/* Whether the samples of @page pass through as they are: flags, or indices that only move. */
 gboolean gc_file_plan_keeps_labels(const GcFilePlan *plan, const GcPage *page);
 
-/* Whether its colours are converted to sRGB. HDR is, where the target cannot hold it. */
+/* Whether colours become sRGB: on request, or for HDR that the target cannot hold. */
 gboolean gc_file_plan_wants_srgb(const GcFilePlan *plan);
 
-/* Whether its largest page can go through in @limit_mb. */
+/* Fails if a page needs more than @limit_mb. */
 gboolean gc_file_plan_check_memory(const GcFilePlan *plan, int limit_mb, GError **error);
 
 G_END_DECLS

@@ -1,22 +1,12 @@
 #include "batch/direct/reduction.h"
 
-#include "engine/engine.h"
-
-/* With so much left for the resize, the result stays within half a level on average. */
-enum { LEAST_REST = 4, LARGEST_DIVISOR = 8 };
+/* If the resize still shrinks by this factor, the result stays within half a level on average. */
+enum { MIN_SHRINK = 4, LARGEST_DIVISOR = 8 };
 
 static gboolean has_value(const GcStep *step, const char *name, const char *text) {
   g_autofree char *value = gc_step_get_text(step, gc_filter_find_param(step->filter, name));
 
   return g_str_equal(value, text);
-}
-
-static void set_number(GcStep *step, const char *name, int number) {
-  gc_step_set_number(step, gc_filter_find_param(step->filter, name), number, NULL);
-}
-
-static void set_text(GcStep *step, const char *name, const char *text) {
-  gc_step_set_text(step, gc_filter_find_param(step->filter, name), text, NULL);
 }
 
 static gboolean averages_smoothly(const GcStep *step, const GcPage *page) {
@@ -25,9 +15,9 @@ static gboolean averages_smoothly(const GcStep *step, const GcPage *page) {
          gc_step_works_in_linear(step, page->linear) == page->linear;
 }
 
-/* A part of a pixel at the edge would shift the others. */
-static gboolean allows(int side, int wanted, int divisor) {
-  return side % divisor == 0 && side / divisor >= LEAST_REST * wanted;
+/* A fraction of a pixel at the edge would shift the others. */
+static gboolean can_divide(int side, int wanted, int divisor) {
+  return side % divisor == 0 && side / divisor >= MIN_SHRINK * wanted;
 }
 
 GcRecipe *gc_reduce_recipe(const GcDocument *document, const GcRecipe *recipe, int *divisor) {
@@ -46,17 +36,18 @@ GcRecipe *gc_reduce_recipe(const GcDocument *document, const GcRecipe *recipe, i
   g_ptr_array_set_size(first, 1);
   if (!gc_recipe_result_size(first, &width, &height, NULL))
     return NULL;
-  while (by > 1 && !(allows(sides[0], width, by) && allows(sides[1], height, by)))
+  while (by > 1 && !(can_divide(sides[0], width, by) && can_divide(sides[1], height, by)))
     by /= 2;
   if (by == 1)
     return NULL;
 
   GcRecipe *reduced = gc_recipe_copy(recipe);
+  GcStep *resize = reduced->pdata[0];
 
-  set_text(reduced->pdata[0], "scale", "");
-  set_text(reduced->pdata[0], "fit", "exact");
-  set_number(reduced->pdata[0], "width", width);
-  set_number(reduced->pdata[0], "height", height);
+  gc_step_set_text(resize, gc_filter_find_param(resize->filter, "scale"), "", NULL);
+  gc_step_set_text(resize, gc_filter_find_param(resize->filter, "fit"), "exact", NULL);
+  gc_step_set_number(resize, gc_filter_find_param(resize->filter, "width"), width, NULL);
+  gc_step_set_number(resize, gc_filter_find_param(resize->filter, "height"), height, NULL);
   *divisor = by;
   return reduced;
 }

@@ -5,7 +5,7 @@
 #include "batch/picture/stated-colours.h"
 #include "icc/profiles.h"
 
-/* The engine has no HDR curves. Those are near enough to sRGB's for it to average by. */
+/* The engine has no HDR curves. For averaging, sRGB's curve is near enough to them. */
 static GBytes *profile_of(const GcPage *page) {
   return page->meaning == GC_PHOTOGRAPH && !gc_page_is_hdr(page) ? gc_page_stated_profile(page)
                                                                  : NULL;
@@ -74,11 +74,11 @@ static void fill_holes(const GcPage *page, const guint8 *holes) {
   for (size_t step = 0; step < 2 * count; step++) {
     const gboolean back = step >= count;
     const size_t i = back ? 2 * count - 1 - step : step;
-    const size_t beside = back ? i + 1 : i - 1, across = back ? i + width : i - width;
-    const gboolean has_beside = (back ? beside : i) % width != 0;
+    const size_t horizontal = back ? i + 1 : i - 1, vertical = back ? i + width : i - width;
+    const gboolean has_horizontal = (back ? horizontal : i) % width != 0;
 
-    for (int k = !has_beside; k < 2 && distances[i]; k++) {
-      const size_t other = k ? across : beside;
+    for (int k = !has_horizontal; k < 2 && distances[i]; k++) {
+      const size_t other = k ? vertical : horizontal;
 
       if (other < count && distances[other] < distances[i] - (distances[i] < G_MAXUINT8)) {
         copy_colours(page, other, i);

@@ -1,5 +1,4 @@
-/* A page of grey or RGB, without extra bands, as the engine's source. This is where the engine
- * learns what the numbers are. */
+/* A page of grey or RGB, without extra bands, as the engine's source. */
 #pragma once
 
 #include "batch/picture/page.h"
@@ -9,11 +8,10 @@
 G_BEGIN_DECLS
 
 typedef struct {
-  GcSource *source; /* for the engine: `memory`, or that with other curves */
+  GcSource *source; /* for the engine: `memory`, or `recurved` */
   GcSource memory;
   GcRecurved *recurved;
-  /* Floats with straight alpha, which is 0 where there is no data. NULL if the page's own will do.
-   */
+  /* A copy in floats with straight alpha, 0 where there is no data. NULL if not needed. */
   GcPage *floats;
   guint8 *holes;
 } GcPageSource;
@@ -28,10 +26,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GcPageSource, gc_page_source_clear)
 gboolean gc_page_source_take(const GcPageSource *source, GcPage *page, GcPage *result,
                              GError **error);
 
-/* The format of its own samples. FALSE if the engine only comes near its tone curve. */
+/* The format of the page's samples. FALSE if the engine only approximates the tone curve. */
 gboolean gc_page_format(const GcPage *page, GcFormat *format);
 
-/* The most memory that each of its pixels takes on the way through a batch. */
+/* The most memory that a pixel of @page takes during a task. */
 double gc_page_peak_bytes(const GcPage *page);
 
 G_END_DECLS

@@ -8,8 +8,8 @@
 
 struct GcStacks {
   const GcFilePlan *plan;
-  GHashTable *members, *stacks; /* by their keys */
-  /* The slice in hand, of whichever stack. */
+  GHashTable *members, *stacks; /* by key_of(); by first member and band */
+  /* All stacks share one open slice. */
   GcDocument *document;
   GcPage *slice;
   GcPageSource source;

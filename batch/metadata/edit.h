@@ -1,4 +1,4 @@
-/* What a job does to a page, as far as its metadata must follow. */
+/* What a task does to a page, as far as its metadata must follow. */
 #pragma once
 
 #include "batch/picture/page.h"
@@ -10,13 +10,13 @@ G_BEGIN_DECLS
 typedef struct {
   const GcGeometry *geometry;
   const GcRecipe *recipe; /* which gave that geometry; may be NULL */
-  gboolean new_pixels;    /* they are encoded anew; otherwise they are copied, and do not move */
+  gboolean new_pixels;    /* FALSE if the pixels are copied, and so do not move */
   GcDepth depth;          /* GC_DEPTH_OWN unless it changes */
   gboolean new_model;     /* a palette, CMYK or Lab becomes RGB */
   gboolean to_srgb;       /* from other colours */
   gboolean strip, strip_gps;
-  gboolean keeps_attachments; /* they are asked for, or the pixels are copied */
-  /* Set by gc_metadata_follow(), once it knows which of them the result will lack. */
+  gboolean keeps_attachments; /* on request, or if the pixels are copied */
+  /* Set by gc_metadata_follow() for the attachments that it leaves out. */
   gboolean drops_pictures, drops_video;
   GcNotes *notes;
 } GcEdit;

@@ -2,8 +2,6 @@
 
 #include "batch/picture/bytes.h"
 
-#include <string.h>
-
 enum {
   SOF0 = 0xc0,
   SOF2 = 0xc2,
@@ -29,8 +27,8 @@ static gsize skip_scan(const guint8 *data, gsize size, gsize at) {
   return at + 1 < size ? at : size;
 }
 
-/* Follows the segments from @at, and returns where they end. 0 if they are no JPEG's: one alone
- * comes about by chance, unless it has a JPEG's name in it. */
+/* Returns where the segments from @at end, or 0 if they are no JPEG's. A single segment can occur
+ * by chance, so it counts only if it is named JFIF or Exif. */
 static gsize follow_segments(const guint8 *data, gsize size, gsize at) {
   const gboolean named = size - at > 8 && (memcmp(data + at + 4, "JFIF", 4) == 0 ||
                                            memcmp(data + at + 4, "Exif", 4) == 0);

@@ -1,4 +1,4 @@
-/* Makes EXIF follow a job. Nothing in it moves: values are overwritten, and entries taken out. */
+/* Edits EXIF to match the result. Nothing moves: values are overwritten, and entries taken out. */
 #include "batch/metadata/embedded.h"
 #include "batch/metadata/exif.h"
 
@@ -43,7 +43,7 @@ static void set_number(const Exif *exif, const GcIfd *ifd, guint16 id, int numbe
   put_number(exif, tag->offset, is_long ? 4 : 2, (guint64)number);
 }
 
-/* The tags @id and @id + 1 count pixels for a length, across and down. */
+/* The tags @id and @id + 1 are the x and y resolution. */
 static void follow_densities(const Exif *exif, const GcIfd *ifd, guint16 id, gboolean scales) {
   const GcGeometry *geometry = exif->edit->geometry;
   const GcTag *tags[] = {gc_ifd_find(ifd, id), gc_ifd_find(ifd, id + 1)};
@@ -62,7 +62,7 @@ static void follow_densities(const Exif *exif, const GcIfd *ifd, guint16 id, gbo
   }
 }
 
-/* A centre, and perhaps a diameter or two sides. FALSE if the result does not show it. */
+/* The tag has a centre, and perhaps a diameter or two sides. FALSE if it is cropped away. */
 static gboolean follow_subject(const Exif *exif, const GcTag *tag) {
   if (tag->type != TIFF_SHORT || tag->count < 2 || tag->count > 4)
     return FALSE;
@@ -96,7 +96,7 @@ static void follow_geometry(const Exif *exif, const GcIfd *ifd) {
   follow_densities(exif, photo, EXIFTAG_FOCALPLANEXRESOLUTION, TRUE);
 }
 
-static void say_srgb(const Exif *exif, const GcIfd *photo) {
+static void mark_srgb(const Exif *exif, const GcIfd *photo) {
   const GcTag *index =
       gc_ifd_find(gc_ifd_child(photo, TIFFTAG_INTEROPERABILITYIFD), GC_TAG_INTEROPERABILITY_INDEX);
 
@@ -112,8 +112,8 @@ static void erase_tags(const Exif *exif, const GcIfd *ifd, guint64 base, const g
             g_bytes_get_size(gc_ifd_find(ifd, *ids)->value));
 }
 
-/* Nikon's and Panasonic's cameras write the names of the place into their maker notes. The notes
- * of the other makers named here have none. FALSE for one that may. */
+/* Nikon and Panasonic write location names into their maker notes; the other makers named here do
+ * not. FALSE if the note may still hold a location. */
 static gboolean clear_note_of_gps(const Exif *exif, const GcIfd *ifd, guint64 note_at) {
   enum { PANASONIC_AT = 12, NIKON_AT = 10 };
   const GcTag *note = gc_exif_maker_note(ifd), *make = gc_ifd_find(ifd, TIFFTAG_MAKE);
@@ -127,7 +127,7 @@ static gboolean clear_note_of_gps(const Exif *exif, const GcIfd *ifd, guint64 no
     erase_tags(exif, tags, note->offset + NIKON_AT, (const guint16[]){0x39, 0});
     return TRUE;
   }
-  /* Its offsets count from the start of the EXIF, so the names cannot be found once it moves. */
+  /* Panasonic's offsets count from the start of the EXIF, so a moved note cannot be read. */
   if (gc_bytes_start_with(note->value, "Panasonic", 9)) {
     g_autoptr(GcIfd) tags =
         note->offset == note_at ? gc_ifd_read(&reader, note_at + PANASONIC_AT) : NULL;
@@ -164,7 +164,6 @@ static guint64 count_entries(const Exif *exif, guint64 directory) {
                    (size - directory - 2) / ENTRY);
 }
 
-/* The entries after it, and the link, move up. */
 static void remove_entry(const Exif *exif, guint64 directory, guint16 id) {
   const guint64 count = count_entries(exif, directory);
   const guint64 end = MIN(directory + 2 + count * ENTRY + LINK, exif->bytes->len);
@@ -179,7 +178,7 @@ static void remove_entry(const Exif *exif, guint64 directory, guint16 id) {
     }
 }
 
-static void use(const Exif *exif, guint64 offset, guint64 length) {
+static void mark_used(const Exif *exif, guint64 offset, guint64 length) {
   if (offset < exif->bytes->len)
     memset(exif->in_use + offset, TRUE, MIN(length, exif->bytes->len - offset));
 }
@@ -199,9 +198,9 @@ static void erase_directory(const Exif *exif, const GcIfd *ifd, guint64 director
     erase_tag(exif, ifd->pdata[i]);
 }
 
-/* Takes out the entries that go, adds their tags to @gone, and marks the bytes of the others. */
-static void sift(const Exif *exif, const GcIfd *ifd, guint64 directory, gboolean keeps_note,
-                 GPtrArray *gone) {
+/* Removes unwanted entries, adds their tags to @gone, and marks the bytes of the others. */
+static void filter_tags(const Exif *exif, const GcIfd *ifd, guint64 directory, gboolean keeps_note,
+                        GPtrArray *gone) {
   const guint first = gone->len;
 
   for (guint i = 0; i < ifd->len; i++) {
@@ -215,16 +214,16 @@ static void sift(const Exif *exif, const GcIfd *ifd, guint64 directory, gboolean
 
   for (guint i = first; i < end; i++)
     remove_entry(exif, directory, ((const GcTag *)gone->pdata[i])->id);
-  use(exif, directory, 2 + count_entries(exif, directory) * ENTRY + LINK);
+  mark_used(exif, directory, 2 + count_entries(exif, directory) * ENTRY + LINK);
   for (guint i = 0, next = first; i < ifd->len; i++) {
     const GcTag *tag = ifd->pdata[i];
 
     if (next < end && gone->pdata[next] == tag)
       next++;
     else if (tag->child)
-      sift(exif, tag->child, gc_tag_number(tag, 0), keeps_note, gone);
+      filter_tags(exif, tag->child, gc_tag_number(tag, 0), keeps_note, gone);
     else if (tag->id != GC_TAG_MAKER_NOTE)
-      use(exif, tag->offset, g_bytes_get_size(tag->value));
+      mark_used(exif, tag->offset, g_bytes_get_size(tag->value));
   }
 }
 
@@ -260,11 +259,11 @@ static gsize erase_jpegs(const Exif *exif) {
   return first;
 }
 
-/* Cuts off what has been erased at the end, but nothing before @least. */
-static void trim(const Exif *exif, gsize least) {
+/* Cuts off what has been erased at the end, but nothing before @min_size. */
+static void trim(const Exif *exif, gsize min_size) {
   guint size = exif->bytes->len;
 
-  while (size > least && exif->bytes->data[size - 1] == 0 && !exif->in_use[size - 1])
+  while (size > min_size && exif->bytes->data[size - 1] == 0 && !exif->in_use[size - 1])
     size--;
   g_byte_array_set_size(exif->bytes, size);
 }
@@ -288,22 +287,22 @@ GBytes *gc_exif_edit(GBytes *data, guint64 note_at, const GcEdit *edit) {
   if (edit->new_pixels)
     follow_geometry(&exif, ifd);
   if (edit->to_srgb)
-    say_srgb(&exif, gc_ifd_child(ifd, TIFFTAG_EXIFIFD));
+    mark_srgb(&exif, gc_ifd_child(ifd, TIFFTAG_EXIFIFD));
 
   const gboolean keeps_note = note && (!edit->strip_gps || clear_note_of_gps(&exif, ifd, note_at));
 
   if (note && !keeps_note)
     gc_note(edit->notes, GC_NOTE_CHANGE, _("left out its %s, which may tell the place"),
             _("maker note"));
-  use(&exif, 0, HEADER);
-  sift(&exif, ifd, exif.reader.first, keeps_note, gone);
+  mark_used(&exif, 0, HEADER);
+  filter_tags(&exif, ifd, exif.reader.first, keeps_note, gone);
   for (guint i = 0; i < gone->len; i++)
     erase_tag(&exif, gone->pdata[i]);
   erase_thumbnail(&exif, thumbnail, exif.reader.next);
 
   const gsize first_jpeg = erase_jpegs(&exif);
 
-  /* What nothing points to may be what an editor has unlinked. But maker notes point anywhere. */
+  /* Unused bytes may hold what an editor has unlinked, but a maker note can point anywhere. */
   if (!keeps_note)
     erase_unused(&exif, 0, exif.bytes->len);
   if (keeps_note)

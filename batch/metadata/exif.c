@@ -2,6 +2,7 @@
 
 #include <tiffio.h>
 
+/* The tags after a maker note must still fit a JPEG's segment of 64 KB. */
 enum { HEADER = 8, MAX_MAKER_NOTE_END = 60000 };
 
 GcTag *gc_exif_maker_note(const GcIfd *exif) {
@@ -58,7 +59,7 @@ static void find_longest(GcIfd *ifd, GcIfd **holder, GcTag **longest) {
 }
 
 GBytes *gc_exif_shortened(GBytes *exif, gsize size) {
-  enum { MOST_REMOVED = 16 };
+  enum { MAX_REMOVED = 16 };
   g_autoptr(GcIfd) tags = gc_ifd_parse(exif);
   g_autoptr(GBytes) result = g_bytes_ref(exif);
 
@@ -69,7 +70,7 @@ GBytes *gc_exif_shortened(GBytes *exif, gsize size) {
     find_longest(tags, &holder, &longest);
     if (i > 0)
       g_ptr_array_remove(holder, longest);
-    if (i > MOST_REMOVED)
+    if (i > MAX_REMOVED)
       g_ptr_array_set_size(tags, 0);
     g_bytes_unref(result);
     result = gc_exif_new(tags, gc_bytes_start_with(exif, "MM", 2));
@@ -78,9 +79,9 @@ GBytes *gc_exif_shortened(GBytes *exif, gsize size) {
 }
 
 GBytes *gc_exif_without_prefix(GBytes *bytes) {
-  GBytes *rest = gc_bytes_after(bytes, GC_EXIF_PREFIX, sizeof GC_EXIF_PREFIX);
+  const gboolean has_prefix = gc_bytes_start_with(bytes, GC_EXIF_PREFIX, sizeof GC_EXIF_PREFIX);
 
-  return rest ? rest : g_bytes_ref(bytes);
+  return has_prefix ? gc_bytes_from(bytes, sizeof GC_EXIF_PREFIX) : g_bytes_ref(bytes);
 }
 
 /* Some writers leave the offset out. */

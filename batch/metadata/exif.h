@@ -1,4 +1,4 @@
-/* EXIF. It is edited where it lies, because many maker notes point to their own place in it. */
+/* EXIF is edited without moving values, because many maker notes hold absolute offsets. */
 #pragma once
 
 #include "batch/metadata/edit.h"
@@ -11,7 +11,7 @@ G_BEGIN_DECLS
 /* NULL if @exif is damaged. Its maker note was written for the offset @note_at. */
 GBytes *gc_exif_edit(GBytes *exif, guint64 note_at, const GcEdit *edit);
 
-/* For the first directory. NULL if there is none. */
+/* @exif is the first directory. NULL if there is no maker note. */
 GcTag *gc_exif_maker_note(const GcIfd *exif);
 
 /* A camera that is set to Adobe RGB marks its files as the DCF standard says, without a profile. */
@@ -21,7 +21,7 @@ gboolean gc_exif_says_adobe_rgb(const GcIfd *exif);
 GBytes *gc_exif_new(GcIfd *tags, gboolean big_endian);
 GBytes *gc_exif_new_turned(int orientation);
 
-/* Within @size bytes: without what nothing points to, and then without its longest tags. */
+/* Fits @exif into @size bytes by dropping unused bytes, and then the longest tags. */
 GBytes *gc_exif_shortened(GBytes *exif, gsize size);
 
 /* An EXIF block from its TIFF header on. Some writers put GC_EXIF_PREFIX before it. */

@@ -31,14 +31,14 @@ GcIfd *gc_ifd_new(void) {
   return g_ptr_array_new_with_free_func(tag_free);
 }
 
-static gboolean claim(GcIfdReader *reader, guint64 offset, guint64 count, guint64 each) {
+static gboolean check_range(GcIfdReader *reader, guint64 offset, guint64 count, guint64 item_size) {
   guint64 size = g_bytes_get_size(reader->bytes);
 
-  if (offset > size || count > (size - offset) / each) {
+  if (offset > size || count > (size - offset) / item_size) {
     reader->cut_short = TRUE;
     return FALSE;
   }
-  reader->end = MAX(reader->end, offset + count * each);
+  reader->end = MAX(reader->end, offset + count * item_size);
   return TRUE;
 }
 
@@ -49,31 +49,32 @@ static guint64 number_at(const GcIfdReader *reader, guint64 offset, int bytes) {
 
 gboolean gc_ifd_reader_init(GcIfdReader *reader, GBytes *bytes) {
   *reader = (GcIfdReader){.bytes = bytes, .big_endian = gc_bytes_start_with(bytes, "MM", 2)};
-  if (!(reader->big_endian || gc_bytes_start_with(bytes, "II", 2)) || !claim(reader, 0, 8, 1))
+  if (!(reader->big_endian || gc_bytes_start_with(bytes, "II", 2)) || !check_range(reader, 0, 8, 1))
     return FALSE;
   reader->big_tiff = number_at(reader, 2, 2) == TIFF_VERSION_BIG;
-  if (reader->big_tiff ? !claim(reader, 0, 16, 1) : number_at(reader, 2, 2) != TIFF_VERSION_CLASSIC)
+  if (reader->big_tiff ? !check_range(reader, 0, 16, 1)
+                       : number_at(reader, 2, 2) != TIFF_VERSION_CLASSIC)
     return FALSE;
   reader->first = reader->big_tiff ? number_at(reader, 8, 8) : number_at(reader, 4, 4);
   return TRUE;
 }
 
 static GcTag *read_tag(GcIfdReader *reader, guint64 at) {
-  int wide = reader->big_tiff ? 8 : 4;
+  int field_bytes = reader->big_tiff ? 8 : 4;
   GcTag tag = {.id = (guint16)number_at(reader, at, 2),
                .type = (guint16)number_at(reader, at + 2, 2),
-               .count = number_at(reader, at + 4, wide),
+               .count = number_at(reader, at + 4, field_bytes),
                .big_endian = reader->big_endian,
-               .offset = at + 4 + (guint64)wide};
-  guint64 each = item_bytes(tag.type);
+               .offset = at + 4 + (guint64)field_bytes};
+  guint64 item_size = item_bytes(tag.type);
 
-  if (each == 0)
+  if (item_size == 0)
     return NULL;
-  if (tag.count > (guint64)wide / each)
-    tag.offset = number_at(reader, tag.offset, wide);
-  if (!claim(reader, tag.offset, tag.count, each))
+  if (tag.count > (guint64)field_bytes / item_size)
+    tag.offset = number_at(reader, tag.offset, field_bytes);
+  if (!check_range(reader, tag.offset, tag.count, item_size))
     return NULL;
-  tag.value = g_bytes_new_from_bytes(reader->bytes, tag.offset, tag.count * each);
+  tag.value = g_bytes_new_from_bytes(reader->bytes, tag.offset, tag.count * item_size);
   return g_memdup2(&tag, sizeof tag);
 }
 
@@ -84,17 +85,17 @@ static gboolean points_to_directory(const GcTag *tag) {
 }
 
 static GcIfd *read_directory(GcIfdReader *reader, guint64 offset, int depth) {
-  int wide = reader->big_tiff ? 8 : 4, count_bytes = reader->big_tiff ? 8 : 2;
-  guint64 entry_bytes = 4 + 2 * (guint64)wide, at = offset + (guint64)count_bytes;
+  int field_bytes = reader->big_tiff ? 8 : 4, count_bytes = reader->big_tiff ? 8 : 2;
+  guint64 entry_bytes = 4 + 2 * (guint64)field_bytes, at = offset + (guint64)count_bytes;
   GcIfd *ifd = gc_ifd_new();
 
   reader->next = reader->next_field = 0;
-  if (!claim(reader, offset, 1, (guint64)count_bytes))
+  if (!check_range(reader, offset, 1, (guint64)count_bytes))
     return ifd;
 
   guint64 count = number_at(reader, offset, count_bytes);
 
-  if (!claim(reader, at, count, entry_bytes))
+  if (!check_range(reader, at, count, entry_bytes))
     return ifd;
   for (guint64 i = 0; i < MIN(count, G_MAXUINT16); i++) {
     GcTag *tag = read_tag(reader, at + i * entry_bytes);
@@ -108,10 +109,10 @@ static GcIfd *read_directory(GcIfdReader *reader, guint64 offset, int depth) {
   at += count * entry_bytes;
   reader->next = reader->next_field = 0;
   /* Some writers end an EXIF directory without the link. */
-  if ((depth == 0 || at + (guint64)wide <= g_bytes_get_size(reader->bytes)) &&
-      claim(reader, at, 1, (guint64)wide)) {
+  if ((depth == 0 || at + (guint64)field_bytes <= g_bytes_get_size(reader->bytes)) &&
+      check_range(reader, at, 1, (guint64)field_bytes)) {
     reader->next_field = at;
-    reader->next = number_at(reader, at, wide);
+    reader->next = number_at(reader, at, field_bytes);
   }
   return ifd;
 }
@@ -235,37 +236,38 @@ static gint by_id(gconstpointer a, gconstpointer b) {
 static gsize write_directory(GcIfdWriter *writer, GcIfd *ifd, gsize *next_field);
 
 static void write_tag(GcIfdWriter *writer, const GcTag *tag, gsize at) {
-  int wide = writer->big_tiff ? 8 : 4, word = word_bytes(tag->type);
-  gsize size = g_bytes_get_size(tag->value), field = at + 4 + (gsize)wide, unused;
+  int field_bytes = writer->big_tiff ? 8 : 4, word = word_bytes(tag->type);
+  gsize size = g_bytes_get_size(tag->value), field = at + 4 + (gsize)field_bytes, unused;
 
   put_number(writer, at, 2, tag->id);
   if (tag->child) {
     put_number(writer, at + 2, 2, writer->big_tiff ? TIFF_IFD8 : TIFF_LONG);
-    put_number(writer, at + 4, wide, 1);
-    put_number(writer, field, wide, writer->base + write_directory(writer, tag->child, &unused));
+    put_number(writer, at + 4, field_bytes, 1);
+    put_number(writer, field, field_bytes,
+               writer->base + write_directory(writer, tag->child, &unused));
     return;
   }
   put_number(writer, at + 2, 2, tag->type);
-  put_number(writer, at + 4, wide, tag->count);
-  if (size > (gsize)wide && tag->placed) {
-    put_number(writer, field, wide, tag->offset);
+  put_number(writer, at + 4, field_bytes, tag->count);
+  if (size > (gsize)field_bytes && tag->placed) {
+    put_number(writer, field, field_bytes, tag->offset);
     return;
   }
 
   gsize value = field;
 
-  if (size > (gsize)wide) {
+  if (size > (gsize)field_bytes) {
     value = reserve(writer, size);
-    put_number(writer, field, wide, writer->base + value);
+    put_number(writer, field, field_bytes, writer->base + value);
   }
   for (gsize i = 0; i * (gsize)word < size; i++)
     put_number(writer, value + i * (gsize)word, word, gc_tag_number(tag, i));
 }
 
 static gsize write_directory(GcIfdWriter *writer, GcIfd *ifd, gsize *next_field) {
-  gsize wide = writer->big_tiff ? 8 : 4, count_bytes = writer->big_tiff ? 8 : 2;
-  gsize entry_bytes = 4 + 2 * wide;
-  gsize start = reserve(writer, count_bytes + ifd->len * entry_bytes + wide);
+  gsize field_bytes = writer->big_tiff ? 8 : 4, count_bytes = writer->big_tiff ? 8 : 2;
+  gsize entry_bytes = 4 + 2 * field_bytes;
+  gsize start = reserve(writer, count_bytes + ifd->len * entry_bytes + field_bytes);
 
   g_ptr_array_sort(ifd, by_id);
   put_number(writer, start, (int)count_bytes, ifd->len);

@@ -29,8 +29,8 @@ typedef struct {
   GBytes *bytes;
   gboolean big_endian, big_tiff;
   guint64 first;      /* the first directory */
-  guint64 next;       /* the one after that which was last read, or 0... */
-  guint64 next_field; /* ...and where it says so */
+  guint64 next;       /* the directory after the last one read, or 0 */
+  guint64 next_field; /* the offset of the link to `next` */
   guint64 end;        /* of all that has been read */
   gboolean cut_short; /* a directory or a value lay beyond the end, and was left out */
 } GcIfdReader;
@@ -39,7 +39,7 @@ typedef struct {
 gboolean gc_ifd_reader_init(GcIfdReader *reader, GBytes *bytes);
 GcIfd *gc_ifd_read(GcIfdReader *reader, guint64 offset);
 
-/* The first directory of an EXIF block, which may be NULL. Empty if there is none. */
+/* The first directory, or an empty one. @exif may be NULL. */
 GcIfd *gc_ifd_parse(GBytes *exif);
 
 GcIfd *gc_ifd_new(void);
@@ -48,7 +48,7 @@ GcTag *gc_ifd_find(const GcIfd *ifd, guint16 id);
 guint64 gc_ifd_number(const GcIfd *ifd, guint16 id, guint64 otherwise);
 GcIfd *gc_ifd_child(const GcIfd *ifd, guint16 id);
 
-/* The @index'th integer of its value, in which a rational is two. 0 beyond the end. */
+/* The @index'th integer of the value, in which a rational is two. 0 beyond the end. */
 guint64 gc_tag_number(const GcTag *tag, guint64 index);
 
 /* Each replaces the tag of that number. */

@@ -11,14 +11,15 @@ enum {
 
 static gboolean keeps_dataset(int record, int number, const GcEdit *edit) {
   /* The location's code and name, the city, the district, the state, the country's code and name */
-  static const guint8 places[] = {26, 27, 90, 92, 95, 100, 101};
+  static const guint8 locations[] = {26, 27, 90, 92, 95, 100, 101};
 
-  return record != APPLICATION || !((number >= FIRST_PREVIEW && number <= LAST_PREVIEW) ||
-                                    (edit->strip_gps && memchr(places, number, sizeof places)));
+  return record != APPLICATION ||
+         !((number >= FIRST_PREVIEW && number <= LAST_PREVIEW) ||
+           (edit->strip_gps && memchr(locations, number, sizeof locations)));
 }
 
-/* A dataset is a marker, a record's number, its own number, a length and the data. A long one has
- * the size of its length in that one's place. Returns 0 if it is damaged. */
+/* A dataset is a marker, a record's number, its own number, a length and the data. With EXTENDED,
+ * the length field gives the size of the real length. Returns 0 for a damaged dataset. */
 static gsize measure_dataset(const guint8 *data, gsize size) {
   if (size < HEADER || data[0] != MARKER)
     return 0;

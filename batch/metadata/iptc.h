@@ -5,7 +5,7 @@
 
 G_BEGIN_DECLS
 
-/* NULL if they are damaged. */
+/* NULL if the records are damaged. */
 GBytes *gc_iptc_edit(GBytes *records, const GcEdit *edit);
 
 G_END_DECLS

@@ -31,13 +31,9 @@ typedef struct {
   gsize at, start, length; /* of the resource, and of its data */
 } Resource;
 
-static gsize end_of(const Resource *resource) {
-  return resource->start + resource->length + (resource->length & 1);
-}
-
-/* Moves on from @resource, which starts as all zeros. At the end, *@cut_short says why. */
+/* Moves on from @resource, which starts as all zeros. FALSE at the end, or if *@cut_short. */
 static gboolean next_resource(GBytes *resources, Resource *resource, gboolean *cut_short) {
-  gsize size = 0, at = end_of(resource);
+  gsize size = 0, at = resource->start + resource->length + (resource->length & 1);
   const guint8 *data = g_bytes_get_data(resources, &size);
 
   *cut_short = FALSE;
@@ -103,7 +99,7 @@ static void put_fixed(guint8 *data, double unit, double number) {
   gc_pack(data, 4, TRUE, (guint64)(gint64)round(CLAMP(number * unit, G_MININT32, G_MAXINT32)));
 }
 
-/* A path is a list of records. Those of its knots have three points, as shares of the height and
+/* A path is a list of records. A knot's record has three points, as fractions of the height and
  * of the width. */
 static GBytes *follow_path(GBytes *path, const GcGeometry *geometry) {
   enum { RECORD = 26, UNIT = 1 << 24, LAST_KNOT = 5 };
@@ -140,8 +136,7 @@ static GBytes *follow_guides(GBytes *list, const GcGeometry *geometry) {
   return g_byte_array_free_to_bytes(guides);
 }
 
-/* Every file has one slice, which is all of it. Their number follows a version, a box and a name.
- */
+/* Every file has one slice for the whole picture. The count follows a version, box and name. */
 static gboolean has_own_slices(GBytes *slices) {
   enum { NAME_AT = 20, LISTED_VERSION = 6 };
   gsize size = 0;
@@ -155,7 +150,7 @@ static gboolean has_own_slices(GBytes *slices) {
   return count_at + 4 <= size && gc_unpack(data + count_at, 4, TRUE) > 1;
 }
 
-/* NULL to leave it out. */
+/* NULL to leave the resource out. */
 static GBytes *edit_resource(guint16 id, GBytes *data, const GcEdit *edit) {
   const gboolean moves = gc_geometry_moves(edit->geometry);
 

@@ -12,7 +12,7 @@ GBytes *gc_iptc_to_resources(GBytes *records);
 /* Whether there is more than IPTC. */
 gboolean gc_photoshop_has_own(GBytes *resources);
 
-/* NULL if they are cut short. */
+/* NULL if the resources are cut short. */
 GBytes *gc_photoshop_edit(GBytes *resources, const GcEdit *edit);
 
 G_END_DECLS

@@ -57,7 +57,7 @@ static gboolean belong_together(const GcBlock *a, const GcBlock *b) {
 }
 
 typedef struct {
-  gboolean picture, place;
+  gboolean picture, gps;
   gsize opaque_bytes;
 } Contents;
 
@@ -70,7 +70,7 @@ static Contents examine_group(const GcPage *page, const GcBlock *first) {
     if (!belong_together(first, block))
       continue;
     contents.picture |= gc_holds_picture(block->data);
-    contents.place |= block->kind == GC_BLOCK_ATTACHMENT && gc_attachment_may_hold_gps(block->data);
+    contents.gps |= block->kind == GC_BLOCK_ATTACHMENT && gc_attachment_may_hold_gps(block->data);
     contents.opaque_bytes += gc_count_opaque_bytes(block->data);
   }
   return contents;
@@ -95,13 +95,13 @@ static gboolean keeps_unknown(const GcPage *page, const GcBlock *block, const Gc
   return edit->keeps_attachments && block->stored;
 }
 
-/* One that cannot be written by itself stays only among pixels that are copied. */
+/* An attachment without stored bytes stays only if the pixels are copied. */
 static gboolean keeps_attachments(const GcPage *page, const GcBlock *block, const GcEdit *edit) {
   const char *name = gc_block_name(block);
 
   if (!block->stored && !edit->new_pixels)
     return TRUE;
-  if (edit->strip_gps && examine_group(page, block).place) {
+  if (edit->strip_gps && examine_group(page, block).gps) {
     gc_note(edit->notes, GC_NOTE_LOSS, _("left out its %s, which may tell the place"), name);
   } else if (!edit->keeps_attachments) {
     gc_note(edit->notes, GC_NOTE_LOSS, _("left out its %s, which may show the old picture"), name);
@@ -118,7 +118,7 @@ static gboolean keeps_attachments(const GcPage *page, const GcBlock *block, cons
 }
 
 /* Each group is judged once, at its first block. */
-static void sort_out_groups(GcPage *page, GcEdit *edit) {
+static void filter_groups(GcPage *page, GcEdit *edit) {
   g_autoptr(GcPage) before = gc_page_copy(page);
   g_autoptr(GHashTable) verdicts = g_hash_table_new(NULL, NULL);
 
@@ -149,8 +149,8 @@ static gboolean is_stripped(GcBlockKind kind) {
          kind == GC_BLOCK_COMMENT || kind == GC_BLOCK_PHOTOSHOP || kind == GC_BLOCK_METADATA;
 }
 
-/* The block's data for the result, or NULL to leave it out. Where none can be made from damaged
- * data, it stays unless that could show the old picture, the place, or a turn that is done. */
+/* The block's data for the result, or NULL to leave it out. Damaged data stay, unless they
+ * could hold the old picture, a GPS position or outdated geometry. */
 static GBytes *edit_data(const GcBlock *block, const GcPage *page, const GcEdit *edit) {
   GBytes *edited = block->kind == GC_BLOCK_EXIF
                        ? gc_exif_edit(block->data, page->maker_note_at, edit)
@@ -192,12 +192,12 @@ static gboolean follow_block(GcBlock *block, const GcPage *page, const GcEdit *e
 }
 
 void gc_metadata_follow(GcPage *page, GcEdit edit) {
-  /* Without EXIF, its mark of Adobe RGB would be lost. */
+  /* Without the EXIF, the camera's mark of Adobe RGB would be lost. */
   if (edit.strip && gc_page_find(page, GC_ID_ADOBE_RGB_MARK))
     gc_page_state_by_profile(page);
   if (edit.new_pixels)
     follow_geometry(page, edit.geometry);
-  sort_out_groups(page, &edit);
+  filter_groups(page, &edit);
   for (guint i = 0; i < page->blocks->len;)
     if (follow_block(page->blocks->pdata[i], page, &edit))
       i++;

@@ -1,7 +1,7 @@
 /* A file's metadata follows its pixels. Each block is of one of four kinds:
  *
  *   independent        the camera, the date, the caption, the rights: it is kept
- *   about positions    it goes through the job's geometry, or is left out with a note
+ *   about positions    it goes through the page's geometry, or is left out with a note
  *   the old picture    previews, second pictures, maps and videos: it is left out
  *   unknown            it is kept if it is shown to hold no picture, but not by --strip-gps
  */

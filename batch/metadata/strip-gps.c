@@ -5,7 +5,7 @@
 #include <tiffio.h>
 
 /* The names in EXIF's, IPTC's, Darwin Core's and drones' schemas. DJI writes "Longtitude". */
-#define PLACE_NAME                                                                                 \
+#define GPS_NAME                                                                                   \
   "(?:GPS\\w*|Geo(?:tag|loc|ref|det|pos|fence|hash)\\w*|LRFTarget\\w*|"                            \
   "\\w*(?:Latitude|Longt?itude|Altitude|Coordinates|Locality|Elevation)\\w*|"                      \
   "(?:Sub|dcterms|Geo)?Location(?:Created|Shown|Name|ID|Remarks)?|Footprint\\w*|City|"             \
@@ -18,7 +18,7 @@ static gboolean matches(GRegex **compiled, const char *pattern, const char *text
 
   g_autoptr(GError) error = NULL;
 
-  /* A search that breaks off has not shown that there is nothing. */
+  /* A search that breaks off counts as a match, to be safe. */
   return length > 0 &&
          (g_regex_match_full(*compiled, text, (gssize)length, 0, 0, NULL, &error) || error);
 }
@@ -30,7 +30,7 @@ static gboolean bytes_match(GRegex **compiled, const char *pattern, GBytes *byte
 gboolean gc_name_holds_gps(const char *name) {
   static GRegex *regex;
 
-  return matches(&regex, "^" PLACE_NAME "$", name, strlen(name));
+  return matches(&regex, "^" GPS_NAME "$", name, strlen(name));
 }
 
 /* ImageMagick copies each tag into a text of PNG's, whose keyword is "exif:" and the tag's name. */
@@ -40,7 +40,7 @@ gboolean gc_block_holds_gps(const GcBlock *block) {
   return block->kind == GC_BLOCK_GPS ||
          (block->kind == GC_BLOCK_METADATA &&
           bytes_match(&regex,
-                      "^(?:[\\w-]+:)*" PLACE_NAME "\\x00|^exif:MakerNote|GPS|Latitude|Longt?itude",
+                      "^(?:[\\w-]+:)*" GPS_NAME "\\x00|^exif:MakerNote|GPS|Latitude|Longt?itude",
                       block->data));
 }
 
@@ -48,8 +48,8 @@ gboolean gc_block_holds_gps(const GcBlock *block) {
 static gboolean has_property(GBytes *bytes) {
   static GRegex *regex;
 
-  return bytes_match(
-      &regex, "<[\\w.-]+:" PLACE_NAME "[\\s>]|\\s(?!xmlns)[\\w.-]+:" PLACE_NAME "\\s*=", bytes);
+  return bytes_match(&regex,
+                     "<[\\w.-]+:" GPS_NAME "[\\s>]|\\s(?!xmlns)[\\w.-]+:" GPS_NAME "\\s*=", bytes);
 }
 
 static gboolean has_gps_directory(const GcIfd *ifd) {

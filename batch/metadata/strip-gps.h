@@ -1,11 +1,11 @@
-/* What tells where a picture was made, for --strip-gps. */
+/* Finds GPS positions and location names, for --strip-gps. */
 #pragma once
 
 #include "batch/picture/page.h"
 
 G_BEGIN_DECLS
 
-/* Whether an XMP property, a PNG text or an attribute of that name does, without its prefix. */
+/* Whether an XMP property, a PNG text or an attribute is a location. @name has no prefix. */
 gboolean gc_name_holds_gps(const char *name);
 
 /* For a block that cannot be edited. */
@@ -14,7 +14,7 @@ gboolean gc_block_holds_gps(const GcBlock *block);
 /* For further pictures, with metadata of their own, and for videos. */
 gboolean gc_attachment_may_hold_gps(GBytes *bytes);
 
-/* Looks through a result's blocks by other means than those that edited them. */
+/* Looks through a result's blocks independently of the code that edited them. */
 gboolean gc_page_holds_gps(const GcPage *page);
 
 G_END_DECLS

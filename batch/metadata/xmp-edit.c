@@ -25,7 +25,7 @@ static gboolean holds_picture(const GcXmpNode *node) {
   return g_str_has_prefix(node->value, "/9j/") || gc_holds_picture(value);
 }
 
-static gboolean is_preview(const GcXmpNode *property) {
+static gboolean is_thumbnail(const GcXmpNode *property) {
   return g_str_equal(property->schema, BASIC) &&
          (g_str_equal(property->name, "Thumbnails") || g_str_equal(property->name, "PageInfo"));
 }
@@ -52,7 +52,7 @@ static gboolean points_to_video(const GcXmpNode *property) {
 static gboolean keeps_property(const GcXmpNode *property, const GcEdit *edit) {
   const gboolean attached = holds_picture(property);
 
-  if (is_preview(property) || (edit->drops_pictures && points_to_picture(property)) ||
+  if (is_thumbnail(property) || (edit->drops_pictures && points_to_picture(property)) ||
       (edit->drops_video && points_to_video(property)))
     return FALSE;
   if (!attached && !is_of_embedded_picture(property))
@@ -72,7 +72,7 @@ static gboolean keeps_property(const GcXmpNode *property, const GcEdit *edit) {
   return keeps;
 }
 
-/* Such as the maker note that Google's phones encrypt. */
+/* Long base64 can hide anything, such as the maker note that Google's phones encrypt. */
 static gboolean is_opaque(const char *value) {
   enum { LONGEST_NAME = 256 };
   const size_t length = strlen(value);
@@ -105,6 +105,6 @@ GBytes *gc_xmp_edit(GBytes *packet, const GcEdit *edit) {
     gc_xmp_set(xmp, gc_xmp_property(xmp, GC_XMP_EXIF, "ColorSpace"), "1");
     gc_xmp_set(xmp, gc_xmp_property(xmp, PHOTOSHOP, "ICCProfile"), "sRGB");
   }
-  /* Exempi passes over what lies outside its first element, which could tell the place. */
+  /* Exempi passes over what lies outside its first element, which could hold a GPS position. */
   return xmp->changed || edit->strip_gps ? gc_xmp_serialise(xmp) : g_bytes_ref(packet);
 }

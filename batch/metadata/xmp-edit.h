@@ -1,4 +1,4 @@
-/* Makes XMP follow a job. */
+/* Makes XMP match the result. */
 #pragma once
 
 #include "batch/metadata/edit.h"
@@ -9,10 +9,10 @@ G_BEGIN_DECLS
 #define GC_XMP_TIFF "http://ns.adobe.com/tiff/1.0/"
 #define GC_XMP_EXIF "http://ns.adobe.com/exif/1.0/"
 
-/* NULL if @packet is damaged. One that needs no change keeps its bytes. */
+/* NULL if @packet is damaged. A packet that needs no change keeps its bytes. */
 GBytes *gc_xmp_edit(GBytes *packet, const GcEdit *edit);
 
-/* 0 if it states none. @packet may be NULL. */
+/* 0 if @packet is NULL or states none. */
 int gc_xmp_orientation(GBytes *packet);
 
 /* Sizes, regions and a panorama's area, for a page that moves. */

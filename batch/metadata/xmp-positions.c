@@ -13,10 +13,6 @@ typedef struct {
   const GcEdit *edit;
 } Context;
 
-static gboolean has_value(const GcXmpNode *node, const char *value) {
-  return node && g_str_equal(node->value, value);
-}
-
 /* @names are those of x, y, the width and the height. With @centred, x and y are the box's centre.
  * FALSE if the result does not show the box. */
 static gboolean follow_box(const Context *context, const GcXmpNode *holder,
@@ -35,7 +31,7 @@ static gboolean follow_box(const Context *context, const GcXmpNode *holder,
   return TRUE;
 }
 
-/* A circle's size, as a share of the side @from_side, which is to be one of @to_side. */
+/* Turns a length that is a fraction of @from_side into a fraction of @to_side. */
 static void follow_length(const Context *context, GcXmpNode *node, double from_side,
                           double to_side) {
   gc_xmp_set_number(context->xmp, node,
@@ -81,7 +77,8 @@ static void follow_point(const Context *context, GcXmpNode *x, GcXmpNode *y, gbo
 
 /* IPTC's rectangle, circle or polygon. */
 static gboolean follow_boundary(const Context *context, const GcXmpNode *boundary) {
-  const gboolean relative = has_value(gc_xmp_field(boundary, "rbUnit"), "relative");
+  const GcXmpNode *unit = gc_xmp_field(boundary, "rbUnit");
+  const gboolean relative = unit && g_str_equal(unit->value, "relative");
   const GcXmpNode *vertices = gc_xmp_field(boundary, "rbVertices");
 
   for (guint i = 0; vertices && i < vertices->children->len; i++)
@@ -117,8 +114,7 @@ static void follow_regions(const Context *context) {
   }
 }
 
-/* The picture is a rectangle of a whole sphere, whose pixels may be of another size than its own.
- */
+/* The picture is a rectangle of a whole sphere, which may be stated at another scale. */
 static void follow_panorama(const Context *context) {
   static const char *const names[2][3] = {
       {"CroppedAreaImageWidthPixels", "CroppedAreaLeftPixels", "FullPanoWidthPixels"},
@@ -155,7 +151,7 @@ static void follow_camera(const Context *context) {
 
     gc_xmp_set(xmp, node, fraction);
   }
-  /* EXIF has these too, and there they follow. */
+  /* EXIF has these two as well, and its copies are updated. */
   gc_xmp_remove(xmp, gc_xmp_property(xmp, GC_XMP_EXIF, "SubjectArea"));
   gc_xmp_remove(xmp, gc_xmp_property(xmp, GC_XMP_EXIF, "SubjectLocation"));
   follow_point(context, gc_xmp_property(xmp, DJI, "CalibratedOpticalCenterX"),

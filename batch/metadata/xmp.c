@@ -3,7 +3,6 @@
 #include "batch/picture/bytes.h"
 
 #include <exempi/xmp.h>
-#include <string.h>
 
 #define NOTE_SCHEMA "http://ns.adobe.com/xmp/note/"
 #define EXTENSION "HasExtendedXMP"
@@ -24,7 +23,7 @@ static void node_free(gpointer data) {
   g_free(node);
 }
 
-static gboolean lies_in(const GcXmpNode *node, const GcXmpNode *outer) {
+static gboolean is_inside(const GcXmpNode *node, const GcXmpNode *outer) {
   return g_str_has_prefix(node->path, outer->path) && node->path[strlen(outer->path)] &&
          strchr("/[", node->path[strlen(outer->path)]);
 }
@@ -40,7 +39,7 @@ static void add_node(GcXmp *xmp, const char *schema, const char *path, const cha
                       .options = options,
                       .parent = xmp->nodes->len > 0 ? xmp->nodes->pdata[xmp->nodes->len - 1] : NULL,
                       .children = g_ptr_array_new()};
-  while (node->parent && !lies_in(node, node->parent))
+  while (node->parent && !is_inside(node, node->parent))
     node->parent = node->parent->parent;
   node->schema = g_strdup(node->parent ? node->parent->schema : schema);
   if (node->parent)
@@ -154,26 +153,23 @@ void gc_xmp_remove(GcXmp *xmp, GcXmpNode *node) {
     node->removed = xmp->changed = TRUE;
 }
 
-static gboolean has_all_of(const GcXmp *xmp, const GcXmp *wanted) {
+gboolean gc_xmp_equal(GBytes *a, GBytes *b) {
+  g_autoptr(GcXmp) first = gc_xmp_parse(a), second = gc_xmp_parse(b);
   g_autoptr(String) value = xmp_string_new();
 
-  for (guint i = 0; i < wanted->nodes->len; i++) {
-    const GcXmpNode *node = wanted->nodes->pdata[i];
+  if (!first || !second || first->nodes->len != second->nodes->len)
+    return FALSE;
+  for (guint i = 0; i < second->nodes->len; i++) {
+    const GcXmpNode *node = second->nodes->pdata[i];
 
-    if (!xmp_get_property(xmp->exempi, node->schema, node->path, value, NULL) ||
+    if (!xmp_get_property(first->exempi, node->schema, node->path, value, NULL) ||
         !g_str_equal(xmp_string_cstr(value), node->value))
       return FALSE;
   }
   return TRUE;
 }
 
-gboolean gc_xmp_equal(GBytes *a, GBytes *b) {
-  g_autoptr(GcXmp) first = gc_xmp_parse(a), second = gc_xmp_parse(b);
-
-  return first && second && first->nodes->len == second->nodes->len && has_all_of(first, second);
-}
-
-/* More than it takes to write, even if many of its characters are escaped. */
+/* An upper estimate of the serialised size, which allows for many escaped characters. */
 static gsize estimate_size(const GcXmpNode *node) {
   gsize size = strlen(node->value) * 3 / 2 + 2 * strlen(node->name) + strlen(node->schema) + 80;
 
@@ -190,7 +186,7 @@ char *gc_xmp_extension_name(GBytes *extension) {
 
 GBytes *gc_xmp_split(GBytes *packet, gsize size, GBytes **extension) {
   g_autoptr(GcXmp) first = gc_xmp_parse(packet), second = gc_xmp_parse(packet);
-  gsize room = size - 1024;
+  gsize available = size - 1024;
 
   if (!first || !second)
     return NULL;
@@ -198,11 +194,11 @@ GBytes *gc_xmp_split(GBytes *packet, gsize size, GBytes **extension) {
     GcXmpNode *node = first->nodes->pdata[i];
     const gsize needed = node->parent ? 0 : estimate_size(node);
 
-    if (needed > room) {
+    if (needed > available) {
       gc_xmp_remove(first, node);
     } else if (needed > 0) {
       gc_xmp_remove(second, second->nodes->pdata[i]);
-      room -= needed;
+      available -= needed;
     }
   }
   *extension = gc_xmp_serialise(second);

@@ -8,7 +8,7 @@ G_BEGIN_DECLS
 /* A property, a field of one, or an item of an array. */
 typedef struct GcXmpNode GcXmpNode;
 struct GcXmpNode {
-  char *schema; /* the namespace of the property that it is a part of */
+  char *schema; /* the namespace of the property that holds the node */
   char *path;
   char *name; /* without its prefix; "" for an item */
   char *value;
@@ -32,7 +32,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcXmp, gc_xmp_free)
 /* The nodes are of no use afterwards. */
 GBytes *gc_xmp_serialise(GcXmp *xmp);
 
-/* These are NULL if there is none. The functions below take that for a @node. */
+/* These are NULL if there is none. Every function takes NULL for a @node. */
 GcXmpNode *gc_xmp_property(const GcXmp *xmp, const char *schema, const char *name);
 GcXmpNode *gc_xmp_field(const GcXmpNode *node, const char *name);
 

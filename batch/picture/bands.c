@@ -14,28 +14,28 @@ static size_t band_offset(const GcPage *page, int extra) {
 }
 
 GcPage *gc_page_extract(const GcPage *page, int extra, GError **error) {
-  g_autoptr(GcPage) part = gc_page_copy(page);
+  g_autoptr(GcPage) bands = gc_page_copy(page);
 
-  part->extra_bands = part->label_bands = 0;
+  bands->extra_bands = bands->label_bands = 0;
   if (extra >= 0) {
-    part->model = GC_GREY;
-    part->alpha = part->premultiplied = part->linear = FALSE;
-    part->meaning = extra < page->extra_bands - page->label_bands ? GC_MEASUREMENT : GC_FLAGS;
-    g_ptr_array_set_size(part->blocks, 0);
+    bands->model = GC_GREY;
+    bands->alpha = bands->premultiplied = bands->linear = FALSE;
+    bands->meaning = extra < page->extra_bands - page->label_bands ? GC_MEASUREMENT : GC_FLAGS;
+    g_ptr_array_set_size(bands->blocks, 0);
   }
-  if (!gc_page_allocate(part, error))
+  if (!gc_page_allocate(bands, error))
     return NULL;
   for (int y = 0; y < page->height; y++)
-    gc_copy_rows(gc_page_row(part, y), pixel_bytes(part),
+    gc_copy_rows(gc_page_row(bands, y), pixel_bytes(bands),
                  gc_page_row(page, y) + band_offset(page, extra), pixel_bytes(page),
-                 pixel_bytes(part), page->width);
-  return g_steal_pointer(&part);
+                 pixel_bytes(bands), page->width);
+  return g_steal_pointer(&bands);
 }
 
-void gc_page_insert(const GcPage *page, int extra, const GcPage *part) {
+void gc_page_insert(const GcPage *page, int extra, const GcPage *bands) {
   for (int y = 0; y < page->height; y++)
     gc_copy_rows(gc_page_row(page, y) + band_offset(page, extra), pixel_bytes(page),
-                 gc_page_row(part, y), pixel_bytes(part), pixel_bytes(part), page->width);
+                 gc_page_row(bands, y), pixel_bytes(bands), pixel_bytes(bands), page->width);
 }
 
 gboolean gc_page_pick_nearest(GcPage *page, GError **error) {

@@ -5,11 +5,11 @@
 
 G_BEGIN_DECLS
 
-/* A copy of the colours and alpha, or for an @extra from 0 a grey page of that extra band. */
+/* A grey page of the extra band @extra, or for -1 a copy of the colours and alpha. */
 GcPage *gc_page_extract(const GcPage *page, int extra, GError **error);
 
-/* Puts such a @part back, into a page of its size and type. */
-void gc_page_insert(const GcPage *page, int extra, const GcPage *part);
+/* Puts extracted @bands back, into a page of their size and type. */
+void gc_page_insert(const GcPage *page, int extra, const GcPage *bands);
 
 /* Crops and scales an upright page as its geometry says, by taking the nearest pixel. */
 gboolean gc_page_pick_nearest(GcPage *page, GError **error);

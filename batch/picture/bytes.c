@@ -1,14 +1,8 @@
 #include "batch/picture/bytes.h"
 
-#include <string.h>
-
 gboolean gc_bytes_start_with(GBytes *bytes, const char *prefix, size_t length) {
   return g_bytes_get_size(bytes) >= length &&
          memcmp(g_bytes_get_data(bytes, NULL), prefix, length) == 0;
-}
-
-GBytes *gc_bytes_after(GBytes *bytes, const char *prefix, size_t length) {
-  return gc_bytes_start_with(bytes, prefix, length) ? gc_bytes_from(bytes, length) : NULL;
 }
 
 GBytes *gc_bytes_from(GBytes *bytes, size_t offset) {

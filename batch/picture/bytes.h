@@ -5,9 +5,7 @@
 
 G_BEGIN_DECLS
 
-/* gc_bytes_after() is NULL if @bytes do not start so. */
 gboolean gc_bytes_start_with(GBytes *bytes, const char *prefix, size_t length);
-GBytes *gc_bytes_after(GBytes *bytes, const char *prefix, size_t length);
 GBytes *gc_bytes_from(GBytes *bytes, size_t offset);
 GBytes *gc_bytes_prefixed(const void *prefix, size_t length, GBytes *bytes);
 /* Without the zeros that formats add at the end. */

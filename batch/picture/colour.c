@@ -37,10 +37,10 @@ static GcProfile *own_profile(const GcPage *page) {
 typedef struct {
   const GcPage *from, *to;
   GcTransform *transform; /* NULL if at most the curve changes */
-  int colours;            /* after it */
-  gboolean linear;        /* after it */
-  gboolean whole_rows;    /* it takes the pages' own pixels, and nothing is left to do */
-  GcShaper *shaper;       /* does that faster; may be NULL */
+  int colours;            /* after the transform */
+  gboolean linear;        /* after the transform */
+  gboolean whole_rows;    /* the transform alone converts the stored rows */
+  GcShaper *shaper;       /* a faster transform; may be NULL */
 } Conversion;
 
 static gboolean is_plain(const GcPage *page) {
@@ -53,7 +53,7 @@ static cmsUInt32Number stored_type(const GcPage *page) {
                         : (page->alpha ? TYPE_RGBA_8 : TYPE_RGB_8);
 }
 
-static gboolean plan(Conversion *conversion, GError **error) {
+static gboolean plan_conversion(Conversion *conversion, GError **error) {
   const GcPage *from = conversion->from, *to = conversion->to;
   g_autoptr(GcProfile) source = own_profile(from);
   GBytes *wanted = gc_page_data(to, GC_BLOCK_PROFILE);
@@ -75,7 +75,7 @@ static gboolean plan(Conversion *conversion, GError **error) {
   if (conversion->whole_rows) {
     in = stored_type(from);
     out = stored_type(to);
-    /* For 16 bits its faster way is a table of colours, which is levels off at the gamut's edge. */
+    /* For 16 bits lcms2 optimises with a table, which is levels off at the gamut's edge. */
     flags |= cmsFLAGS_COPY_ALPHA | (from->bits > 8 || to->bits > 8 ? cmsFLAGS_NOOPTIMIZE : 0);
     conversion->shaper = from->bits > 8 && target ? gc_shaper_new(source, target) : NULL;
   }
@@ -86,11 +86,12 @@ static gboolean plan(Conversion *conversion, GError **error) {
   return TRUE;
 }
 
-static double to_light(double v) {
+/* sRGB's curve, from IEC 61966-2-1. */
+static double to_linear(double v) {
   return v > 0.04045 ? pow((v + 0.055) / 1.055, 2.4) : v / 12.92;
 }
 
-static double from_light(double v) {
+static double from_linear(double v) {
   return v > 0.04045 / 12.92 ? 1.055 * pow(v, 1 / 2.4) - 0.055 : v * 12.92;
 }
 
@@ -131,7 +132,7 @@ static void convert_pixel(const Conversion *conversion, const double *in, double
   transform_colour(conversion, in, colour);
   for (int c = 0; c < n; c++) {
     if (!linear && (mixes || to->linear))
-      colour[c] = to_light(colour[c]);
+      colour[c] = to_linear(colour[c]);
     if (cover < 1)
       colour[c] = colour[c] * cover + 1 - cover;
   }
@@ -141,7 +142,7 @@ static void convert_pixel(const Conversion *conversion, const double *in, double
   for (int c = 0; c < colours; c++) {
     double value = colour[c % n];
 
-    *out++ = (linear || mixes) && !to->linear ? from_light(value) : value;
+    *out++ = (linear || mixes) && !to->linear ? from_linear(value) : value;
   }
   if (to->alpha)
     *out++ = *rest;
@@ -167,7 +168,7 @@ static double convert_no_data(const GcPage *from, const GcPage *to) {
 gboolean gc_page_convert(GcPage *page, const GcPage *to, GError **error) {
   g_autoptr(GcPage) result = gc_page_copy(to);
   Conversion conversion = {.from = page, .to = to};
-  gboolean planned = gc_page_allocate(result, error) && plan(&conversion, error);
+  gboolean planned = gc_page_allocate(result, error) && plan_conversion(&conversion, error);
   g_autoptr(GcTransform) transform G_GNUC_UNUSED = conversion.transform;
   g_autofree GcShaper *shaper = conversion.shaper;
 

@@ -3,7 +3,6 @@
 #include "batch/picture/bands.h"
 #include "batch/picture/colour.h"
 #include "batch/picture/measured.h"
-#include "batch/picture/samples.h"
 #include "batch/picture/stated-colours.h"
 #include "icc/profiles.h"
 
@@ -33,7 +32,7 @@ static void fit_bands(GcPage *to, int traits) {
     to->extra_bands = 0;
   if (!(traits & GC_HOLDS_ALPHA))
     to->alpha = FALSE;
-  /* Of the formats that need not have it so, only TIFF says whether alpha is multiplied in. */
+  /* Only TIFF can state either straight or premultiplied alpha. */
   if (traits & GC_NEEDS_PREMULTIPLIED)
     to->premultiplied = to->alpha;
   else if (!(traits & GC_HOLDS_BANDS))
@@ -70,7 +69,7 @@ static gboolean needs_curve(const GcPage *to, const GcPage *from) {
          (from->kind == GC_FLOATING || to->bits < from->bits);
 }
 
-static void give_curve(GcPage *to) {
+static void set_srgb_curve(GcPage *to) {
   GBytes *profile = gc_page_data(to, GC_BLOCK_PROFILE);
 
   to->linear = FALSE;
@@ -81,7 +80,6 @@ static void give_curve(GcPage *to) {
  * Measurements stay the numbers that they are. */
 static void fit_colours(GcPage *to, const GcPage *from, int traits) {
   GBytes *profile = gc_page_data(from, GC_BLOCK_PROFILE);
-  gboolean grey = to->model == GC_GREY;
 
   if (!(traits & GC_HOLDS_PROFILE) || to->model != from->model) {
     set_profile(to, NULL);
@@ -89,9 +87,9 @@ static void fit_colours(GcPage *to, const GcPage *from, int traits) {
                      ? from->linear
                      : (traits & GC_NEEDS_LIGHT) != 0;
   } else if (needs_curve(to, from)) {
-    give_curve(to);
+    set_srgb_curve(to);
   } else if (from->linear && !profile) {
-    set_profile(to, gc_profile_with_curve(NULL, grey, TRUE));
+    set_profile(to, gc_profile_with_curve(NULL, to->model == GC_GREY, TRUE));
   }
 }
 
@@ -103,8 +101,8 @@ static gboolean has_same_pixels(const GcPage *a, const GcPage *b) {
          a->linear == b->linear && (!profile || profile == gc_page_data(b, GC_BLOCK_PROFILE));
 }
 
-/* It may take @to's description. */
-static gboolean become(GcPage *page, GcPage *to, GError **error) {
+/* @to may be left with @page's old description. */
+static gboolean convert_to(GcPage *page, GcPage *to, GError **error) {
   if (has_same_pixels(page, to)) {
     to->pixels = g_steal_pointer(&page->pixels);
     gc_page_swap(page, to);
@@ -141,7 +139,7 @@ gboolean gc_page_fit_format(GcPage *page, const GcFileFormat *format, GError **e
   fit_bands(to, format->traits);
   fit_samples(to, format);
   fit_colours(to, page, format->traits);
-  return become(page, to, error);
+  return convert_to(page, to, error);
 }
 
 void gc_page_set_depth(GcPage *page, GcDepth depth) {
@@ -181,7 +179,7 @@ gboolean gc_page_fit_work(GcPage *page, GcDepth depth, const GcPage *result, GEr
   g_autoptr(GcPage) work = gc_page_copy(page);
 
   gc_page_set_depth(work, depth);
-  return become(page, work, error);
+  return convert_to(page, work, error);
 }
 
 gboolean gc_page_fit_output(GcPage *page, GcDepth depth, gboolean srgb, gboolean light,
@@ -194,7 +192,7 @@ gboolean gc_page_fit_output(GcPage *page, GcDepth depth, gboolean srgb, gboolean
     to->linear = light && page->linear;
     set_profile(to, light ? NULL : gc_profile_with_curve(NULL, to->model == GC_GREY, FALSE));
   } else if (needs_curve(to, page)) {
-    give_curve(to);
+    set_srgb_curve(to);
   }
-  return become(page, to, error);
+  return convert_to(page, to, error);
 }

@@ -1,11 +1,10 @@
-/* Converts a page to what the filters take, then to what the job asks for, and last to what a
+/* Converts a page to what the filters take, then to what the user asks for, and last to what a
  * format holds. */
 #pragma once
 
 #include "batch/picture/page.h"
 #include "batch/plan/formats.h"
 #include "batch/plan/output-options.h"
-#include "batch/server/notes.h"
 
 G_BEGIN_DECLS
 
@@ -15,18 +14,18 @@ gboolean gc_page_fit_filters(GcPage *page, GError **error);
 /* Changes only the description. */
 void gc_page_set_depth(GcPage *page, GcDepth depth);
 
-/* The kind and the depth of the samples that will be written. @format is NULL if it stays. */
+/* The kind and the depth of the samples that will be written. @format is NULL if unchanged. */
 GcPage gc_page_describe_result(const GcPage *page, GcDepth depth, const GcFileFormat *format);
 
 /* Before the recipe, a page becomes as deep as was asked for, and loses a sign that its @result
  * will lack. */
 gboolean gc_page_fit_work(GcPage *page, GcDepth depth, const GcPage *result, GError **error);
 
-/* @light is whether its format will be one for light. */
+/* @light is whether the result's format holds linear light. */
 gboolean gc_page_fit_output(GcPage *page, GcDepth depth, gboolean srgb, gboolean light,
                             GError **error);
 
-/* For a @format other than the one that it was read from. */
+/* For a @format other than the page's own. */
 gboolean gc_page_fit_format(GcPage *page, const GcFileFormat *format, GError **error);
 
 G_END_DECLS

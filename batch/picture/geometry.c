@@ -1,7 +1,5 @@
 #include "batch/picture/geometry.h"
 
-#include "engine/engine.h"
-
 #include <math.h>
 
 gboolean gc_geometry_transposes(const GcGeometry *geometry) {

@@ -1,5 +1,5 @@
-/* Where a job moves a page's pixels: it turns the page upright, keeps a window of it, and scales
- * that. Whatever describes positions goes through this one transform. Coordinates are in pixels
+/* How a task moves a page's pixels: it turns the page upright, keeps a window, and scales the
+ * window. Whatever describes positions goes through this one transform. Coordinates are in pixels
  * from the top left corner, so the first pixel's centre is (0.5, 0.5). */
 #pragma once
 
@@ -12,11 +12,11 @@ enum { GC_UPRIGHT = 1, GC_FIRST_TRANSPOSED = 5, GC_LAST_ORIENTATION = 8 };
 typedef struct {
   int orientation;     /* EXIF's 1 to 8 */
   int stored[2];       /* the width and the height in the file */
-  GcWindow windows[2]; /* of the upright page, across and down */
+  GcWindow windows[2]; /* of the upright page, in x and y */
   int result[2];
 } GcGeometry;
 
-/* @recipe may be NULL. It fails if a step refuses that size. */
+/* @recipe may be NULL. Fails if a step refuses the size. */
 gboolean gc_geometry_init(GcGeometry *geometry, int width, int height, int orientation,
                           const GcRecipe *recipe, GError **error);
 
@@ -31,7 +31,7 @@ double gc_geometry_scale(const GcGeometry *geometry, int axis);
 /* From the stored page to the result. With @relative, each picture's sides count as 1. */
 void gc_geometry_map(const GcGeometry *geometry, gboolean relative, double point[2]);
 
-/* The same for a box's left, top, width and height, which it cuts to the result. FALSE if none of
+/* Maps a box's left, top, width and height, and clips it to the result. FALSE if none of
  * the box is left. */
 gboolean gc_geometry_map_box(const GcGeometry *geometry, gboolean relative, double box[4]);
 

@@ -123,7 +123,7 @@ guint8 *gc_page_find_holes(const GcPage *page) {
 }
 
 /* The number nearest to the no-data value that the page can hold. */
-static double beside_no_data(const GcPage *page) {
+static double next_to_no_data(const GcPage *page) {
   const double inwards = page->no_data > 0 ? -INFINITY : INFINITY;
 
   if (page->kind != GC_FLOATING)
@@ -144,7 +144,7 @@ guint8 *gc_page_mark_no_data(const GcPage *page) {
 void gc_page_keep_data_apart(const GcPage *page, const guint8 *marks) {
   for (size_t i = 0, n = count_pixels(page) * (size_t)gc_page_bands(page); i < n; i++)
     if (!marks[i] && !is_alpha(page, i) && gc_sample_get(page, i) == page->no_data)
-      gc_sample_set(page, i, beside_no_data(page));
+      gc_sample_set(page, i, next_to_no_data(page));
 }
 
 void gc_page_restore_holes(const GcPage *page, const guint8 *holes, int width) {
@@ -161,7 +161,7 @@ void gc_page_restore_holes(const GcPage *page, const guint8 *holes, int width) {
         continue;
       for (size_t c = 0; c < colours; c++)
         gc_sample_set(page, first + c,
-                      !hole               ? beside_no_data(page)
+                      !hole               ? next_to_no_data(page)
                       : page->has_no_data ? page->no_data
                                           : NAN);
     }

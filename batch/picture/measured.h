@@ -10,7 +10,7 @@ G_BEGIN_DECLS
 /* For a page whose format does not say what its numbers are. */
 gboolean gc_page_looks_measured(const GcPage *page);
 
-/* The samples that hold data. It starts as GC_EMPTY_SPREAD. */
+/* The range of the samples that hold data. It starts as GC_EMPTY_SPREAD. */
 typedef struct {
   double low, high;
   guint64 count, n_outside; /* of 0..1 */
@@ -23,8 +23,9 @@ void gc_spread_add(GcSpread *spread, const GcPage *page);
 /* Whether the page's numbers may fall outside the unsigned integers of @result. */
 gboolean gc_page_needs_spread(const GcPage *page, const GcPage *result);
 
-/* Puts such numbers on the scale of 0 to 1: as they are where 16 bits hold them, and else from the
- * lowest to the highest, with a note. @is_toned says that a step has chosen black and white. */
+/* Puts the page's numbers on the scale of 0 to 1: as they are where 16 bits hold them, and else
+ * from the lowest to the highest, with a note. @is_toned says that a step has chosen black and
+ * white. */
 gboolean gc_page_fit_spread(GcPage *page, const GcSpread *spread, gboolean is_toned, GcNotes *notes,
                             GError **error);
 
@@ -44,7 +45,7 @@ gboolean gc_page_restore_counts(GcPage *page, GError **error);
 
 /* Before a change of depth: which samples have the no-data value. NULL if the page has none. */
 guint8 *gc_page_mark_no_data(const GcPage *page);
-/* After it: moves every other sample that has been rounded to that value by one level. */
+/* After the change: moves every other sample that has been rounded to that value by one level. */
 void gc_page_keep_data_apart(const GcPage *page, const guint8 *marks);
 
 G_END_DECLS

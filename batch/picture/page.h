@@ -5,8 +5,6 @@
 #include "batch/picture/geometry.h"
 #include "engine/base/format.h"
 
-#include <glib.h>
-
 G_BEGIN_DECLS
 
 typedef enum {
@@ -34,9 +32,9 @@ typedef struct {
   guint32 id;          /* its marker, chunk name or tag */
   GBytes *data;        /* what an inventory compares */
   GBytes *stored;      /* the bytes to write into its own format; NULL if they must be made anew */
-  guint16 type;        /* a TIFF tag's... */
-  gboolean big_endian; /* ...and the order of its bytes */
-  /* It is true only while the page keeps its depth, its geometry, or all of its pixels. */
+  guint16 type;        /* of a TIFF tag */
+  gboolean big_endian; /* of a TIFF tag's value */
+  /* The block is valid only while the page keeps its depth, its geometry, or all of its pixels. */
   gboolean of_depth, of_geometry, of_pixels;
 } GcBlock;
 
@@ -86,13 +84,13 @@ typedef struct {
   gboolean narrow_range;   /* black and white are 16 and 235, as in video */
   gboolean linear;         /* the samples are proportional to light */
   int orientation;         /* EXIF's 1 to 8; 0 leaves it to the metadata */
-  gboolean turned_by_tags; /* it was left to the metadata */
-  GcGeometry geometry;     /* once a job has planned the page */
+  gboolean turned_by_tags; /* the orientation came from the metadata */
+  GcGeometry geometry;     /* set when the page is planned */
   GcResolution resolution;
-  gboolean calibrated; /* that gives the size of what it shows, and not of a print */
+  gboolean calibrated; /* the resolution measures the subject, and not a print */
   int delay_ms;
   GPtrArray *blocks;
-  guint64 maker_note_at; /* many point into themselves, and are valid only at this offset */
+  guint64 maker_note_at; /* many maker notes are valid only at this offset */
 
   /* NULL until decoded. Packed rows of gc_page_type(), with integers scaled to fill that type. */
   guint8 *pixels;
@@ -104,12 +102,11 @@ GcPage *gc_page_copy(const GcPage *page);
 void gc_page_free(GcPage *page);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcPage, gc_page_free)
 
-/* Exchanges all that the two have. */
 void gc_page_swap(GcPage *a, GcPage *b);
 
 int gc_page_colours(const GcPage *page);
 int gc_page_bands(const GcPage *page);
-GcType gc_page_type(const GcPage *page); /* never GC_HALF; a signed type has its unsigned twin's */
+GcType gc_page_type(const GcPage *page); /* never GC_HALF; a signed type counts as unsigned */
 /* Unsigned grey or RGB of 8 bits, and nothing more. */
 gboolean gc_page_is_plain_bytes(const GcPage *page);
 const GcPaletteEntry *gc_page_palette(const GcPage *page, size_t *n_entries);
@@ -124,7 +121,6 @@ GcBlock *gc_page_add(GcPage *page, GcBlockKind kind, const char *name, GBytes *d
 GcBlock *gc_page_add_stored(GcPage *page, GcBlockKind kind, const char *name, guint32 id,
                             GBytes *stored);
 void gc_block_replace(GcBlock *block, GBytes *data);
-/* For users. */
 const char *gc_block_name(const GcBlock *block);
 
 /* The first of that kind, or NULL. */

@@ -14,7 +14,7 @@ void gc_samples_store(const GcPage *page, int y, double *row);
 double gc_sample_get(const GcPage *page, size_t index);
 void gc_sample_set(const GcPage *page, size_t index, double number);
 
-/* The largest such number of an integer type, and 1 for floats. */
+/* The largest sample of an integer type, and 1 for floats. */
 double gc_samples_white(const GcPage *page);
 
 /* The numbers in the file that stand for 0 and 1. */
@@ -23,10 +23,9 @@ void gc_samples_find_units(const GcPage *page, double *black, double *white);
 /* Whether integers would clip any of its colours. */
 gboolean gc_samples_any_out_of_range(const GcPage *page);
 
-/* Swaps black and white in a grey page. */
 void gc_samples_negate_grey(const GcPage *page);
 
-/* Between our own byte order and that one. */
+/* Converts between the host's byte order and the given order. */
 void gc_samples_swap_order(const GcPage *page, gboolean big_endian);
 
 /* Moves black from 16 to 0, and white from 235 to 255. */

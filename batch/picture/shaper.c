@@ -10,7 +10,7 @@ struct GcShaper {
   float level[3][STEPS + 2]; /* over the root of the light, where a curve is nearly straight */
 };
 
-static gboolean suits(GcProfile *profile, cmsUInt32Number direction) {
+static gboolean is_matrix_shaper(GcProfile *profile, cmsUInt32Number direction) {
   if (cmsGetColorSpace(profile) != cmsSigRgbData || !cmsIsMatrixShaper(profile) ||
       cmsIsCLUT(profile, INTENT_PERCEPTUAL, direction) ||
       cmsIsCLUT(profile, INTENT_RELATIVE_COLORIMETRIC, direction))
@@ -58,7 +58,7 @@ static gboolean find_matrix(GcProfile *from, GcProfile *to, double matrix[3][3])
 GcShaper *gc_shaper_new(GcProfile *from, GcProfile *to) {
   g_autofree GcShaper *shaper = g_new(GcShaper, 1);
 
-  if (!suits(from, LCMS_USED_AS_INPUT) || !suits(to, LCMS_USED_AS_OUTPUT) ||
+  if (!is_matrix_shaper(from, LCMS_USED_AS_INPUT) || !is_matrix_shaper(to, LCMS_USED_AS_OUTPUT) ||
       !find_matrix(from, to, shaper->matrix))
     return NULL;
   for (int c = 0; c < 3; c++) {
@@ -81,10 +81,10 @@ GcShaper *gc_shaper_new(GcProfile *from, GcProfile *to) {
 }
 
 static double encode(const float *levels, double light) {
-  double place = sqrt(light > 0 ? MIN(light, 1) : 0) * STEPS;
-  int step = (int)place;
+  double position = sqrt(light > 0 ? MIN(light, 1) : 0) * STEPS;
+  int step = (int)position;
 
-  return levels[step] + (place - step) * (levels[step + 1] - levels[step]);
+  return levels[step] + (position - step) * (levels[step + 1] - levels[step]);
 }
 
 void gc_shaper_convert(const GcShaper *shaper, const GcPage *from, const GcPage *to, int y) {

@@ -1,5 +1,5 @@
 /* Converts 16-bit RGB between two profiles of curves and a matrix, several times faster than lcms2
- * does it as exactly. */
+ * at the same accuracy. */
 #pragma once
 
 #include "batch/picture/page.h"

@@ -83,12 +83,12 @@ static void read_png(const GcPage *page, Statement *statement) {
   GBytes *points = find(page, GC_ID_CHROMATICITIES, 8 * sizeof(guint32));
   GBytes *gamma = find(page, GC_ID_GAMMA, sizeof(guint32));
 
-  /* White comes first there. */
+  /* PNG's cHRM lists white first. */
   for (int i = 0; points && i < 8; i++)
     statement->primaries.xy[(i / 2 + 3) % 4][i % 2] = number_in(points, i, 4, TRUE) / PNG_UNIT;
   if (gamma && number_in(gamma, 0, 4, TRUE) > 0)
     statement->gamma = PNG_UNIT / number_in(gamma, 0, 4, TRUE);
-  /* That is how PNG's writers say sRGB to old readers. */
+  /* PNG's writers state sRGB to old readers as a gamma of 2.2. */
   if (fabs(statement->gamma - 2.2) < 0.01 &&
       fabs(statement->primaries.xy[1][0] - srgb.xy[1][0]) < 0.001)
     statement->gamma = 0;
@@ -106,7 +106,7 @@ static void read_exr(GBytes *floats, Statement *statement) {
 
 /* "PRIMARIES= 0.64 0.33 ..." */
 static void read_radiance(GBytes *line, Statement *statement) {
-  g_autofree char *text = g_strndup(g_bytes_get_data(line, NULL), g_bytes_get_size(line));
+  g_autofree char *text = gc_bytes_to_text(line);
   char *next = text + strlen("PRIMARIES=");
 
   for (int i = 0; i < 8; i++)

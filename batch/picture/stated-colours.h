@@ -27,11 +27,11 @@ gboolean gc_page_states_colours(const GcPage *page);
  * with its curve or in a format for light. */
 GBytes *gc_page_stated_profile(const GcPage *page);
 
-/* Puts that profile in the place of all other statements, which a result could not hold or which
- * would no longer be true. */
+/* Replaces all colour statements by gc_page_stated_profile(), for a result that could not hold
+ * them or would make them false. */
 void gc_page_state_by_profile(GcPage *page);
 
-/* Whether it has the PQ or HLG curve. */
+/* Whether the page has the PQ or HLG curve. */
 gboolean gc_page_is_hdr(const GcPage *page);
 
 G_END_DECLS
