@@ -12,7 +12,7 @@ G_BEGIN_DECLS
  * failure it prints the cause, and exits with one of these statuses. */
 enum { GC_EXIT_BAD_PICTURE = 1, GC_EXIT_NO_PICTURE = 3 };
 
-/* For a program that does not lie beside gimp-cuda-direct. It takes @path over. */
+/* Takes ownership of @path. For a program that does not lie beside gimp-cuda-direct. */
 void gc_picture_file_set_reader(char *path);
 
 G_END_DECLS

@@ -15,9 +15,9 @@ static gboolean fail_too_long(GError **error) {
                  (int)(GC_TEXT_MAX_BYTES >> 20));
 }
 
-/* The name of the encoding, or NULL if ICU cannot tell it. The name lasts for ever. */
+/* The interned name of the encoding, or NULL if ICU cannot detect it. */
 static const char *detect_encoding(const char *bytes, gsize length) {
-  /* ICU gives this to any encoding that the bytes do not rule out. */
+  /* ICU gives this confidence to any encoding that the bytes do not rule out. */
   enum { MERELY_POSSIBLE = 10 };
   UErrorCode status = U_ZERO_ERROR;
   UCharsetDetector *detector = ucsdet_open(&status);
@@ -33,8 +33,8 @@ static const char *detect_encoding(const char *bytes, gsize length) {
   return name;
 }
 
-/* Rewrites @text in place. FALSE if it holds a control character that no text file has. */
-static gboolean tidy(char *text, gsize length) {
+/* Leaves LF line ends and no byte-order mark. FALSE at a control character that no text has. */
+static gboolean normalise_text(char *text, gsize length) {
   const char *in = text, *end = text + length;
   char *out = text;
 
@@ -67,7 +67,7 @@ char *gc_text_decode(const char *bytes, gsize length, GError **error) {
   g_autofree char *text =
       encoding ? g_convert(bytes, (gssize)length, "UTF-8", encoding, NULL, &written, NULL) : NULL;
 
-  if (text && tidy(text, written) && g_utf8_validate(text, -1, NULL))
+  if (text && normalise_text(text, written) && g_utf8_validate(text, -1, NULL))
     return g_steal_pointer(&text);
   gc_fail(error, GC_ERROR_INPUT,
           _("this is binary data, or text in an encoding that cannot be told; save it as UTF-8 "

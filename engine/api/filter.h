@@ -18,13 +18,13 @@ typedef enum {
   GC_PARAM_FILE,     /* the path of a kernel file */
   GC_PARAM_MATRIX,   /* 3 rows of 3 or 4 numbers, written as a kernel is */
   GC_PARAM_POINTS,   /* rows of x and y, likewise */
-  GC_PARAM_TABLE,    /* the path of a file that the parameter's reader makes an asset of */
+  GC_PARAM_TABLE,    /* the path of a file, loaded by `reader` */
 } GcParamType;
 
 typedef struct {
   const char *what; /* "the path of a ...", marked with N_() */
   GcAsset *(*load)(const char *path, GError **error);
-  /* Whether @asset, which may come from anywhere, is one that load() could have made. */
+  /* Whether load() could have made @asset, which is not trusted. */
   gboolean (*accepts)(const GcAsset *asset);
 } GcReader;
 
@@ -51,24 +51,24 @@ typedef struct {
   double slider_min, slider_max;
   int digits;                 /* decimals worth showing */
   double suggestion;          /* where a slider starts when an unset number is switched on */
-  const char *suggested_text; /* the same for a text that must not stay unset */
+  const char *suggested_text; /* likewise, for a text that must not stay unset */
   GcUnit unit;
   const GcChoice *choices; /* the last one's name is NULL */
   const GcReader *reader;
   gboolean required; /* of a file: the step cannot do without it */
-  /* When it has an effect: "kind=zoom|spin", "blades!=0", or "kernel= file=" for while both are
-   * unset. */
+  /* When the parameter has an effect: "kind=zoom|spin", "blades!=0", or "kernel= file=" for while
+   * both are unset. */
   const char *only_if;
 } GcParam;
 
-/* Whether its value is a number. The others are text, which stands for an asset. */
+/* Every other type of value is text, which stands for an asset. */
 static inline gboolean gc_param_is_number(const GcParam *param) {
   return param->type == GC_PARAM_INT || param->type == GC_PARAM_NUMBER ||
          param->type == GC_PARAM_BOOL || param->type == GC_PARAM_CHOICE ||
          param->type == GC_PARAM_CHANNELS;
 }
 
-/* Its name in a GEGL operation. Setting a node's "operation" would replace that operation. */
+/* The GEGL property's name. A node reserves "operation" for choosing its operation. */
 static inline const char *gc_param_property(const GcParam *param) {
   return g_str_equal(param->name, "operation") ? "operator" : param->name;
 }
@@ -114,7 +114,7 @@ typedef enum {
   GC_N_CATEGORIES
 } GcCategory;
 
-/* In English; marked with N_(). */
+/* Marked with N_(). */
 extern const char *const gc_category_labels[GC_N_CATEGORIES];
 
 typedef struct {
@@ -128,7 +128,7 @@ typedef struct {
   const char *example;   /* a recipe that shows the filter off, for pictures and benchmarks */
   const GcParam *params;
   int n_params;
-  int n_positional; /* how many of them its procedure takes. This never changes once released. */
+  int n_positional; /* how many parameters its procedure takes; fixed once released */
 
   /* Checks what no single parameter can. May be NULL. */
   gboolean (*check)(const GcStep *step, GError **error);
@@ -139,32 +139,32 @@ typedef struct {
   /* For a filter that depends on the whole image: turns what was measured into state. The engine
    * reuses counters while their number and the stage's space stay the same. */
   void (*conclude)(GcStage *stage, const guint64 *counters);
-  /* For such a filter: whether most of what it counted lay at the ends of 0..1, or beyond. The
-   * engine then looks at the picture's own range: see render/range.h. */
+  /* Whether most of what was counted lay at the ends of 0..1, or beyond. The engine then looks at
+   * the picture's own range: see render/range.h. */
   gboolean (*saturates)(const GcStage *stage, const guint64 *counters);
-  gboolean keeps_range; /* its result is then scaled back to that range */
-  /* For a filter that moves pixels or changes the size: the rectangle of its input that @rect of
-   * its output needs. Where @rect lies may change that one's sides by a pixel at most. NULL stands
-   * for @rect with the stage's margins. */
+  gboolean keeps_range; /* the result is scaled back to the picture's range */
+  /* For a filter that moves pixels or changes the size: the input rectangle that @rect of the
+   * output needs. Moving @rect may change its sides by a pixel at most. NULL stands for @rect with
+   * the stage's margins. */
   GcRect (*needs)(const GcStage *stage, GcRect rect);
-  const char *gimp_command; /* what to use in its place inside GIMP, marked with N_() */
+  const char *gimp_command; /* GIMP's own equivalent, marked with N_() */
 
-  /* The entry points, for both back ends. cuda/filters/NAME.cu may have its own in their place. */
+  /* The entry points, for both back ends. cuda/filters/NAME.cu may override them. */
   GcApply apply;
   GcMeasure measure;
   const GcMapper *point; /* for a point step: see parts/points.h */
 } GcFilter;
 
-/* The index of a parameter, or -1. */
+/* Returns -1 if there is no such parameter. */
 int gc_filter_find_param(const GcFilter *filter, const char *name);
 
-/* Whether it can do nothing without a file. Its example then names one that does not exist. */
+/* The example of a filter that needs a file names a file that does not exist. */
 gboolean gc_filter_needs_file(const GcFilter *filter);
 
-/* Whether it can be a GEGL operation, which keeps the size and opens no file. */
+/* A GEGL operation must keep the size and open no file. */
 gboolean gc_filter_has_operation(const GcFilter *filter);
 
-/* Whether its entry in GIMP 3's menu is that operation. */
+/* Whether the filter's entry in GIMP 3's menu is its GEGL operation. */
 gboolean gc_filter_has_operation_in_menu(const GcFilter *filter);
 
 G_END_DECLS

@@ -21,7 +21,6 @@ typedef struct {
   GcMeasure measure;
 } GcEntry;
 
-/* What a back end provides. */
 typedef struct {
   GcEntry (*entry)(const GcFilter *filter);
   void (*map)(GcRun *run, const GcMapper *mapper, const GcMap *map, const void *state);
@@ -30,7 +29,7 @@ typedef struct {
   void (*look_up)(GcRun *run, const GcByteTables *tables, const GcView *in, const GcView *out,
                   GcRect rect);
   GcMeasure count; /* for a stage whose state starts with a GcCounts */
-  /* @table, where maps and kernels can read it. It must last as long as the stage. */
+  /* Returns @table where maps and kernels can read it. @table must outlive the stage. */
   const void *(*table)(GcRun *run, const void *table, size_t bytes);
   void (*convolve)(GcRun *run, const GcConvolution *convolution, const GcView *in,
                    const GcView *out, GcRect rect);
@@ -57,7 +56,7 @@ struct GcRun {
   gint permille; /* of the present band; other threads read it */
 };
 
-/* What cudaMalloc gives, and texture objects need. */
+/* The alignment that cudaMalloc gives, and that texture objects need. */
 #define GC_ARENA_ALIGN 512
 
 /* With a NULL @arena the run is dry. */
@@ -78,7 +77,7 @@ void *gc_run_cached(GcRun *run, const void *key, size_t bytes, bool *fresh);
 /* Scratch for @region of the same layer as @like, with a GcVec for each pixel. */
 GcView gc_run_plane(GcRun *run, const GcView *like, GcRect region, bool linear);
 
-/* The same for a plane that is a layer of its own, from (0, 0). */
+/* A plane that is a layer of its own, from (0, 0). */
 GcView gc_run_own_plane(GcRun *run, const GcView *like, int width, int height, bool linear);
 
 /* For long loops: reports that @fraction of the stage is done. False if the loop should stop. */

@@ -2,12 +2,11 @@
 #pragma once
 
 #include "engine/api/step.h"
-#include "engine/base/view.h"
 
 G_BEGIN_DECLS
 
-/* A large card does a small band in a few waves of blocks, and is half idle in the last. That
- * matters for a filter that takes longer than its pixels take to travel. */
+/* A large card does a small band in a few waves of blocks, and is half idle in the last. Larger
+ * bands pay for a filter whose work takes longer than the transfer of its pixels. */
 #define GC_COSTLY_BAND_PIXELS (3 << 20)
 
 struct GcStage {
@@ -16,24 +15,24 @@ struct GcStage {
   GcFormat input;
   GcFormat stored;   /* the layer's, which the first stage has for its input */
   int width, height; /* of its input */
-  bool only_sizes;   /* nothing will be run, so it need not make its state */
+  bool only_sizes;   /* nothing will be run, so `state` is not needed */
 
-  /* ...and sets those of these that it needs. */
+  /* ...and sets these as needed. */
   void *state;               /* the filter's own, from gc_stage_alloc() */
-  int out_width, out_height; /* They start as the input's. Others take a `needs` in the filter. */
-  GcWindow windows[2];       /* for such a filter: what it keeps of the input, across and down */
+  int out_width, out_height; /* the input's, unless the filter has a `needs` */
+  GcWindow windows[2];       /* with `needs`: what is kept of the input, in x and y */
   int margin_x, margin_y;    /* how far from an output pixel it reads */
   GcBorder border;
-  bool linear;     /* the space that it gives its result in. It starts as the input's. */
-  bool idle;       /* it would change nothing, and is not run */
+  bool linear;     /* the result's space, which starts as the input's */
+  bool idle;       /* the stage would change nothing, and is not run */
   unsigned kept;   /* a mask of the colours that stay bit for bit */
-  bool exact;      /* it copies samples at their own depth, with no rounding through float */
-  int band_pixels; /* on the card, smaller bands would cost it time */
+  bool exact;      /* samples are copied, with no rounding through float */
+  int band_pixels; /* smaller bands would be slower on the card */
 
-  char *refusal; /* why it cannot work on a picture of this size; the chain frees it */
+  char *refusal; /* why the picture's size is refused; the chain frees it */
 
   /* For a point step. */
-  const float *table; /* what its function gets with each pixel; it may be NULL */
+  const float *table; /* passed to the function with each pixel; may be NULL */
   size_t table_bytes;
   bool per_channel; /* each colour comes from the same colour alone, and alpha stays */
 
@@ -43,7 +42,7 @@ struct GcStage {
   bool measure_selection; /* over the selection, by its strength; else over the whole layer */
 
   float opacity;
-  bool mix_linear; /* the space in which that applies */
+  bool mix_linear; /* the space in which opacity applies */
   GPtrArray *allocations;
   GBytes *counters; /* once measured */
   GcValue *chosen;  /* for each parameter, from gc_stage_choose(); or NULL */
@@ -52,7 +51,7 @@ struct GcStage {
 /* Zeroed memory that lives as long as the stage. */
 void *gc_stage_alloc(GcStage *stage, size_t bytes);
 
-/* Says which number stood for "automatic", so that a dialog can show it. Returns that number. */
+/* Records and returns the @number that stood for "automatic", for a dialog to show. */
 double gc_stage_choose(GcStage *stage, int index, double number);
 
 #define gc_stage_new_state(stage, Type)                                                            \

@@ -56,14 +56,6 @@ void gc_step_free(GcStep *step) {
   g_free(step);
 }
 
-static int count_choices(const GcParam *param) {
-  int n = 0;
-
-  while (param->choices[n].name)
-    n++;
-  return n;
-}
-
 static char *number_text(double number) {
   GString *text = g_string_new(NULL);
 
@@ -125,7 +117,10 @@ static gboolean number_is_legal(const GcParam *param, double number) {
   case GC_PARAM_BOOL:
     return number == 0 || number == 1;
   case GC_PARAM_CHOICE:
-    return whole && number >= 0 && number < count_choices(param);
+    for (int i = 0; param->choices[i].name; i++)
+      if (number == i)
+        return TRUE;
+    return FALSE;
   case GC_PARAM_CHANNELS:
     return whole && number >= 1 && number <= 7;
   default:
@@ -162,7 +157,7 @@ static gboolean kernel_suits(const GcParam *param, const GcKernel *kernel) {
   return param->type == GC_PARAM_KERNEL || param->type == GC_PARAM_FILE;
 }
 
-/* Takes @kernel over. */
+/* Takes ownership of @kernel. */
 static gboolean set_kernel(GcStep *step, int index, GcKernel *kernel, const char *text,
                            GError **error) {
   const GcParam *param = &step->filter->params[index];

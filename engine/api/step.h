@@ -9,16 +9,15 @@ typedef struct {
   gboolean set;     /* FALSE only for a parameter without a default: "automatic" or "none" */
   double number;    /* if gc_param_is_number(); else these: */
   char *text;       /* what the user wrote */
-  GcKernel *kernel; /* what it means; NULL for a GC_PARAM_TABLE */
-  GcAsset *asset;   /* and that, as the worker gets it */
+  GcKernel *kernel; /* the parsed text; NULL for a GC_PARAM_TABLE */
+  GcAsset *asset;   /* the kernel or table, as the worker gets it */
 } GcValue;
 
 struct GcStep {
   const GcFilter *filter;
-  GcValue *values; /* one for each parameter */
+  GcValue *values;
 };
 
-/* With the filter's defaults. */
 GcStep *gc_step_new(const GcFilter *filter);
 GcStep *gc_step_copy(const GcStep *step);
 void gc_step_free(GcStep *step);
@@ -31,7 +30,7 @@ gboolean gc_step_set_text(GcStep *step, int index, const char *text, GError **er
 gboolean gc_step_set_number(GcStep *step, int index, double number, GError **error);
 gboolean gc_step_set_kernel(GcStep *step, int index, const GcKernel *kernel, GError **error);
 
-/* Gives the value no text: for a step that will only be run. */
+/* Leaves the value's text empty, so the step can be run but not saved. */
 gboolean gc_step_set_asset(GcStep *step, int index, GcAsset *asset, GError **error);
 
 /* The text that gc_step_set_text() turns into the present value. */
@@ -45,11 +44,10 @@ typedef enum { GC_SPACE_LINEAR, GC_SPACE_PERCEPTUAL, GC_SPACE_STORED } GcSpaceCh
 
 gboolean gc_step_works_as_stored(const GcStep *step);
 
-/* Whether its maths is done in linear light, and not on perceptual values, given how the layer
- * stores its own. */
+/* Whether the step's maths is in linear light. @stored_linear describes the layer. */
 gboolean gc_step_works_in_linear(const GcStep *step, gboolean stored_linear);
 
-/* Whether a GC_PARAM_TABLE of it is set. */
+/* Whether any GC_PARAM_TABLE is set. */
 gboolean gc_step_has_table(const GcStep *step);
 
 /* Checks the values against each other. */

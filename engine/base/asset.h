@@ -16,13 +16,13 @@ typedef struct {
   char *hash; /* made on demand by gc_asset_hash() */
 } GcAsset;
 
-/* Takes @bytes over. */
+/* Takes ownership of @bytes. */
 GcAsset *gc_asset_new(GcShape shape, GBytes *bytes);
 GcAsset *gc_asset_ref(GcAsset *asset);
 void gc_asset_unref(GcAsset *asset);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcAsset, gc_asset_unref)
 
-/* Of the shape and the bytes, in hexadecimal. */
+/* The SHA-256 of the shape and the bytes, in hexadecimal. */
 const char *gc_asset_hash(GcAsset *asset);
 
 G_END_DECLS

@@ -5,8 +5,7 @@
 
 G_BEGIN_DECLS
 
-/* Replaces the file whole or not at all. If @path is a symbolic link, its target is replaced. A
- * @length of -1 stands for a string's. */
+/* Replaces the file, or a symbolic link's target, atomically. @length is -1 for a string. */
 gboolean gc_file_replace(const char *path, const char *bytes, gssize length, GError **error);
 
 gboolean gc_file_replace_with_keys(const char *path, GKeyFile *keys, GError **error);

@@ -20,8 +20,8 @@ GcRect gc_rect_centred(int w, int h, GcRect bounds) {
 static Span grow_span(Span span, int margin, gboolean wrap, int size) {
   int start = span.start - margin, end = span.start + span.length + margin;
 
-  /* The other borders repeat pixels that lie within the margin of the edge. A span that already
-   * runs over the edge has those of both ends. */
+  /* Borders other than wrap repeat pixels within the margin of the edge. A span that already runs
+   * over the edge needs the pixels of both ends. */
   if (!wrap && span.start + span.length <= size)
     return (Span){MAX(start, 0), MIN(end, size) - MAX(start, 0)};
   if (end - start >= size)
@@ -44,16 +44,16 @@ GcRect gc_region_bounds(GcRect region, int width, int height) {
   return (GcRect){x.start, y.start, x.length, y.length};
 }
 
-int gc_region_pieces(GcRect region, int width, int height, GcRect pieces[4]) {
+GcPieces gc_region_pieces(GcRect region, int width, int height) {
   int w = MIN(region.w, width - region.x), h = MIN(region.h, height - region.y);
   Span columns[] = {{region.x, w}, {0, region.w - w}}, rows[] = {{region.y, h}, {0, region.h - h}};
-  int n = 0;
+  GcPieces pieces = {0};
 
   for (int i = 0; i < 4; i++) {
     Span x = columns[i % 2], y = rows[i / 2];
 
     if (x.length > 0 && y.length > 0)
-      pieces[n++] = (GcRect){x.start, y.start, x.length, y.length};
+      pieces.rects[pieces.n++] = (GcRect){x.start, y.start, x.length, y.length};
   }
-  return n;
+  return pieces;
 }

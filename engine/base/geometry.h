@@ -15,12 +15,12 @@ typedef struct {
   int x, y, w, h;
 } GcRect;
 
-/* The part of a picture that a crop or a resize keeps, along one axis. */
+/* The interval of a picture that a crop or a resize keeps, along one axis. */
 typedef struct {
   double start, length;
 } GcWindow;
 
-/* The overlap of two rectangles; its sides are 0 if there is none. */
+/* The sides are 0 if there is no overlap. */
 GcRect gc_rect_intersect(GcRect a, GcRect b);
 
 /* A rectangle of @w x @h, or as much of that as fits, in the middle of @bounds. */
@@ -30,7 +30,7 @@ static inline gboolean gc_rect_equal(GcRect a, GcRect b) {
   return a.x == b.x && a.y == b.y && a.w == b.w && a.h == b.h;
 }
 
-/* Whether @rect, which may be any four numbers, has pixels and they all lie in @bounds. */
+/* Whether @rect is non-empty and inside @bounds. @rect may be any four numbers. */
 static inline gboolean gc_rect_lies_in(GcRect rect, GcRect bounds) {
   return rect.x >= bounds.x && rect.y >= bounds.y && rect.w > 0 && rect.h > 0 &&
          (gint64)rect.x + rect.w <= bounds.x + bounds.w &&
@@ -47,7 +47,7 @@ static inline GcRect gc_rect_pad(GcRect rect, int margin) {
   return padded;
 }
 
-/* How many bytes into the pixels of @whole, whose rows lie @pitch apart, @part starts. */
+/* The byte offset of @part in the pixels of @whole, whose rows lie @pitch apart. */
 static inline size_t gc_rect_offset(GcRect part, GcRect whole, size_t pitch, size_t pixel_bytes) {
   return (size_t)(part.y - whole.y) * pitch + (size_t)(part.x - whole.x) * pixel_bytes;
 }
@@ -62,25 +62,16 @@ GcRect gc_region_grow(GcRect region, int margin_x, int margin_y, gboolean wrap, 
 /* The smallest plain rectangle that holds @region. */
 GcRect gc_region_bounds(GcRect region, int width, int height);
 
-/* Cuts @region into the plain rectangles that it covers, and returns how many there are. */
-int gc_region_pieces(GcRect region, int width, int height, GcRect pieces[4]);
-
 typedef struct {
   GcRect rects[4];
   int n, i;
 } GcPieces;
 
-static inline GcPieces gc_pieces(GcRect region, int width, int height) {
-  GcPieces pieces;
+GcPieces gc_region_pieces(GcRect region, int width, int height);
 
-  pieces.n = gc_region_pieces(region, width, height, pieces.rects);
-  pieces.i = 0;
-  return pieces;
-}
-
-/* A loop with the GcRect variable @piece set to each of them in turn. */
+/* Sets the GcRect variable @piece to each plain rectangle of @region in turn. */
 #define GC_FOR_EACH_PIECE(piece, region, width, height)                                            \
-  for (GcPieces each = gc_pieces(region, width, height);                                           \
+  for (GcPieces each = gc_region_pieces(region, width, height);                                    \
        each.i < each.n && ((piece) = each.rects[each.i], 1); each.i++)
 
 static inline int gc_div_up(int n, int unit) {

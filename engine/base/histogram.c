@@ -41,7 +41,7 @@ void gc_histogram_free(GcHistogram *histogram) {
 }
 
 void gc_histogram_set_range(GcHistogram *histogram, double low, double high,
-                            const GcHistogram *as_it_is) {
+                            const GcHistogram *unscaled) {
   for (int c = 0; c < GC_N_CHANNELS; c++) {
     GcChannelHistogram *channel = &histogram->channels[c];
     GcStats *stats = &channel->stats;
@@ -50,8 +50,8 @@ void gc_histogram_set_range(GcHistogram *histogram, double low, double high,
       continue;
     channel->low = low;
     channel->high = high;
-    channel->below = as_it_is->channels[c].below;
-    channel->above = as_it_is->channels[c].above;
+    channel->below = unscaled->channels[c].below;
+    channel->above = unscaled->channels[c].above;
     for (int i = 0; i < channel->n_levels; i++)
       channel->levels[i].value = gc_histogram_value_at(channel, channel->levels[i].value);
     stats->mean = gc_histogram_value_at(channel, stats->mean);

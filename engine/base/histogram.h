@@ -33,13 +33,12 @@ typedef struct {
 } GcLevel;
 
 typedef struct {
-  double *counts; /* one for each bin */
+  double *counts;
   GcStats stats;
-  guint64 below, above,
-      nan;         /* selected pixels under 0 or a chosen range, over 1 or that, and not a number */
-  GcLevel *levels; /* in rising order, whatever the number of bins */
+  guint64 below, above, nan; /* selected pixels outside 0..1 or a chosen range, and NaNs */
+  GcLevel *levels;           /* in rising order, whatever the number of bins */
   int n_levels;
-  double low, high; /* what the bins span: see GcBinSpan. For the usual one, see render/range.h. */
+  double low, high; /* what the bins span: see GcBinSpan and render/range.h */
 } GcChannelHistogram;
 
 typedef struct {
@@ -48,11 +47,10 @@ typedef struct {
   GcChannelHistogram channels[GC_N_CHANNELS];
 } GcHistogram;
 
-/* What the bins span. All but the first count the numbers as they are stored, in their own units.
- */
+/* All spans but the first count the numbers as they are stored, in their own units. */
 typedef enum {
   GC_SPAN_USUAL, /* perceptual values from 0 to 1 */
-  GC_SPAN_TYPE,  /* all that the samples can hold; for floats, as the next */
+  GC_SPAN_TYPE,  /* the range of the sample type; for floats, as GC_SPAN_DATA */
   GC_SPAN_DATA,  /* from the lowest value to the highest */
   GC_SPAN_GIVEN,
 } GcBinSpan;
@@ -61,8 +59,7 @@ typedef struct {
   int bins;
   GcBinSpan span;
   double low, high; /* of GC_SPAN_GIVEN */
-  /* The file's numbers for the engine's 0 and 1. While they are equal, those of the samples' type.
-   */
+  /* The file's numbers for the engine's 0 and 1. If equal, the sample type's are used. */
   double black, white;
 } GcBinning;
 
@@ -74,12 +71,12 @@ static inline double gc_histogram_value_at(const GcChannelHistogram *channel, do
   return fraction == 1 ? channel->high : channel->low + fraction * (channel->high - channel->low);
 }
 
-/* For a histogram of colours that were scaled from @low..@high: gives it those units. It takes the
- * numbers of pixels outside 0..1 from that of the picture @as_it_is. */
+/* Gives the units @low..@high back to a histogram of colours that were scaled from that range. The
+ * numbers of pixels outside 0..1 come from @unscaled. */
 void gc_histogram_set_range(GcHistogram *histogram, double low, double high,
-                            const GcHistogram *as_it_is);
+                            const GcHistogram *unscaled);
 
-/* Fills a channel's bins anew from its levels. Those beyond the range go to none. */
+/* Refills a channel's bins from its levels, leaving out levels beyond the range. */
 void gc_histogram_rebin(GcChannelHistogram *channel, int bins, double low, double high);
 
 /* The statistics of the levels from @low to @high, both included. */

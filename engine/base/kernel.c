@@ -11,12 +11,9 @@ static size_t cell_count(const GcKernel *kernel) {
 }
 
 GcKernel *gc_kernel_new(int width, int height) {
-  GcKernel *kernel = g_new0(GcKernel, 1);
+  GcKernel *kernel = g_new(GcKernel, 1);
 
-  kernel->width = width;
-  kernel->height = height;
-  kernel->origin_x = (width - 1) / 2;
-  kernel->origin_y = (height - 1) / 2;
+  *kernel = (GcKernel){width, height, .origin_x = (width - 1) / 2, .origin_y = (height - 1) / 2};
   kernel->weights = g_new0(double, cell_count(kernel));
   return kernel;
 }
@@ -35,7 +32,7 @@ void gc_kernel_free(GcKernel *kernel) {
   g_free(kernel);
 }
 
-/* In an asset, the weights follow this. */
+/* In an asset, the weights follow this header. */
 typedef struct {
   gint32 origin_x, origin_y, has_divisor, has_offset;
   double divisor, offset;

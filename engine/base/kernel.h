@@ -1,4 +1,4 @@
-/* Convolution kernels: the matrix, and the many ways in which people write one. */
+/* A convolution kernel's matrix. engine/kernel-text reads one from text. */
 #pragma once
 
 #include "engine/base/asset.h"
@@ -24,7 +24,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcKernel, gc_kernel_free)
 
 GcAsset *gc_kernel_to_asset(const GcKernel *kernel);
 
-/* NULL if @asset, which may come from anywhere, is no kernel. */
+/* NULL if @asset, which is not trusted, holds no valid kernel. */
 GcKernel *gc_kernel_from_asset(const GcAsset *asset);
 
 /* The sum of the weights; exactly 0 if it is within rounding of 0. */
@@ -33,7 +33,7 @@ double gc_kernel_sum(const GcKernel *kernel);
 /* Whether no weight is negative, and their sum is above 0. */
 gboolean gc_kernel_is_blur(const GcKernel *kernel);
 
-/* Turns the kernel by 180 degrees about its origin. */
+/* Rotates the kernel by 180 degrees about its origin. */
 void gc_kernel_flip(GcKernel *kernel);
 
 /* Text that gc_kernel_parse() reads back to the same weights and origin, in any locale.

@@ -35,7 +35,7 @@ GC_INLINE GcVec gc_divide_above(GcVec a, GcVec b, float least) {
 }
 #endif
 
-/* In a mask of channels. */
+/* Bits of a channel mask. */
 #define GC_ALL_COLORS 7u
 #define GC_ALPHA_TOO 8u
 
@@ -144,14 +144,12 @@ GC_INLINE GcVec gc_to_space(const GcColorSpace *space, GcVec p, bool from_linear
   return gc_vec(gc_encode(space, p[0]), gc_encode(space, p[1]), gc_encode(space, p[2]), p[3]);
 }
 
-/* A weighted mean of the colours, whose weights sum to 1. A grey comes back bit for bit. */
-GC_INLINE float gc_weigh_colors(GcVec p, float red, float blue) {
-  return p[1] + red * (p[0] - p[1]) + blue * (p[2] - p[1]);
-}
-
+/* Written as differences from green, so that a grey comes back bit for bit. */
 GC_INLINE float gc_luma(const GcColorSpace *space, GcVec p) {
-  return gc_weigh_colors(p, (float)space->luma[0] * (1.f / GC_LUMA_UNIT),
-                         (float)space->luma[2] * (1.f / GC_LUMA_UNIT));
+  float red = (float)space->luma[0] * (1.f / GC_LUMA_UNIT);
+  float blue = (float)space->luma[2] * (1.f / GC_LUMA_UNIT);
+
+  return p[1] + red * (p[0] - p[1]) + blue * (p[2] - p[1]);
 }
 
 /* What hides under a transparent pixel may be anything, NaN included. */

@@ -32,17 +32,14 @@ GStrv gc_gimp3_profiles(void) {
   return (GStrv)g_ptr_array_free(versions, FALSE);
 }
 
-static gboolean exists(const char *path) {
-  return g_file_test(path, G_FILE_TEST_EXISTS);
-}
-
 /* Whichever folder was made first stays in use, whatever GIMP is installed later. */
 char *gc_user_file(const char *name) {
   g_autofree char *profile = gc_gimp_profile_file("2.10", "");
   g_autofree char *inside = g_build_filename(profile, PACKAGE, NULL);
   g_autofree char *outside = g_build_filename(g_get_user_config_dir(), PACKAGE, NULL);
   gboolean is_inside =
-      g_getenv(GIMP2_VARIABLE) || exists(inside) || (exists(profile) && !exists(outside));
+      g_getenv(GIMP2_VARIABLE) || g_file_test(inside, G_FILE_TEST_EXISTS) ||
+      (g_file_test(profile, G_FILE_TEST_EXISTS) && !g_file_test(outside, G_FILE_TEST_EXISTS));
 
   return g_build_filename(is_inside ? inside : outside, name, NULL);
 }

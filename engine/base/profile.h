@@ -8,7 +8,7 @@ G_BEGIN_DECLS
 /* A file in the user's profile of GIMP @version, which is "2.10", "3.0", "3.2" or the like. */
 char *gc_gimp_profile_file(const char *version, const char *name);
 
-/* The versions from 3 on that have a profile, the latest first. */
+/* The GIMP 3 versions that have a profile, the latest first. */
 GStrv gc_gimp3_profiles(void);
 
 /* A file in the folder that every GIMP, the operations and the batch share. That is "gimp-cuda" in

@@ -9,7 +9,7 @@ G_BEGIN_DECLS
 /* Turns the bytes of a text file into UTF-8 with LF line ends and no byte-order mark. */
 char *gc_text_decode(const char *bytes, gsize length, GError **error);
 
-/* Reads and decodes a file. One over GC_TEXT_MAX_BYTES is refused without being read whole. */
+/* Reads and decodes a file. A file over GC_TEXT_MAX_BYTES is refused without being read whole. */
 char *gc_text_load(const char *path, GError **error);
 
 /* The first page of a picture that a step names. */

@@ -13,8 +13,8 @@ typedef struct {
   guint32 kind, length;
 } Header;
 
-/* GSocket's class makes the whole process ignore SIGPIPE, which is not ours to change. On Linux
- * its sends raise no signal anyway. */
+/* Loading GSocket's class makes the whole process ignore SIGPIPE, so the host's handler is put
+ * back. On Linux, GSocket's sends raise no signal anyway. */
 static gpointer load_class(G_GNUC_UNUSED gpointer unused) {
   struct sigaction before;
 

@@ -17,11 +17,11 @@ GPid gc_socket_peer(GSocket *socket);
 /* Whether @condition, an error or a hang-up comes within @microseconds. */
 gboolean gc_socket_poll(GSocket *socket, GIOCondition condition, gint64 microseconds);
 
-/* In these two, @timeout_ms is how long the peer may stall; -1 is for ever. @fd is -1 for none. */
+/* @timeout_ms is how long the peer may stall, or -1 for ever. @fd is -1 for none. */
 gboolean gc_socket_send(GSocket *socket, guint32 kind, GVariant *body, int fd, int timeout_ms,
                         GError **error);
 
-/* Returns the body. @fd may be NULL; a descriptor that it gets is the caller's to close. */
+/* Returns the body. @fd may be NULL; the caller closes a descriptor received in it. */
 GBytes *gc_socket_receive(GSocket *socket, guint32 *kind, int *fd, int timeout_ms, GError **error);
 
 G_END_DECLS

@@ -1,6 +1,5 @@
-/* Where the engine gets pixels, where it puts them, and whom it tells how far it is. It calls all
- * of these on the thread that called it. If a read or a write fails, the call ends with its error.
- */
+/* The engine's callbacks for input, output and progress. They run on the thread that called the
+ * engine. If a read or a write fails, the call ends with its error. */
 #pragma once
 
 #include "engine/base/format.h"
@@ -17,7 +16,7 @@ struct GcStack {
   int n_slices;
   /* The slices are asked for in order, from 0, and each is done with before the next. */
   GcSource *(*open_slice)(GcStack *stack, int index, GError **error);
-  GPtrArray *measurements; /* the engine's; it starts as NULL, and the stack's owner unrefs it */
+  GPtrArray *measurements; /* filled by the engine; starts as NULL; the stack's owner unrefs it */
 };
 
 struct GcSource {
@@ -27,7 +26,7 @@ struct GcSource {
   /* Whole-image measurements are kept for as long as this stays the same. Whoever changes the
    * pixels, the selection, the size or the format calls gc_source_changed(). */
   guint64 generation;
-  GcStack *stack; /* which it is a slice of; may be NULL */
+  GcStack *stack; /* the stack that this source is a slice of, or NULL */
 
   /* Copies @rect, in the layer's own format, to rows that lie @pitch bytes apart. */
   gboolean (*read)(GcSource *source, GcRect rect, void *pixels, size_t pitch, GError **error);
@@ -45,21 +44,20 @@ struct GcSource {
   /* How many pixels a band should have, for a source that is best read in large parts; else 0. */
   int band_pixels;
 
-  /* The card has these pixels (see gc_engine_decode()), so read() is called only if it loses them.
-   */
+  /* The card has the pixels (see gc_engine_decode()), so read() is only a fall-back. */
   gboolean on_card;
 
   /* Hints, which may be NULL. From the next read on, rows from @y down will be read again, and are
    * worth holding in up to @bytes of memory. */
   void (*hold)(GcSource *source, int y, size_t bytes);
-  /* There is time to spare: fetch and hold a little more of @rect. FALSE when nothing is left. */
+  /* Called when idle, to fetch and hold a little more of @rect. FALSE when nothing is left. */
   gboolean (*prefetch)(GcSource *source, GcRect rect);
 };
 
 /* A generation that no source in this process has had. */
 guint64 gc_generation_new(void);
 
-/* Gives @source such a one. A new one needs that too. */
+/* Gives @source a new generation. A new source needs one too. */
 void gc_source_changed(GcSource *source);
 
 typedef struct GcSink GcSink;
@@ -83,12 +81,11 @@ typedef struct {
   size_t pixel_bytes;
 } GcMemorySink;
 
-/* A source and a sink over packed rows in memory. */
+/* A source and a sink over packed rows. */
 void gc_memory_source_init(GcSource *source, const GcFormat *format, int width, int height,
                            const void *pixels);
 void gc_memory_sink_init(GcMemorySink *sink, const GcFormat *format, GcRect area, void *pixels);
 
-/* Copies @rows rows of @bytes each. */
 void gc_copy_rows(void *to, size_t to_pitch, const void *from, size_t from_pitch, size_t bytes,
                   int rows);
 

@@ -24,7 +24,7 @@ static bool fits(Curve curve, double light[GC_CURVE_SAMPLES][3], double error) {
 }
 
 static GcColorSpace make_space(Curve curve, const double luminance[3]) {
-  /* The engine's weights cannot be negative, as that of an imaginary primary is. */
+  /* An imaginary primary has a negative luminance, which the engine's weights cannot hold. */
   double red = fmax(luminance[0], 0), green = fmax(luminance[1], 0), blue = fmax(luminance[2], 0);
   double sum = red + green + blue;
   uint32_t luma[3] = {GC_SRGB.luma[0], 0, GC_SRGB.luma[2]};
@@ -40,7 +40,7 @@ static GcColorSpace make_space(Curve curve, const double luminance[3]) {
 
 bool gc_color_space_fit(double light[GC_CURVE_SAMPLES][3], const double luminance[3], double error,
                         GcColorSpace *space) {
-  /* Those of sRGB, of BT.709 and BT.2020, of L* as in eciRGB, and of ROMM RGB. */
+  /* The curves of sRGB, of BT.709 and BT.2020, of L* as in eciRGB, and of ROMM RGB. */
   static const Curve standards[] = {{2.4, 0.055, 12.92, 0.04045},
                                     {1 / 0.45, 0.0992968, 4.5, 0.0812429},
                                     {3, 0.16, 24389.0 / 2700, 0.08},

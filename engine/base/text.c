@@ -5,7 +5,7 @@
 #include <glib/gi18n-lib.h>
 #include <string.h>
 
-GcPosition gc_text_position(const char *text, const char *at) {
+static GcPosition find_position(const char *text, const char *at) {
   GcPosition position = {1, 1};
 
   for (const char *p = text; p < at; p++) {
@@ -19,7 +19,7 @@ GcPosition gc_text_position(const char *text, const char *at) {
 
 gboolean gc_text_fail(GError **error, GcPosition *where, const char *text, const char *at,
                       const char *format, ...) {
-  GcPosition position = gc_text_position(text, at);
+  GcPosition position = find_position(text, at);
   va_list args;
 
   va_start(args, format);
@@ -41,7 +41,7 @@ void gc_text_append_number(GString *text, double number) {
   g_string_append(text, buffer);
 }
 
-/* Levenshtein's distance, over no more of @word than any name is long. */
+/* Levenshtein's distance. @word is cut to a length that no name exceeds. */
 static int edit_distance(const char *word, const char *name) {
   enum { LONGEST = 64 };
   int length = (int)strnlen(word, LONGEST), row[LONGEST + 1];

@@ -12,9 +12,6 @@ typedef struct {
   int line, column;
 } GcPosition;
 
-/* Where @at lies in the UTF-8 @text. */
-GcPosition gc_text_position(const char *text, const char *at);
-
 /* Sets an input error that starts with the line and column of @at in @text, stores them in @where
  * unless it is NULL, and returns FALSE. */
 gboolean gc_text_fail(GError **error, GcPosition *where, const char *text, const char *at,

@@ -8,7 +8,7 @@ G_BEGIN_DECLS
 typedef enum {
   GC_PHASE_START, /* reaching the worker, planning and allocating */
   GC_PHASE_READ,
-  GC_PHASE_WAIT, /* for the back end: the part of its work that the tile traffic did not hide */
+  GC_PHASE_WAIT, /* for the back end's work that reading and writing did not hide */
   GC_PHASE_WRITE,
   GC_PHASE_MERGE,
   GC_N_PHASES
@@ -17,7 +17,7 @@ typedef enum {
 /* Adds the time from @since, a g_get_monotonic_time(), until now. */
 void gc_timing_add(GcPhase phase, gint64 since);
 
-/* Prints a line for a call that began at @since, if the variable is set. */
+/* Prints a line for a call that began at @since, if GIMP_CUDA_TIMING is set. */
 void gc_timing_print(const char *name, gint64 since);
 
 G_END_DECLS

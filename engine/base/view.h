@@ -18,7 +18,7 @@ typedef struct {
   GcFormat format;
 } GcView;
 
-/* What texture objects need, and more than 16-byte loads do. */
+/* The row alignment that texture objects need. It also suits 16-byte loads. */
 #define GC_ROW_ALIGN 32
 
 /* How a filter wants its input. */
@@ -58,7 +58,7 @@ GC_INLINE char *gc_view_at(const GcView *view, int x, int y) {
   return gc_view_row(view, y) + (size_t)gc_view_column(view, x) * gc_pixel_bytes(&view->format);
 }
 
-/* The same for a plane, which is a view of GcVecs. */
+/* A plane is a view of GcVecs. */
 GC_INLINE GcVec *gc_plane_at(const GcView *plane, int x, int y) {
   return (GcVec *)gc_view_row(plane, y) + gc_view_column(plane, x);
 }
@@ -96,9 +96,8 @@ GC_INLINE GcReading gc_plain_reading(bool linear) {
   return reading;
 }
 
-/* Float cannot carry every value of a deep layer through a filter. This gives a result the bits of
- * its source in the channels of the mask @kept, and with @unchanged wherever float sees no change.
- */
+/* Float cannot carry every value of a deep layer. So @result gets the bits of @source in the
+ * channels of the mask @kept, and with @unchanged wherever float sees no change. */
 GC_INLINE void gc_restore(const GcView *source, const GcView *result, int x, int y, unsigned kept,
                           bool unchanged) {
   const GcFormat *format = &source->format;

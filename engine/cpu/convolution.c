@@ -1,4 +1,4 @@
-/* Direct and separable convolution on the CPU. */
+/* Direct and separable convolution. */
 #include "engine/cpu/weighting.h"
 
 /* Above this many weights the FFT is faster. On two AMD EPYC cores at 24 MP the two tie here. */
@@ -13,11 +13,11 @@ enum { PAIRS = 8, STEP = 2 * PAIRS, LINE = 64 / sizeof(GcVec) };
 typedef struct {
   const GcConvolution *convolution;
   const GcView *in, *out;
-} Task;
+} Args;
 
 /* @n weighted sums over rows that lie @stride pixels apart. Sums stay in registers. */
-GC_VECTORISED static void weigh(const GcVec *pixels, size_t stride, const float *weights, int width,
-                                int height, int n, GcVec *sums) {
+GC_VECTORISED static void sum_weighted(const GcVec *pixels, size_t stride, const float *weights,
+                                       int width, int height, int n, GcVec *sums) {
   int i = 0;
 
   for (; i + STEP <= n; i += STEP) {
@@ -54,10 +54,10 @@ static size_t ring_stride(const GcConvolution *k, int width) {
 }
 
 /* Rows are read just before they are needed, into a ring that is stored twice over, so that any
- * `height` rows in a row lie at one stride. */
+ * `height` consecutive rows lie at one stride. */
 static void convolve_tile(const void *data, GcRect tile, void *scratch) {
-  const Task *task = data;
-  const GcConvolution *k = task->convolution;
+  const Args *args = data;
+  const GcConvolution *k = args->convolution;
   int span = tile.w + k->width - 1;
   size_t stride = ring_stride(k, tile.w);
   GcVec *sums = scratch, *ring = sums + TILE_W, *line = ring + 2 * (size_t)k->height * stride;
@@ -67,16 +67,16 @@ static void convolve_tile(const void *data, GcRect tile, void *scratch) {
     int left = tile.x - k->origin_x, top = tile.y + y - k->origin_y;
 
     if (k->row)
-      weigh(gc_cpu_see_row(task->in, k->weighting.reading, left, top, span, line), 0, k->row,
-            k->width, 1, tile.w, row);
+      sum_weighted(gc_cpu_peek_row(args->in, k->weighting.reading, left, top, span, line), 0,
+                   k->row, k->width, 1, tile.w, row);
     else
-      gc_cpu_read_row(task->in, k->weighting.reading, left, top, span, row);
+      gc_cpu_read_row(args->in, k->weighting.reading, left, top, span, row);
     memcpy(row + (size_t)k->height * stride, row, stride * sizeof *row);
     if (y < k->height - 1)
       continue;
-    weigh(ring + (size_t)((y + 1) % k->height) * stride, stride, k->row ? k->column : k->weights,
-          k->row ? 1 : k->width, k->height, tile.w, sums);
-    gc_cpu_finish_row(&k->weighting, task->in, task->out, tile.x, tile.y + y - (k->height - 1),
+    sum_weighted(ring + (size_t)((y + 1) % k->height) * stride, stride,
+                 k->row ? k->column : k->weights, k->row ? 1 : k->width, k->height, tile.w, sums);
+    gc_cpu_finish_row(&k->weighting, args->in, args->out, tile.x, tile.y + y - (k->height - 1),
                       tile.w, sums);
   }
 }
@@ -91,5 +91,5 @@ void gc_cpu_convolve(GcRun *run, const GcConvolution *convolution, const GcView 
   else
     gc_cpu_for_tiles(run, rect, TILE_W, MAX(TILE_H, 8 * convolution->height),
                      (TILE_W + span + ring) * sizeof(GcVec), convolve_tile,
-                     &(Task){convolution, in, out});
+                     &(Args){convolution, in, out});
 }

@@ -20,7 +20,7 @@ typedef float GcLanes __attribute__((vector_size(4 * GC_CPU_LANES), aligned(4), 
 typedef struct {
   GcRun run;
   int n_threads;
-  GThreadPool *threads; /* all but the one that runs a loop; started by the first */
+  GThreadPool *threads; /* n_threads - 1 helpers, started by the first loop */
   gint cancelled;
 } GcCpuRun;
 
@@ -29,15 +29,15 @@ void gc_cpu_stop_threads(GcCpuRun *run);
 /* Does item @index of a loop. @scratch is this thread's own. */
 typedef void (*GcCpuTask)(const void *data, int index, void *scratch);
 
-void gc_cpu_for(GcRun *run, int n, size_t scratch_bytes, GcCpuTask task, const void *data);
+void gc_cpu_for(GcRun *run, int n, size_t scratch_bytes, GcCpuTask func, const void *data);
 
-/* The same over the tiles of @rect, which are at most @w x @h. */
+/* Does one tile of gc_cpu_for_tiles(), which is at most @w x @h. */
 typedef void (*GcCpuTileTask)(const void *data, GcRect tile, void *scratch);
 
 void gc_cpu_for_tiles(GcRun *run, GcRect rect, int w, int h, size_t scratch_bytes,
-                      GcCpuTileTask task, const void *data);
+                      GcCpuTileTask func, const void *data);
 
-/* Adds a thread's own counts to a stage's counters. */
+/* Adds a thread's own counts to a stage's counters, atomically. */
 void gc_cpu_add_counts(uint64_t *counters, const uint32_t *counts, size_t n);
 
 /* Pixels converted or mapped at a time, so that the steps meet in the first-level cache. */
@@ -47,11 +47,11 @@ void gc_cpu_apply_curve(const GcColorSpace *space, bool to_linear, const float *
                         size_t n);
 
 void gc_cpu_load_samples(GcType type, const void *from, float *to, size_t n);
-/* The same for colours without alpha, as linear or as perceptual values. */
+/* Loads colours without alpha, as linear or as perceptual values. */
 void gc_cpu_load_in_space(const GcFormat *format, bool linear, const void *from, float *to,
                           size_t n);
 
-/* From any address. */
+/* @from need not be aligned. */
 GC_INLINE GcVec gc_cpu_load_vec(const float *from) {
   GcVec p;
 
@@ -62,8 +62,9 @@ GC_INLINE GcVec gc_cpu_load_vec(const float *from) {
 /* @n pixels from (@x, @y) on, which may lie anywhere: gc_read() for each, but vectorised. */
 void gc_cpu_read_row(const GcView *view, GcReading reading, int x, int y, int n, GcVec *row);
 
-/* The same pixels where they lie, if they need no conversion, or else in @row. */
-const GcVec *gc_cpu_see_row(const GcView *view, GcReading reading, int x, int y, int n, GcVec *row);
+/* As gc_cpu_read_row(), but returns the view's own pixels if they need no conversion. */
+const GcVec *gc_cpu_peek_row(const GcView *view, GcReading reading, int x, int y, int n,
+                             GcVec *row);
 
 /* gc_cpu_read_row() for a rectangle, into packed rows. */
 void gc_cpu_read_rect(const GcView *view, GcReading reading, GcRect rect, GcVec *pixels);
@@ -71,7 +72,7 @@ void gc_cpu_read_rect(const GcView *view, GcReading reading, GcRect rect, GcVec 
 /* Stores @n pixels with straight alpha, whose space is @linear. */
 void gc_cpu_write_row(const GcView *view, bool linear, int x, int y, int n, const GcVec *row);
 
-/* What steps that are all `per_channel` make of each level of an 8-bit @format. */
+/* Tabulates @points, which must all be `per_channel`, for each level of an 8-bit @format. */
 void gc_cpu_tabulate(const GcPoints *points, const GcFormat *format, GcByteTables *tables);
 
 /* The CPU's versions of the shared parts. */

@@ -13,18 +13,18 @@ typedef struct {
   int side;
   size_t pitch; /* in complex numbers; not a power of two, against cache conflicts */
   fftw_complex *spectrum;
-} Task;
+} Args;
 
-static size_t plane_size(const Task *task) {
-  return task->pitch * (size_t)task->side;
+static size_t plane_size(const Args *args) {
+  return args->pitch * (size_t)args->side;
 }
 
 /* FFTW's planner is for one thread at a time. Running a plan is safe from many. */
-static void transform(const Task *task, fftw_complex *plane, int sign) {
+static void transform(const Args *args, fftw_complex *plane, int sign) {
   static fftw_plan plans[2][16];
   static GMutex lock;
-  fftw_plan *plan = &plans[sign == FFTW_FORWARD][g_bit_nth_msf((gulong)task->side, -1)];
-  int size[] = {task->side, task->side}, stored[] = {task->side, (int)task->pitch};
+  fftw_plan *plan = &plans[sign == FFTW_FORWARD][g_bit_nth_msf((gulong)args->side, -1)];
+  int size[] = {args->side, args->side}, stored[] = {args->side, (int)args->pitch};
 
   g_mutex_lock(&lock);
   if (!*plan)
@@ -34,17 +34,17 @@ static void transform(const Task *task, fftw_complex *plane, int sign) {
   fftw_execute_dft(*plan, plane, plane);
 }
 
-/* With the kernel turned and its first weight at (0, 0), the good sums start at (0, 0) too. */
-static void make_spectrum(const Task *task) {
-  const GcConvolution *k = task->convolution;
-  int side = task->side;
+/* With the kernel flipped and its first weight at (0, 0), the valid sums start at (0, 0) too. */
+static void make_spectrum(const Args *args) {
+  const GcConvolution *k = args->convolution;
+  int side = args->side;
 
-  memset(task->spectrum, 0, plane_size(task) * sizeof(fftw_complex));
+  memset(args->spectrum, 0, plane_size(args) * sizeof(fftw_complex));
   for (int y = 0; y < k->height; y++)
     for (int x = 0; x < k->width; x++)
-      task->spectrum[(size_t)((side - y) % side) * task->pitch + (size_t)((side - x) % side)][0] =
+      args->spectrum[(size_t)((side - y) % side) * args->pitch + (size_t)((side - x) % side)][0] =
           (double)k->weights[y * k->width + x] / side / side;
-  transform(task, task->spectrum, FFTW_FORWARD);
+  transform(args, args->spectrum, FFTW_FORWARD);
 }
 
 GC_VECTORISED static void multiply(fftw_complex *restrict plane, fftw_complex *restrict by,
@@ -57,8 +57,8 @@ GC_VECTORISED static void multiply(fftw_complex *restrict plane, fftw_complex *r
   }
 }
 
-/* Gives each of @n masks, @stride apart, the bits of the @reach masks from it on. */
-static void spread(guint8 *masks, size_t stride, int n, int reach) {
+/* ORs into each of @n masks, @stride apart, the @reach masks that start there. */
+static void dilate_masks(guint8 *masks, size_t stride, int n, int reach) {
   int left[4] = {0};
 
   for (int i = n - 1; i >= 0; i--) {
@@ -72,36 +72,36 @@ static void spread(guint8 *masks, size_t stride, int n, int reach) {
 }
 
 static void convolve_tile(const void *data, GcRect tile, void *scratch) {
-  const Task *task = data;
-  const GcConvolution *k = task->convolution;
+  const Args *args = data;
+  const GcConvolution *k = args->convolution;
   int w = tile.w + k->width - 1, h = tile.h + k->height - 1;
-  fftw_complex *planes[2] = {scratch, (fftw_complex *)scratch + plane_size(task)};
-  GcVec *row = (GcVec *)(planes[1] + plane_size(task));
-  guint8 *masks = (guint8 *)(row + task->side);
+  fftw_complex *planes[2] = {scratch, (fftw_complex *)scratch + plane_size(args)};
+  GcVec *row = (GcVec *)(planes[1] + plane_size(args));
+  guint8 *masks = (guint8 *)(row + args->side);
   unsigned any_mask = 0;
 
-  memset(scratch, 0, 2 * plane_size(task) * sizeof(fftw_complex));
+  memset(scratch, 0, 2 * plane_size(args) * sizeof(fftw_complex));
   for (int y = 0; y < h; y++) {
-    gc_cpu_read_row(task->in, k->weighting.reading, tile.x - k->origin_x, tile.y + y - k->origin_y,
+    gc_cpu_read_row(args->in, k->weighting.reading, tile.x - k->origin_x, tile.y + y - k->origin_y,
                     w, row);
-    for (size_t x = 0, at = (size_t)y * task->pitch; x < (size_t)w; x++, at++) {
+    for (size_t x = 0, at = (size_t)y * args->pitch; x < (size_t)w; x++, at++) {
       any_mask |= masks[at] = (guint8)gc_take_non_finite(&row[x]);
       for (int c = 0; c < 4; c++)
         planes[c / 2][at][c % 2] = row[x][c];
     }
   }
   for (int p = 0; p < 2; p++) {
-    transform(task, planes[p], FFTW_FORWARD);
-    multiply(planes[p], task->spectrum, plane_size(task));
-    transform(task, planes[p], FFTW_BACKWARD);
+    transform(args, planes[p], FFTW_FORWARD);
+    multiply(planes[p], args->spectrum, plane_size(args));
+    transform(args, planes[p], FFTW_BACKWARD);
   }
   for (int y = 0; any_mask && y < h; y++)
-    spread(masks + (size_t)y * task->pitch, 1, w, k->width);
+    dilate_masks(masks + (size_t)y * args->pitch, 1, w, k->width);
   for (int x = 0; any_mask && x < tile.w; x++)
-    spread(masks + x, task->pitch, h, k->height);
+    dilate_masks(masks + x, args->pitch, h, k->height);
 
   for (int y = 0; y < tile.h; y++) {
-    for (size_t x = 0, at = (size_t)y * task->pitch; x < (size_t)tile.w; x++, at++) {
+    for (size_t x = 0, at = (size_t)y * args->pitch; x < (size_t)tile.w; x++, at++) {
       GcVec sum = gc_vec((float)planes[0][at][0], (float)planes[0][at][1], (float)planes[1][at][0],
                          (float)planes[1][at][1]);
 
@@ -109,22 +109,23 @@ static void convolve_tile(const void *data, GcRect tile, void *scratch) {
         sum[3] = 0;
       row[x] = any_mask ? gc_put_non_finite(sum, masks[at]) : sum;
     }
-    gc_cpu_finish_row(&k->weighting, task->in, task->out, tile.x, tile.y + y, tile.w, row);
+    gc_cpu_finish_row(&k->weighting, args->in, args->out, tile.x, tile.y + y, tile.w, row);
   }
 }
 
 void gc_cpu_convolve_by_fft(GcRun *run, const GcConvolution *convolution, const GcView *in,
                             const GcView *out, GcRect rect) {
   int reach = MAX(convolution->width, convolution->height);
+  /* A larger transform wastes less on overlap, but takes more cache and scratch memory. */
   int side = reach <= 80 ? 256 : reach <= 256 ? 512 : 1024;
-  Task task = {convolution, in, out, side, (size_t)side + 4, NULL};
-  size_t plane_bytes = plane_size(&task) * sizeof(fftw_complex);
+  Args args = {convolution, in, out, side, (size_t)side + 4, NULL};
+  size_t plane_bytes = plane_size(&args) * sizeof(fftw_complex);
   bool fresh = false;
 
-  task.spectrum = gc_run_cached(run, convolution, plane_bytes, &fresh);
+  args.spectrum = gc_run_cached(run, convolution, plane_bytes, &fresh);
   if (fresh && gc_run_is_live(run))
-    make_spectrum(&task);
+    make_spectrum(&args);
   gc_cpu_for_tiles(run, rect, side - convolution->width + 1, side - convolution->height + 1,
-                   2 * plane_bytes + (size_t)side * sizeof(GcVec) + plane_size(&task),
-                   convolve_tile, &task);
+                   2 * plane_bytes + (size_t)side * sizeof(GcVec) + plane_size(&args),
+                   convolve_tile, &args);
 }

@@ -34,22 +34,22 @@ static void run_row(const GcPoints *points, int x, int y, int n, GcVec *row) {
 typedef struct {
   const GcPoints *points;
   const GcByteTables *tables;
-  const uint8_t *flips; /* if they do the same as the tables */
+  const uint8_t *flips; /* XOR masks that equal the tables, or NULL */
   const GcView *in, *out;
-} Task;
+} Args;
 
 static void run_tile(const void *data, GcRect tile, G_GNUC_UNUSED void *scratch) {
-  const Task *task = data;
-  const GcPoints *points = task->points;
+  const Args *args = data;
+  const GcPoints *points = args->points;
   GcVec row[GC_CPU_CHUNK];
 
   for (int y = tile.y; y < tile.y + tile.h; y++) {
     for (int x = tile.x; x < tile.x + tile.w; x += GC_CPU_CHUNK) {
       int n = MIN(GC_CPU_CHUNK, tile.x + tile.w - x);
 
-      gc_cpu_read_row(task->in, gc_plain_reading(points->stages[0]->linear), x, y, n, row);
+      gc_cpu_read_row(args->in, gc_plain_reading(points->stages[0]->linear), x, y, n, row);
       run_row(points, x, y, n, row);
-      gc_cpu_write_row(task->out, points->stages[points->n - 1]->linear, x, y, n, row);
+      gc_cpu_write_row(args->out, points->stages[points->n - 1]->linear, x, y, n, row);
     }
   }
 }
@@ -57,7 +57,7 @@ static void run_tile(const void *data, GcRect tile, G_GNUC_UNUSED void *scratch)
 void gc_cpu_points(GcRun *run, const GcPoints *points, const GcView *in, const GcView *out,
                    GcRect rect) {
   gc_cpu_for_tiles(run, rect, 16 * GC_CPU_CHUNK, 8, 0, run_tile,
-                   &(Task){.points = points, .in = in, .out = out});
+                   &(Args){.points = points, .in = in, .out = out});
 }
 
 void gc_cpu_tabulate(const GcPoints *points, const GcFormat *format, GcByteTables *tables) {
@@ -68,7 +68,7 @@ void gc_cpu_tabulate(const GcPoints *points, const GcFormat *format, GcByteTable
 
   for (int i = 0; i < 256 * channels; i++)
     ramp[i] = (uint8_t)(i / channels);
-  run_tile(&(Task){.points = points, .in = &view, .out = &view}, all, NULL);
+  run_tile(&(Args){.points = points, .in = &view, .out = &view}, all, NULL);
   for (int i = 0; i < 256 * channels; i++)
     tables->levels[i % channels][i / channels] = ramp[i];
 }
@@ -82,7 +82,7 @@ GC_INLINE void look_up_row(const GcByteTables *tables, const uint8_t *restrict f
   }
 }
 
-/* Whole pixels of any format, and whole vectors. */
+/* A multiple of every 8-bit pixel's size, and of a 32-byte vector. */
 enum { PERIOD = 96 };
 
 /* False unless each channel is either kept or inverted. */
@@ -109,31 +109,31 @@ GC_VECTORISED static void flip_row(const uint8_t *flips, const uint8_t *from, ui
 }
 
 static void look_up_tile(const void *data, GcRect tile, G_GNUC_UNUSED void *scratch) {
-  const Task *task = data;
-  const int channels = task->in->format.channels;
+  const Args *args = data;
+  const int channels = args->in->format.channels;
 
   for (int y = tile.y; y < tile.y + tile.h; y++) {
-    const uint8_t *from = (const uint8_t *)gc_view_at(task->in, tile.x, y);
-    uint8_t *to = (uint8_t *)gc_view_at(task->out, tile.x, y);
+    const uint8_t *from = (const uint8_t *)gc_view_at(args->in, tile.x, y);
+    uint8_t *to = (uint8_t *)gc_view_at(args->out, tile.x, y);
 
-    if (task->flips)
-      flip_row(task->flips, from, to, (size_t)tile.w * (size_t)channels);
+    if (args->flips)
+      flip_row(args->flips, from, to, (size_t)tile.w * (size_t)channels);
     else if (channels == 3)
-      look_up_row(task->tables, from, to, 3, tile.w);
+      look_up_row(args->tables, from, to, 3, tile.w);
     else if (channels == 4)
-      look_up_row(task->tables, from, to, 4, tile.w);
+      look_up_row(args->tables, from, to, 4, tile.w);
     else
-      look_up_row(task->tables, from, to, channels, tile.w);
+      look_up_row(args->tables, from, to, channels, tile.w);
   }
 }
 
 void gc_cpu_look_up(GcRun *run, const GcByteTables *tables, const GcView *in, const GcView *out,
                     GcRect rect) {
   uint8_t flips[PERIOD];
-  const Task task = {.tables = tables,
+  const Args args = {.tables = tables,
                      .flips = find_flips(tables, in->format.channels, flips) ? flips : NULL,
                      .in = in,
                      .out = out};
 
-  gc_cpu_for_tiles(run, rect, 8192, 8, 0, look_up_tile, &task);
+  gc_cpu_for_tiles(run, rect, 8192, 8, 0, look_up_tile, &args);
 }

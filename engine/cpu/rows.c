@@ -1,6 +1,5 @@
 /* Rows of pixels to and from float. Each step is a loop over a flat array, which vectorises. */
 #include "engine/cpu/cpu.h"
-#include "engine/parts/map.h"
 
 /* The analyser loses track of how many samples one loop has filled for the next. */
 // NOLINTBEGIN(clang-analyzer-core.CallAndMessage)
@@ -38,8 +37,7 @@ GC_INLINE GcVec with_alpha(GcVec p, float alpha) {
   return p;
 }
 
-/* Whether such pixels are GcVecs as they lie, as those of a plane are. Without alpha, the last lane
- * may hold anything. */
+/* Whether pixels of @format are GcVecs already. Without alpha, the last lane may hold anything. */
 static bool holds_vectors(const GcFormat *format, bool linear) {
   return format->type == GC_FLOAT && format->channels == 4 && format->linear == linear;
 }
@@ -150,8 +148,8 @@ void gc_cpu_read_row(const GcView *view, GcReading reading, int x, int y, int n,
   }
 }
 
-const GcVec *gc_cpu_see_row(const GcView *view, GcReading reading, int x, int y, int n,
-                            GcVec *row) {
+const GcVec *gc_cpu_peek_row(const GcView *view, GcReading reading, int x, int y, int n,
+                             GcVec *row) {
   if (holds_vectors(&view->format, reading.linear) && view->format.alpha && !reading.premultiply &&
       x >= 0 && x + n <= view->width && y >= 0 && y < view->height) {
     const void *pixels = gc_view_at(view, x, y);
@@ -217,12 +215,12 @@ static void map_tile(const void *data, GcRect tile, G_GNUC_UNUSED void *scratch)
   for (int y = tile.y; y < tile.y + tile.h; y++) {
     for (int x = tile.x; x < tile.x + tile.w; x += GC_CPU_CHUNK) {
       int n = MIN(GC_CPU_CHUNK, tile.x + tile.w - x);
-      const GcVec *seen[3] = {rows[0]};
+      const GcVec *inputs[3] = {rows[0]};
 
       gc_cpu_read_row(&map->in[0], reading, x, y, n, rows[0]);
       for (int i = 1; i < map->n_in; i++)
-        seen[i] = gc_cpu_see_row(&map->in[i], reading, x, y, n, rows[i]);
-      mapping->row(mapping->state, x, y, n, rows[0], seen[map->n_in > 1], seen[map->n_in - 1],
+        inputs[i] = gc_cpu_peek_row(&map->in[i], reading, x, y, n, rows[i]);
+      mapping->row(mapping->state, x, y, n, rows[0], inputs[map->n_in > 1], inputs[map->n_in - 1],
                    NULL);
       gc_cpu_write_row(&map->out, map->linear, x, y, n, rows[0]);
     }

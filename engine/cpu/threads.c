@@ -1,4 +1,3 @@
-/* Parallel loops for the CPU back end. */
 #include "engine/base/error.h"
 #include "engine/cpu/cpu.h"
 
@@ -9,7 +8,7 @@
 
 typedef struct {
   GcCpuRun *run;
-  GcCpuTask task;
+  GcCpuTask func;
   const void *data;
   char *scratch;
   size_t scratch_bytes;
@@ -27,7 +26,7 @@ int gc_cpu_count_threads(void) {
                                                              : (int)g_get_num_processors();
 }
 
-static void work(gpointer data, G_GNUC_UNUSED gpointer unused) {
+static void run_items(gpointer data, G_GNUC_UNUSED gpointer unused) {
   Loop *loop = data;
   char *scratch =
       loop->scratch + loop->scratch_bytes * (size_t)g_atomic_int_add(&loop->next_thread, 1);
@@ -37,7 +36,7 @@ static void work(gpointer data, G_GNUC_UNUSED gpointer unused) {
 
     if (item >= loop->n)
       break;
-    loop->task(loop->data, item, scratch);
+    loop->func(loop->data, item, scratch);
   }
   g_mutex_lock(&loop->lock);
   if (--loop->n_running == 0)
@@ -50,14 +49,14 @@ void gc_cpu_stop_threads(GcCpuRun *run) {
     g_thread_pool_free(g_steal_pointer(&run->threads), FALSE, TRUE);
 }
 
-/* The run's own threads: GLib's shared ones would be started anew for each loop. */
+/* The pool is exclusive, because GLib's shared threads would be started anew for each loop. */
 static gboolean start_threads(GcCpuRun *run) {
   if (!run->threads)
-    run->threads = g_thread_pool_new(work, NULL, run->n_threads - 1, TRUE, &run->run.error);
+    run->threads = g_thread_pool_new(run_items, NULL, run->n_threads - 1, TRUE, &run->run.error);
   return !run->run.error;
 }
 
-void gc_cpu_for(GcRun *run, int n, size_t scratch_bytes, GcCpuTask task, const void *data) {
+void gc_cpu_for(GcRun *run, int n, size_t scratch_bytes, GcCpuTask func, const void *data) {
   if (run->ops->map != gc_cpu_map) {
     if (!run->error)
       gc_fail(&run->error, GC_ERROR_FAILED,
@@ -69,7 +68,7 @@ void gc_cpu_for(GcRun *run, int n, size_t scratch_bytes, GcCpuTask task, const v
 
   n_threads = CLAMP(n, 1, n_threads);
   Loop loop = {.run = (GcCpuRun *)run,
-               .task = task,
+               .func = func,
                .data = data,
                .scratch = gc_run_scratch(run, each * (size_t)n_threads),
                .scratch_bytes = each,
@@ -85,7 +84,7 @@ void gc_cpu_for(GcRun *run, int n, size_t scratch_bytes, GcCpuTask task, const v
   g_cond_init(&loop.finished);
   for (int i = 1; i < n_threads; i++)
     g_thread_pool_push(loop.run->threads, &loop, NULL);
-  work(&loop, NULL);
+  run_items(&loop, NULL);
   g_mutex_lock(&loop.lock);
   while (loop.n_running > 0)
     g_cond_wait(&loop.finished, &loop.lock);
@@ -98,7 +97,7 @@ void gc_cpu_for(GcRun *run, int n, size_t scratch_bytes, GcCpuTask task, const v
 typedef struct {
   GcRect rect;
   int w, h;
-  GcCpuTileTask task;
+  GcCpuTileTask func;
   const void *data;
 } Tiling;
 
@@ -108,13 +107,13 @@ static void do_tile(const void *data, int index, void *scratch) {
   GcRect tile = {t->rect.x + index % columns * t->w, t->rect.y + index / columns * t->h, t->w,
                  t->h};
 
-  t->task(t->data, gc_rect_intersect(tile, t->rect), scratch);
+  t->func(t->data, gc_rect_intersect(tile, t->rect), scratch);
 }
 
 void gc_cpu_for_tiles(GcRun *run, GcRect rect, int w, int h, size_t scratch_bytes,
-                      GcCpuTileTask task, const void *data) {
+                      GcCpuTileTask func, const void *data) {
   gc_cpu_for(run, gc_div_up(rect.w, w) * gc_div_up(rect.h, h), scratch_bytes, do_tile,
-             &(Tiling){rect, w, h, task, data});
+             &(Tiling){rect, w, h, func, data});
 }
 
 void gc_cpu_add_counts(uint64_t *counters, const uint32_t *counts, size_t n) {

@@ -154,7 +154,7 @@ static GcRect stage_needs(const GcJob *job, const GcStage *stage, GcRect region)
   GcRect needed = gc_rect_intersect(
       input, stage->step->filter->needs(
                  stage, gc_region_bounds(region, stage->out_width, stage->out_height)));
-  /* In the middle, no edge cuts into the margins of the stages before this one. */
+  /* A centred rectangle is the largest, since no edge cuts into earlier stages' margins. */
   return job->largest ? gc_rect_centred(needed.w + 2, needed.h + 2, input) : needed;
 }
 
@@ -215,7 +215,7 @@ int gc_band_shared_rows(const GcBand *band, const GcBand *next) {
   return continues ? MAX(gc_rect_bottom(a) - b.y, 0) : 0;
 }
 
-/* 8 and 16 bits survive a trip through float and the tone curve. Deeper samples need help. */
+/* 8 and 16 bits survive a trip through float and the tone curve. Deeper samples do not. */
 static void restore_deep_samples(const GcJob *job, GcRun *run, const GcBand *band) {
   GcType type = job->chain->format.type;
   unsigned kept = GC_ALL_COLORS;
@@ -240,9 +240,9 @@ static void restore_deep_samples(const GcJob *job, GcRun *run, const GcBand *ban
     run->ops->restore(run, &band->in, &band->out, band->rect, kept, unchanged);
 }
 
-/* Stages that run as one: neighbouring point steps, or any other alone. */
+/* Stages that run as one: neighbouring point steps, or any other stage alone. */
 typedef struct {
-  GcPoints stages; /* none, after the last */
+  GcPoints stages; /* empty after the last group */
   int end;
 } Group;
 
@@ -266,7 +266,7 @@ static Group group_from(const GcJob *job, int index) {
 #define FOR_EACH_GROUP(group, job)                                                                 \
   for (Group group = group_from(job, 0); (group).stages.n; (group) = group_from(job, (group).end))
 
-/* Where the group's result goes, unless that is the job's own. */
+/* The intermediate view for the result of a group that is not the chain's last. */
 static GcView view_after(const GcJob *job, const Group *group, GcRect rect, void *buffer) {
   const GcStage *last = group->stages.stages[group->stages.n - 1];
   GcFormat format = format_after(last);
@@ -275,24 +275,20 @@ static GcView view_after(const GcJob *job, const Group *group, GcRect rect, void
                       last->out_height);
 }
 
-static bool makes_result(const GcJob *job, const Group *group) {
-  return group->end == job->chain->n_stages;
-}
-
-/* Two buffers serve in turn for all that lies between groups. */
+/* Two buffers alternate as the intermediate views between groups. */
 static void reserve_buffers(const GcJob *job, GcRun *run, GcRect rect, char *buffers[2]) {
   size_t bytes[2] = {0, 0};
-  int turn = 0;
+  int current = 0;
 
   FOR_EACH_GROUP (group, job) {
     GcView view = view_after(job, &group, rect, NULL);
 
-    if (!makes_result(job, &group))
-      bytes[turn] = MAX(bytes[turn], gc_view_bytes(&view));
-    turn = !turn;
+    if (group.end < job->chain->n_stages)
+      bytes[current] = MAX(bytes[current], gc_view_bytes(&view));
+    current = !current;
   }
-  for (turn = 0; turn < 2; turn++)
-    buffers[turn] = gc_run_scratch(run, bytes[turn]);
+  for (current = 0; current < 2; current++)
+    buffers[current] = gc_run_scratch(run, bytes[current]);
 }
 
 static void apply_group(GcRun *run, const GcPoints *group, const GcView *in, const GcView *out,
@@ -318,10 +314,10 @@ static void apply_group(GcRun *run, const GcPoints *group, const GcView *in, con
 
 void gc_job_run(const GcJob *job, GcRun *run, const GcBand *band, uint64_t *counters) {
   const GcChain *chain = job->chain;
-  bool measures = job->end < chain->n_stages;
+  const GcStage *stage = gc_job_measures(job);
   GcView in = band->in;
   char *buffers[2];
-  int turn = 0;
+  int current = 0;
 
   run->used = 0;
   run->n_stages = MAX(job->end, 1);
@@ -330,8 +326,8 @@ void gc_job_run(const GcJob *job, GcRun *run, const GcBand *band, uint64_t *coun
 
   size_t base = run->used;
   FOR_EACH_GROUP (group, job) {
-    GcView between = view_after(job, &group, band->rect, buffers[turn]);
-    GcView out = makes_result(job, &group) ? band->out : between;
+    GcView between = view_after(job, &group, band->rect, buffers[current]);
+    GcView out = group.end == chain->n_stages ? band->out : between;
     GcRect piece;
 
     run->stage = (int)(group.stages.stages[0] - chain->stages);
@@ -341,13 +337,12 @@ void gc_job_run(const GcJob *job, GcRun *run, const GcBand *band, uint64_t *coun
       run->used = base;
     }
     in = out;
-    turn = !turn;
+    current = !current;
   }
-  if (!measures) {
+  if (!stage) {
     restore_deep_samples(job, run, band);
     return;
   }
-  const GcStage *stage = &chain->stages[job->end];
   run->ops->entry(stage->step->filter)
       .measure(run, stage, &in, job->masked ? &band->out : NULL, band->rect, counters);
 }

@@ -7,11 +7,11 @@
 G_BEGIN_DECLS
 
 typedef struct {
-  guint64 id; /* no other chain of this process has it */
+  guint64 id; /* unique in this process */
   GcRecipe *recipe;
   GcFormat format;
   int width, height; /* of the source */
-  GcStage *stages;   /* one for each step */
+  GcStage *stages;
   int n_stages;
 } GcChain;
 
@@ -20,13 +20,13 @@ GcChain *gc_chain_new(const GcRecipe *recipe, const GcFormat *format, int width,
 void gc_chain_free(GcChain *chain);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcChain, gc_chain_free)
 
-/* Fails if a step cannot work on a picture of this size. Such a chain is not for running. */
+/* Fails if a step refuses the picture's size. Such a chain must not be run. */
 gboolean gc_chain_check(const GcChain *chain, GError **error);
 
 /* The whole of what the stages before @index make: the source for 0, the result for n_stages. */
 GcRect gc_chain_bounds(const GcChain *chain, int index);
 
-/* Whether the stages before @index leave every pixel in its place. */
+/* Whether the stages before @index move no pixel. */
 gboolean gc_chain_keeps_geometry(const GcChain *chain, int index);
 
 /* The margins of the stages before @index, added up. */
@@ -37,16 +37,16 @@ void gc_chain_conclude(GcChain *chain, int index, GBytes *counters);
 
 typedef struct {
   const GcChain *chain;
-  /* The stages before this one are applied. If it is a stage, it then measures their result. */
+  /* Stages before `end` are applied. If `end` < n_stages, that stage then measures their result. */
   int end;
   GcRect area;     /* of that result */
   gboolean masked; /* a measuring pass that is weighted by the selection */
-  /* The source's, if several jobs will read it, so that the card may keep its pixels; else 0. */
+  /* The source's generation if the card should keep the pixels for later jobs; else 0. */
   guint64 generation;
   int band_pixels;       /* the source's */
   gboolean largest;      /* for the planner: each band stands for the largest of its size */
   gboolean keeps_result; /* on the card, to be encoded there; no band comes back */
-  gboolean resident;     /* for the planner: so is the whole source, and bands need no slots */
+  gboolean resident;     /* for the planner: the source is on the card too, so no slots */
 } GcJob;
 
 /* The stage that the job measures for, or NULL if it makes pixels. */
@@ -63,10 +63,9 @@ typedef struct {
   GcView in, out;
 } GcBand;
 
-/* Lays out the band for @rect in @slot. */
 GcBand gc_job_band(const GcJob *job, GcRect rect, void *slot);
 
-/* If @next's input continues @band's downwards, how many of its first rows are @band's last. */
+/* How many of the first input rows of @next are the last input rows of @band. */
 int gc_band_shared_rows(const GcBand *band, const GcBand *next);
 
 /* Runs the job on one band. Errors are left in @run. */

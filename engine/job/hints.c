@@ -12,7 +12,7 @@ typedef struct {
 /* Each name has this many spellings: itself, and its label in English and translated. */
 enum { SPELLINGS = 3 };
 
-static void add(const Candidates *candidates, const char *name, const char *label) {
+static void add_candidate(const Candidates *candidates, const char *name, const char *label) {
   g_autofree char *english = gc_text_plain_label(label), *local = gc_text_plain_label(_(label));
 
   g_strv_builder_add(candidates->names, name);
@@ -22,7 +22,7 @@ static void add(const Candidates *candidates, const char *name, const char *labe
 }
 
 /* Frees @candidates. */
-static char *hint(const Candidates *candidates, const char *word) {
+static char *make_hint(const Candidates *candidates, const char *word) {
   g_auto(GStrv) names = g_strv_builder_end(candidates->names);
   g_auto(GStrv) spellings = g_strv_builder_end(candidates->spellings);
   const char *nearest = gc_text_nearest(word, (const char *const *)spellings);
@@ -42,14 +42,14 @@ char *gc_hint_at_filter(const char *word) {
   const Candidates candidates = {g_strv_builder_new(), g_strv_builder_new()};
 
   for (const GcFilter *const *filter = gc_filters; *filter; filter++)
-    add(&candidates, (*filter)->name, (*filter)->label);
-  return hint(&candidates, word);
+    add_candidate(&candidates, (*filter)->name, (*filter)->label);
+  return make_hint(&candidates, word);
 }
 
 char *gc_hint_at_param(const GcFilter *filter, const char *word) {
   const Candidates candidates = {g_strv_builder_new(), g_strv_builder_new()};
 
   for (int i = 0; i < filter->n_params; i++)
-    add(&candidates, filter->params[i].name, filter->params[i].label);
-  return hint(&candidates, word);
+    add_candidate(&candidates, filter->params[i].name, filter->params[i].label);
+  return make_hint(&candidates, word);
 }

@@ -1,12 +1,11 @@
-/* What to tell someone who has written a name that a recipe does not know. */
+/* Suggestions for a name that a recipe does not know. */
 #pragma once
 
 #include "engine/api/filter.h"
 
 G_BEGIN_DECLS
 
-/* A sentence that gives the name whose spelling, or whose label in the dialogs, is close to @word.
- * If there is none, it lists them all. */
+/* A sentence with the name whose spelling or label is close to @word, or else with all names. */
 char *gc_hint_at_filter(const char *word);
 char *gc_hint_at_param(const GcFilter *filter, const char *word);
 

@@ -25,7 +25,7 @@ static GcRect tiles_of(GcRect area) {
   return (GcRect){x, y, whole_tiles(area.x + area.w - x), whole_tiles(area.y + area.h - y)};
 }
 
-/* An area that is no wider or no taller than a band is not cut that way, wherever it lies. */
+/* Along an axis where the area fits one band it is not cut, even if it straddles tiles. */
 static GcRect grid_of(const GcPlan *plan, GcRect area) {
   GcRect grid = tiles_of(area);
 
@@ -67,8 +67,8 @@ gboolean gc_plan_check_band(const GcPlan *plan, const GcBand *band, GError **err
   return TRUE;
 }
 
-/* No band needs more than one of full size in the middle of the layer, whose margins are whole. */
-static void size_up(const GcJob *job, GcRun *run, int most_slots, GcPlan *plan) {
+/* Sets the plan's sizes by a dry run of a full band in the layer's middle, which needs the most. */
+static void compute_sizes(const GcJob *job, GcRun *run, int max_slots, GcPlan *plan) {
   const GcStage *measured = gc_job_measures(job);
   GcRect rect = gc_rect_centred(MIN(plan->band_w, job->area.w), MIN(plan->band_h, job->area.h),
                                 gc_chain_bounds(job->chain, job->end));
@@ -81,7 +81,7 @@ static void size_up(const GcJob *job, GcRun *run, int most_slots, GcPlan *plan) 
   plan->slot_bytes = job->resident ? 0 : gc_view_bytes(&band.in) + gc_view_bytes(&band.out);
   plan->arena_bytes = run->peak + run->cached + GC_ARENA_ALIGN;
   plan->counter_bytes = measured ? measured->n_counters * sizeof(uint64_t) : 0;
-  plan->n_slots = MIN(most_slots, gc_plan_count_bands(plan, job->area));
+  plan->n_slots = MIN(max_slots, gc_plan_count_bands(plan, job->area));
   gc_run_clear(run);
 }
 
@@ -94,16 +94,16 @@ static gboolean shrink(int *side, int least) {
   return TRUE;
 }
 
-/* Rows go first, because a band of full width reads each tile once. */
+/* The height shrinks first, because a band of full width reads each tile once. */
 static gboolean shrink_cheaply(GcPlan *plan, int margin_x, int margin_y) {
   if (shrink(&plan->band_h, whole_tiles(2 * margin_y)))
     return TRUE;
   return shrink(&plan->band_w, whole_tiles(MAX(2 * margin_x, 1024)));
 }
 
-static gboolean shrink_at_any_cost(GcPlan *plan, int *most_slots) {
-  if (*most_slots > 1) {
-    --*most_slots;
+static gboolean shrink_at_any_cost(GcPlan *plan, int *max_slots) {
+  if (*max_slots > 1) {
+    --*max_slots;
     return TRUE;
   }
   return shrink(plan->band_w > plan->band_h ? &plan->band_w : &plan->band_h, GC_TILE);
@@ -123,7 +123,7 @@ static void enlarge_bands(const GcJob *job, GcRun *run, size_t budget, GcPlan *p
     GcPlan larger = *plan;
 
     larger.band_h = whole_tiles(gc_div_up(job->area.h, n));
-    size_up(job, run, GC_MAX_SLOTS, &larger);
+    compute_sizes(job, run, GC_MAX_SLOTS, &larger);
     if (gc_plan_bytes(&larger) <= MIN(budget, RESIDENT_ARENA_BYTES) &&
         (gint64)larger.band_w * larger.band_h <= RESIDENT_BAND_PIXELS)
       *plan = larger;
@@ -143,9 +143,9 @@ gboolean gc_plan_job(const GcJob *job, GcRun *run, gboolean arena_on_host, size_
   plan->band_h = whole_tiles(MAX(band_pixels / plan->band_w / GC_TILE * GC_TILE, 4 * margin_y));
   plan->band_h = CLAMP(plan->band_h, GC_TILE, grid.h);
 
-  int most_slots = GC_MAX_SLOTS;
+  int max_slots = GC_MAX_SLOTS;
   for (;;) {
-    size_up(job, run, most_slots, plan);
+    compute_sizes(job, run, max_slots, plan);
     size_t bytes = gc_plan_bytes(plan);
     size_t host_bytes = arena_on_host ? bytes : bytes - plan->arena_bytes;
 
@@ -153,7 +153,7 @@ gboolean gc_plan_job(const GcJob *job, GcRun *run, gboolean arena_on_host, size_
       continue;
     if (bytes <= budget)
       break;
-    if (!shrink_at_any_cost(plan, &most_slots))
+    if (!shrink_at_any_cost(plan, &max_slots))
       return gc_fail(error, GC_ERROR_BUDGET,
                      _("This job needs %lu MB of working memory, and the budget is %lu MB. Raise "
                        "GIMP_CUDA_MEMORY_MB, or use a smaller radius or fewer steps."),

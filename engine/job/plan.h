@@ -9,7 +9,6 @@ G_BEGIN_DECLS
 /* One band is filled while another is worked on and a third is emptied. */
 #define GC_MAX_SLOTS 3
 
-/* Where a job's pixels come from. */
 typedef enum {
   GC_INPUT_SENT,    /* the slots */
   GC_INPUT_KEPT,    /* the slots, and the card keeps them for the jobs that follow */
@@ -43,10 +42,10 @@ gboolean gc_plan_job(const GcJob *job, GcRun *run, gboolean arena_on_host, size_
 
 int gc_plan_count_bands(const GcPlan *plan, GcRect area);
 
-/* Bands run in reading order. */
+/* Bands are numbered in reading order. */
 GcRect gc_plan_band(const GcPlan *plan, GcRect area, int index);
 
-/* The same band of @job, in its slot among @slots. With NULL, only its geometry. */
+/* Band @index of @job, in its slot among @slots. With NULL @slots, only its geometry. */
 GcBand gc_plan_lay_out_band(const GcPlan *plan, const GcJob *job, GcRect area, int index,
                             char *slots);
 

@@ -174,9 +174,7 @@ static gboolean parse(Parser *parser) {
     const char *start = parser->at;
     g_autofree char *word = read_word(parser);
 
-    gboolean done =
-        *parser->at == '=' ? set_param(parser, word, start) : start_step(parser, word, start);
-    if (!done)
+    if (!(*parser->at == '=' ? set_param(parser, word, start) : start_step(parser, word, start)))
       return FALSE;
   }
   if (!parser->step)

@@ -19,7 +19,7 @@ GcRecipe *gc_recipe_copy(const GcRecipe *recipe);
  * gives the line, the column and the cause. */
 GcRecipe *gc_recipe_parse(const char *text, GError **error);
 
-/* The same for text that someone else may have written: it opens no file. */
+/* For text that is not trusted: no file is opened. */
 GcRecipe *gc_recipe_parse_without_files(const char *text, GError **error);
 
 typedef enum {
@@ -33,7 +33,7 @@ char *gc_recipe_to_text(const GcRecipe *recipe, GcRecipeStyle style);
 /* Fails if a step changes the size, which a filter of a layer cannot. */
 gboolean gc_recipe_check_in_gimp(const GcRecipe *recipe, GError **error);
 
-/* Those steps alone, of which there may be none. @recipe may be NULL. */
+/* A copy of the steps that change the size, if any. @recipe may be NULL. */
 GcRecipe *gc_recipe_geometry(const GcRecipe *recipe);
 
 G_END_DECLS

@@ -10,7 +10,7 @@ G_BEGIN_DECLS
  * of that size. @recipe may be NULL. */
 gboolean gc_recipe_result_size(const GcRecipe *recipe, int *width, int *height, GError **error);
 
-/* The same, with the part of the picture that the result shows, across and down. */
+/* Also gives the interval of the picture that the result shows, in x and y. */
 gboolean gc_recipe_result_windows(const GcRecipe *recipe, int *width, int *height,
                                   GcWindow windows[2], GError **error);
 

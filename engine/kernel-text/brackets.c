@@ -42,7 +42,7 @@ static gboolean read_list(GcGrid *grid, const char *row_ends) {
       after_number = TRUE;
     }
   }
-  /* A text that is cut short lacks a bracket, which says more than its short last row. */
+  /* For a truncated text, the missing bracket is a better error than the short last row. */
   return !*scan->at || gc_grid_end_row(grid);
 }
 
@@ -90,7 +90,7 @@ static Layout survey_list(const char *opener) {
       bare = filled[strspn(filled, GC_BLANKS)] != ',';
       layout.most = MAX(layout.most, count);
       layout.last = count;
-      /* NumPy pads short numbers, so a full line may end in two cells' worth of room. */
+      /* NumPy pads short numbers, so a full line may end two cells before the limit. */
       if (p < end)
         layout.wrapped &= count == layout.most && length < NUMPY_LINE_WIDTH && p[1] == ' ' &&
                           length + 2 * (length / count) >= NUMPY_LINE_WIDTH;
@@ -121,8 +121,9 @@ static gboolean read_flat(GcGrid *grid, const char *opener, gboolean in_call) {
   if (!read_list(grid, one_row ? "" : "\n"))
     return FALSE;
   /* JavaScript and C often keep a square kernel in a flat array. G'MIC's (...) is never one. */
-  return is_vector || !layout.commas || *opener == '(' || grid->height != 1 || grid->width < 9 ||
-         gc_grid_check_not_square(scan, opener, grid->width);
+  if (is_vector || !layout.commas || *opener == '(' || grid->height != 1 || grid->width < 9)
+    return TRUE;
+  return gc_grid_check_not_square(scan, opener, grid->width);
 }
 
 /* Moves past `, dtype=np.float32`. Other arguments could change the weights or the shape. */

@@ -1,4 +1,4 @@
-/* Which written form starts at a place in the text. forms.h describes the forms. */
+/* Detects which written form of a kernel starts at a position. forms.h describes the forms. */
 #pragma once
 
 #include "engine/kernel-text/scan.h"

@@ -3,7 +3,6 @@
 #pragma once
 
 #include "engine/kernel-text/detect.h"
-#include "engine/kernel-text/scan.h"
 
 /* What the file's name and the lines above a table say about it. */
 typedef struct {
@@ -15,10 +14,10 @@ typedef struct {
 /* Moves past titles, column headings and `name =`, to where the kernel starts. */
 gboolean gc_kernel_skip_titles(GcScan *scan, GcTableHints *hints);
 
-/* Refuses a heading that is more likely a row of @width weights with a slip or a note in it. */
+/* Refuses a heading that is more likely a row of @width weights with a typo or a note in it. */
 gboolean gc_kernel_check_heading(GcScan *scan, const char *heading, int width);
 
-/* The name of @length characters under the cursor. Returns that kernel's text. */
+/* Reads a name of @length characters under the cursor, and returns that kernel's text. */
 const char *gc_kernel_read_name(GcScan *scan, size_t length);
 
 /* Rows without brackets: plain grids, CSV and TSV. */
@@ -27,7 +26,7 @@ GcKernel *gc_kernel_read_table(GcScan *scan, const GcTableHints *hints);
 /* Lists in brackets: MATLAB, NumPy, JSON, C and G'MIC. */
 GcKernel *gc_kernel_read_brackets(GcScan *scan);
 
-/* Moves past the bracket that closes the one at @opener. */
+/* Moves past the bracket that closes @opener. */
 gboolean gc_kernel_close_bracket(GcScan *scan, const char *opener);
 
 /* A JSON object with the matrix as one of its members. */

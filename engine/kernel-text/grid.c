@@ -40,7 +40,7 @@ gboolean gc_grid_refuse_comma(GcScan *scan, const char *at) {
                           "a point, or put a space after each separating comma"));
 }
 
-/* Whether only a comma parts the digits of cell @i from those of the cell before it. */
+/* Whether only a comma separates the digits of cells @i - 1 and @i. */
 static gboolean could_be_decimals(const GcGrid *grid, int i) {
   const char *before = grid->cells[i - 1], *cell = grid->cells[i];
 

@@ -1,5 +1,5 @@
-/* The kernels that have names. Gradients are positive where the image brightens to the right or
- * downwards. The weights are whole numbers, which the automatic divisor normalises. */
+/* Gradients are positive where the image brightens to the right or downwards. The weights are whole
+ * numbers, which the automatic divisor normalises. */
 #include "engine/kernel-text/named.h"
 #include "engine/kernel-text/forms.h"
 

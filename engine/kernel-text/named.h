@@ -6,12 +6,12 @@
 G_BEGIN_DECLS
 
 typedef struct {
-  const char *name;  /* as in `kernel=sharpen` */
+  const char *name;
   const char *label; /* marked with N_() */
   const char *text;
 } GcNamedKernel;
 
-/* The named kernels; the last entry's name is NULL. */
+/* The last entry's name is NULL. */
 extern const GcNamedKernel gc_named_kernels[];
 
 G_END_DECLS

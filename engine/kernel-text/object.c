@@ -1,8 +1,6 @@
-/* A JSON object, with the matrix as one of its members. */
 #include "engine/kernel-text/forms.h"
 
 #include <glib/gi18n-lib.h>
-#include <string.h>
 
 static gboolean skip_string(GcScan *scan) {
   const char *p = scan->at;
@@ -16,7 +14,7 @@ static gboolean skip_string(GcScan *scan) {
   return TRUE;
 }
 
-/* Reads one `"key": value`. Only texts are passed over: any other value may be meant to count. */
+/* Reads one `"key": value`. Only strings and null are skipped: other values may matter. */
 static gboolean read_member(GcScan *scan, GcKernel **kernel, double *divisor) {
   const char *key = scan->at;
 

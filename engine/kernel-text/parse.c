@@ -10,7 +10,7 @@
 
 typedef struct {
   double times, over;
-  gboolean is_gain; /* the author chose it, whereas MATLAB's `1.0e-03 *` only shortens a display */
+  gboolean is_gain; /* FALSE for MATLAB's `1.0e-03 *`, which only shortens a display */
 } Factor;
 
 /* The end of the number or `(number)` at @at, or NULL. */
@@ -106,11 +106,6 @@ static gboolean apply_factor(GcScan *scan, const char *start, const Factor *fact
   return TRUE;
 }
 
-static gboolean expect_end(GcScan *scan) {
-  return !gc_scan_skip(scan, GC_SPACE ";,") ||
-         gc_scan_refuse(scan, scan->at, _("the kernel has ended, but more text follows"));
-}
-
 /* The length of the text at @at if all of it could be a kernel's name, or else 0. */
 static size_t name_length(const char *at) {
   size_t length = g_ascii_isalpha(*at) ? strspn(at, GC_LETTERS GC_DIGITS "-_") : 0;
@@ -187,7 +182,7 @@ static GcKernel *read_any_form(GcScan *scan, const char *path, Factor *factor) {
 static GcKernel *parse(const char *source, const char *path, GcPosition *where, GError **error) {
   const char *invalid = NULL;
 
-  /* A file was measured before it was decoded. */
+  /* A file's length was checked before decoding. */
   if (!path && strnlen(source, GC_TEXT_MAX_BYTES + 1) > GC_TEXT_MAX_BYTES) {
     gc_text_fail(error, where, source, source, _("the text is longer than the limit of %d MB"),
                  (int)(GC_TEXT_MAX_BYTES >> 20));
@@ -203,10 +198,11 @@ static GcKernel *parse(const char *source, const char *path, GcPosition *where, 
   Factor factor = {.times = 1, .over = 1};
   g_autoptr(GcKernel) kernel = read_any_form(&scan, path, &factor);
 
-  if (!kernel || !read_trailing_factor(&scan, &factor) || !expect_end(&scan) ||
-      !apply_factor(&scan, text, &factor, kernel))
+  if (!kernel || !read_trailing_factor(&scan, &factor))
     return NULL;
-  return g_steal_pointer(&kernel);
+  if (gc_scan_skip(&scan, GC_SPACE ";,"))
+    return gc_scan_fail(&scan, scan.at, _("the kernel has ended, but more text follows"));
+  return apply_factor(&scan, text, &factor, kernel) ? g_steal_pointer(&kernel) : NULL;
 }
 
 GcKernel *gc_kernel_parse(const char *text, GcPosition *where, GError **error) {

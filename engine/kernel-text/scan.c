@@ -227,7 +227,9 @@ gboolean gc_scan_cell(GcScan *scan, GcNumberFlags flags, double *value) {
     scan->at++;
   else if (quoted && *start == '"')
     return gc_scan_refuse(scan, start, _("a cell in quotes must hold one number"));
-  return !*scan->at || gc_scan_is(*scan->at, SEPARATORS) || gc_scan_unexpected(scan, start);
+  if (*scan->at && !gc_scan_is(*scan->at, SEPARATORS))
+    return gc_scan_unexpected(scan, start);
+  return TRUE;
 }
 
 gboolean gc_scan_side(GcScan *scan, int *side) {

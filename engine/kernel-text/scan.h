@@ -32,7 +32,7 @@ char *gc_scan_simplify(const char *source);
 GcKernel *gc_scan_fail(GcScan *scan, const char *at, const char *format, ...) G_GNUC_PRINTF(3, 4);
 #define gc_scan_refuse(...) (gc_scan_fail(__VA_ARGS__), FALSE)
 
-/* Says what is wrong with the word at @at, where a number or a separator should be. FALSE. */
+/* Reports the word at @at, where a number or a separator should be. Returns FALSE. */
 gboolean gc_scan_unexpected(GcScan *scan, const char *at);
 
 /* Whether @c is one of @set. The end of the text is not. */
@@ -53,5 +53,5 @@ gboolean gc_scan_number(GcScan *scan, GcNumberFlags flags, double *value);
 /* Reads a number that may be in quotes and must have a separator after it. */
 gboolean gc_scan_cell(GcScan *scan, GcNumberFlags flags, double *value);
 
-/* Reads the digits of a width or a height. */
+/* Reads a width or a height. */
 gboolean gc_scan_side(GcScan *scan, int *side);

@@ -29,7 +29,7 @@ typedef struct {
   /* The first number with each decimal mark, and whether all could be thousands instead. */
   const char *point, *comma;
   gboolean proven_decimal;
-  /* The first of the cells that could be one with the next, and how many have a fraction there. */
+  /* The first cell that could form one number with the next, and how many look like `1 1/2`. */
   const char *split;
   int mixed_numbers;
 } Table;
@@ -121,14 +121,14 @@ static void note_decimal_mark(Table *table, const char *cell) {
 
 /* 1,296 and 1.296 are a thousand or one, depending on the country. */
 static gboolean check_decimal_marks(const Table *table) {
-  const char *foreign = table->separator == ';' ? table->point : table->comma;
+  const char *ambiguous = table->separator == ';' ? table->point : table->comma;
 
   if (table->point && table->comma)
     return gc_scan_refuse(table->scan, MAX(table->point, table->comma),
                           _("some numbers have a decimal point and others a comma; use one mark, "
                             "and no thousands separators"));
-  if (foreign && !table->proven_decimal)
-    return gc_scan_refuse(table->scan, foreign,
+  if (ambiguous && !table->proven_decimal)
+    return gc_scan_refuse(table->scan, ambiguous,
                           _("this number could have three decimals or a thousands separator; add "
                             "a fourth decimal, or remove the separator"));
   return TRUE;
@@ -164,7 +164,7 @@ static gboolean check_split_numbers(const Table *table, const Survey *survey,
 
 /* Checks that the cell in spreadsheet @column leaves no hole. Empty columns around the kernel are
  * harmless, and so are extra tabs that every row has. */
-static gboolean place_cell(Table *table, int column) {
+static gboolean check_column(Table *table, int column) {
   const GcGrid *grid = table->grid;
   int i = grid->count;
 
@@ -197,7 +197,7 @@ static gboolean read_row(Table *table) {
         return gc_scan_refuse(scan, cell,
                               _("only a space comes before this number, but other cells have a "
                                 "separator; use one kind of separator, and decimal points"));
-      if (!place_cell(table, column) || !gc_grid_read(table->grid, table->flags))
+      if (!check_column(table, column) || !gc_grid_read(table->grid, table->flags))
         return FALSE;
       note_decimal_mark(table, cell);
       if (previous)

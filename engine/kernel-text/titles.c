@@ -9,11 +9,11 @@
 
 typedef struct {
   int words, numbers;
-  int slips; /* words that are a number but for a slip */
+  int typos; /* words that are a mistyped number */
   int longest_word;
   int longest_run; /* of numbers with no word between them */
   const char *first_word;
-} Census;
+} Tally;
 
 static gboolean is_one_of(const char *word, size_t length, const char *const *list) {
   for (; *list; list++)
@@ -34,48 +34,48 @@ static gboolean stands_for_number(const char *word, size_t length) {
 }
 
 /* Letters that are typed or scanned for 0 and 1, and LibreOffice's errors, such as Err:502. */
-static gboolean is_slip(const char *word, size_t length) {
+static gboolean is_typo(const char *word, size_t length) {
   const char *colon = memchr(word, ':', length);
 
   return strspn(word, "OolI." GC_DIGITS) >= length ||
          (colon && word + length == colon + 4 && strspn(colon + 1, GC_DIGITS) == 3);
 }
 
-static Census take_census(const char *line) {
-  Census census = {0};
+static Tally tally_line(const char *line) {
+  Tally tally = {0};
   const char *p = line + strspn(line, BETWEEN_WORDS);
 
   for (int run = 0; *p && *p != '\n'; p += strspn(p, BETWEEN_WORDS)) {
     size_t length = strcspn(p, BETWEEN_WORDS "\n");
 
     if (stands_for_number(p, length)) {
-      census.numbers++;
+      tally.numbers++;
       run++;
     } else if (strcspn(p, GC_LETTERS "_\n" BETWEEN_WORDS) < length) {
-      census.first_word = census.words++ ? census.first_word : p;
-      census.slips += is_slip(p, length);
-      census.longest_word = MAX(census.longest_word, (int)length);
+      tally.first_word = tally.words++ ? tally.first_word : p;
+      tally.typos += is_typo(p, length);
+      tally.longest_word = MAX(tally.longest_word, (int)length);
       run = 0;
     }
-    census.longest_run = MAX(census.longest_run, run);
+    tally.longest_run = MAX(tally.longest_run, run);
     p += length;
   }
-  return census;
+  return tally;
 }
 
 gboolean gc_kernel_check_heading(GcScan *scan, const char *heading, int width) {
-  Census census = take_census(heading);
-  int cells = census.words + census.numbers;
+  Tally tally = tally_line(heading);
+  int cells = tally.words + tally.numbers;
   gboolean assigns = heading[strcspn(heading, "=\n")] == '=';
-  gboolean only_slips =
-      census.slips == census.words || (census.numbers > 0 && census.longest_word == 1);
-  gboolean mistyped = (cells == width && census.numbers >= census.words) ||
-                      (cells >= width && only_slips && !assigns);
-  gboolean annotated = census.longest_run >= width &&
-                       (width > 1 || census.first_word > heading + strspn(heading, BETWEEN_WORDS));
+  gboolean only_typos =
+      tally.typos == tally.words || (tally.numbers > 0 && tally.longest_word == 1);
+  gboolean mistyped = (cells == width && tally.numbers >= tally.words) ||
+                      (cells >= width && only_typos && !assigns);
+  gboolean annotated = tally.longest_run >= width &&
+                       (width > 1 || tally.first_word > heading + strspn(heading, BETWEEN_WORDS));
 
   if (mistyped || annotated)
-    return gc_scan_unexpected(scan, census.first_word);
+    return gc_scan_unexpected(scan, tally.first_word);
   return TRUE;
 }
 
@@ -97,12 +97,11 @@ static const char *assigned_value(const char *line) {
 
   const char *value = sign + 1 + strspn(sign + 1, GC_BLANKS);
   const char *end = gc_scan_number_end(value, GC_NUMBER_SPACED_FRACTION);
-  Census census = take_census(value);
+  Tally tally = tally_line(value);
 
   /* `sigma = 1.5` is a title. */
   if (gc_kernel_is_brackets(value) || gc_kernel_is_magick(value) ||
-      (census.numbers > 1 && census.words == 0) ||
-      (end && gc_scan_is(end[strspn(end, " ")], "*[")) ||
+      (tally.numbers > 1 && tally.words == 0) || (end && gc_scan_is(end[strspn(end, " ")], "*[")) ||
       (*value == '-' && gc_kernel_is_brackets(value + 1)))
     return value;
   return NULL;
@@ -117,9 +116,9 @@ static gboolean starts_with_factor(const char *line) {
 }
 
 static gboolean is_title(const char *line) {
-  Census census = take_census(line);
+  Tally tally = tally_line(line);
 
-  return census.words > 0 && census.words >= census.numbers && !gc_kernel_is_brackets(line) &&
+  return tally.words > 0 && tally.words >= tally.numbers && !gc_kernel_is_brackets(line) &&
          !gc_kernel_is_object(line) && !gc_kernel_is_magick(line) && !gc_kernel_is_blocks(line) &&
          !starts_with_factor(line);
 }
@@ -157,6 +156,8 @@ gboolean gc_kernel_skip_titles(GcScan *scan, GcTableHints *hints) {
     }
     scan->at = end + (*end == '\n');
   }
-  return !first_title || gc_scan_refuse(scan, first_title,
-                                        _("this is neither rows of numbers nor a kernel's name"));
+  if (first_title)
+    return gc_scan_refuse(scan, first_title,
+                          _("this is neither rows of numbers nor a kernel's name"));
+  return TRUE;
 }

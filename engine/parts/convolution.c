@@ -1,7 +1,7 @@
 #include "engine/parts/convolution.h"
 
-/* A kernel is run as a product if that is off by no more than this part of its weights in all,
- * which is about what rounding them to float does. */
+/* A kernel counts as separable if the product's total error is within this fraction of the weights,
+ * which is about what rounding them to float costs. */
 #define SEPARABLE_ERROR 2e-7
 
 GcWeighting gc_weighting_lanes(GcBorder border, bool linear) {

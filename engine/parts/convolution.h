@@ -19,10 +19,10 @@ typedef struct {
   unsigned channels; /* a mask of the colours that take the result */
   float gain;        /* for weighted colours */
   float offset;
-  bool quotient; /* the fourth lane of the sum will be divided by, so it must be good when small */
+  bool quotient; /* the sum's alpha is a divisor, so it must be accurate when small */
 } GcWeighting;
 
-/* A plain weighted mean, in which hidden colour has no part. */
+/* A weighted mean that ignores the colour of transparent pixels. */
 GcWeighting gc_weighting_mean(const GcFormat *format, GcBorder border, bool linear);
 
 /* The sum of all four lanes as they are, from one plane to another. */
@@ -53,7 +53,7 @@ GC_INLINE GcVec gc_weighting_finish(const GcWeighting *weighting, GcVec sum, GcV
   return p;
 }
 
-/* What the card's constant memory has room for. A longer product goes through the FFT. */
+/* The limit of the card's constant memory. A longer separable kernel goes through the FFT. */
 #define GC_MAX_SEPARABLE_SIDE 255
 
 /* The rows of one column of a kernel that are not 0. */
@@ -77,8 +77,8 @@ struct GcConvolution {
 void gc_convolution_set_kernel(GcConvolution *convolution, GcStage *stage, const GcKernel *kernel,
                                double scale);
 
-/* The same for the mean over a convex @aperture of ones. The card then adds pixels up without a
- * transform, so in float32 a dark sum is good beside a bright one. */
+/* Sets the mean over a convex @aperture of ones. The card then adds pixels up without an FFT, so in
+ * float32 a dark sum stays accurate beside a bright one. */
 void gc_convolution_set_aperture(GcConvolution *convolution, GcStage *stage,
                                  const GcKernel *aperture);
 
@@ -90,15 +90,14 @@ void gc_convolution_set_gaussian(GcConvolution *convolution, GcStage *stage, dou
 void gc_convolution_apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out,
                           GcRect rect);
 
-/* How far it reads. */
 int gc_convolution_margin_x(const GcConvolution *convolution);
 int gc_convolution_margin_y(const GcConvolution *convolution);
 
 /* Below this, a sum that came through a transform in float64 is rounding noise and stands for 0. */
 #define GC_FFT_NOISE 1e-12
 
-/* A mask of the lanes that are NaN or infinite. A transform would spread those over its whole tile,
- * so they go in as 0, and every sum that they reach comes out as NaN. */
+/* Zeroes the lanes that are NaN or infinite, which an FFT would spread over its whole tile, and
+ * returns their mask. gc_put_non_finite() then makes NaN of every sum that they reach. */
 GC_INLINE unsigned gc_take_non_finite(GcVec *p) {
   unsigned mask = 0;
 

@@ -8,7 +8,6 @@
 #pragma once
 
 #include "engine/api/run.h"
-#include "engine/base/histogram.h"
 
 G_BEGIN_DECLS
 
@@ -28,7 +27,7 @@ typedef struct {
   GcFormat format;
   int levels; /* 256 or 65536 for samples that index their table; else 0 */
   int bins;
-  bool finite_only; /* an infinity counts as little as a NaN */
+  bool finite_only; /* infinities are left out, as NaNs are */
   uint32_t unit;    /* the weight of an opaque, wholly selected pixel */
   /* Where each channel's tables start among the counters; 0 for one that is not counted. */
   uint32_t fine[GC_N_CHANNELS], coarse[GC_N_CHANNELS];
@@ -38,7 +37,7 @@ typedef struct {
  * colour channel. */
 void gc_counts_init(GcCounts *counts, GcStage *stage, unsigned wanted, int bins);
 
-/* The table that holds @channel. */
+/* The channel whose table holds @channel. */
 GcChannel gc_counts_channel(const GcCounts *counts, GcChannel channel);
 
 /* The perceptual value of an index of a fine table, for samples that are their own index. */
@@ -70,7 +69,7 @@ typedef struct {
   float value;           /* not clamped; set for continuous channels only */
 } GcSample;
 
-/* A value of 0..1 in fixed point. It has room to be multiplied by any number of bins. */
+/* A key is a value of 0..1 in fixed point. Times 65536 bins, it still fits 64 bits. */
 #define GC_KEY_BITS 47
 
 GC_INLINE uint64_t gc_counts_key(float v) {
@@ -146,7 +145,7 @@ GC_INLINE GcSample gc_counts_continuous(const GcCounts *counts, GcType type, int
   return sample;
 }
 
-/* Callers pass @type as a constant, and where it pays @channel too. */
+/* Callers pass @type as a constant, and in hot loops @channel too. */
 GC_INLINE GcSample gc_counts_sample(const GcCounts *counts, GcType type, int channel,
                                     const void *pixel) {
   const GcFormat *format = &counts->format;
@@ -174,7 +173,7 @@ GC_INLINE GcSample gc_counts_sample(const GcCounts *counts, GcType type, int cha
   return sample;
 }
 
-/* A pixel that counts at all never rounds to nothing. */
+/* A weight above 0 never rounds to 0. */
 GC_INLINE uint32_t gc_counts_scale(uint32_t weight, float share) {
   return MAX((uint32_t)rintf((float)weight * gc_saturate(share)),
              (uint32_t)(weight > 0 && share > 0));

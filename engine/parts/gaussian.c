@@ -1,5 +1,6 @@
 #include "engine/parts/gaussian.h"
 
+/* A direct blur's cost grows with sigma. Above this, cells of about sigma / 5 span 2 pixels. */
 #define MAX_DIRECT_SIGMA 10
 
 typedef struct {
@@ -35,7 +36,7 @@ void gc_gaussian_init(GcGaussian *gaussian, GcStage *stage, double sigma_x, doub
   gc_convolution_set_gaussian(&gaussian->convolution, stage, x.sigma, x.radius, y.sigma, y.radius);
 }
 
-/* The cells that a span of pixels needs. */
+/* The cells of the small image that a span of pixels needs. */
 typedef struct {
   int first, count;
   int most; /* for any span of this length, so that scratch does not depend on where a band lies */
@@ -70,28 +71,29 @@ void gc_gaussian_run(GcRun *run, const GcGaussian *gaussian, const GcView *in, c
   }
   Cells x = find_cells(rect.x, rect.w, gaussian->factor_x, blur->origin_x);
   Cells y = find_cells(rect.y, rect.h, gaussian->factor_y, blur->origin_y);
-  GcResampling down = {true, true, gaussian->factor_y, y.first, *weighting, *in};
-  GcResampling across = {true, false, gaussian->factor_x, x.first, *weighting, *in};
+  GcResampling vertical = {true, true, gaussian->factor_y, y.first, *weighting, *in};
+  GcResampling horizontal = {true, false, gaussian->factor_x, x.first, *weighting, *in};
   GcRect columns =
       gc_region_grow(rect, gaussian->margin_x, 0, weighting->reading.border == GC_BORDER_WRAP,
                      in->width, in->height);
   GcRect inner = {blur->origin_x, blur->origin_y, x.count - 2 * blur->origin_x,
                   y.count - 2 * blur->origin_y};
-  GcView low = row_cells(run, in, columns, y, linear);
+  GcView shrunk_rows = row_cells(run, in, columns, y, linear);
   GcView small = gc_run_own_plane(run, in, x.most, y.most, linear);
   GcView blurred = gc_run_own_plane(run, in, x.most, y.most, linear);
   GcRect piece;
 
   GC_FOR_EACH_PIECE (piece, ((GcRect){columns.x, 0, columns.w, y.count}), in->width, y.count)
-    run->ops->resample(run, &down, in, &low, piece);
-  run->ops->resample(run, &across, &low, &small, (GcRect){0, 0, x.count, y.count});
+    run->ops->resample(run, &vertical, in, &shrunk_rows, piece);
+  run->ops->resample(run, &horizontal, &shrunk_rows, &small, (GcRect){0, 0, x.count, y.count});
   if (run->dry)
     inner = (GcRect){inner.x, inner.y, x.most - 2 * inner.x, y.most - 2 * inner.y};
   run->ops->convolve(run, blur, &small, &blurred, inner);
 
-  down.shrink = across.shrink = false;
-  run->ops->resample(run, &across, &blurred, &low, (GcRect){rect.x, inner.y, rect.w, inner.h});
-  run->ops->resample(run, &down, &low, out, rect);
+  vertical.shrink = horizontal.shrink = false;
+  run->ops->resample(run, &horizontal, &blurred, &shrunk_rows,
+                     (GcRect){rect.x, inner.y, rect.w, inner.h});
+  run->ops->resample(run, &vertical, &shrunk_rows, out, rect);
   run->used = used;
 }
 

@@ -13,7 +13,7 @@ typedef struct {
   GcConvolution convolution; /* at the small scale, if there is one */
   GcWeighting weighting;
   int factor_x, factor_y; /* pixels to a cell of the small image */
-  int margin_x, margin_y; /* how far it reads */
+  int margin_x, margin_y;
 } GcGaussian;
 
 void gc_gaussian_init(GcGaussian *gaussian, GcStage *stage, double sigma_x, double sigma_y,
@@ -30,14 +30,13 @@ void gc_gaussian_apply(GcRun *run, const GcStage *stage, const GcView *in, const
 struct GcResampling {
   bool shrink, vertical;
   int factor, first;
-  /* Shrinking vertically comes first and reads by this. Expanding vertically comes last and
-   * finishes by it, with `source`. */
+  /* The first pass (the vertical shrink) reads by `weighting`. The last pass (the vertical
+   * expansion) finishes by `weighting` and `source`. */
   GcWeighting weighting;
   GcView source;
 };
 
-/* The weights of the four cells round a pixel that lies @t of the way from the second to the third.
- */
+/* The weights of four cells for a pixel @t of the way from the second cell to the third. */
 GC_INLINE GcVec gc_spline(float t) {
   float u = 1 - t;
 

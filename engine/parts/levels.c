@@ -18,8 +18,8 @@ double *gc_levels_accumulate(const GcCounts *counts, const guint64 *counters, in
   if (sums[n - 1] == 0)
     return NULL;
 
-  double *parts = g_new(double, n);
+  double *shares = g_new(double, n);
   for (int i = 0; i < n; i++)
-    parts[i] = (double)sums[i] / (double)sums[n - 1];
-  return parts;
+    shares[i] = (double)sums[i] / (double)sums[n - 1];
+  return shares;
 }

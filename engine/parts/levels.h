@@ -12,8 +12,7 @@ static inline int gc_levels_count(const GcCounts *counts) {
   return counts->levels ? counts->levels : GC_FINE_BINS;
 }
 
-/* The running sum of the weights of @color's perceptual levels, as a part of their total, or NULL
- * if that is 0. */
+/* The cumulative distribution of @color's perceptual levels, or NULL if nothing was counted. */
 double *gc_levels_accumulate(const GcCounts *counts, const guint64 *counters, int color);
 
 G_END_DECLS

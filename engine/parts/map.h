@@ -25,7 +25,7 @@ struct GcMap {
 typedef void (*GcMapRow)(const void *state, int x, int y, int n, GcVec *a, const GcVec *b,
                          const GcVec *c, const float *table);
 
-/* Stands for one function. The card knows its own version by this one's address. */
+/* The card finds its own version of the function by the GcMapper's address. */
 struct GcMapper {
   GcMapRow row;
 };

@@ -9,7 +9,7 @@ G_BEGIN_DECLS
 /* As GC_MAP, for the function that a descriptor names as its `point`. */
 #define GC_POINT(pixel, State) extern const GcMapper pixel##_map
 
-/* A kernel's arguments have room for the states of so many. */
+/* The states of all fused steps must fit a CUDA kernel's arguments. */
 #define GC_MAX_POINTS 8
 
 struct GcPoints {
@@ -22,7 +22,7 @@ struct GcByteTables {
   uint8_t levels[4][256];
 };
 
-/* What a stage does round its filter's own work. */
+/* How a stage blends its filter's result with its input. */
 typedef struct {
   float opacity;
   unsigned kept;
@@ -47,7 +47,7 @@ GC_INLINE GcVec gc_mix(GcVec before, GcVec after, float opacity) {
   return p;
 }
 
-/* A point step's result, from its input and what its function made of that. */
+/* A point step's result, from the pixel @before and @after its function. */
 GC_INLINE GcVec gc_blend(const GcColorSpace *space, GcBlend blend, GcVec before, GcVec after) {
   if (blend.opacity < 1)
     after = gc_to_space(space,

@@ -10,7 +10,7 @@
 
 typedef struct {
   GcLutHeader header;
-  GByteArray *result; /* room for the header, and the points so far */
+  GByteArray *result; /* space for the header, then the points so far */
   size_t n_points;
   int line;
   GError **error;
@@ -25,7 +25,7 @@ static G_GNUC_PRINTF(2, 3) gboolean fail(const Reader *r, const char *format, ..
   return gc_fail(r->error, GC_ERROR_INPUT, _("line %d: %s"), r->line, cause);
 }
 
-/* The rest of a line must be @n of them. */
+/* The rest of the line must be exactly @n numbers. */
 static gboolean read_numbers(const Reader *r, const char *at, float *numbers, int n) {
   for (int i = 0; i <= n; i++) {
     char *end = NULL;
@@ -95,7 +95,7 @@ static gboolean read_keyword(Reader *r, const char *at) {
   if (is_word(at, n, "DOMAIN_MAX"))
     return read_numbers(r, at + n, curves->high, 3) && read_numbers(r, at + n, cube->high, 3);
 
-  /* Any that we passed over, such as LUT_IN_VIDEO_RANGE, could change what the points mean. */
+  /* Skipping a keyword, such as LUT_IN_VIDEO_RANGE, could change what the points mean. */
   g_autofree char *word = g_utf8_make_valid(at, (gssize)MIN(n, 30));
 
   return fail(r, _("the keyword \"%s\" is not supported"), word);

@@ -1,5 +1,4 @@
-/* A colour look-up table, its interpolation, and its text: the .cube format of Adobe and Resolve.
- */
+/* A colour look-up table, its interpolation, and the .cube format of Adobe and Resolve. */
 #pragma once
 
 #include "engine/base/pixel.h"
@@ -9,13 +8,13 @@ G_BEGIN_DECLS
 #define GC_CUBE_MAX_LENGTH 65536
 #define GC_CUBE_MAX_SIDE 65
 
-/* One of a table's two parts. */
+/* The axes of a table's 1D curves, or of its 3D cube. */
 typedef struct {
-  int size;              /* points along each axis; 0 if there is no such part */
+  int size;              /* points along each axis; 0 if absent */
   float low[3], high[3]; /* the colours at the first point and the last */
 } GcLutAxes;
 
-/* Three floats for each point follow it: those of the curves, and then the cube's, in which red
+/* Three floats for each point follow the header: the curves' points, then the cube's, in which red
  * changes fastest. A colour goes through both in that order. */
 typedef struct {
   GcLutAxes curves, cube;
@@ -47,8 +46,7 @@ GC_INLINE GcVec gc_cube_sample(const float *cube, int side, GcVec at) {
   return p;
 }
 
-/* Reads the bytes of a file into a header and its floats. The message gives the line and the cause.
- */
+/* Parses a file into a GcLutHeader and its floats. An error gives the line and the cause. */
 GBytes *gc_cube_parse(const char *bytes, size_t length, GError **error);
 
 G_END_DECLS

@@ -8,7 +8,7 @@
 
 #include <glib/gi18n-lib.h>
 
-enum { OLD_POINTS = 17, MOST_NUMBERS = 2 * GC_CURVE_LENGTH };
+enum { OLD_POINTS = 17, MAX_NUMBERS = 2 * GC_CURVE_LENGTH };
 
 typedef struct {
   const char *text, *at;
@@ -35,12 +35,8 @@ static gboolean advance(Reader *r) {
   return r->at > r->start;
 }
 
-static gboolean is(const Reader *r, const char *word) {
+static gboolean is_word(const Reader *r, const char *word) {
   return strlen(word) == (size_t)(r->at - r->start) && strncmp(r->start, word, strlen(word)) == 0;
-}
-
-static gboolean fail_cut_short(Reader *r) {
-  return FAIL(r, _("the file is cut short"));
 }
 
 static gboolean read_numbers(Reader *r, double *numbers, int n, double min, double max) {
@@ -48,7 +44,7 @@ static gboolean read_numbers(Reader *r, double *numbers, int n, double min, doub
     char *end = NULL;
 
     if (!advance(r))
-      return fail_cut_short(r);
+      return FAIL(r, _("the file is cut short"));
     numbers[i] = g_ascii_strtod(r->start, &end);
     if (end != r->at || !(numbers[i] >= min && numbers[i] <= max))
       return FAIL(r, _("a number from %g to %g belongs here"), min, max);
@@ -83,13 +79,13 @@ static gboolean parse_old(Reader *r) {
 }
 
 static gboolean read_points(Reader *r, int curve) {
-  double count = 0, numbers[MOST_NUMBERS] = {0};
+  double count = 0, numbers[MAX_NUMBERS] = {0};
 
-  return read_numbers(r, &count, 1, 0, MOST_NUMBERS) &&
+  return read_numbers(r, &count, 1, 0, MAX_NUMBERS) &&
          read_numbers(r, numbers, (int)count, -1, 1) && plot(r, curve, numbers, (int)count, 1);
 }
 
-/* They follow the points, and alone describe a curve that was drawn freehand. */
+/* The samples follow the points. A curve that was drawn freehand has only samples. */
 static gboolean read_samples(Reader *r, int curve) {
   double count = 0, numbers[GC_CURVE_LENGTH] = {0};
 
@@ -98,16 +94,14 @@ static gboolean read_samples(Reader *r, int curve) {
     return FALSE;
   for (int i = 0; i < GC_CURVE_LENGTH; i++)
     r->curves->samples[curve][i] = (float)numbers[i];
-  gc_curves_review(r->curves, curve);
+  gc_curves_update_bent(r->curves, curve);
   return TRUE;
 }
 
-/* @seen is a mask of the curves so far. */
+/* @seen is a mask of the curves read so far. */
 static gboolean read_channel(Reader *r, int *curve, unsigned *seen) {
-  static const char *const names[GC_N_CURVES] = {"value", "red", "green", "blue", "alpha"};
-
   advance(r);
-  for (*curve = 0; *curve < GC_N_CURVES && !is(r, names[*curve]);)
+  for (*curve = 0; *curve < GC_N_CURVES && !is_word(r, gc_channel_names[*curve]);)
     ++*curve;
   if (*curve == GC_N_CURVES)
     return FAIL(r, _("this is no channel of GIMP's"));
@@ -123,23 +117,25 @@ static gboolean parse_new(Reader *r) {
   unsigned seen = 0;
 
   while (read && advance(r)) {
-    if (is(r, ")") && --depth < 0)
+    if (is_word(r, ")") && --depth < 0)
       return FAIL(r, _("this bracket closes nothing"));
-    if (!is(r, "("))
+    if (!is_word(r, "("))
       continue;
     depth++;
     advance(r);
-    if (is(r, "channel")) {
+    if (is_word(r, "channel")) {
       read = read_channel(r, &curve, &seen);
-    } else if (is(r, "linear") || is(r, "trc")) {
-      r->curves->linear = advance(r) && (is(r, "yes") || is(r, "linear"));
-    } else if (is(r, "points") || is(r, "samples")) {
-      read = has_curve = is(r, "points") ? read_points(r, curve) : read_samples(r, curve);
+    } else if (is_word(r, "linear") || is_word(r, "trc")) {
+      r->curves->linear = advance(r) && (is_word(r, "yes") || is_word(r, "linear"));
+    } else if (is_word(r, "points") || is_word(r, "samples")) {
+      read = has_curve = is_word(r, "points") ? read_points(r, curve) : read_samples(r, curve);
     }
   }
   if (read && depth > 0)
-    return fail_cut_short(r);
-  return read && (has_curve || gc_fail(r->error, GC_ERROR_INPUT, _("it holds no curve")));
+    return FAIL(r, _("the file is cut short"));
+  if (read && !has_curve)
+    return gc_fail(r->error, GC_ERROR_INPUT, _("it holds no curve"));
+  return read;
 }
 
 gboolean gc_curves_parse(const char *text, GcCurves *curves, GError **error) {
@@ -147,7 +143,7 @@ gboolean gc_curves_parse(const char *text, GcCurves *curves, GError **error) {
 
   *curves = (GcCurves){0};
   advance(&first);
-  if (is(&first, "("))
+  if (is_word(&first, "("))
     return parse_new(&reader);
   if (strstr(text, "GIMP Curves File"))
     return parse_old(&reader);

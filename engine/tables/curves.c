@@ -7,12 +7,12 @@ static int sample_at(double x) {
 }
 
 /* A third of what the line between two points rises over @run. */
-static double handle(const double *from, const double *to, double run) {
+static double handle_rise(const double *from, const double *to, double run) {
   return (to[1] - from[1]) / (to[0] - from[0]) * run / 3;
 }
 
-/* A cubic from point @i to the next. At a point between two others it is parallel to the line that
- * joins those, and at an end it is straight. */
+/* Plots a cubic from point @i to the next. At an inner point the tangent is parallel to the line
+ * between the two neighbours. At an end the curvature is 0. */
 static void plot_segment(float *samples, const double *points, size_t n, size_t i) {
   const double *from = points + 2 * i, *to = from + 2, run = to[0] - from[0];
   const gboolean first = i == 0, last = i + 2 == n;
@@ -21,9 +21,9 @@ static void plot_segment(float *samples, const double *points, size_t n, size_t 
   if (run < 1e-6)
     return;
   if (!first)
-    leaving = from[1] + handle(from - 2, to, run);
+    leaving = from[1] + handle_rise(from - 2, to, run);
   if (!last)
-    arriving = to[1] - handle(from, to + 2, run);
+    arriving = to[1] - handle_rise(from, to + 2, run);
   if (first && !last)
     leaving = (from[1] + arriving) / 2;
   if (last && !first)
@@ -48,11 +48,11 @@ void gc_curves_plot(GcCurves *curves, int curve, const double *points, int n) {
     plot_segment(samples, points, count, i);
   for (size_t i = 0; i < count; i++)
     samples[sample_at(points[2 * i])] = (float)points[2 * i + 1];
-  gc_curves_review(curves, curve);
+  gc_curves_update_bent(curves, curve);
 }
 
 /* GIMP's older files give a sample to six decimals. */
-void gc_curves_review(GcCurves *curves, int curve) {
+void gc_curves_update_bent(GcCurves *curves, int curve) {
   for (int i = 0; i <= LAST; i++)
     if (fabs(curves->samples[curve][i] - (double)i / LAST) > 1e-6)
       curves->bent |= 1u << curve;

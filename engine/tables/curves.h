@@ -1,5 +1,4 @@
-/* GIMP's curves: the table that its tool draws through some points, and the files that it exports.
- */
+/* GIMP's curves: the table that its tool draws through points, and the files that it exports. */
 #pragma once
 
 #include "engine/api/filter.h"
@@ -8,7 +7,7 @@ G_BEGIN_DECLS
 
 #define GC_CURVE_LENGTH 256
 
-/* In the order of GIMP's files. */
+/* In the order of GIMP's files, and of GcChannel. */
 enum { GC_CURVE_VALUE, GC_CURVE_RED, GC_CURVE_ALPHA = GC_CURVE_RED + 3, GC_N_CURVES };
 
 typedef struct {
@@ -20,13 +19,13 @@ typedef struct {
 /* Sets a curve from @n pairs of x and y. They lie in 0..1, and x does not fall. */
 void gc_curves_plot(GcCurves *curves, int curve, const double *points, int n);
 
-/* Notes whether a curve's samples change anything. */
-void gc_curves_review(GcCurves *curves, int curve);
+/* Sets the curve's bit in `bent` if its samples change anything. */
+void gc_curves_update_bent(GcCurves *curves, int curve);
 
 /* Reads UTF-8 @text in either of GIMP's formats. The message gives the line and the cause. */
 gboolean gc_curves_parse(const char *text, GcCurves *curves, GError **error);
 
-/* Its assets hold a GcCurves. */
+/* Makes assets that hold a GcCurves. */
 extern const GcReader gc_curves_reader;
 
 G_END_DECLS

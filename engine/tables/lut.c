@@ -7,14 +7,14 @@
 #include <glib/gi18n-lib.h>
 
 /* A Hald image of level n is n^3 pixels a side, and holds a cube of n^2. */
-enum { MOST_LEVEL = 16, MOST_SIDE = 144, MOST_CUBE_MB = 32 };
+enum { MAX_LEVEL = 16, MAX_SIDE = 144, MAX_CUBE_MB = 32 };
 
-/* A cube that would take too much of a card's memory is thinned out. */
-static void thin_out(const float *from, int side, float *to) {
-  for (int i = 0; i < MOST_SIDE * MOST_SIDE * MOST_SIDE; i++, to += 3) {
-    int g = i / MOST_SIDE % MOST_SIDE, b = i / MOST_SIDE / MOST_SIDE;
-    GcVec at = gc_vec((float)(i % MOST_SIDE), (float)g, (float)b, 0);
-    GcVec p = gc_cube_sample(from, side, at * (float)(side - 1) / (MOST_SIDE - 1));
+/* MAX_SIDE, which is level 12, limits a cube to 36 MB of the card's memory. */
+static void downsample(const float *from, int side, float *to) {
+  for (int i = 0; i < MAX_SIDE * MAX_SIDE * MAX_SIDE; i++, to += 3) {
+    int g = i / MAX_SIDE % MAX_SIDE, b = i / MAX_SIDE / MAX_SIDE;
+    GcVec at = gc_vec((float)(i % MAX_SIDE), (float)g, (float)b, 0);
+    GcVec p = gc_cube_sample(from, side, at * (float)(side - 1) / (MAX_SIDE - 1));
 
     memcpy(to, &p, 3 * sizeof(float));
   }
@@ -24,7 +24,7 @@ static GBytes *from_hald(const GcPictureFile *picture, GError **error) {
   const int level = (int)lround(cbrt(picture->width)), side = level * level;
   const size_t n = (size_t)side * (size_t)side * (size_t)side;
   const GcLutHeader header = {.curves.high = {1, 1, 1},
-                              .cube = {.size = MIN(side, MOST_SIDE), .high = {1, 1, 1}}};
+                              .cube = {.size = MIN(side, MAX_SIDE), .high = {1, 1, 1}}};
   const size_t bytes = sizeof header + gc_lut_count(&header) * 3 * sizeof(float);
 
   if (level < 2 || picture->width != side * level || picture->height != side * level) {
@@ -36,7 +36,7 @@ static GBytes *from_hald(const GcPictureFile *picture, GError **error) {
   }
 
   GcLutHeader *result = g_malloc(bytes);
-  g_autofree float *whole = side > MOST_SIDE ? g_new(float, 3 * n) : NULL;
+  g_autofree float *whole = side > MAX_SIDE ? g_new(float, 3 * n) : NULL;
   float *points = whole ? whole : (float *)(result + 1);
 
   *result = header;
@@ -46,7 +46,7 @@ static GBytes *from_hald(const GcPictureFile *picture, GError **error) {
     memcpy(points + 3 * i, &p, 3 * sizeof(float));
   }
   if (whole)
-    thin_out(whole, side, (float *)(result + 1));
+    downsample(whole, side, (float *)(result + 1));
   return g_bytes_new_take(result, bytes);
 }
 
@@ -60,8 +60,8 @@ static GBytes *load_cube(const char *path, GError **error) {
 
   if (info && g_file_info_get_file_type(info) != G_FILE_TYPE_REGULAR)
     gc_fail(error, GC_ERROR_INPUT, _("this is not an ordinary file"));
-  else if (info && g_file_info_get_size(info) > MOST_CUBE_MB << 20)
-    gc_fail(error, GC_ERROR_INPUT, _("the text is longer than the limit of %d MB"), MOST_CUBE_MB);
+  else if (info && g_file_info_get_size(info) > MAX_CUBE_MB << 20)
+    gc_fail(error, GC_ERROR_INPUT, _("the text is longer than the limit of %d MB"), MAX_CUBE_MB);
   else if (!g_file_get_contents(path, &bytes, &length, &cause))
     gc_fail(error, GC_ERROR_INPUT, "%s", cause->message);
   return bytes ? gc_cube_parse(bytes, length, error) : NULL;
@@ -69,7 +69,7 @@ static GBytes *load_cube(const char *path, GError **error) {
 
 static GBytes *load_hald(const char *path, GError **error) {
   g_autoptr(GError) cause = NULL;
-  g_autoptr(GcPictureFile) picture = gc_picture_file_load(path, (int)pow(MOST_LEVEL, 6), &cause);
+  g_autoptr(GcPictureFile) picture = gc_picture_file_load(path, (int)pow(MAX_LEVEL, 6), &cause);
 
   if (!picture)
     gc_fail(error, GC_ERROR_INPUT, "%s",
@@ -95,7 +95,7 @@ static gboolean accepts(const GcAsset *asset) {
   const GcLutHeader *header = g_bytes_get_data(asset->bytes, &size);
 
   return size > sizeof *header && has_size(&header->curves, GC_CUBE_MAX_LENGTH) &&
-         has_size(&header->cube, MOST_SIDE) &&
+         has_size(&header->cube, MAX_SIDE) &&
          size == sizeof *header + gc_lut_count(header) * 3 * sizeof(float);
 }
 

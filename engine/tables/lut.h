@@ -6,7 +6,7 @@
 
 G_BEGIN_DECLS
 
-/* Its assets hold a GcLutHeader and that one's floats. */
+/* Makes assets that hold a GcLutHeader and its floats. */
 extern const GcReader gc_lut_reader;
 
 G_END_DECLS

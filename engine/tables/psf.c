@@ -7,13 +7,13 @@
 #include <glib/gi18n-lib.h>
 #include <stdlib.h>
 
-enum { MOST_PIXELS = 2048 * 2048 };
+enum { MAX_PIXELS = 2048 * 2048 };
 /* The edge of a smaller picture is still part of the point. */
 enum { LEAST_SIDE_WITH_BACKGROUND = 7 };
-/* Three standard deviations of normal noise, in median distances from its median. */
+/* Three standard deviations of normal noise, in median absolute deviations. */
 #define NOISE_LIMIT (3 / 0.6745)
 
-/* The middle of a picture that is larger than a kernel may be. */
+/* A picture that is larger than a kernel may be is cropped to its middle. */
 static GcKernel *from_picture(const GcPictureFile *picture, GError **error) {
   int width = MIN(picture->width, GC_KERNEL_MAX_SIDE),
       height = MIN(picture->height, GC_KERNEL_MAX_SIDE);
@@ -39,7 +39,7 @@ static GcKernel *from_picture(const GcPictureFile *picture, GError **error) {
 
 static GcKernel *read_point(const char *path, GError **error) {
   g_autoptr(GError) cause = NULL;
-  g_autoptr(GcPictureFile) picture = gc_picture_file_load(path, MOST_PIXELS, &cause);
+  g_autoptr(GcPictureFile) picture = gc_picture_file_load(path, MAX_PIXELS, &cause);
 
   if (picture)
     return from_picture(picture, error);
@@ -62,7 +62,7 @@ static double median(double *values, size_t n) {
   return values[n / 2];
 }
 
-/* What the edge shows is taken for the camera's offset and its noise. */
+/* The picture's edge gives the camera's offset and noise. */
 static void remove_background(GcKernel *point) {
   const int w = point->width, h = point->height;
   double edge[4 * GC_KERNEL_MAX_SIDE], peak = -INFINITY, level = 0, noise = 0;
@@ -84,7 +84,7 @@ static void remove_background(GcKernel *point) {
         point->weights[i] - level > noise ? (point->weights[i] - level) / (peak - level) : 0;
 }
 
-/* Without the empty rows and columns round it, which would only cost time. */
+/* Drops the empty outer rows and columns, which would only cost time. */
 static GcKernel *trim(const GcKernel *point) {
   int left = point->width / 2, right = left, top = point->height / 2, bottom = top;
 

@@ -5,7 +5,7 @@
 
 G_BEGIN_DECLS
 
-/* Its assets are kernels. */
+/* Makes assets that are convolution kernels. */
 extern const GcReader gc_psf_reader;
 
 G_END_DECLS

@@ -5,13 +5,13 @@
 
 #include <glib/gi18n-lib.h>
 
-enum { MOST_PIXELS = 200 * 1000 * 1000 };
+enum { MAX_PIXELS = 200 * 1000 * 1000 };
 
 static size_t count_pixels(const GcPictureFile *picture) {
   return (size_t)picture->width * (size_t)picture->height;
 }
 
-/* A pixel's perceptual colours, and in @weight its alpha. That is 0 if it is not a number. */
+/* A pixel's perceptual colours. @weight gets its alpha, or 0 if a colour is not finite. */
 static GcVec read_tones(const GcPictureFile *picture, size_t index, float *weight) {
   const GcFormat *format = &picture->format;
   GcVec p =
@@ -71,7 +71,7 @@ static gboolean count(const GcPictureFile *picture, GcReference *reference) {
 
 static GcAsset *load(const char *path, GError **error) {
   g_autoptr(GError) cause = NULL;
-  g_autoptr(GcPictureFile) picture = gc_picture_file_load(path, MOST_PIXELS, &cause);
+  g_autoptr(GcPictureFile) picture = gc_picture_file_load(path, MAX_PIXELS, &cause);
   g_autofree GcReference *reference = g_new(GcReference, 1);
 
   if (!picture) {

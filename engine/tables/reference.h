@@ -14,7 +14,7 @@ typedef struct {
   float shares[GC_REFERENCE_ROWS][GC_REFERENCE_LEVELS];
 } GcReference;
 
-/* Its assets hold one of those. */
+/* Makes assets that hold a GcReference. */
 extern const GcReader gc_reference_reader;
 
 G_END_DECLS
