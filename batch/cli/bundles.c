@@ -27,33 +27,35 @@ static char *find_app_image(void) {
   return found ? found : app_image_in("/opt");
 }
 
-void gc_check_bundles(gboolean is_native) {
+void gc_check_bundles(gboolean has_native) {
   const char *app = "flatpak/app/org.gimp.GIMP", *home = g_get_home_dir();
   const char *remedy = _("Use your distribution's GIMP, and check which one your desktop's menu "
                          "starts. Batches need no GIMP for the common formats.");
   gboolean flatpak = gc_exists_in(g_get_user_data_dir(), app) || gc_exists_in("/var/lib", app);
   gboolean snap = gc_exists_in("/snap", "gimp/current") || gc_exists_in(home, "snap/gimp");
   g_autofree char *app_image = find_app_image();
-  GcVerdict verdict = is_native ? GC_WARNING : GC_PROBLEM;
+  GcSeverity severity = has_native ? GC_WARNING : GC_PROBLEM;
 
   if (flatpak)
-    gc_say(
-        verdict,
+    gc_finding(
+        severity,
         _("There is a Flatpak GIMP. It has libraries of its own, so it can load only a plug-in "
           "that was built in its SDK. It looks for operations in %s/%s, and its sandbox may hide "
           "the GPU.\n%s"),
         home, ".var/app/org.gimp.GIMP/data/gegl-0.4/plug-ins", remedy);
   if (snap)
-    gc_say(verdict,
-           _("There is a Snap GIMP. It has libraries and folders of its own, so it does not load "
-             "this plug-in.\n%s"),
-           remedy);
+    gc_finding(
+        severity,
+        _("There is a Snap GIMP. It has libraries and folders of its own, so it does not load "
+          "this plug-in.\n%s"),
+        remedy);
   if (app_image)
-    gc_say(verdict,
-           _("There is an AppImage GIMP, %s. It does not load the operations, so it has no live "
-             "filters. It does look for the plug-in, which can filter without them if it finds "
-             "its libraries there.\n%s"),
-           app_image, remedy);
+    gc_finding(
+        severity,
+        _("There is an AppImage GIMP, %s. It does not load the operations, so it has no live "
+          "filters. It does look for the plug-in, which can filter without them if it finds "
+          "its libraries there.\n%s"),
+        app_image, remedy);
   if (!flatpak && !snap && !app_image)
-    gc_say(GC_GOOD, _("There is no Flatpak, Snap or AppImage GIMP"));
+    gc_finding(GC_GOOD, _("There is no Flatpak, Snap or AppImage GIMP"));
 }

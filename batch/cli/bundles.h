@@ -5,7 +5,7 @@
 
 G_BEGIN_DECLS
 
-/* Says what can work in each that it finds. They are a problem unless there @is_native GIMP. */
-void gc_check_bundles(gboolean is_native);
+/* Reports what can work in each bundle. A bundle is a problem unless there is a native GIMP. */
+void gc_check_bundles(gboolean has_native);
 
 G_END_DECLS

@@ -6,12 +6,10 @@
 #include "batch/console/console.h"
 #include "batch/plan/files.h"
 #include "batch/plan/formats.h"
-#include "batch/pool/direct-route.h"
 #include "batch/pool/run.h"
 #include "engine/base/error.h"
 #include "engine/base/profile.h"
 #include "engine/base/readers.h"
-#include "engine/base/text.h"
 #include "engine/engine.h"
 #include "readers/picture.h"
 
@@ -60,13 +58,13 @@ static const GOptionEntry entries[] = {
     {NULL, 0, 0, 0, NULL, NULL, NULL},
 };
 
-static volatile sig_atomic_t caught;
+static volatile sig_atomic_t caught_signal;
 
 static void on_signal(int number) {
-  caught = number;
+  caught_signal = number;
 }
 
-/* One that is ignored, as under nohup, stays so. */
+/* A signal that is ignored, as under nohup, stays ignored. */
 static void catch_signals(void) {
   static const int numbers[] = {SIGINT, SIGTERM, SIGHUP, SIGQUIT, SIGPIPE};
 
@@ -119,7 +117,7 @@ static GcTaskList *list_tasks(const GcBatch *batch, GError **error) {
   return gc_batch_plan(batch, (const char *const *)inputs->pdata, given.folder, error);
 }
 
-/* Other programs take the output's own name after -o. */
+/* Other programs take a file's name after -o, so that mistake gets its own message. */
 static gboolean check_folder(const char *folder, GError **error) {
   if (!folder || !*folder)
     return gc_fail(error, GC_ERROR_INPUT, _("Name the output folder with -o. See --help."));
@@ -153,16 +151,16 @@ static void on_notice(const char *text, gpointer report) {
   gc_report_line(report, "%s: %s", g_get_prgname(), text);
 }
 
-static void on_chatter(GcVia via, const char *line, gpointer report) {
+static void on_log_line(GcVia via, const char *line, gpointer report) {
   gc_report_line(report, "%s: %s", gc_via_names[via], line);
 }
 
 static gboolean on_tick(gpointer report) {
   gc_report_progress(report);
-  return !caught;
+  return !caught_signal;
 }
 
-static int work(const GcBatch *batch, GcTaskList *list, GcReport *report) {
+static int run_batch(const GcBatch *batch, GcTaskList *list, GcReport *report) {
   g_autoptr(GError) error = NULL;
   g_autofree char *passed_over = gc_task_list_describe_passed_over(list);
 
@@ -170,20 +168,20 @@ static int work(const GcBatch *batch, GcTaskList *list, GcReport *report) {
     on_notice(passed_over, report);
   if (!gc_batch_run(batch, list, &error)) {
     on_notice(error->message, report);
-    if (!caught)
+    if (!caught_signal)
       on_notice(_("--doctor checks the installation."), report);
   }
   gc_report_end(report, list);
   return error || gc_task_list_count(list, GC_TASK_FAILED) ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-static int rehearse(const GcTaskList *list, GcReport *report) {
-  for (guint i = 0; i < list->tasks->len && !caught; i++)
+static int print_dry_run(const GcTaskList *list, GcReport *report) {
+  for (guint i = 0; i < list->tasks->len && !caught_signal; i++)
     gc_report_task(report, list->tasks->pdata[i]);
   return gc_task_list_count(list, GC_TASK_FAILED) ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-static int do_job(const GcRecipe *recipe, const GcBatchOptions *options, GError **error) {
+static int plan_and_run(const GcRecipe *recipe, const GcBatchOptions *options, GError **error) {
   GcReport report = {0};
   const GcBatch batch = {.gimp = &gc_gimp_route,
                          .program = given.gimp,
@@ -191,7 +189,7 @@ static int do_job(const GcRecipe *recipe, const GcBatchOptions *options, GError 
                          .options = options,
                          .finished = on_finished,
                          .notice = on_notice,
-                         .chatter = given.verbose ? on_chatter : NULL,
+                         .log_line = given.verbose ? on_log_line : NULL,
                          .tick = on_tick,
                          .data = &report};
   g_autoptr(GcTaskList) list = list_tasks(&batch, error);
@@ -199,7 +197,7 @@ static int do_job(const GcRecipe *recipe, const GcBatchOptions *options, GError 
   if (!list)
     return g_error_matches(*error, GC_ERROR, GC_ERROR_INPUT) ? EXIT_USAGE : EXIT_FAILURE;
   report = gc_report_start(list, given.json);
-  return given.dry_run ? rehearse(list, &report) : work(&batch, list, &report);
+  return given.dry_run ? print_dry_run(list, &report) : run_batch(&batch, list, &report);
 }
 
 /* A usage error is left in @error. */
@@ -232,7 +230,7 @@ static int run(char **argv, GError **error) {
     return EXIT_USAGE;
   if ((given.recipes || given.recipe_files || given.presets) && !(recipe = read_recipe(error)))
     return EXIT_USAGE;
-  return do_job(recipe, &options, error);
+  return plan_and_run(recipe, &options, error);
 }
 
 /* The translations lie beside the plug-in: the user's own, or the one under the prefix. */
@@ -257,9 +255,9 @@ int main(int argc G_GNUC_UNUSED, char **argv) {
   if (error)
     fprintf(stderr, "%s: %s\n", g_get_prgname(), error->message);
   /* A shell stops its own loop only if we die of the signal. */
-  if (caught) {
-    signal(caught, SIG_DFL);
-    raise(caught);
+  if (caught_signal) {
+    signal(caught_signal, SIG_DFL);
+    raise(caught_signal);
   }
   if (fflush(stdout) != 0 || ferror(stdout)) {
     fprintf(stderr, "%s: %s\n", g_get_prgname(), _("Cannot write to standard output"));

@@ -5,7 +5,6 @@
 #include "batch/console/console.h"
 #include "batch/console/version.h"
 #include "batch/plan/files.h"
-#include "batch/pool/direct-route.h"
 #include "batch/server/protocol.h"
 #include "engine/base/error.h"
 #include "engine/base/profile.h"
@@ -13,39 +12,36 @@
 #include "engine/engine.h"
 #include "readers/picture.h"
 
-#include <gio/gio.h>
 #include <glib/gi18n-lib.h>
 #include <stdio.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
 
-#define WORKER PACKAGE "-worker"
-
-/* The name of its profile, or NULL if the plug-in is not for that GIMP. */
+/* Returns the name of that GIMP's profile, or NULL for a version that is not supported. */
 static char *check_version(const char *program) {
-  g_autofree char *output = gc_output_of(program, "--version");
+  g_autofree char *output = gc_capture_output(program, "--version");
   g_autofree char *version = gc_gimp_version_in(output);
 
   if (!version) {
-    gc_say(GC_PROBLEM, _("%s does not run as GIMP does.\nReinstall GIMP. %s"), program,
-           output ? g_strstrip(output) : "");
+    gc_finding(GC_PROBLEM, _("%s does not run as GIMP does.\nReinstall GIMP. %s"), program,
+               output ? g_strstrip(output) : "");
     return NULL;
   }
 
   gboolean is_two = g_str_has_prefix(version, "2.10."), is_three = g_str_has_prefix(version, "3.");
 
   if (!is_two && !is_three)
-    gc_say(GC_PROBLEM,
-           _("GIMP %s is at %s, but the plug-in is for GIMP 2.10 and 3.\n"
-             "Install one of those, or name its gimp-console with --gimp."),
-           version, program);
+    gc_finding(GC_PROBLEM,
+               _("GIMP %s is at %s, but the plug-in is for GIMP 2.10 and 3.\n"
+                 "Install one of those, or name its gimp-console with --gimp."),
+               version, program);
   else if (is_two ? !GC_FOR_GIMP2 : !GC_FOR_GIMP3)
-    gc_say(GC_PROBLEM,
-           _("GIMP %s is at %s, but this build has no plug-in for it.\n"
-             "Install %s, then configure, build and install again."),
-           version, program, is_two ? "libgimp2.0-dev" : "libgimp-3.0-dev");
+    gc_finding(GC_PROBLEM,
+               _("GIMP %s is at %s, but this build has no plug-in for it.\n"
+                 "Install %s, then configure, build and install again."),
+               version, program, is_two ? "libgimp2.0-dev" : "libgimp-3.0-dev");
   else
-    gc_say(GC_GOOD, _("GIMP %s is at %s"), version, program);
+    gc_finding(GC_GOOD, _("GIMP %s is at %s"), version, program);
   return is_two || is_three ? gc_gimp_series(version) : NULL;
 }
 
@@ -61,9 +57,9 @@ static char *plug_in_below(const char *folder) {
   return NULL;
 }
 
-/* Where `make install` puts it and GIMP may not look, where people put it by hand, and the profiles
- * of other versions. */
-static char *find_astray(const char *series) {
+/* Looks for the plug-in where GIMP may not: under the prefix, where people put it by hand, and in
+ * other versions' profiles. */
+static char *find_misplaced(const char *series) {
   g_autoptr(GPtrArray) folders = g_ptr_array_new_with_free_func(g_free);
   g_auto(GStrv) others = gc_gimp3_profiles();
   char *found = NULL;
@@ -80,7 +76,7 @@ static char *find_astray(const char *series) {
   return found;
 }
 
-/* The copy that GIMP would take, for when GIMP cannot tell us. NULL after saying what is wrong. */
+/* Finds the plug-in that GIMP would load, without asking GIMP. NULL after reporting a problem. */
 static char *find_plug_in(const char *series) {
   g_autofree char *users = gc_gimp_profile_file(series, "plug-ins");
   const char *systems = series[0] == '2' ? GC_GIMP2_PLUGINDIR : GC_GIMP3_PLUGINDIR;
@@ -95,17 +91,17 @@ static char *find_plug_in(const char *series) {
         return g_steal_pointer(&path);
     }
 
-  g_autofree char *astray = find_astray(series);
+  g_autofree char *misplaced = find_misplaced(series);
 
-  if (astray)
-    gc_say(GC_PROBLEM,
-           _("The plug-in is at %s, where GIMP does not look.\nMove its folder to %s/%s"), astray,
-           users, PACKAGE);
+  if (misplaced)
+    gc_finding(GC_PROBLEM,
+               _("The plug-in is at %s, where GIMP does not look.\nMove its folder to %s/%s"),
+               misplaced, users, PACKAGE);
   else
-    gc_say(GC_PROBLEM,
-           _("The plug-in is in neither %s nor %s.\nRun \"make install-user\" in its build "
-             "folder, as yourself and not with sudo."),
-           users, systems);
+    gc_finding(GC_PROBLEM,
+               _("The plug-in is in neither %s nor %s.\nRun \"make install-user\" in its build "
+                 "folder, as yourself and not with sudo."),
+               users, systems);
   return NULL;
 }
 
@@ -115,22 +111,22 @@ static gboolean check_access(const char *path, int mode) {
   struct statvfs mount;
 
   if (statvfs(path, &mount) == 0 && mount.f_flag & ST_NOEXEC)
-    gc_say(GC_PROBLEM,
-           _("%s is on a file system that is mounted noexec.\nMount it with exec, or install "
-             "for all users with \"./configure --prefix=/usr\" and \"sudo make install\"."),
-           path);
+    gc_finding(GC_PROBLEM,
+               _("%s is on a file system that is mounted noexec.\nMount it with exec, or install "
+                 "for all users with \"./configure --prefix=/usr\" and \"sudo make install\"."),
+               path);
   else if (access(path, mode) != 0)
-    gc_say(GC_PROBLEM,
-           mode == X_OK ? _("%s lacks the permission to run.\nRun: chmod a+rx %s")
-                        : _("%s cannot be read.\nRun: chmod a+r %s"),
-           path, quoted);
+    gc_finding(GC_PROBLEM,
+               mode == X_OK ? _("%s lacks the permission to run.\nRun: chmod a+rx %s")
+                            : _("%s cannot be read.\nRun: chmod a+r %s"),
+               path, quoted);
   else
     return TRUE;
   return FALSE;
 }
 
 static gboolean check_libraries(const char *path) {
-  g_autofree char *output = gc_output_of("ldd", path);
+  g_autofree char *output = gc_capture_output("ldd", path);
   g_auto(GStrv) lines = g_strsplit(output ? output : "", "\n", -1);
   g_autoptr(GString) missing = g_string_new(NULL);
 
@@ -138,17 +134,17 @@ static gboolean check_libraries(const char *path) {
     if (strstr(*line, "not found") || strstr(*line, "not a dynamic executable"))
       g_string_append_printf(missing, "\n  %s", g_strstrip(*line));
   if (missing->len)
-    gc_say(GC_PROBLEM,
-           _("%s cannot load its libraries:%s\nInstall the packages that hold them, or build "
-             "the plug-in again on this machine."),
-           path, missing->str);
+    gc_finding(GC_PROBLEM,
+               _("%s cannot load its libraries:%s\nInstall the packages that hold them, or build "
+                 "the plug-in again on this machine."),
+               path, missing->str);
   return missing->len == 0;
 }
 
 static gboolean check_binary(const char *path, int mode) {
   if (!check_access(path, mode) || !check_libraries(path))
     return FALSE;
-  gc_say(GC_GOOD, _("%s can run, and has its libraries"), path);
+  gc_finding(GC_GOOD, _("%s can run, and has its libraries"), path);
   return TRUE;
 }
 
@@ -170,17 +166,17 @@ static char *ask_gimp(const char *program, GError **error) {
   return NULL;
 }
 
-static void explain_silence(const GError *error, const char *plug_in) {
+static void report_start_failure(const GError *error, const char *plug_in) {
   g_autofree char *quoted = g_shell_quote(plug_in ? plug_in : "");
 
   if (!g_error_matches(error, GC_ERROR, GC_ERROR_UNAVAILABLE))
-    gc_say(GC_PROBLEM, "%s", error->message);
+    gc_finding(GC_PROBLEM, "%s", error->message);
   else if (plug_in)
-    gc_say(GC_PROBLEM,
-           _("GIMP does not load the plug-in.\nSee that Edit > Preferences > Folders > "
-             "Plug-ins lists the folder above its own.\nThen make GIMP look at it again: "
-             "touch %s"),
-           quoted);
+    gc_finding(GC_PROBLEM,
+               _("GIMP does not load the plug-in.\nSee that Edit > Preferences > Folders > "
+                 "Plug-ins lists the folder above its own.\nThen make GIMP look at it again: "
+                 "touch %s"),
+               quoted);
 }
 
 static void check_jpeg(GcEngine *engine) {
@@ -188,11 +184,13 @@ static void check_jpeg(GcEngine *engine) {
   GcJpegSupport support = gc_engine_jpeg_support(engine, &error);
 
   if (support == GC_JPEG_IN_HARDWARE)
-    gc_say(GC_GOOD, _("A batch decodes and encodes JPEG on the card, with its hardware decoder"));
+    gc_finding(GC_GOOD,
+               _("A batch decodes and encodes JPEG on the card, with its hardware decoder"));
   else if (support == GC_JPEG_IN_KERNELS)
-    gc_say(GC_GOOD, _("A batch decodes and encodes JPEG on the card, with help from the CPU"));
+    gc_finding(GC_GOOD, _("A batch decodes and encodes JPEG on the card, with help from the CPU"));
   else
-    gc_say(GC_WARNING, _("A batch leaves JPEG to the CPU, which is slower: %s"), error->message);
+    gc_finding(GC_WARNING, _("A batch leaves JPEG to the CPU, which is slower: %s"),
+               error->message);
 }
 
 static void check_gpu(const char *worker) {
@@ -201,7 +199,7 @@ static void check_gpu(const char *worker) {
   GcSettings settings = {0};
 
   if (!gc_settings_resolve(&settings, path, &error)) {
-    gc_say(GC_PROBLEM, "%s", error->message);
+    gc_finding(GC_PROBLEM, "%s", error->message);
     return;
   }
 
@@ -209,17 +207,17 @@ static void check_gpu(const char *worker) {
   g_autoptr(GcStatus) status = gc_engine_status(engine);
 
   if (*status->driver)
-    gc_say(GC_GOOD, _("The NVIDIA driver runs CUDA %s"), status->driver);
+    gc_finding(GC_GOOD, _("The NVIDIA driver runs CUDA %s"), status->driver);
   if (status->cuda)
-    gc_say(GC_GOOD, _("Memory mode: %s (%s)"), status->memory, status->memory_reason);
+    gc_finding(GC_GOOD, _("Memory mode: %s (%s)"), status->memory, status->memory_reason);
   if (status->cuda)
-    gc_say(GC_GOOD, _("The filters run on %s, with %d of %d MB free"), status->device,
-           (int)status->free_mb, (int)status->total_mb);
+    gc_finding(GC_GOOD, _("The filters run on %s, with %d of %d MB free"), status->device,
+               (int)status->free_mb, (int)status->total_mb);
   else if (settings.backend == GC_BACKEND_CUDA)
-    gc_say(GC_PROBLEM, _("The GPU is required, but cannot be used: %s\n%s"), status->reason,
-           status->advice);
+    gc_finding(GC_PROBLEM, _("The GPU is required, but cannot be used: %s\n%s"), status->reason,
+               status->advice);
   else
-    gc_say(GC_WARNING, _("The filters run on the CPU: %s\n%s"), status->reason, status->advice);
+    gc_finding(GC_WARNING, _("The filters run on the CPU: %s\n%s"), status->reason, status->advice);
   if (status->cuda)
     check_jpeg(engine);
 }
@@ -232,14 +230,13 @@ static char *check_companion(const char *plug_in, const char *name, int mode) {
   if (g_file_test(path, G_FILE_TEST_EXISTS))
     check_binary(path, mode);
   else
-    gc_say(GC_PROBLEM, _("%s is missing.\nRun \"make install-user\" again."), path);
+    gc_finding(GC_PROBLEM, _("%s is missing.\nRun \"make install-user\" again."), path);
   return path;
 }
 
-/* A build without CUDA has no worker, and misses none. */
 static char *check_worker(const char *plug_in G_GNUC_UNUSED) {
 #ifdef HAVE_CUDA
-  return check_companion(plug_in, WORKER, X_OK);
+  return check_companion(plug_in, PACKAGE "-worker", X_OK);
 #else
   return NULL;
 #endif
@@ -261,20 +258,21 @@ static void check_operations(const char *plug_in G_GNUC_UNUSED, const char *seri
   g_autofree char *users = g_build_filename(g_get_user_data_dir(), "gegl-0.4/plug-ins", NULL);
 
   if (g_getenv("GEGL_PATH") && !is_on_path(g_getenv("GEGL_PATH")))
-    gc_say(GC_WARNING,
-           _("GEGL_PATH hides the operations, so there is no preview on the canvas.\nUnset it, or "
-             "add %s to it."),
-           users);
+    gc_finding(
+        GC_WARNING,
+        _("GEGL_PATH hides the operations, so there is no preview on the canvas.\nUnset it, or "
+          "add %s to it."),
+        users);
   else if (g_getenv("GEGL_PATH") || gc_exists_in(users, PACKAGE ".so") ||
            gc_exists_in(GC_GEGL_PLUGINSDIR, PACKAGE ".so"))
-    gc_say(GC_GOOD, series[0] == '2'
-                        ? _("GEGL finds the operations. They are in Tools > GEGL Operation.")
-                        : _("GEGL finds the operations. They are in Filters > CUDA."));
+    gc_finding(GC_GOOD, series[0] == '2'
+                            ? _("GEGL finds the operations. They are in Tools > GEGL Operation.")
+                            : _("GEGL finds the operations. They are in Filters > CUDA."));
   else
-    gc_say(GC_WARNING,
-           _("GEGL does not find the operations, so there is no preview on the canvas.\nMake "
-             "%s/%s a link to %s"),
-           users, PACKAGE ".so", module);
+    gc_finding(GC_WARNING,
+               _("GEGL does not find the operations, so there is no preview on the canvas.\nMake "
+                 "%s/%s a link to %s"),
+               users, PACKAGE ".so", module);
 #endif
 }
 
@@ -286,7 +284,7 @@ gboolean gc_doctor(const char *program) {
   gboolean have_gimp = found != NULL;
 
   if (error)
-    gc_say(GC_PROBLEM, "%s", error->message);
+    gc_finding(GC_PROBLEM, "%s", error->message);
   g_clear_error(&error);
   gc_check_bundles(have_gimp);
 
@@ -294,14 +292,14 @@ gboolean gc_doctor(const char *program) {
 
   gc_end_workers();
   if (plug_in)
-    gc_say(GC_GOOD, _("GIMP loads the plug-in %s. Its menu is Filters > CUDA."), plug_in);
+    gc_finding(GC_GOOD, _("GIMP loads the plug-in %s. Its menu is Filters > CUDA."), plug_in);
   else
     plug_in = find_plug_in(series);
 
-  gboolean sound = plug_in && check_binary(plug_in, X_OK);
+  gboolean can_run = plug_in && check_binary(plug_in, X_OK);
 
   if (error)
-    explain_silence(error, sound ? plug_in : NULL);
+    report_start_failure(error, can_run ? plug_in : NULL);
   if (plug_in) {
     g_autofree char *worker = check_worker(plug_in);
 
@@ -331,10 +329,10 @@ gboolean gc_doctor_self_test(void) {
     return FALSE;
   check_gpu(worker);
   if (gc_selftest(worker, getpid(), print_check, NULL, &error))
-    gc_say(GC_GOOD, _("Passed"));
+    gc_finding(GC_GOOD, _("Passed"));
   else if (g_error_matches(error, GC_ERROR, GC_ERROR_UNAVAILABLE))
-    gc_say(GC_PROBLEM, _("No GPU to test"));
+    gc_finding(GC_PROBLEM, _("No GPU to test"));
   else
-    gc_say(GC_PROBLEM, "%s", error->message);
+    gc_finding(GC_PROBLEM, "%s", error->message);
   return !gc_found_problems();
 }

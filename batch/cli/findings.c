@@ -5,7 +5,7 @@
 
 static int problems;
 
-void gc_say(GcVerdict verdict, const char *format, ...) {
+void gc_finding(GcSeverity severity, const char *format, ...) {
   const char *const labels[] = {_("ok"), _("warning"), _("PROBLEM")};
   va_list args;
 
@@ -17,9 +17,9 @@ void gc_say(GcVerdict verdict, const char *format, ...) {
   g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
 
   for (char **line = lines; *line; line++)
-    printf("%-8s %s\n", line == lines ? labels[verdict] : "", *line);
+    printf("%-8s %s\n", line == lines ? labels[severity] : "", *line);
   fflush(stdout);
-  problems += verdict == GC_PROBLEM;
+  problems += severity == GC_PROBLEM;
 }
 
 gboolean gc_found_problems(void) {

@@ -5,9 +5,9 @@
 
 G_BEGIN_DECLS
 
-typedef enum { GC_GOOD, GC_WARNING, GC_PROBLEM } GcVerdict;
+typedef enum { GC_GOOD, GC_WARNING, GC_PROBLEM } GcSeverity;
 
-void gc_say(GcVerdict verdict, const char *format, ...) G_GNUC_PRINTF(2, 3);
+void gc_finding(GcSeverity severity, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 gboolean gc_found_problems(void);
 

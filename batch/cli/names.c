@@ -2,7 +2,6 @@
 
 #include "engine/base/error.h"
 #include "engine/base/readers.h"
-#include "engine/base/text.h"
 
 #include <glib/gi18n-lib.h>
 

@@ -6,7 +6,7 @@
 
 G_BEGIN_DECLS
 
-/* Adds them to @names. They end in a line break, or with @null in NUL. */
+/* Adds the names to @names. Each ends in a line break, or with @null in NUL. */
 gboolean gc_names_read(FILE *stream, gboolean null, GPtrArray *names, GError **error);
 
 G_END_DECLS

@@ -127,7 +127,7 @@ static char *time_left(const GcReport *report, gint64 now) {
 }
 
 void gc_report_progress(GcReport *report) {
-  enum { REDRAW_MICROSECONDS = 100000, WIDEST_BAR = 40, ROOM_FOR_WORDS = 40 };
+  enum { REDRAW_MICROSECONDS = 100000, WIDEST_BAR = 40, TEXT_COLUMNS = 40 };
   gint64 now = g_get_monotonic_time();
   struct winsize window = {0};
 
@@ -135,7 +135,7 @@ void gc_report_progress(GcReport *report) {
     return;
   ioctl(STDERR_FILENO, TIOCGWINSZ, &window);
 
-  guint width = (guint)CLAMP((window.ws_col ? window.ws_col : 80) - ROOM_FOR_WORDS, 1, WIDEST_BAR);
+  guint width = (guint)CLAMP((window.ws_col ? window.ws_col : 80) - TEXT_COLUMNS, 1, WIDEST_BAR);
   g_autofree char *bar = g_strnfill((gsize)width * report->finished / report->total, '#');
   g_autofree char *left = time_left(report, now);
 

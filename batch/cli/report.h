@@ -22,7 +22,7 @@ void gc_report_line(GcReport *report, const char *format, ...) G_GNUC_PRINTF(2, 
 /* Draws the bar if standard error is a terminal. */
 void gc_report_progress(GcReport *report);
 
-/* Replaces the bar with the totals. A run without a terminal or a failure ends in silence. */
+/* Replaces the bar with the totals. Without a terminal, prints only after a failure. */
 void gc_report_end(GcReport *report, const GcTaskList *list);
 
 G_END_DECLS

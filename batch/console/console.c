@@ -1,7 +1,6 @@
 #include "batch/console/console.h"
 
 #include "batch/console/version.h"
-#include "batch/plan/files.h"
 #include "batch/server/protocol.h"
 #include "engine/base/error.h"
 #include "engine/base/profile.h"
@@ -31,8 +30,8 @@ static const char *const damage_signs[] = {
     "XCF Warning", /* GIMP 3 lost a filter, a value or a link */
     NULL};
 
-/* Some cameras pad their JPEGs, so this one is passed on but fails nothing. */
-#define DOUBT_SIGN "extraneous bytes before marker"
+/* Some cameras pad their JPEGs, so this message is only a warning. */
+#define WARNING_SIGN "extraneous bytes before marker"
 
 static char *find(GError **error) {
   static const char *const names[] = {"gimp-console-" GC_BUILT_SERIES, "gimp-console",
@@ -53,13 +52,12 @@ static char *find(GError **error) {
   return NULL;
 }
 
-/* The name of the profile of the GIMP that runs, which is the same for all of a process's batches.
- */
+/* The name of the GIMP's profile. It is cached, as a process starts only one GIMP program. */
 static const char *series_of(const GcServer *console) {
   static char *series;
 
   if (!series) {
-    g_autofree char *output = gc_output_of(console->setup->program, "--version");
+    g_autofree char *output = gc_capture_output(console->setup->program, "--version");
     g_autofree char *version = gc_gimp_version_in(output);
 
     series = version ? gc_gimp_series(version) : g_strdup(GC_BUILT_SERIES);
@@ -78,8 +76,8 @@ static gboolean write_scratch(const GcServer *console, const char *name, const c
   return g_file_set_contents_full(path, text, -1, G_FILE_SET_CONTENTS_NONE, 0600, error);
 }
 
-/* GIMP 3 keeps its list of plug-ins in one language. Ours is another than the user's, so with their
- * list it would take seconds to start, and leave their menus in English. */
+/* GIMP 3 caches its plug-ins for one language, and a batch runs it in English. Sharing the user's
+ * cache would cost seconds at each start, and leave the user's menus in English. */
 static char *gimp3_preferences(const GcServer *console) {
   g_autofree char *cache = g_build_filename(g_get_user_cache_dir(), PACKAGE, NULL);
   gboolean can_keep = g_mkdir_with_parents(cache, 0700) == 0 && access(cache, W_OK) == 0;
@@ -136,13 +134,13 @@ static GStrv prepare(GcServer *console, GStrv *env, GError **error) {
   return g_strdupv((char **)argv);
 }
 
-static void hear(GcServer *console, const char *line) {
+static void scan_log_line(GcServer *console, const char *line) {
   const char *prefix = strstr(line, "-Warning: ");
   const char *message = prefix ? prefix + strlen("-Warning: ") : line;
 
   console->no_plug_in |= strstr(line, "'" GC_PROTOCOL_PROCEDURE "' is not ") ||
                          strstr(line, "No batch interpreters are available");
-  if (strstr(line, DOUBT_SIGN)) {
+  if (strstr(line, WARNING_SIGN)) {
     if (!console->warning)
       console->warning = g_strdup(message);
   } else {
@@ -156,8 +154,8 @@ const GcRoute gc_gimp_route = {
     .via = GC_VIA_GIMP,
     .find = find,
     .prepare = prepare,
-    .hear = hear,
-    .job_mb = 1024,
+    .scan_log_line = scan_log_line,
+    .server_mb = 1024,
     .max_files = 250, /* GIMP leaks a little with every plug-in that it runs */
     .crashed = N_("GIMP crashed while %s it"),
     .stalled = N_("GIMP stalled while %s it. If it was only slow, raise --timeout."),

@@ -20,8 +20,8 @@ static gboolean on_timeout(gpointer cancellable) {
   return G_SOURCE_CONTINUE;
 }
 
-char *gc_output_of(const char *program, const char *argument) {
-  enum { PATIENCE_SECONDS = 30 };
+char *gc_capture_output(const char *program, const char *argument) {
+  enum { TIMEOUT_SECONDS = 30 };
   g_autoptr(GSubprocessLauncher) launcher =
       g_subprocess_launcher_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_MERGE);
   g_autoptr(GCancellable) cancellable = g_cancellable_new();
@@ -37,7 +37,7 @@ char *gc_output_of(const char *program, const char *argument) {
 
   /* The default context may be a window's, in another thread. */
   g_autoptr(GMainContext) context = g_main_context_new();
-  g_autoptr(GSource) timer = g_timeout_source_new_seconds(PATIENCE_SECONDS);
+  g_autoptr(GSource) timer = g_timeout_source_new_seconds(TIMEOUT_SECONDS);
 
   g_source_set_callback(timer, on_timeout, cancellable, NULL);
   g_source_attach(timer, context);

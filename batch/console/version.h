@@ -1,4 +1,4 @@
-/* Asks a program what it is. */
+/* Runs a program for its output, and reads GIMP's version from that. */
 #pragma once
 
 #include <glib.h>
@@ -6,7 +6,7 @@
 G_BEGIN_DECLS
 
 /* What a program prints, in English. NULL if it cannot be run or does not end. */
-char *gc_output_of(const char *program, const char *argument);
+char *gc_capture_output(const char *program, const char *argument);
 
 /* The version in what GIMP prints for --version, such as "3.0.4". NULL if there is none. */
 char *gc_gimp_version_in(const char *output);

@@ -23,7 +23,7 @@ gboolean gc_fail_on_file(GError **error, const char *what, const char *path) G_G
 
 gboolean gc_exists_in(const char *folder, const char *name);
 
-/* A program of the plug-in's folder: beside this one, or wherever that folder is installed. */
+/* Finds a program of the plug-in's folder: beside the running program, or where it is installed. */
 char *gc_find_program(const char *name);
 
 G_END_DECLS

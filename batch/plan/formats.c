@@ -20,7 +20,7 @@ const GcFileFormat gc_file_xcf = {
 const GcFileFormat gc_file_psd = {
     "PSD", "psd", .traits = GC_EXPORTED | GREY | ALPHA | PROFILE | LAYERS, .max_bits = 16};
 
-/* Most of these start as a TIFF does. */
+/* Most raw files start as a TIFF does. */
 const GcFileFormat gc_file_raw = {
     "camera raw",
     "3fr ari arw bay cap cr2 cr3 crw dc2 dcr dng erf fff iiq k25 kc2 kdc mdc mef mos mrw "
@@ -74,7 +74,7 @@ static const GcFileFormat *const formats[] = {
     READ_ONLY("PDF", "pdf", NO, 0),
     READ_ONLY("PostScript", "ps eps", NO, 0),
     READ_ONLY("DICOM", "dcm dicom", NO, 0),
-    /* It has no saver for these, or none for a plain picture without a display. */
+    /* GIMP has no saver for these, or none for a plain picture without a display. */
     READ_ONLY("XPM", "xpm", MAGICK, 0),
     READ_ONLY("SVG", "svg", NO, 0),
     READ_ONLY("WMF", "wmf apm", NO, 0),

@@ -1,5 +1,4 @@
-/* The file formats: their extensions, what a result in each can hold, and who reads and writes it.
- */
+/* The file formats: their extensions, what each can hold, and which codec reads and writes it. */
 #pragma once
 
 #include <glib.h>
@@ -52,7 +51,7 @@ typedef struct {
   GcCodecId codec;
   int traits;        /* GcFileTraits */
   int max_bits;      /* of an integer sample */
-  int encoder_bytes; /* that its encoder needs for each pixel, beside the page */
+  int encoder_bytes; /* for each pixel, beside the page */
 } GcFileFormat;
 
 extern const GcFileFormat gc_file_xcf, gc_file_psd, gc_file_raw;

@@ -78,7 +78,7 @@ static gboolean name_outputs(const Planner *planner, GcTask *task) {
   return TRUE;
 }
 
-/* Returns FALSE for a file that is listed a second time. It is done once. */
+/* Returns FALSE for a file that is listed a second time. */
 static gboolean claim_outputs(Planner *planner, GcTask *task) {
   for (int kind = 0; kind < GC_N_OUTPUTS; kind++) {
     const char *output = task->outputs[kind].path;
@@ -103,7 +103,7 @@ static gboolean claim_outputs(Planner *planner, GcTask *task) {
   return TRUE;
 }
 
-/* With --overwrite, such an input would be lost or filtered twice, as the order fell. */
+/* An input that is another task's output would be lost or filtered twice under --overwrite. */
 static void check_not_written(Planner *planner, const GcTask *task) {
   g_autofree char *named = gc_path_resolve(task->input), *real = realpath(task->input, NULL);
   const char *const names[] = {named, real ? real : named};
@@ -119,7 +119,7 @@ static void check_not_written(Planner *planner, const GcTask *task) {
   }
 }
 
-/* The system would let root write to any file. */
+/* The mode is checked too, since access() lets root write to any file. */
 static gboolean is_protected(const char *path, const struct stat *file) {
   return !(file->st_mode & 0222) || (access(path, W_OK) != 0 && errno == EACCES);
 }

@@ -36,6 +36,12 @@ static gboolean set_number(const char *option, const char *text, gpointer data, 
   return read_number(option, text, 1, MAX_JOBS, &options->jobs, error);
 }
 
+static gboolean fail_choice(const char *option, const char *text, const char *choices,
+                            GError **error) {
+  return gc_fail(error, GC_ERROR_INPUT, _("%s is \"%s\", but must be one of: %s"), option, text,
+                 choices);
+}
+
 static gboolean set_format(const char *option, const char *text, gpointer data, GError **error) {
   GcBatchOptions *options = data;
   const char *extension = text + (text[0] == '.');
@@ -44,8 +50,7 @@ static gboolean set_format(const char *option, const char *text, gpointer data, 
   if (!format || !gc_file_format_is_written(format)) {
     g_autofree char *list = gc_file_formats_writable();
 
-    return gc_fail(error, GC_ERROR_INPUT, _("%s is \"%s\", but must be one of: %s"), option, text,
-                   list);
+    return fail_choice(option, text, list, error);
   }
   g_free(options->format);
   options->format = g_ascii_strdown(extension, -1);
@@ -57,8 +62,7 @@ static gboolean set_histogram_format(const char *option, const char *text, gpoin
   GcBatchOptions *options = data;
 
   if (!g_strv_contains((const char *const[]){"csv", "json", "png", "svg", NULL}, text))
-    return gc_fail(error, GC_ERROR_INPUT, _("%s is \"%s\", but must be one of: %s"), option, text,
-                   "csv, json, png, svg");
+    return fail_choice(option, text, "csv, json, png, svg", error);
   g_free(options->histogram_format);
   options->histogram_format = g_strdup(text);
   options->histogram = TRUE;
@@ -71,8 +75,7 @@ static gboolean set_via(const char *option, const char *text, gpointer data, GEr
       ((GcBatchOptions *)data)->via = via;
       return TRUE;
     }
-  return gc_fail(error, GC_ERROR_INPUT, _("%s is \"%s\", but must be one of: %s"), option, text,
-                 "auto, direct, gimp");
+  return fail_choice(option, text, "auto, direct, gimp", error);
 }
 
 static gboolean set_codec(const char *option, const char *text, gpointer data, GError **error) {
@@ -81,8 +84,7 @@ static gboolean set_codec(const char *option, const char *text, gpointer data, G
       ((GcBatchOptions *)data)->output.codec = codec;
       return TRUE;
     }
-  return gc_fail(error, GC_ERROR_INPUT, _("%s is \"%s\", but must be one of: %s"), option, text,
-                 "auto, cpu, gpu");
+  return fail_choice(option, text, "auto, cpu, gpu", error);
 }
 
 static gboolean set_depth(const char *option, const char *text, gpointer data, GError **error) {
@@ -93,8 +95,7 @@ static gboolean set_depth(const char *option, const char *text, gpointer data, G
       ((GcBatchOptions *)data)->output.depth = depths[i];
       return TRUE;
     }
-  return gc_fail(error, GC_ERROR_INPUT, _("%s is \"%s\", but must be one of: %s"), option, text,
-                 "8, 16, float");
+  return fail_choice(option, text, "8, 16, float", error);
 }
 
 static gboolean set_range(const char *option, const char *text, gpointer data, GError **error) {
@@ -195,15 +196,6 @@ static GStrv split_jobs(char *const *argv) {
   return g_strv_builder_end(words);
 }
 
-static gboolean check_route(const GcBatchOptions *options, GError **error) {
-  const GcFileFormat *format = options->format ? gc_file_format_find(options->format) : NULL;
-
-  if (format && options->via == GC_VIA_DIRECT && !(format->traits & GC_WRITTEN))
-    return gc_fail(error, GC_ERROR_INPUT, _("--via %s cannot write %s"), gc_via_names[options->via],
-                   format->name);
-  return TRUE;
-}
-
 gboolean gc_batch_options_parse(GcBatchOptions *options, GOptionContext *context, char *const *argv,
                                 GError **error) {
   g_auto(GStrv) words = split_jobs(argv);
@@ -220,14 +212,18 @@ gboolean gc_batch_options_parse(GcBatchOptions *options, GOptionContext *context
   if (options->name && !gc_pattern_check(options->name, error))
     return FALSE;
   options->output.strip_gps |= options->output.strip;
-  return check_route(options, error);
+
+  const GcFileFormat *format = options->format ? gc_file_format_find(options->format) : NULL;
+
+  if (format && options->via == GC_VIA_DIRECT && !(format->traits & GC_WRITTEN))
+    return gc_fail(error, GC_ERROR_INPUT, _("--via %s cannot write %s"), gc_via_names[options->via],
+                   format->name);
+  return TRUE;
 }
 
 gboolean gc_batch_options_suffice(const GcBatchOptions *options) {
-  const GcOutputOptions *output_options = &options->output;
-
-  return options->histogram || options->format || output_options->depth || output_options->srgb ||
-         output_options->strip_gps;
+  return options->histogram || options->format || options->output.depth || options->output.srgb ||
+         options->output.strip_gps;
 }
 
 void gc_batch_options_clear(GcBatchOptions *options) {

@@ -6,9 +6,7 @@
 G_BEGIN_DECLS
 
 typedef enum { GC_VIA_AUTO, GC_VIA_DIRECT, GC_VIA_GIMP } GcVia;
-
-/* The names of those values. The list ends in NULL. */
-extern const char *const gc_via_names[];
+extern const char *const gc_via_names[]; /* ends in NULL */
 
 typedef struct {
   GcVia via;
@@ -17,7 +15,7 @@ typedef struct {
   char *name;             /* see pattern.h; NULL for each input's own */
   char *format;           /* an extension, or NULL for each input's own */
   char *histogram_format; /* an extension */
-  int jobs;               /* 0: chosen from the machine */
+  int jobs;               /* how many servers; 0 to go by the machine */
   int timeout;
 } GcBatchOptions;
 
@@ -28,7 +26,7 @@ GOptionContext *gc_batch_options_context(GcBatchOptions *options, const char *pa
 gboolean gc_batch_options_parse(GcBatchOptions *options, GOptionContext *context, char *const *argv,
                                 GError **error);
 
-/* Whether they give the job something to do even without a recipe. */
+/* Whether the options give a batch something to do without a recipe. */
 gboolean gc_batch_options_suffice(const GcBatchOptions *options);
 
 void gc_batch_options_clear(GcBatchOptions *options);

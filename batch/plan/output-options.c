@@ -8,32 +8,30 @@
 
 const char *const gc_codec_names[] = {"auto", "cpu", "gpu", NULL};
 
-char *gc_output_options_to_text(const GcOutputOptions *output_options) {
+char *gc_output_options_to_text(const GcOutputOptions *options) {
   g_autoptr(GVariant) fields = g_variant_ref_sink(g_variant_new(
-      FIELDS, output_options->strip, output_options->strip_gps, output_options->srgb,
-      output_options->use_profile, output_options->keep_dates, output_options->keep_attachments,
-      (int)output_options->depth, output_options->quality, output_options->stack,
-      output_options->binning.bins, (int)output_options->binning.span, output_options->binning.low,
-      output_options->binning.high, (int)output_options->codec));
+      FIELDS, options->strip, options->strip_gps, options->srgb, options->use_profile,
+      options->keep_dates, options->keep_attachments, (int)options->depth, options->quality,
+      options->stack, options->binning.bins, (int)options->binning.span, options->binning.low,
+      options->binning.high, (int)options->codec));
 
   return g_variant_print(fields, FALSE);
 }
 
 GcOutputOptions gc_output_options_from_text(const char *text) {
   g_autoptr(GVariant) fields = g_variant_parse(G_VARIANT_TYPE(FIELDS), text, NULL, NULL, NULL);
-  GcOutputOptions output_options = {0};
+  GcOutputOptions options = {0};
   int depth = GC_DEPTH_OWN, span = GC_SPAN_USUAL, codec = GC_CODEC_AUTO;
 
   if (fields)
-    g_variant_get(fields, FIELDS, &output_options.strip, &output_options.strip_gps,
-                  &output_options.srgb, &output_options.use_profile, &output_options.keep_dates,
-                  &output_options.keep_attachments, &depth, &output_options.quality,
-                  &output_options.stack, &output_options.binning.bins, &span,
-                  &output_options.binning.low, &output_options.binning.high, &codec);
-  output_options.codec = (GcCodecChoice)codec;
-  output_options.depth = (GcDepth)depth;
-  output_options.binning.span = (GcBinSpan)span;
-  return output_options;
+    g_variant_get(fields, FIELDS, &options.strip, &options.strip_gps, &options.srgb,
+                  &options.use_profile, &options.keep_dates, &options.keep_attachments, &depth,
+                  &options.quality, &options.stack, &options.binning.bins, &span,
+                  &options.binning.low, &options.binning.high, &codec);
+  options.codec = (GcCodecChoice)codec;
+  options.depth = (GcDepth)depth;
+  options.binning.span = (GcBinSpan)span;
+  return options;
 }
 
 const char *gc_depth_name(GcDepth depth) {

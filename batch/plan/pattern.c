@@ -8,9 +8,9 @@
 
 /* NULL if a brace belongs to no field. */
 static char *fill_in(const char *pattern, const char *stem, int width, int height) {
-  g_autofree char *across = g_strdup_printf("%d", width), *down = g_strdup_printf("%d", height);
+  g_autofree char *w = g_strdup_printf("%d", width), *h = g_strdup_printf("%d", height);
   const char *const fields[][2] = {
-      {"{{", "{"}, {"}}", "}"}, {"{stem}", stem}, {"{width}", across}, {"{height}", down}};
+      {"{{", "{"}, {"}}", "}"}, {"{stem}", stem}, {"{width}", w}, {"{height}", h}};
   g_autoptr(GString) name = g_string_new(NULL);
 
   while (*pattern) {
@@ -30,7 +30,7 @@ static char *fill_in(const char *pattern, const char *stem, int width, int heigh
   return g_string_free(g_steal_pointer(&name), FALSE);
 }
 
-/* No part of it between slashes is empty, "." or "..". */
+/* Whether no component of the path is empty, "." or "..". */
 static gboolean stays_below(const char *name) {
   return !g_regex_match_simple("(^|/)\\.{0,2}(/|\\z)", name, G_REGEX_RAW, 0);
 }

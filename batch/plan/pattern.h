@@ -1,5 +1,4 @@
-/* The pattern of --name: text with the fields {stem}, {width} and {height}, in which {{ and }}
- * stand for a brace. */
+/* The pattern of --name: text with {stem}, {width} and {height}, and {{ or }} for a brace. */
 #pragma once
 
 #include <glib.h>
@@ -11,7 +10,7 @@ gboolean gc_pattern_check(const char *pattern, GError **error);
 
 gboolean gc_pattern_needs_size(const char *pattern);
 
-/* For a pattern that has passed. NULL if this @stem makes a name that leaves the folder. */
+/* @pattern must have been checked. NULL if @stem makes a name that leaves the folder. */
 char *gc_pattern_expand(const char *pattern, const char *stem, int width, int height);
 
 G_END_DECLS

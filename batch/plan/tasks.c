@@ -89,7 +89,7 @@ static void add_input_file(Search *search, const char *path, const char *relativ
 
 static void add_entry(Search *search, const char *path, const char *relative) {
   if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
-    /* A link could lead in a circle, and the output folder holds an earlier run's results. */
+    /* A link could lead in a circle, and the output folder holds an earlier batch's results. */
     if (search->recursive && !g_file_test(path, G_FILE_TEST_IS_SYMLINK) &&
         !gc_same_file(path, search->output_folder))
       add_folder(search, path, relative);
@@ -130,18 +130,18 @@ void gc_task_list_free(GcTaskList *list) {
 }
 
 char *gc_task_list_describe_passed_over(const GcTaskList *list) {
-  enum { MOST_NAMES = 10 };
+  enum { MAX_NAMES = 10 };
   guint count = list->passed_over->len;
   g_autoptr(GString) names = g_string_new(NULL);
 
   if (count == 0)
     return NULL;
-  for (guint i = 0; i < MIN(count, MOST_NAMES); i++) {
+  for (guint i = 0; i < MIN(count, MAX_NAMES); i++) {
     g_autofree char *name = gc_printable(list->passed_over->pdata[i]);
 
     g_string_append_printf(names, "%s%s", i ? ", " : "", name);
   }
-  if (count > MOST_NAMES)
+  if (count > MAX_NAMES)
     g_string_append(names, ", ...");
   return g_strdup_printf(_("Files that are left out, as they are not named as images: %u (%s)"),
                          count, names->str);

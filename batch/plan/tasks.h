@@ -20,12 +20,12 @@ typedef struct {
   int width, height; /* of its first picture, upright, if --name asks for them */
   GcOutput outputs[GC_N_OUTPUTS];
   GcTaskState state;
-  GcVia via;                      /* GC_VIA_AUTO until it is sent down a route */
-  gboolean alone;                 /* it needs more than its share of the memory */
-  char *error;                    /* why it failed */
-  GStrv notes;                    /* what had to change on the way; may be NULL */
-  GcCodecChoice decoder, encoder; /* that did the work */
-  double seconds;                 /* in its server */
+  GcVia via;      /* GC_VIA_AUTO until it is sent down a route */
+  gboolean alone; /* it needs more than its share of the memory */
+  char *error;    /* why it failed */
+  GStrv notes;    /* what had to change on the way; may be NULL */
+  GcCodecChoice decoder, encoder;
+  double seconds; /* in its server */
 } GcTask;
 
 typedef struct {
@@ -40,7 +40,7 @@ GcTaskList *gc_task_list_new(const char *const *inputs, const char *folder, gboo
 void gc_task_list_free(GcTaskList *list);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcTaskList, gc_task_list_free)
 
-/* A line that counts those files and names the first few, or NULL if there are none. */
+/* A line that counts the files passed over and names the first few, or NULL if there are none. */
 char *gc_task_list_describe_passed_over(const GcTaskList *list);
 
 guint gc_task_list_count(const GcTaskList *list, GcTaskState state);

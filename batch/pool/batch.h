@@ -1,4 +1,4 @@
-/* What a batch is to do, and whom it tells. */
+/* What a batch is to do, and the callbacks through which it reports. */
 #pragma once
 
 #include "batch/plan/tasks.h"
@@ -16,8 +16,8 @@ typedef struct GcBatch {
 
   void (*finished)(const GcTask *task, gpointer data);
   void (*notice)(const char *text, gpointer data);
-  void (*chatter)(GcVia via, const char *line, gpointer data); /* may be NULL */
-  /* Called several times a second. Returning FALSE cancels. */
+  void (*log_line)(GcVia via, const char *line, gpointer data); /* may be NULL */
+  /* Called several times a second. FALSE cancels the batch. */
   gboolean (*tick)(gpointer data);
   gpointer data;
 } GcBatch;

@@ -5,7 +5,6 @@
 #include "readers/picture.h"
 
 #include <glib/gi18n-lib.h>
-#include <unistd.h>
 
 static char *find(GError **error) {
   char *program = gc_find_program(GC_DIRECT_PROGRAM);
@@ -24,7 +23,7 @@ const GcRoute gc_direct_route = {
     .via = GC_VIA_DIRECT,
     .find = find,
     .prepare = prepare,
-    .job_mb = 300,
+    .server_mb = 300,
     .crashed = N_("A library crashed while %s it"),
     .stalled = N_("A library stalled while %s it. If it was only slow, raise --timeout."),
     .ended_at_start = N_("It ended while it was starting"),

@@ -17,7 +17,7 @@ static char *read_after(const char *path, const char *label) {
 
 /* The tightest limit of this process's control group and those above it. A file holds "max", an
  * amount, or an amount and the period that it is for. */
-static double group_limit(const char *file) {
+static double cgroup_limit(const char *file) {
   g_autofree char *group = read_after("/proc/self/cgroup", "0::");
   double least = INFINITY;
 
@@ -36,7 +36,7 @@ static double group_limit(const char *file) {
 }
 
 int gc_machine_cores(void) {
-  return (int)fmin(gc_cpu_count_threads(), ceil(group_limit("cpu.max")));
+  return (int)fmin(gc_cpu_count_threads(), ceil(cgroup_limit("cpu.max")));
 }
 
 int gc_machine_free_mb(void) {
@@ -44,5 +44,5 @@ int gc_machine_free_mb(void) {
   g_autofree char *kilobytes = read_after("/proc/meminfo", "MemAvailable:");
   double available = kilobytes ? g_ascii_strtod(kilobytes, NULL) / 1024 : GUESS_MB;
 
-  return (int)fmin(available, group_limit("memory.max") / (1 << 20));
+  return (int)fmin(available, cgroup_limit("memory.max") / (1 << 20));
 }

@@ -11,12 +11,17 @@
 #include <poll.h>
 #include <unistd.h>
 
-enum { TICK_MS = 200, FILES_WORTH_A_START = 4 };
+/* A server takes time to start, so the pool grows only while each would get so many tasks. */
+enum { MIN_TASKS_PER_SERVER = 4 };
+enum { TICK_MS = 200 };
+
+/* A slot is disabled for good when its server cannot start or cannot work. */
+typedef enum { SLOT_EMPTY, SLOT_STARTING, SLOT_READY, SLOT_DISABLED } SlotState;
 
 typedef struct {
-  GcServer *server; /* NULL between two servers */
-  gboolean greeted, retired;
-  int files;
+  SlotState state;
+  GcServer *server; /* while starting or ready */
+  int n_tasks;      /* that this server has been given */
   GcTask *task;
   char *stage;
   double seconds_left;
@@ -25,15 +30,15 @@ typedef struct {
 typedef struct {
   const GcBatch *batch;
   GPtrArray *tasks;
-  guint next; /* no task before it is waiting */
+  guint next; /* no task before this index is pending */
   char *recipe;
   GcServerSetup setup;
   Slot *slots;
   int n_slots;
-  int memory_mb; /* that was free before the servers started */
+  int memory_mb; /* free before the servers started */
   GcCards cards;
-  gboolean *told_of_cpu;
-  gboolean abandoned; /* a server could not work after all, and its task was not done */
+  gboolean *cpu_notice_given;
+  gboolean task_dropped; /* a server could not work after all, and its task was not done */
   GError *start_error;
 } Pool;
 
@@ -46,7 +51,7 @@ static G_GNUC_PRINTF(2, 3) void notify(const Pool *pool, const char *format, ...
   pool->batch->notice(text, pool->batch->data);
 }
 
-static GcTask *waiting_task(Pool *pool) {
+static GcTask *next_task(Pool *pool) {
   for (; pool->next < pool->tasks->len; pool->next++) {
     GcTask *task = pool->tasks->pdata[pool->next];
 
@@ -56,26 +61,27 @@ static GcTask *waiting_task(Pool *pool) {
   return NULL;
 }
 
-static void share_machine(Pool *pool, int jobs) {
+static void share_machine(Pool *pool, int n_servers) {
   enum { GIMP_MAX_THREADS = 64 };
 
-  pool->n_slots = jobs;
-  pool->setup.threads = CLAMP(gc_machine_cores() / jobs, 1, GIMP_MAX_THREADS);
-  pool->setup.memory_mb = pool->memory_mb / jobs;
+  pool->n_slots = n_servers;
+  pool->setup.threads = CLAMP(gc_machine_cores() / n_servers, 1, GIMP_MAX_THREADS);
+  pool->setup.memory_mb = pool->memory_mb / n_servers;
 }
 
-static void finish(const Pool *pool, Slot *slot) {
+static void finish_task(const Pool *pool, Slot *slot) {
   GcTask *task = g_steal_pointer(&slot->task);
 
   pool->batch->finished(task, pool->batch->data);
   g_clear_pointer(&task->notes, g_strfreev);
 }
 
-static void stop(Pool *pool, Slot *slot) {
+static void stop_server(Pool *pool, Slot *slot) {
   g_autofree char *scratch = g_strdup(slot->server->scratch);
 
-  gc_cards_give_back(&pool->cards, slot->server->card);
+  gc_cards_release(&pool->cards, slot->server->card);
   g_clear_pointer(&slot->server, gc_server_free);
+  slot->state = SLOT_EMPTY;
   g_clear_pointer(&slot->stage, g_free);
   for (int kind = 0; slot->task && kind < GC_N_OUTPUTS; kind++)
     if (slot->task->outputs[kind].path) {
@@ -85,36 +91,37 @@ static void stop(Pool *pool, Slot *slot) {
     }
 }
 
-/* @format has a %s for the stage. */
-static G_GNUC_PRINTF(3, 0) void lose(Pool *pool, Slot *slot, const char *format) {
+/* Stops a crashed or stalled server and fails its task. @format has a %s for the stage. */
+static G_GNUC_PRINTF(3, 0) void abort_server(Pool *pool, Slot *slot, const char *format) {
   if (slot->task)
     gc_task_fail(slot->task, format, slot->stage);
-  stop(pool, slot);
+  stop_server(pool, slot);
   if (slot->task)
-    finish(pool, slot);
+    finish_task(pool, slot);
 }
 
-static void retire(Pool *pool, Slot *slot, GError *error) {
+static void disable_slot(Pool *pool, Slot *slot, GError *error) {
   if (slot->server)
-    stop(pool, slot);
-  slot->retired = TRUE;
+    stop_server(pool, slot);
+  slot->state = SLOT_DISABLED;
   if (g_steal_pointer(&slot->task))
-    pool->abandoned = TRUE;
+    pool->task_dropped = TRUE;
   g_clear_error(&pool->start_error);
   pool->start_error = error;
 }
 
-static void start(Pool *pool, Slot *slot) {
+static void start_server(Pool *pool, Slot *slot) {
   GError *error = NULL;
-  int card = gc_cards_take(&pool->cards);
+  int card = gc_cards_acquire(&pool->cards);
 
   if (card < 0)
     return;
-  *slot = (Slot){.server = gc_server_start(&pool->setup, card, &error),
+  *slot = (Slot){.state = SLOT_STARTING,
+                 .server = gc_server_start(&pool->setup, card, &error),
                  .seconds_left = GC_SERVER_START_SECONDS};
   if (error) {
-    gc_cards_give_back(&pool->cards, card);
-    retire(pool, slot, error);
+    gc_cards_release(&pool->cards, card);
+    disable_slot(pool, slot, error);
   }
 }
 
@@ -124,39 +131,38 @@ static const char *output_to_write(const Pool *pool, const GcOutput *output) {
   return wanted ? output->target : "";
 }
 
-/* Gives an idle server the next task, or ends it. */
-static void feed(Pool *pool, Slot *slot) {
+/* Gives an idle server the next task, or stops the server. */
+static void assign_task(Pool *pool, Slot *slot) {
   const GcBatchOptions *options = pool->batch->options;
-  GcTask *task = waiting_task(pool);
-  gboolean spent = slot->files > 0 && (slot->files == pool->setup.route->max_files ||
-                                       gc_cards_is_crowded(&pool->cards, slot->server->card));
+  GcTask *task = next_task(pool);
+  gboolean must_restart =
+      slot->n_tasks > 0 && (slot->n_tasks == pool->setup.route->max_files ||
+                            gc_cards_is_crowded(&pool->cards, slot->server->card));
 
-  if (!task || spent) {
-    stop(pool, slot);
+  if (!task || must_restart) {
+    stop_server(pool, slot);
     return;
   }
 
   const GcOutput *outputs = task->outputs;
   g_autofree char *input = gc_path_resolve(task->input);
   g_autofree char *output_options = gc_output_options_to_text(&options->output);
-  const char *image = output_to_write(pool, &outputs[GC_OUTPUT_IMAGE]);
-  const char *histogram = output_to_write(pool, &outputs[GC_OUTPUT_HISTOGRAM]);
 
   pool->next++;
   slot->task = task;
-  slot->files++;
+  slot->n_tasks++;
   slot->seconds_left = options->timeout;
   g_free(slot->stage);
   slot->stage = g_strdup(_("loading"));
   g_clear_pointer(&slot->server->damage, g_free);
   g_clear_pointer(&slot->server->warning, g_free);
-  /* If this or any other message cannot be sent, the end of the link or the timeout will tell. */
+  /* A failure to send any message shows later, as a closed link or a timeout. */
   gc_protocol_send(
       slot->server->link,
       &(GcBatchMessage){GC_MESSAGE_FILE,
                         .file = {.input = input,
-                                 .image = image,
-                                 .histogram = histogram,
+                                 .image = output_to_write(pool, &outputs[GC_OUTPUT_IMAGE]),
+                                 .histogram = output_to_write(pool, &outputs[GC_OUTPUT_HISTOGRAM]),
                                  .options = output_options,
                                  .replace_image = outputs[GC_OUTPUT_IMAGE].exists,
                                  .replace_histogram = outputs[GC_OUTPUT_HISTOGRAM].exists,
@@ -167,53 +173,53 @@ static void feed(Pool *pool, Slot *slot) {
 }
 
 /* Returns whether the server can work. */
-static gboolean heed_backend(Pool *pool, Slot *slot, const GcBatchMessage *message) {
+static gboolean handle_backend(Pool *pool, Slot *slot, const GcBatchMessage *message) {
   const char *reason = message->backend.reason ? message->backend.reason : "";
   int card = slot->server->card;
   GError *error = NULL;
 
-  /* The other cards do the work of one that cannot. */
-  if (!pool->cards.each[card].proven && card > 0 && !message->backend.cuda) {
+  /* The other cards take over the work of a card that fails. */
+  if (!pool->cards.each[card].works && card > 0 && !message->backend.cuda) {
     g_autofree char *name = gc_card_name(card);
 
     notify(pool, _("Card %s is not used: %s"), name, reason);
-    stop(pool, slot);
+    stop_server(pool, slot);
     return FALSE;
   }
   if (message->backend.refuses) {
     gc_fail(&error, GC_ERROR_UNAVAILABLE, _("The GPU is required, but cannot be used: %s"), reason);
-    retire(pool, slot, error);
+    disable_slot(pool, slot, error);
     return FALSE;
   }
-  if (!*pool->told_of_cpu && message->backend.falls_back) {
+  if (!*pool->cpu_notice_given && message->backend.falls_back) {
     notify(pool, _("Running on the CPU: %s"), reason);
-    *pool->told_of_cpu = TRUE;
+    *pool->cpu_notice_given = TRUE;
   }
   if (card == 0)
-    gc_cards_count(&pool->cards, message->backend.cards);
-  if (!pool->cards.each[card].proven)
-    gc_cards_prove(&pool->cards, card, pool->n_slots);
+    gc_cards_set_count(&pool->cards, message->backend.cards);
+  if (!pool->cards.each[card].works)
+    gc_cards_enable(&pool->cards, card, pool->n_slots);
   return TRUE;
 }
 
-static void greet(Pool *pool, Slot *slot, const GcBatchMessage *hello) {
+static void handle_hello(Pool *pool, Slot *slot, const GcBatchMessage *hello) {
   GError *error = NULL;
 
   if (!gc_server_check_hello(slot->server, hello, &error)) {
-    retire(pool, slot, error);
+    disable_slot(pool, slot, error);
     return;
   }
 
-  gboolean proven = pool->cards.each[slot->server->card].proven;
+  gboolean works = pool->cards.each[slot->server->card].works;
 
-  slot->greeted = TRUE;
+  slot->state = SLOT_READY;
   gc_protocol_send(slot->server->link,
-                   &(GcBatchMessage){GC_MESSAGE_RECIPE, .recipe = {pool->recipe, !proven}});
-  if (proven)
-    feed(pool, slot);
+                   &(GcBatchMessage){GC_MESSAGE_RECIPE, .recipe = {pool->recipe, !works}});
+  if (works)
+    assign_task(pool, slot);
 }
 
-static void answer(GcServer *server) {
+static void send_log(GcServer *server) {
   /* All that GIMP printed before it asked is in the pipe by now. */
   gc_server_read_log(server);
   gc_protocol_send(server->link,
@@ -222,18 +228,19 @@ static void answer(GcServer *server) {
 }
 
 /* A server whose files the card decodes and encodes spends most of its time waiting. */
-static void add_servers(Pool *pool) {
-  int jobs = pool->setup.most_jobs;
+static void grow_pool(Pool *pool) {
+  int n_servers = pool->setup.max_servers;
 
-  if (jobs <= pool->n_slots || pool->tasks->len - pool->next < (guint)jobs * FILES_WORTH_A_START)
+  if (n_servers <= pool->n_slots ||
+      pool->tasks->len - pool->next < (guint)n_servers * MIN_TASKS_PER_SERVER)
     return;
   for (int card = 0; card < pool->cards.count; card++)
-    if (pool->cards.each[card].proven)
-      gc_cards_prove(&pool->cards, card, jobs);
-  share_machine(pool, jobs);
+    if (pool->cards.each[card].works)
+      gc_cards_enable(&pool->cards, card, n_servers);
+  share_machine(pool, n_servers);
 }
 
-static void take_result(Pool *pool, Slot *slot, const GcBatchMessage *message) {
+static void handle_result(Pool *pool, Slot *slot, const GcBatchMessage *message) {
   GcTask *task = slot->task;
 
   task->state = message->result.skipped ? GC_TASK_SKIPPED : GC_TASK_DONE;
@@ -242,17 +249,17 @@ static void take_result(Pool *pool, Slot *slot, const GcBatchMessage *message) {
   task->decoder = (GcCodecChoice)message->result.decoder;
   task->encoder = (GcCodecChoice)message->result.encoder;
   if (task->via == GC_VIA_DIRECT && task->decoder == GC_CODEC_GPU && task->encoder == GC_CODEC_GPU)
-    add_servers(pool);
+    grow_pool(pool);
   if (message->result.error)
     gc_task_fail(task, "%s", message->result.error);
   else if (task->state == GC_TASK_DONE)
     task->notes = g_strdupv((char **)message->result.notes);
   gc_server_read_log(slot->server);
-  finish(pool, slot);
-  feed(pool, slot);
+  finish_task(pool, slot);
+  assign_task(pool, slot);
 }
 
-static void take_back(Pool *pool, Slot *slot, const GcBatchMessage *message) {
+static void handle_declined(Pool *pool, Slot *slot, const GcBatchMessage *message) {
   GcTask *task = slot->task;
 
   if (message->declined.needs_all_memory) {
@@ -261,21 +268,21 @@ static void take_back(Pool *pool, Slot *slot, const GcBatchMessage *message) {
     task->via = GC_VIA_GIMP;
   } else {
     gc_task_fail(task, "%s", message->declined.error);
-    finish(pool, slot);
+    finish_task(pool, slot);
   }
   slot->task = NULL;
-  feed(pool, slot);
+  assign_task(pool, slot);
 }
 
-static void hear(Pool *pool, Slot *slot) {
+static void handle_message(Pool *pool, Slot *slot) {
   g_autoptr(GcBatchMessage) message = gc_protocol_receive(slot->server->link);
   double timeout = pool->batch->options->timeout;
 
-  if (!slot->greeted) {
-    greet(pool, slot, message);
+  if (slot->state == SLOT_STARTING) {
+    handle_hello(pool, slot, message);
   } else if (!message) {
     gc_server_read_log(slot->server);
-    lose(pool, slot, _(pool->setup.route->crashed));
+    abort_server(pool, slot, _(pool->setup.route->crashed));
   } else if (message->kind == GC_MESSAGE_ALIVE) {
     slot->seconds_left = MAX(slot->seconds_left, timeout);
   } else if (message->kind == GC_MESSAGE_STAGE) {
@@ -283,28 +290,27 @@ static void hear(Pool *pool, Slot *slot) {
     slot->stage = g_strdup(message->stage.name);
     slot->seconds_left = timeout + message->stage.seconds;
   } else if (message->kind == GC_MESSAGE_ASK_LOG) {
-    answer(slot->server);
+    send_log(slot->server);
   } else if (message->kind == GC_MESSAGE_RESULT) {
-    take_result(pool, slot, message);
+    handle_result(pool, slot, message);
   } else if (message->kind == GC_MESSAGE_DECLINED) {
-    take_back(pool, slot, message);
+    handle_declined(pool, slot, message);
   } else if (message->kind == GC_MESSAGE_BACKEND) {
-    if (heed_backend(pool, slot, message) && !slot->task)
-      feed(pool, slot);
+    if (handle_backend(pool, slot, message) && !slot->task)
+      assign_task(pool, slot);
   }
 }
 
-/* For a server that has nothing to say. */
-static void check(Pool *pool, Slot *slot) {
+static void check_silent_server(Pool *pool, Slot *slot) {
   GError *error = NULL;
 
-  if (!slot->greeted) {
+  if (slot->state == SLOT_STARTING) {
     if (!gc_server_check_start(slot->server, slot->seconds_left > 0, &error))
-      retire(pool, slot, error);
+      disable_slot(pool, slot, error);
   } else if (gc_server_has_ended(slot->server)) {
-    lose(pool, slot, _(pool->setup.route->crashed));
+    abort_server(pool, slot, _(pool->setup.route->crashed));
   } else if (slot->seconds_left <= 0) {
-    lose(pool, slot, _(pool->setup.route->stalled));
+    abort_server(pool, slot, _(pool->setup.route->stalled));
   }
 }
 
@@ -313,8 +319,8 @@ static int fill_slots(Pool *pool) {
   int running = 0;
 
   for (Slot *slot = pool->slots; slot < pool->slots + pool->n_slots; slot++) {
-    if (!slot->server && !slot->retired && waiting_task(pool))
-      start(pool, slot);
+    if (slot->state == SLOT_EMPTY && next_task(pool))
+      start_server(pool, slot);
     running += slot->server != NULL;
   }
   return running;
@@ -342,9 +348,9 @@ static void wait_and_serve(Pool *pool) {
     if (fds[2 * i].revents)
       gc_server_read_log(slot->server);
     if (fds[2 * i + 1].revents)
-      hear(pool, slot);
+      handle_message(pool, slot);
     else
-      check(pool, slot);
+      check_silent_server(pool, slot);
   }
 
   /* Time in which we were stopped, by Ctrl-Z or a sleeping laptop, counts against no file. */
@@ -361,14 +367,14 @@ static gboolean is_busy(Pool *pool) {
   for (int i = 0; i < pool->n_slots; i++)
     if (pool->slots[i].task)
       return TRUE;
-  return waiting_task(pool) != NULL;
+  return next_task(pool) != NULL;
 }
 
 static gboolean run(Pool *pool, GError **error) {
-  while (is_busy(pool) || pool->abandoned) {
+  while (is_busy(pool) || pool->task_dropped) {
     if (!pool->batch->tick(pool->batch->data))
       return gc_fail(error, GC_ERROR_CANCELLED, _("Interrupted"));
-    if (pool->abandoned || fill_slots(pool) == 0) {
+    if (pool->task_dropped || fill_slots(pool) == 0) {
       g_propagate_error(error, g_steal_pointer(&pool->start_error));
       return FALSE;
     }
@@ -377,9 +383,10 @@ static gboolean run(Pool *pool, GError **error) {
   return TRUE;
 }
 
-gboolean gc_pool_run(const GcBatch *batch, GcServerSetup setup, GPtrArray *tasks, int jobs,
-                     gboolean *told_of_cpu, GError **error) {
-  g_autofree Slot *slots = g_new0(Slot, MAX(jobs, setup.most_jobs));
+gboolean gc_pool_run(const GcBatch *batch, GcServerSetup setup, GPtrArray *tasks, int n_servers,
+                     gboolean *cpu_notice_given, GError **error) {
+  const int max_slots = MAX(n_servers, setup.max_servers);
+  g_autofree Slot *slots = g_new0(Slot, max_slots);
   g_autofree char *recipe =
       batch->recipe ? gc_recipe_to_text(batch->recipe, GC_RECIPE_BRIEF) : g_strdup("");
   Pool pool = {.batch = batch,
@@ -388,21 +395,21 @@ gboolean gc_pool_run(const GcBatch *batch, GcServerSetup setup, GPtrArray *tasks
                .slots = slots,
                .setup = setup,
                .memory_mb = gc_machine_free_mb(),
-               .told_of_cpu = told_of_cpu};
+               .cpu_notice_given = cpu_notice_given};
 
-  share_machine(&pool, jobs);
-  gc_cards_count(&pool.cards, 1);
-  gc_cards_prove(&pool.cards, 0, jobs);
+  share_machine(&pool, n_servers);
+  gc_cards_set_count(&pool.cards, 1);
+  gc_cards_enable(&pool.cards, 0, n_servers);
 
   gboolean ran = run(&pool, error);
 
   /* All are killed before any is waited for, so that none goes on working after a Ctrl-C. */
-  for (int i = 0; i < MAX(jobs, setup.most_jobs); i++)
+  for (int i = 0; i < max_slots; i++)
     if (slots[i].server)
       gc_server_kill(slots[i].server);
-  for (int i = 0; i < MAX(jobs, setup.most_jobs); i++)
+  for (int i = 0; i < max_slots; i++)
     if (slots[i].server)
-      stop(&pool, &slots[i]);
+      stop_server(&pool, &slots[i]);
   gc_end_workers();
   g_clear_error(&pool.start_error);
   return ran;

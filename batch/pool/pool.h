@@ -5,10 +5,10 @@
 
 G_BEGIN_DECLS
 
-/* Runs the pending @tasks in up to @jobs servers; @setup's shares of the machine are filled in. A
- * task that a server hands back stays pending, with its via or its need to be alone changed.
- * *@told_of_cpu is set once the user knows that the CPU does the work. */
-gboolean gc_pool_run(const GcBatch *batch, GcServerSetup setup, GPtrArray *tasks, int jobs,
-                     gboolean *told_of_cpu, GError **error);
+/* Runs the pending @tasks in up to @n_servers servers, which share the cores and memory. A task
+ * that a server declines stays pending, with its `via` or `alone` changed. *@cpu_notice_given is
+ * set once the user knows that the CPU does the work. */
+gboolean gc_pool_run(const GcBatch *batch, GcServerSetup setup, GPtrArray *tasks, int n_servers,
+                     gboolean *cpu_notice_given, GError **error);
 
 G_END_DECLS

@@ -10,14 +10,15 @@
 
 #include <glib/gi18n-lib.h>
 
-/* A job whose JPEG the card takes leaves its core idle meanwhile, so it pays to have more jobs. */
-static int jobs_to_fill_a_card(int cores) {
-  enum { SPARE = 4, LEAST = 12, MOST = 20 };
+/* A server leaves its core idle while the card decodes and encodes, so more servers than cores pay.
+ * The numbers trade a busy card against memory and the time to start servers. */
+static int servers_to_fill_card(int cores) {
+  enum { SPARE = 4, MIN_SERVERS = 12, MAX_SERVERS = 20 };
 
-  return MIN(3 * cores, CLAMP(cores + SPARE, LEAST, MOST));
+  return MIN(3 * cores, CLAMP(cores + SPARE, MIN_SERVERS, MAX_SERVERS));
 }
 
-/* The direct route looks at the content, and hands back what it does not know. */
+/* The direct route goes by the content, and declines a format that it does not know. */
 static GcVia first_route(const GcTask *task, const GcBatchOptions *options) {
   const GcFileFormat *named = gc_file_format_find(gc_file_extension(task->input));
 
@@ -29,7 +30,7 @@ static GcVia first_route(const GcTask *task, const GcBatchOptions *options) {
   return named == &gc_file_raw ? GC_VIA_GIMP : GC_VIA_DIRECT;
 }
 
-static GPtrArray *waiting_for(const GcTaskList *list, GcVia via, gboolean alone) {
+static GPtrArray *pending_tasks(const GcTaskList *list, GcVia via, gboolean alone) {
   GPtrArray *tasks = g_ptr_array_new();
 
   for (guint i = 0; i < list->tasks->len; i++) {
@@ -50,8 +51,8 @@ static void fail_without_gimp(const GcBatch *batch, GPtrArray *tasks, const GErr
 }
 
 static gboolean run_route(const GcBatch *batch, GcTaskList *list, const GcRoute *route,
-                          gboolean alone, gboolean *told_of_cpu, GError **error) {
-  g_autoptr(GPtrArray) tasks = waiting_for(list, route->via, alone);
+                          gboolean alone, gboolean *cpu_notice_given, GError **error) {
+  g_autoptr(GPtrArray) tasks = pending_tasks(list, route->via, alone);
   g_autoptr(GError) cause = NULL;
 
   if (tasks->len == 0)
@@ -69,21 +70,22 @@ static gboolean run_route(const GcBatch *batch, GcTaskList *list, const GcRoute 
     return FALSE;
   }
 
-  int cores = gc_machine_cores(), room = gc_machine_free_mb() / route->job_mb;
-  int fit = MAX(MIN(cores, room), 1), waiting = MIN(jobs_to_fill_a_card(cores), room);
-  guint jobs = alone ? 1 : (guint)(batch->options->jobs ? batch->options->jobs : fit);
+  const int asked = alone ? 1 : batch->options->jobs;
+  const int cores = gc_machine_cores(), fit_in_memory = gc_machine_free_mb() / route->server_mb;
+  const int n_servers = asked ? asked : MAX(MIN(cores, fit_in_memory), 1);
   const GcServerSetup setup = {.route = route,
                                .program = program,
                                .gimprc = batch->gimprc,
-                               .most_jobs = alone || batch->options->jobs ? 0 : waiting,
-                               .chatter = batch->chatter,
+                               .max_servers =
+                                   asked ? 0 : MIN(servers_to_fill_card(cores), fit_in_memory),
+                               .log_line = batch->log_line,
                                .data = batch->data};
 
-  return gc_pool_run(batch, setup, tasks, (int)MIN(jobs, tasks->len), told_of_cpu, error);
+  return gc_pool_run(batch, setup, tasks, MIN(n_servers, (int)tasks->len), cpu_notice_given, error);
 }
 
 gboolean gc_batch_run(const GcBatch *batch, GcTaskList *list, GError **error) {
-  gboolean told_of_cpu = FALSE;
+  gboolean cpu_notice_given = FALSE;
 
   for (guint i = 0; i < list->tasks->len; i++) {
     GcTask *task = list->tasks->pdata[i];
@@ -93,11 +95,11 @@ gboolean gc_batch_run(const GcBatch *batch, GcTaskList *list, GError **error) {
     else
       batch->finished(task, batch->data);
   }
-  if (!run_route(batch, list, &gc_direct_route, FALSE, &told_of_cpu, error))
+  if (!run_route(batch, list, &gc_direct_route, FALSE, &cpu_notice_given, error))
     return FALSE;
-  if (!run_route(batch, list, &gc_direct_route, TRUE, &told_of_cpu, error))
+  if (!run_route(batch, list, &gc_direct_route, TRUE, &cpu_notice_given, error))
     return FALSE;
-  return run_route(batch, list, batch->gimp, FALSE, &told_of_cpu, error);
+  return run_route(batch, list, batch->gimp, FALSE, &cpu_notice_given, error);
 }
 
 static void ignore_task(const GcTask *task G_GNUC_UNUSED, gpointer data G_GNUC_UNUSED) {
@@ -106,20 +108,20 @@ static void ignore_task(const GcTask *task G_GNUC_UNUSED, gpointer data G_GNUC_U
 static void ignore_notice(const char *text G_GNUC_UNUSED, gpointer data G_GNUC_UNUSED) {
 }
 
-/* A task without outputs is only measured. One that fails is reported by the run itself. */
-static gboolean measure(GcBatch survey, GcTaskList *list, GError **error) {
-  const GcRecipe *recipe = survey.recipe;
+/* For a task without outputs a server only reads the size. The batch itself reports failures. */
+static gboolean read_sizes(GcBatch batch, GcTaskList *list, GError **error) {
+  const GcRecipe *recipe = batch.recipe;
 
-  survey.recipe = NULL;
-  survey.finished = ignore_task;
-  survey.notice = ignore_notice;
-  if (!gc_batch_run(&survey, list, error))
+  batch.recipe = NULL;
+  batch.finished = ignore_task;
+  batch.notice = ignore_notice;
+  if (!gc_batch_run(&batch, list, error))
     return FALSE;
   for (guint i = 0; i < list->tasks->len; i++) {
     GcTask *task = list->tasks->pdata[i];
 
     if (task->state == GC_TASK_DONE) {
-      /* A size that the recipe refuses is refused again in the run. */
+      /* A size that the recipe refuses is refused again in the batch. */
       gc_recipe_result_size(recipe, &task->width, &task->height, NULL);
       task->state = GC_TASK_PENDING;
       task->via = GC_VIA_AUTO;
@@ -135,7 +137,7 @@ GcTaskList *gc_batch_plan(const GcBatch *batch, const char *const *inputs, const
 
   if (!list)
     return NULL;
-  if (options->name && gc_pattern_needs_size(options->name) && !measure(*batch, list, error))
+  if (options->name && gc_pattern_needs_size(options->name) && !read_sizes(*batch, list, error))
     return NULL;
   if (!gc_task_list_name(list, folder, batch->recipe || !options->histogram, options, error))
     return NULL;

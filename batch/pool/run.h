@@ -5,8 +5,8 @@
 
 G_BEGIN_DECLS
 
-/* Lists the tasks for @inputs, with their outputs in @folder: see tasks.h and naming.h. It writes
- * nothing. If the names need the pictures' sizes, servers read those, and tick() is called. */
+/* Lists the tasks for @inputs, with their outputs in @folder, and writes nothing. If the names need
+ * the pictures' sizes, servers read the sizes, and tick() is called. */
 GcTaskList *gc_batch_plan(const GcBatch *batch, const char *const *inputs, const char *folder,
                           GError **error);
 

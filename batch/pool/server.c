@@ -2,7 +2,6 @@
 
 #include "batch/plan/files.h"
 #include "batch/pool/cards.h"
-#include "batch/server/protocol.h"
 #include "engine/base/error.h"
 #include "engine/base/socket.h"
 #include "engine/engine.h"
@@ -62,8 +61,7 @@ GcServer *gc_server_start(const GcServerSetup *setup, int card, GError **error) 
     return NULL;
   }
   g_socket_set_timeout(server->link, LINK_SECONDS);
-  /* Plug-ins that outlive their GIMP, and the GPU workers, then come to us, and we can wait for
-   * them. */
+  /* GPU workers and orphaned plug-ins then become our children, so that we can wait for them. */
   prctl(PR_SET_CHILD_SUBREAPER, 1);
 
   gboolean started = g_unix_open_pipe(log, FD_CLOEXEC, error);
@@ -78,20 +76,20 @@ GcServer *gc_server_start(const GcServerSetup *setup, int card, GError **error) 
   return started ? g_steal_pointer(&server) : NULL;
 }
 
-static void hear_line(GcServer *server, const char *raw) {
+static void handle_log_line(GcServer *server, const char *raw) {
   g_autofree char *line = g_strstrip(gc_printable(raw));
 
   if (!*line)
     return;
-  if (server->setup->chatter)
-    server->setup->chatter(server->setup->route->via, line, server->setup->data);
-  if (server->setup->route->hear)
-    server->setup->route->hear(server, line);
+  if (server->setup->log_line)
+    server->setup->log_line(server->setup->route->via, line, server->setup->data);
+  if (server->setup->route->scan_log_line)
+    server->setup->route->scan_log_line(server, line);
   g_free(server->last_line);
   server->last_line = g_steal_pointer(&line);
 }
 
-/* It reads no more than a pipe holds, so a loader that prints without end cannot keep us here. */
+/* One read, so that a loader that prints without end cannot block the pool. */
 void gc_server_read_log(GcServer *server) {
   char buffer[1 << 16];
   ssize_t got = server->log < 0 ? -1 : TEMP_FAILURE_RETRY(read(server->log, buffer, sizeof buffer));
@@ -104,14 +102,13 @@ void gc_server_read_log(GcServer *server) {
     if (buffer[i] != '\n')
       g_string_append_c(server->unread, buffer[i]);
     if (buffer[i] == '\n' || server->unread->len >= LONGEST_LINE) {
-      hear_line(server, server->unread->str);
+      handle_log_line(server, server->unread->str);
       g_string_truncate(server->unread, 0);
     }
   }
 }
 
-/* It is left unreaped, so that its number cannot pass to another process before we kill the group.
- */
+/* The server stays unreaped, so that its pid is not reused before we kill its group. */
 gboolean gc_server_has_ended(const GcServer *server) {
   siginfo_t info = {0};
 
@@ -130,10 +127,10 @@ static gboolean fail_to_start(GcServer *server, const char *what, GError **error
                  server->last_line ? "\n  " : "", server->last_line ? server->last_line : "");
 }
 
-gboolean gc_server_check_start(GcServer *server, gboolean patience, GError **error) {
+gboolean gc_server_check_start(GcServer *server, gboolean has_time, GError **error) {
   if (server->no_plug_in || gc_server_has_ended(server))
     return gc_server_check_hello(server, NULL, error);
-  return patience || fail_to_start(server, _(server->setup->route->stalled_at_start), error);
+  return has_time || fail_to_start(server, _(server->setup->route->stalled_at_start), error);
 }
 
 gboolean gc_server_check_hello(GcServer *server, const GcBatchMessage *hello, GError **error) {
@@ -154,8 +151,8 @@ void gc_server_kill(const GcServer *server) {
     kill(-server->pid, SIGKILL);
 }
 
-/* A GPU worker leaves its server's process group, and takes a moment to let go of the card. Returns
- * whether one is still running. They are picked by name, as a shell can leave us other children. */
+/* A GPU worker leaves its server's process group, and is slow to release the card. Workers are
+ * found by name, as a shell can leave us other children. Returns whether any still runs. */
 static gboolean reap_workers(gboolean end) {
   g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
   gboolean running = FALSE;

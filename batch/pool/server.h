@@ -1,6 +1,6 @@
-/* One process that serves a batch: starting it, hearing it and ending it.
+/* One process that serves a batch: its start, its log and its end.
  *
- * It runs in a session of its own, so that a Ctrl-C reaches only its owner, and it is always ended
+ * A server has its own session, so that a Ctrl-C reaches only its owner, and it is always ended
  * with SIGKILL, so that a GIMP never writes its preferences back to the user's profile. */
 #pragma once
 
@@ -22,9 +22,9 @@ typedef struct {
   char *(*find)(GError **error); /* the program; the error says how to get it */
   /* Returns the command line, and may add to @env. */
   GStrv (*prepare)(GcServer *server, GStrv *env, GError **error);
-  void (*hear)(GcServer *server, const char *line); /* what it prints; may be NULL */
-  int job_mb;                                       /* for a 24 MP photograph */
-  int max_files;                                    /* before it is replaced; 0 for any number */
+  void (*scan_log_line)(GcServer *server, const char *line); /* may be NULL */
+  int server_mb; /* a server's memory for a 24 MP photograph */
+  int max_files; /* before a server is replaced; 0 for no limit */
   /* Messages, untranslated. The first two have a %s for the stage. */
   const char *crashed, *stalled, *ended_at_start, *stalled_at_start;
 } GcRoute;
@@ -34,8 +34,8 @@ typedef struct {
   const char *program;
   const char *gimprc; /* lines to add to the user's own; may be NULL */
   int threads, memory_mb;
-  int most_jobs; /* to which the pool may grow if the card does the codec's work; or 0 */
-  void (*chatter)(GcVia via, const char *line, gpointer data); /* all that it prints; may be NULL */
+  int max_servers; /* to which the pool may grow if the card decodes and encodes; or 0 */
+  void (*log_line)(GcVia via, const char *line, gpointer data); /* may be NULL */
   gpointer data;
 } GcServerSetup;
 
@@ -44,32 +44,31 @@ struct GcServer {
   int card;
   GPid pid;
   GSocket *link;
-  int log; /* to poll; it becomes -1 at its end */
+  int log; /* its stdout and stderr; -1 after their end */
   char *scratch;
   GString *unread;        /* the start of a line */
-  char *last_line;        /* that was not empty */
+  char *last_line;        /* the last line that was not empty */
   gboolean no_plug_in;    /* GIMP has said that it lacks our procedure */
   char *damage, *warning; /* what GIMP has said about the picture; the owner clears these */
 };
 
-/* @card is one of cards.h. */
 GcServer *gc_server_start(const GcServerSetup *setup, int card, GError **error);
 
-/* Takes in what it has printed, without waiting. */
+/* Reads what the server has printed, without waiting. */
 void gc_server_read_log(GcServer *server);
 
 gboolean gc_server_has_ended(const GcServer *server);
 
-/* For one that has not said hello: whether it never will, or @patience has run out; and why. */
-gboolean gc_server_check_start(GcServer *server, gboolean patience, GError **error);
+/* For a server before its hello. Fails if no hello will come, or if @has_time is FALSE. */
+gboolean gc_server_check_start(GcServer *server, gboolean has_time, GError **error);
 
 /* Whether @hello, which may be NULL, is that of a server that can work with us. */
 gboolean gc_server_check_hello(GcServer *server, const GcBatchMessage *hello, GError **error);
 
-/* Kills it and its children, without waiting. */
+/* Kills the server and its children, without waiting. */
 void gc_server_kill(const GcServer *server);
 
-/* Kills them, waits until they are gone and removes the scratch folder. */
+/* Kills the same processes, waits for them and removes the scratch folder. */
 void gc_server_free(GcServer *server);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcServer, gc_server_free)
 

@@ -9,9 +9,9 @@
 
 static GcSettings settings;
 static GcEngine *engine;
-static GThread *starting;
+static GThread *start_thread;
 
-static void renew(void) {
+static void recreate_engine(void) {
   const char *owner = g_getenv(GC_PROTOCOL_ENV_OWNER);
 #ifdef HAVE_CUDA
   g_autofree char *found = gc_find_program(PACKAGE "-worker");
@@ -59,15 +59,15 @@ const GcProgress gc_server_progress = {.report = keep_alive};
 void gc_server_engine_warm(void) {
   if (engine)
     return;
-  renew();
-  starting = g_thread_new("back end", ask_status, NULL);
+  recreate_engine();
+  start_thread = g_thread_new("back end", ask_status, NULL);
 }
 
 GcEngine *gc_server_engine(void) {
-  if (!starting)
+  if (!start_thread)
     return engine;
 
-  g_autoptr(GcStatus) status = g_thread_join(g_steal_pointer(&starting));
+  g_autoptr(GcStatus) status = g_thread_join(g_steal_pointer(&start_thread));
 
   gc_protocol_send(
       gc_protocol_parent(),
@@ -81,16 +81,16 @@ GcEngine *gc_server_engine(void) {
   /* Without a GPU from the start, the batch says so once. */
   if (!status->cuda && settings.backend == GC_BACKEND_AUTO) {
     settings.backend = GC_BACKEND_CPU;
-    renew();
+    recreate_engine();
   }
   return engine;
 }
 
 void gc_server_engine_review(GcNotes *notes) {
-  const char *reason = starting || !engine ? NULL : gc_engine_fallback_reason(engine);
+  const char *reason = start_thread || !engine ? NULL : gc_engine_fallback_reason(engine);
 
   if (!reason)
     return;
   gc_note(notes, GC_NOTE_CHANGE, _("filtered on the CPU: %s"), reason);
-  renew();
+  recreate_engine();
 }

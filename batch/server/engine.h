@@ -10,16 +10,16 @@ G_BEGIN_DECLS
 /* Reads the settings, and says "hello" to the batch. @program is the plug-in's, or NULL. */
 void gc_server_greet(const char *program);
 
-/* A filter may take hours, so this asks the batch for time for as long as it works. */
+/* A filter may take hours, so its progress keeps the batch from timing out. */
 extern const GcProgress gc_server_progress;
 
-/* Before a file is decoded. The first call starts the back end, without waiting for it. */
+/* The first call starts the back end, without waiting for it. */
 void gc_server_engine_warm(void);
 
 /* The first call waits for the back end, and tells the batch which it is. */
 GcEngine *gc_server_engine(void);
 
-/* After a file: notes a fall back to the CPU. */
+/* Call after each file, to note a fall-back to the CPU. */
 void gc_server_engine_review(GcNotes *notes);
 
 G_END_DECLS

@@ -7,9 +7,9 @@ static void merge_levels(GcChannelHistogram *sum, const GcChannelHistogram *page
   int n = 0;
 
   for (int i = 0, j = 0; i < sum->n_levels || j < page->n_levels;) {
-    gboolean ours =
+    gboolean from_sum =
         j == page->n_levels || (i < sum->n_levels && sum->levels[i].value < page->levels[j].value);
-    GcLevel level = ours ? sum->levels[i++] : page->levels[j++];
+    GcLevel level = from_sum ? sum->levels[i++] : page->levels[j++];
 
     if (n > 0 && merged[n - 1].value == level.value)
       merged[n - 1].weight += level.weight;

@@ -5,23 +5,21 @@
 
 G_BEGIN_DECLS
 
-/* A loss is of something that the input has, that the output lacks, and that no filter asked for.
- */
+/* A loss: the output lacks something that the input has, and no filter asked for that. */
 typedef enum { GC_NOTE_CHANGE, GC_NOTE_LOSS } GcNoteKind;
 
 typedef struct {
   GPtrArray *texts;
-  const char *loss; /* the first of them that tells of one, or NULL */
+  const char *loss; /* the first text that reports a loss, or NULL */
 } GcNotes;
 
 GcNotes *gc_notes_new(void);
 void gc_notes_free(GcNotes *notes);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcNotes, gc_notes_free)
 
-/* What has been said once, as of another page, is not said again. */
+/* Adds a note, unless the same text is already there. */
 void gc_note(GcNotes *notes, GcNoteKind kind, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* A floating array of strings. */
 GStrv gc_notes_to_list(const GcNotes *notes);
 
 G_END_DECLS

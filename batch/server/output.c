@@ -79,7 +79,7 @@ GcDraft gc_output_copy(const char *source, const char *path, GError **error) {
   return -1;
 }
 
-/* Tags, ratings and access lists. The system keeps the others to itself. */
+/* Copies tags, ratings and access lists. The system may refuse its own attributes. */
 static gboolean copy_attributes(const char *from, int to) {
   g_autofree char *names = g_malloc(XATTR_LIST_MAX), *value = g_malloc(XATTR_SIZE_MAX);
   ssize_t length = llistxattr(from, names, XATTR_LIST_MAX);
@@ -94,29 +94,29 @@ static gboolean copy_attributes(const char *from, int to) {
   return TRUE;
 }
 
-/* Gives the file its attributes, and waits until it is on the disk. */
-static gboolean settle(int fd, const GcPlacement *placement) {
-  mode_t hidden = (placement->input_mode & S_IRGRP ? 0 : S_IRWXG) |
-                  (placement->input_mode & S_IROTH ? 0 : S_IRWXO);
-  struct stat model;
+static gboolean set_attributes_and_sync(int fd, const GcOutputTarget *target) {
+  mode_t hidden =
+      (target->input_mode & S_IRGRP ? 0 : S_IRWXG) | (target->input_mode & S_IROTH ? 0 : S_IRWXO);
+  struct stat existing;
 
-  if (placement->time &&
-      futimens(fd, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, *placement->time}) != 0)
+  if (target->time &&
+      futimens(fd, (struct timespec[]){{.tv_nsec = UTIME_OMIT}, *target->time}) != 0)
     return FALSE;
   /* Not every file system has owners and modes, and only root may give a file away. */
-  if (placement->replace && stat(placement->path, &model) == 0) {
-    if (fchown(fd, model.st_uid, model.st_gid) != 0 && fchown(fd, (uid_t)-1, model.st_gid) != 0)
+  if (target->replace && stat(target->path, &existing) == 0) {
+    if (fchown(fd, existing.st_uid, existing.st_gid) != 0 &&
+        fchown(fd, (uid_t)-1, existing.st_gid) != 0)
       g_debug("The output keeps its writer's group");
-    if (!copy_attributes(placement->path, fd))
+    if (!copy_attributes(target->path, fd))
       return FALSE;
-    fchmod(fd, model.st_mode & 0777 & ~(placement->last_check ? 0 : hidden));
-  } else if (hidden && fstat(fd, &model) == 0) {
-    fchmod(fd, model.st_mode & 0777 & ~hidden);
+    fchmod(fd, existing.st_mode & 0777 & ~(target->last_check ? 0 : hidden));
+  } else if (hidden && fstat(fd, &existing) == 0) {
+    fchmod(fd, existing.st_mode & 0777 & ~hidden);
   }
   return fsync(fd) == 0 || errno == EINVAL;
 }
 
-static gboolean give_name(int fd, const char *path) {
+static gboolean link_draft(int fd, const char *path) {
   g_autofree char *self = g_strdup_printf("/proc/self/fd/%d", fd);
 
   return linkat(AT_FDCWD, self, AT_FDCWD, path, AT_SYMLINK_FOLLOW) == 0;
@@ -137,42 +137,42 @@ static gboolean rename_if_free(const char *from, const char *to) {
   return rename(from, to) == 0;
 }
 
-static gboolean copy_to_partial(GcDraft draft, const GcPlacement *placement, const char *partial) {
+static gboolean copy_to_partial(GcDraft draft, const GcOutputTarget *target, const char *partial) {
   int fd = open(partial, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                placement->input_mode & S_IROTH ? 0666 : (placement->input_mode & 0060) | 0600);
+                target->input_mode & S_IROTH ? 0666 : (target->input_mode & 0060) | 0600);
 
   if (fd < 0)
     return FALSE;
 
-  gboolean whole = copy_bytes(draft, fd) && settle(fd, placement);
+  gboolean whole = copy_bytes(draft, fd) && set_attributes_and_sync(fd, target);
 
   return close(fd) == 0 && whole;
 }
 
-static gboolean commit(GcDraft draft, const GcPlacement *placement, const char *partial,
+static gboolean commit(GcDraft draft, const GcOutputTarget *target, const char *partial,
                        GError **error) {
-  const char *path = placement->path;
+  const char *path = target->path;
 
-  if (!settle(draft, placement))
+  if (!set_attributes_and_sync(draft, target))
     return fail_to_write(path, error);
 
-  gboolean named = give_name(draft, placement->replace ? partial : path);
+  gboolean named = link_draft(draft, target->replace ? partial : path);
 
-  if (named && !placement->replace)
+  if (named && !target->replace)
     return TRUE;
   /* Some file systems have no links, and some drafts cannot be linked. */
-  if (!named && (errno == EEXIST || !copy_to_partial(draft, placement, partial)))
+  if (!named && (errno == EEXIST || !copy_to_partial(draft, target, partial)))
     return fail_to_write(path, error);
-  if (placement->last_check && !placement->last_check(placement->data, error))
+  if (target->last_check && !target->last_check(target->data, error))
     return FALSE;
-  if (placement->replace ? rename(partial, path) != 0 : !rename_if_free(partial, path))
+  if (target->replace ? rename(partial, path) != 0 : !rename_if_free(partial, path))
     return fail_to_write(path, error);
   return TRUE;
 }
 
-gboolean gc_output_commit(GcDraft draft, const GcPlacement *placement, GError **error) {
-  g_autofree char *partial = gc_output_partial(placement->path, placement->scratch);
-  gboolean done = commit(draft, placement, partial, error);
+gboolean gc_output_commit(GcDraft draft, const GcOutputTarget *target, GError **error) {
+  g_autofree char *partial = gc_output_partial(target->path, target->scratch);
+  gboolean done = commit(draft, target, partial, error);
 
   unlink(partial);
   return done;

@@ -21,20 +21,20 @@ GcDraft gc_output_copy(const char *source, const char *path, GError **error);
 
 typedef struct {
   const char *path;
-  /* Whether a file that is there is replaced, and passes on its owner, permissions and extended
-   * attributes. Otherwise it is a G_FILE_ERROR_EXIST. */
+  /* Whether an existing file is replaced, and passes on its owner, permissions and extended
+   * attributes. Otherwise such a file is a G_FILE_ERROR_EXIST. */
   gboolean replace;
   mode_t input_mode;           /* those who may not read the input get no access to the output */
-  const struct timespec *time; /* of its last change; NULL for now */
+  const struct timespec *time; /* of modification; NULL for now */
   const char *scratch;
   /* Called when all is on the disk, just before a file is replaced; may be NULL. */
   gboolean (*last_check)(gconstpointer data, GError **error);
   gconstpointer data;
-} GcPlacement;
+} GcOutputTarget;
 
-/* Names the draft, once all of it is on the disk. A file system that cannot do that gets a copy
- * through gc_output_partial(), which is for whoever outlives the process to remove. */
-gboolean gc_output_commit(GcDraft draft, const GcPlacement *placement, GError **error);
+/* Syncs the draft and gives it its name. Where links fail, the draft is copied by way of
+ * gc_output_partial(), which the batch removes if the server dies. */
+gboolean gc_output_commit(GcDraft draft, const GcOutputTarget *target, GError **error);
 
 /* A hidden name beside @path that only the owner of the folder @scratch uses. */
 char *gc_output_partial(const char *path, const char *scratch);

@@ -14,8 +14,7 @@ G_BEGIN_DECLS
 /* Changes with the messages, so that a command and a plug-in of different builds notice. */
 #define GC_PROTOCOL_VERSION PACKAGE_VERSION " (9)"
 
-/* The folder of the server's temporary files, the batch's process, and for GIMP the user's
- * LANGUAGE. */
+/* The server's scratch folder, the batch's pid, and for GIMP the user's LANGUAGE. */
 #define GC_PROTOCOL_ENV_SCRATCH "GIMP_CUDA_BATCH_SCRATCH"
 #define GC_PROTOCOL_ENV_OWNER "GIMP_CUDA_BATCH_OWNER"
 #define GC_PROTOCOL_ENV_LANGUAGE "GIMP_CUDA_BATCH_LANGUAGE"
@@ -74,10 +73,10 @@ typedef struct {
   GPtrArray *owned; /* the texts and lists of a message that was received */
 } GcBatchMessage;
 
-/* In a process that a batch started, the socket at GC_PROTOCOL_FD. NULL if that is none. */
+/* The socket at GC_PROTOCOL_FD, in a process that a batch started. NULL if there is no socket. */
 GSocket *gc_protocol_parent(void);
 
-/* Any thread may call it. */
+/* Thread-safe. */
 gboolean gc_protocol_send(GSocket *socket, const GcBatchMessage *message);
 
 /* NULL at the end of the stream, or after anything that is not a message. */

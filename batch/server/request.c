@@ -2,7 +2,6 @@
 
 #include "batch/plan/files.h"
 #include "batch/server/output.h"
-#include "batch/server/protocol.h"
 #include "engine/base/error.h"
 
 #include <errno.h>
@@ -66,33 +65,29 @@ char *gc_file_request_histogram_draft(const GcFileRequest *request) {
                          gc_file_extension(request->histogram));
 }
 
-static gboolean is_same_file(const struct stat *a, const struct stat *b) {
-  return a->st_dev == b->st_dev && a->st_ino == b->st_ino;
-}
-
-/* The time of the last change counts too, as a program can set the other back. */
+/* The ctime counts too, as a program can set the mtime back. */
 static gboolean check_unchanged(gconstpointer data, GError **error) {
   const GcFileRequest *request = data;
-  const struct stat *then = &request->original;
+  const struct stat *before = &request->original;
   struct stat now;
 
-  if (stat(request->input, &now) != 0 || !is_same_file(then, &now) ||
-      now.st_size != then->st_size ||
-      memcmp(&now.st_mtim, &then->st_mtim, sizeof now.st_mtim) != 0 ||
-      (then->st_nlink == 1 && memcmp(&now.st_ctim, &then->st_ctim, sizeof now.st_ctim) != 0))
+  if (stat(request->input, &now) != 0 || now.st_dev != before->st_dev ||
+      now.st_ino != before->st_ino || now.st_size != before->st_size ||
+      memcmp(&now.st_mtim, &before->st_mtim, sizeof now.st_mtim) != 0 ||
+      (before->st_nlink == 1 && memcmp(&now.st_ctim, &before->st_ctim, sizeof now.st_ctim) != 0))
     return gc_fail(error, GC_ERROR_FAILED,
                    _("It was changed while it was being filtered, and stays as it now is"));
   return TRUE;
 }
 
 /* With --skip-existing, an output that has appeared meanwhile is another command's. */
-static gboolean commit(const GcFileRequest *request, int draft, GcPlacement placement,
+static gboolean commit(const GcFileRequest *request, int draft, GcOutputTarget target,
                        gboolean *written, GError **error) {
   g_autoptr(GError) cause = NULL;
 
-  placement.input_mode = request->original.st_mode;
-  placement.scratch = request->scratch;
-  if (gc_output_commit(draft, &placement, &cause)) {
+  target.input_mode = request->original.st_mode;
+  target.scratch = request->scratch;
+  if (gc_output_commit(draft, &target, &cause)) {
     *written = TRUE;
     return TRUE;
   }
@@ -102,14 +97,14 @@ static gboolean commit(const GcFileRequest *request, int draft, GcPlacement plac
   return FALSE;
 }
 
-static gboolean deliver_histogram(const GcFileRequest *request, gboolean *written, GError **error) {
+static gboolean commit_histogram(const GcFileRequest *request, gboolean *written, GError **error) {
   g_autofree char *path = gc_file_request_histogram_draft(request);
   g_auto(GcDraft) draft = gc_output_copy(path, request->histogram, error);
 
   if (draft < 0)
     return FALSE;
   return commit(request, draft,
-                (GcPlacement){.path = request->histogram, .replace = request->replace_histogram},
+                (GcOutputTarget){.path = request->histogram, .replace = request->replace_histogram},
                 written, error);
 }
 
@@ -117,7 +112,7 @@ gboolean gc_file_request_deliver(GcFileRequest *request, int image, GError **err
   gboolean in_place =
       request->image && request->replace_image &&
       (g_str_equal(request->input, request->image) || gc_same_file(request->input, request->image));
-  const GcPlacement placement = {.path = request->image,
+  const GcOutputTarget target = {.path = request->image,
                                  .replace = request->replace_image,
                                  .time =
                                      request->output.keep_dates ? &request->original.st_mtim : NULL,
@@ -132,10 +127,10 @@ gboolean gc_file_request_deliver(GcFileRequest *request, int image, GError **err
                    request->notes->loss);
   if (in_place && !check_unchanged(request, error))
     return FALSE;
-  if (request->histogram && !deliver_histogram(request, &written, error))
+  if (request->histogram && !commit_histogram(request, &written, error))
     return FALSE;
-  /* The image goes last: one that replaces its input must not do so in a task that fails. */
-  if (request->image && !commit(request, image, placement, &written, error))
+  /* The image goes last, so that a task that fails never replaces its input. */
+  if (request->image && !commit(request, image, target, &written, error))
     return FALSE;
   request->skipped = !written;
   return TRUE;
@@ -145,7 +140,6 @@ void gc_file_request_answer(const GcFileRequest *request, const GError *error) {
   g_autofree char *message = gc_printable(error ? error->message : "");
   const char *extensions = request->exported ? request->exported->extensions : "";
   g_autofree char *exported = g_strndup(extensions, strcspn(extensions, " "));
-
   g_auto(GStrv) notes = gc_notes_to_list(request->notes);
 
   gc_protocol_send(
@@ -161,7 +155,7 @@ void gc_file_request_answer(const GcFileRequest *request, const GError *error) {
                                                       .exported = exported}});
 }
 
-gboolean gc_file_request_take_answer(GcFileRequest *request, const GcBatchMessage *answer,
+gboolean gc_file_request_read_result(GcFileRequest *request, const GcBatchMessage *answer,
                                      GError **error) {
   if (answer->result.error)
     return gc_fail(error, GC_ERROR_FAILED, "%s", answer->result.error);

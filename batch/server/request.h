@@ -1,4 +1,4 @@
-/* One file as a server of either route sees it: what is asked, and how the outputs get in place. */
+/* A task as a server of either route sees it: what is asked, and how the outputs are committed. */
 #pragma once
 
 #include "batch/plan/formats.h"
@@ -19,16 +19,16 @@ typedef struct {
   GcOutputOptions output;
   int memory_mb, all_memory_mb; /* this server's share, and what all of them have */
   const char *scratch;
-  /* From a GIMP, and else NULL: the spool to read in the input's place, and the one to write. */
+  /* The spool to read instead of the input, and the spool to write. NULL unless a GIMP asks. */
   const char *import, *export;
   const GcFileFormat *import_format; /* NULL if it is unknown to us */
-  gboolean only_metadata;            /* that GIMP filters and counts the layers itself */
+  gboolean only_metadata;            /* GIMP filters and counts the layers itself */
   struct stat original;              /* the input, before it was read */
   GcNotes *notes;
-  gboolean skipped;               /* another command wrote the outputs meanwhile */
-  const GcFileFormat *exported;   /* the format that GIMP is to save the spool in; else NULL */
-  GcCodecChoice decoder, encoder; /* that did the work */
-  int width, height;              /* the answer, if only the size is asked for */
+  gboolean skipped;             /* another command wrote the outputs meanwhile */
+  const GcFileFormat *exported; /* the format that GIMP is to save the spool in; else NULL */
+  GcCodecChoice decoder, encoder;
+  int width, height; /* the answer, if only the size is asked for */
 } GcFileRequest;
 
 /* Reads a "file" message, which must outlive @request, and makes the output's folder. */
@@ -40,21 +40,20 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GcFileRequest, gc_file_request_clear)
 /* Whether there is nothing to write, and only the size of the first picture is wanted. */
 gboolean gc_file_request_asks_size(const GcFileRequest *request);
 
-/* Tells the batch what starts now, and how much there is to read or to write in it. */
+/* Tells the batch which stage starts. The amounts to read or write extend the timeout. */
 void gc_file_request_stage(const char *name, double bytes, double pixels);
 
-/* The name in the scratch folder for the histogram's draft. */
 char *gc_file_request_histogram_draft(const GcFileRequest *request);
 
-/* Puts the drafts in place: @image from gc_output_open(), or -1, and the histogram's. An input is
- * replaced only if no note tells of a loss, and nobody has changed it. */
+/* Commits the histogram's draft and @image, which is from gc_output_open() or -1. An input is
+ * replaced only if no note reports a loss and the input is unchanged. */
 gboolean gc_file_request_deliver(GcFileRequest *request, int image, GError **error);
 
 /* Sends the "result" message. @error may be NULL. */
 void gc_file_request_answer(const GcFileRequest *request, const GError *error);
 
-/* Takes in such a message from the server that has done the work. */
-gboolean gc_file_request_take_answer(GcFileRequest *request, const GcBatchMessage *answer,
+/* Copies a "result" from the server that has done the work into @request. */
+gboolean gc_file_request_read_result(GcFileRequest *request, const GcBatchMessage *answer,
                                      GError **error);
 
 G_END_DECLS

@@ -32,7 +32,7 @@ static void on_notice(const char *text, gpointer data G_GNUC_UNUSED) {
   g_message("%s", text);
 }
 
-/* Cancel kills this process, and the GIMPs end with it. So must the loss of the calling GIMP. */
+/* Cancel kills this process, and the servers end with it. So does the end of the calling GIMP. */
 static gboolean on_tick(gpointer data G_GNUC_UNUSED) {
   static GPid owner;
 

@@ -17,7 +17,7 @@
 #include <unistd.h>
 
 /* A file in memory, by way of a link in the scratch folder. Few of GIMP's savers notice a full
- * disk, so they too write to one, and we copy that with every write checked. */
+ * disk, so they too write to memory, and we copy the result with every write checked. */
 typedef struct {
   int fd;
   char *path;
@@ -45,8 +45,9 @@ static gboolean memory_file_open(MemoryFile *file, const char *scratch, const ch
 
   g_autofree char *memory = g_strdup_printf("/proc/%d/fd/%d", getpid(), file->fd);
 
-  return (file->fd >= 0 && symlink(memory, file->path) == 0) ||
-         gc_fail_on_file(error, _("Cannot write \"%s\""), file->path);
+  if (file->fd < 0 || symlink(memory, file->path) != 0)
+    return gc_fail_on_file(error, _("Cannot write \"%s\""), file->path);
+  return TRUE;
 }
 
 typedef struct {
@@ -80,28 +81,28 @@ static gboolean check_undamaged(const GcFileRequest *request, GError **error) {
 
 /* Has the direct server do the file, or the spool that GIMP has opened it into. The error is
  * GC_ERROR_UNAVAILABLE if it cannot read the file. */
-static gboolean hand_over(const Conversion *self, gboolean only_metadata, GError **error) {
+static gboolean run_direct_server(const Conversion *self, gboolean only_metadata, GError **error) {
   const GcFileFormat *format = self->picture.format;
   g_autofree char *extension =
       format ? g_strndup(format->extensions, strcspn(format->extensions, " ")) : g_strdup("");
-  GcBatchMessage question = *self->message;
+  GcBatchMessage task = *self->message;
 
-  question.file.import = self->opened.path;
-  question.file.import_format = extension;
-  question.file.export = self->result.path;
-  question.file.only_metadata = only_metadata;
-  question.file.memory_mb = self->request->all_memory_mb;
+  task.file.import = self->opened.path;
+  task.file.import_format = extension;
+  task.file.export = self->result.path;
+  task.file.only_metadata = only_metadata;
+  task.file.memory_mb = self->request->all_memory_mb;
 
-  g_autoptr(GcBatchMessage) answer = gc_direct_server_ask(&question, error);
+  g_autoptr(GcBatchMessage) answer = gc_direct_server_ask(&task, error);
 
   if (!answer)
     return FALSE;
   if (answer->kind == GC_MESSAGE_DECLINED)
     return gc_fail(error, GC_ERROR_UNAVAILABLE, "%s", answer->declined.error);
-  return gc_file_request_take_answer(self->request, answer, error);
+  return gc_file_request_read_result(self->request, answer, error);
 }
 
-static void announce(const char *stage, const GcPicture *picture) {
+static void report_stage(const char *stage, const GcPicture *picture) {
   g_autoptr(GArray) layers = gc_image_get_layers(picture->image);
 
   gc_file_request_stage(stage, 0,
@@ -115,7 +116,7 @@ static gboolean save(Conversion *self, GError **error) {
   const char *extension = gc_file_extension(request->image);
   g_auto(MemoryFile) saved = {0};
 
-  announce(_("saving"), &self->picture);
+  report_stage(_("saving"), &self->picture);
   if (!memory_file_open(&saved, request->scratch,
                         gc_file_format_find(extension) == target ? extension : target->extensions,
                         error) ||
@@ -151,12 +152,13 @@ static gboolean filter_layers(Conversion *self, const GcRecipe *recipe, GError *
     return gc_fail(error, GC_ERROR_FAILED,
                    _("Its layers must be merged to change their size. Use --format tif."));
   if (!gc_picture_to_spool(picture, FALSE, self->opened.path, error) ||
-      !hand_over(self, TRUE, error) || !gc_picture_take_metadata(picture, self->result.path, error))
+      !run_direct_server(self, TRUE, error) ||
+      !gc_picture_take_metadata(picture, self->result.path, error))
     return FALSE;
   if (output_options->strip_gps)
     gc_picture_detach_unknown(picture);
-  announce(_("filtering"), picture);
-  return gc_picture_work(picture, recipe, output_options, self->request->exported, error) &&
+  report_stage(_("filtering"), picture);
+  return gc_picture_process(picture, recipe, output_options, self->request->exported, error) &&
          (!self->request->histogram || draft_histogram(self, error)) && save(self, error);
 }
 
@@ -180,13 +182,13 @@ static gboolean open_in_gimp(Conversion *self, const GcRecipe *recipe, GError **
     return FALSE;
   if (keeps_layers(self))
     return filter_layers(self, recipe, error);
-  announce(_("loading"), &self->picture);
+  report_stage(_("loading"), &self->picture);
   if (!gc_picture_merge(&self->picture, request->image != NULL, error) ||
       !gc_picture_to_spool(&self->picture, TRUE, self->opened.path, error) ||
       !check_undamaged(request, error))
     return FALSE;
   gc_picture_clear(&self->picture);
-  return hand_over(self, FALSE, error) && save_if_spooled(self, error);
+  return run_direct_server(self, FALSE, error) && save_if_spooled(self, error);
 }
 
 gboolean gc_convert_file(GcFileRequest *request, const GcBatchMessage *message,
@@ -199,7 +201,7 @@ gboolean gc_convert_file(GcFileRequest *request, const GcBatchMessage *message,
   /* The direct route would take most raw files for a TIFF of their preview. */
   if (gc_file_format_find(gc_file_extension(request->input)) == &gc_file_raw)
     return open_in_gimp(&self, recipe, error);
-  if (hand_over(&self, FALSE, &cause))
+  if (run_direct_server(&self, FALSE, &cause))
     return save_if_spooled(&self, error);
   if (g_error_matches(cause, GC_ERROR, GC_ERROR_UNAVAILABLE))
     return open_in_gimp(&self, recipe, error);

@@ -1,5 +1,5 @@
-/* What a batch's GIMP does with one file. It opens what the direct route cannot read, saves what
- * that cannot write, and filters only layers that stay layers. */
+/* A GIMP's part in a task: it opens what the direct route cannot read, saves what the direct route
+ * cannot write, and filters only layers that stay layers. */
 #pragma once
 
 #include "batch/server/request.h"

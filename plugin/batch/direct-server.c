@@ -2,7 +2,6 @@
 
 #include "batch/plan/files.h"
 #include "batch/pool/direct-route.h"
-#include "batch/server/protocol.h"
 #include "engine/base/error.h"
 #include "engine/base/socket.h"
 #include "plugin/common/host.h"

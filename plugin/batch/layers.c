@@ -1,8 +1,6 @@
 #include "plugin/batch/layers.h"
 
 #include "batch/server/engine.h"
-#include "engine/base/error.h"
-#include "engine/engine.h"
 #include "plugin/common/drawable.h"
 
 #include <glib/gi18n-lib.h>
@@ -17,32 +15,31 @@ static GcObject add_visible(const GcPicture *picture, GError **error) {
   return GC_NO_OBJECT;
 }
 
-/* A selection that was saved with the file must not limit a batch, so a channel holds it meanwhile.
- */
+/* A file's own selection must not limit a batch, so a channel holds the selection meanwhile. */
 typedef struct {
   GcObject image, channel;
   GArray *selected_layers;
-} SelectionAside;
+} SavedSelection;
 
-static SelectionAside set_selection_aside(GcObject image) {
-  SelectionAside aside = {image, GC_NO_OBJECT, gc_image_get_selected_layers(image)};
+static SavedSelection save_selection(GcObject image) {
+  SavedSelection saved = {image, GC_NO_OBJECT, gc_image_get_selected_layers(image)};
 
   if (!gimp_selection_is_empty(image)) {
-    aside.channel = gimp_selection_save(image);
+    saved.channel = gimp_selection_save(image);
     gimp_selection_none(image);
   }
-  return aside;
+  return saved;
 }
 
-static void restore_selection(const SelectionAside *aside) {
-  if (aside->channel != GC_NO_OBJECT) {
-    gimp_image_select_item(aside->image, GIMP_CHANNEL_OP_REPLACE, aside->channel);
-    gimp_image_remove_channel(aside->image, aside->channel);
+static void restore_selection(const SavedSelection *saved) {
+  if (saved->channel != GC_NO_OBJECT) {
+    gimp_image_select_item(saved->image, GIMP_CHANNEL_OP_REPLACE, saved->channel);
+    gimp_image_remove_channel(saved->image, saved->channel);
   }
-  gc_image_set_selected_layers(aside->image, aside->selected_layers);
-  g_array_unref(aside->selected_layers);
+  gc_image_set_selected_layers(saved->image, saved->selected_layers);
+  g_array_unref(saved->selected_layers);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SelectionAside, restore_selection)
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SavedSelection, restore_selection)
 
 static GcHistogram *count_layer(GcObject layer, const GcBinning *binning, GError **error) {
   g_autoptr(GcDrawable) drawable = gc_drawable_open(layer, FALSE, error);
@@ -89,9 +86,8 @@ typedef struct {
   GcRecurved *recurved;
 } Layers;
 
-/* Takes the array over. */
-static void gather(Layers *self, GArray *taken) {
-  g_autoptr(GArray) items = taken;
+static void collect_layers(Layers *self, GArray *owned) {
+  g_autoptr(GArray) items = owned;
 
   for (guint i = 0; i < items->len; i++) {
     GcObject item = g_array_index(items, GcObject, i);
@@ -99,7 +95,7 @@ static void gather(Layers *self, GArray *taken) {
     if (gimp_item_get_lock_content(item) && gimp_item_set_lock_content(item, FALSE))
       g_array_append_val(self->locked, item);
     if (gimp_item_is_group(item))
-      gather(self, gc_item_get_children(item));
+      collect_layers(self, gc_item_get_children(item));
     else
       g_array_append_val(self->layers, item);
   }
@@ -120,7 +116,7 @@ static void layers_clear(Layers *self) {
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Layers, layers_clear)
 
-/* All that is measured is so for the first layer, before any has changed. */
+/* The whole stack is measured while the first layer is filtered, before any layer has changed. */
 static GcSource *open_slice(GcStack *stack, int index, GError **error) {
   Layers *self = (Layers *)stack;
 
@@ -146,13 +142,13 @@ static gboolean filter_layer(GcObject layer, const GcRecipe *recipe, GcStack *st
 
 gboolean gc_picture_filter(GcPicture *picture, const GcRecipe *recipe, gboolean as_stack,
                            GError **error) {
-  g_auto(SelectionAside) aside = set_selection_aside(picture->image);
+  g_auto(SavedSelection) saved = save_selection(picture->image);
   g_auto(Layers) all = {.layers = g_array_new(FALSE, FALSE, sizeof(GcObject)),
                         .locked = g_array_new(FALSE, FALSE, sizeof(GcObject)),
                         .recipe = recipe};
 
   gc_server_engine_warm();
-  gather(&all, gc_image_get_layers(aside.image));
+  collect_layers(&all, gc_image_get_layers(saved.image));
   all.stack = (GcStack){(int)all.layers->len, open_slice, NULL};
   for (guint i = 0; i < all.layers->len; i++)
     if (!filter_layer(g_array_index(all.layers, GcObject, i), recipe, as_stack ? &all.stack : NULL,
@@ -162,7 +158,7 @@ gboolean gc_picture_filter(GcPicture *picture, const GcRecipe *recipe, gboolean 
 }
 
 GcHistogram *gc_picture_bin(GcPicture *picture, const GcBinning *binning, GError **error) {
-  g_auto(SelectionAside) aside = set_selection_aside(picture->image);
+  g_auto(SavedSelection) saved = save_selection(picture->image);
   GcObject visible = add_visible(picture, error);
 
   if (visible == GC_NO_OBJECT)
@@ -170,6 +166,6 @@ GcHistogram *gc_picture_bin(GcPicture *picture, const GcBinning *binning, GError
 
   GcHistogram *histogram = count_layer(visible, binning, error);
 
-  gimp_image_remove_layer(aside.image, visible);
+  gimp_image_remove_layer(saved.image, visible);
   return histogram;
 }

@@ -1,20 +1,19 @@
 /* What becomes of the layers of a format that has them: merging, filtering and measuring them. */
 #pragma once
 
-#include "engine/base/histogram.h"
 #include "engine/engine.h"
 #include "plugin/batch/picture.h"
 
 G_BEGIN_DECLS
 
-/* Leaves one layer for each page. With @notes_losses, it says what that costs. */
+/* Leaves one layer for each page. With @notes_losses, adds a note for each loss. */
 gboolean gc_picture_merge(GcPicture *picture, gboolean notes_losses, GError **error);
 
 /* Filters every layer by itself. With @as_stack they are measured together. */
 gboolean gc_picture_filter(GcPicture *picture, const GcRecipe *recipe, gboolean as_stack,
                            GError **error);
 
-/* Of the visible layers together. */
+/* The histogram of the visible layers together. */
 GcHistogram *gc_picture_bin(GcPicture *picture, const GcBinning *binning, GError **error);
 
 G_END_DECLS

@@ -19,25 +19,23 @@ static const GimpPrecision linear_precisions[GC_N_TYPES] = {
     [GC_U32] = GIMP_PRECISION_U32_LINEAR,     [GC_HALF] = GIMP_PRECISION_HALF_LINEAR,
     [GC_FLOAT] = GIMP_PRECISION_FLOAT_LINEAR, [GC_DOUBLE] = GIMP_PRECISION_DOUBLE_LINEAR};
 
-static void put_bytes(FILE *file, GBytes *bytes) {
-  if (bytes)
-    fwrite(g_bytes_get_data(bytes, NULL), 1, g_bytes_get_size(bytes), file);
-}
-
 static void put_header(FILE *file, const GcPicture *picture, const GcSource *source,
                        gboolean first) {
   g_autoptr(GBytes) profile = gc_image_profile(picture->image);
-  g_autoptr(GBytes) comment = first ? gc_picture_parasite(picture, COMMENT) : NULL;
+  GimpParasite *comment = first ? gimp_image_get_parasite(picture->image, COMMENT) : NULL;
   GcSpoolHeader header = {.format = source->format,
                           .width = source->width,
                           .height = source->height,
                           .profile_size = profile ? (guint32)g_bytes_get_size(profile) : 0,
-                          .comment_size = comment ? (guint32)g_bytes_get_size(comment) : 0};
+                          .comment_size = comment ? comment->size : 0};
 
   gimp_image_get_resolution(picture->image, &header.per_inch[0], &header.per_inch[1]);
   fwrite(&header, sizeof header, 1, file);
-  put_bytes(file, profile);
-  put_bytes(file, comment);
+  if (profile)
+    fwrite(g_bytes_get_data(profile, NULL), 1, header.profile_size, file);
+  if (comment)
+    fwrite(comment->data, 1, header.comment_size, file);
+  gimp_parasite_free(comment);
 }
 
 static gboolean put_layer(FILE *file, const GcPicture *picture, GcObject layer, gboolean first,
@@ -135,11 +133,10 @@ gboolean gc_picture_take_metadata(GcPicture *picture, const char *path, GError *
 }
 
 static GcObject make_image(const GcSpoolPage *page) {
-  enum { TO_NON_LINEAR = GIMP_PRECISION_U8_NON_LINEAR - GIMP_PRECISION_U8_LINEAR };
   const GcSpoolHeader *header = &page->header;
   GcObject image = gimp_image_new_with_precision(
       header->width, header->height, gc_is_grey(&header->format) ? GIMP_GRAY : GIMP_RGB,
-      linear_precisions[header->format.type] + (header->format.linear ? 0 : TO_NON_LINEAR));
+      linear_precisions[header->format.type] + (header->format.linear ? 0 : GC_TO_NON_LINEAR));
   g_autoptr(GObject) profile = header->profile_size
                                    ? (GObject *)gimp_color_profile_new_from_icc_profile(
                                          page->profile, header->profile_size, NULL)

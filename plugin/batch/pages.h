@@ -5,15 +5,14 @@
 
 G_BEGIN_DECLS
 
-/* Each layer is a page, from the bottom up. Without @with_pixels, one black pixel stands for all.
- */
+/* Each layer is a page, from the bottom up. Without @with_pixels, the only page is one pixel. */
 gboolean gc_picture_to_spool(const GcPicture *picture, gboolean with_pixels, const char *path,
                              GError **error);
 
-/* Makes an empty @picture of a spool. */
+/* Fills an empty @picture from a spool. */
 gboolean gc_picture_from_spool(GcPicture *picture, const char *path, GError **error);
 
-/* Gives it only a spool's tags and comment, in place of its own. */
+/* Replaces the picture's tags and comment with the spool's. */
 gboolean gc_picture_take_metadata(GcPicture *picture, const char *path, GError **error);
 
 G_END_DECLS

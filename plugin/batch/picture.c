@@ -16,14 +16,6 @@ gboolean gc_fail_in_pdb(GError **error, const char *what) {
                  strstr(cause, "returned no return values") ? _("its plug-in crashed") : cause);
 }
 
-GBytes *gc_picture_parasite(const GcPicture *picture, const char *name) {
-  GimpParasite *parasite = gimp_image_get_parasite(picture->image, name);
-  GBytes *value = parasite ? g_bytes_new(parasite->data, parasite->size) : NULL;
-
-  gimp_parasite_free(parasite);
-  return value;
-}
-
 void gc_picture_detach_unknown(const GcPicture *picture) {
   g_auto(GStrv) names = gc_image_list_parasites(picture->image);
 
@@ -38,7 +30,7 @@ gboolean gc_precision_is_linear(GimpPrecision precision) {
   return precision % GIMP_PRECISION_U8_LINEAR == 0;
 }
 
-static gboolean make_fit_to_filter(const GcPicture *picture, GError **error) {
+static gboolean ensure_rgb_or_grey(const GcPicture *picture, GError **error) {
   g_autoptr(GArray) layers = gc_image_get_layers(picture->image);
 
   if (layers->len == 0)
@@ -46,8 +38,9 @@ static gboolean make_fit_to_filter(const GcPicture *picture, GError **error) {
   if (gimp_image_get_base_type(picture->image) != GIMP_INDEXED)
     return TRUE;
   gc_note(picture->notes, GC_NOTE_CHANGE, _("converted from indexed colours to RGB"));
-  return gimp_image_convert_rgb(picture->image) ||
-         gc_fail_in_pdb(error, _("GIMP cannot convert it"));
+  if (!gimp_image_convert_rgb(picture->image))
+    return gc_fail_in_pdb(error, _("GIMP cannot convert it"));
+  return TRUE;
 }
 
 /* XCF and PSD are known by their content too, as the direct route's formats are. */
@@ -80,7 +73,7 @@ gboolean gc_picture_load(GcPicture *picture, const char *path, GError **error) {
   /* GIMP's loaders drop some tags, and GIMP 3 makes some up for every image that it opens. */
   picture->tags = picture->format == &gc_file_xcf ? gimp_image_get_metadata(picture->image)
                                                   : gc_tags_read(path);
-  return make_fit_to_filter(picture, error);
+  return ensure_rgb_or_grey(picture, error);
 }
 
 /* A loader that fails may leave its image behind, so this goes by GIMP's list. */

@@ -15,16 +15,15 @@ typedef struct {
   GcNotes *notes;             /* the caller's */
 } GcPicture;
 
-/* Loads it upright, in RGB or grey. */
+/* Loads the file upright, in RGB or grey. */
 gboolean gc_picture_load(GcPicture *picture, const char *path, GError **error);
 void gc_picture_clear(GcPicture *picture);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GcPicture, gc_picture_clear)
 
-/* The value of an image parasite, or NULL. */
-GBytes *gc_picture_parasite(const GcPicture *picture, const char *name);
-
-/* Other programs keep what they like in parasites, which may tell the place. */
+/* Removes other programs' parasites, which may hold a GPS position. */
 void gc_picture_detach_unknown(const GcPicture *picture);
+
+/* Added to a linear GimpPrecision, gives the non-linear one of the same depth. */
+enum { GC_TO_NON_LINEAR = GIMP_PRECISION_U8_NON_LINEAR - GIMP_PRECISION_U8_LINEAR };
 
 gboolean gc_precision_is_linear(GimpPrecision precision);
 

@@ -1,4 +1,4 @@
-/* The procedures of batch jobs, and with them the list of all. */
+/* The batch's procedures, and the list of all procedures. */
 #pragma once
 
 #include "plugin/common/procedure.h"
@@ -11,7 +11,7 @@ extern const GcProcedure gc_batch_serve_procedure;
 
 GPtrArray *gc_list_procedures(void);
 
-/* By its whole name. NULL if there is none. */
+/* @name includes the prefix. NULL if there is no such procedure. */
 const GcProcedure *gc_find_procedure(const char *name);
 
 G_END_DECLS

@@ -22,7 +22,7 @@ static char *scratch;
 static char *partial; /* of the file in hand */
 static GMutex partial_lock;
 
-/* Whoever would have tidied up after us may have been killed. */
+/* Removes the temporary files first, as the batch may have been killed. */
 static void end_gimp(void) {
   g_mutex_lock(&partial_lock);
   if (partial)
@@ -38,9 +38,9 @@ static double processor_seconds(clockid_t clock) {
   return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
 }
 
-/* A filter may take hours, so it is given time for as long as it works. This thread also sees the
- * batch go away while the main one waits for a loader. */
-static gpointer watch(gpointer data G_GNUC_UNUSED) {
+/* Keeps the batch from timing out while the other threads use the CPU, and ends GIMP if the batch
+ * goes away while the main thread waits for a loader. */
+static gpointer watch_batch(gpointer data G_GNUC_UNUSED) {
   enum { PERIOD_MS = 250 };
   struct pollfd link = {GC_PROTOCOL_FD, POLLRDHUP, 0};
   double reported = 0;
@@ -85,9 +85,9 @@ static void serve(void) {
 
   g_setenv("LANGUAGE", g_getenv(GC_PROTOCOL_ENV_LANGUAGE), TRUE);
   gc_set_pdb_error_handler(GIMP_PDB_ERROR_HANDLER_PLUGIN);
-  gc_drawables_serve_batch();
+  gc_drawables_init_for_batch();
   gc_server_greet(program);
-  g_thread_unref(g_thread_new("watch", watch, NULL));
+  g_thread_unref(g_thread_new("watch", watch_batch, NULL));
 
   g_autoptr(GcBatchMessage) recipe = gc_protocol_receive(gc_protocol_parent());
 
@@ -103,8 +103,7 @@ static void serve(void) {
     serve_file(request, recipe->recipe.text);
 }
 
-/* Only in the session that a batch made for it is there nothing else to lose by killing the group.
- */
+/* end_gimp() kills the process group, which is safe only in a session that a batch has made. */
 static gboolean started_by_batch(void) {
   if (!g_getenv(GC_PROTOCOL_ENV_SCRATCH) || !g_getenv(GC_PROTOCOL_ENV_LANGUAGE) ||
       !gc_protocol_parent())

@@ -73,7 +73,7 @@ static void remove_layout(GimpMetadata *tags) {
         TRY(clear_tag, tags, *name);
 }
 
-static void correct(GimpMetadata *tags, const char *name, int number) {
+static void update_tag(GimpMetadata *tags, const char *name, int number) {
   g_autofree char *text = g_strdup_printf("%d", number);
 
   if (TRY(has_tag, tags, name))
@@ -91,8 +91,8 @@ gboolean gc_tags_write_carrier(GimpMetadata *tags, GcObject image, const char *p
 
   gdk_pixbuf_fill(pixel, 0);
   remove_layout(tags);
-  correct(tags, "Exif.Photo.PixelXDimension", gimp_image_get_width(image));
-  correct(tags, "Exif.Photo.PixelYDimension", gimp_image_get_height(image));
+  update_tag(tags, "Exif.Photo.PixelXDimension", gimp_image_get_width(image));
+  update_tag(tags, "Exif.Photo.PixelYDimension", gimp_image_get_height(image));
   return gdk_pixbuf_save(pixel, path, "png", error, NULL) &&
          gimp_metadata_save_to_file(tags, file, error);
 }

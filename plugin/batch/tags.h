@@ -1,5 +1,4 @@
-/* GIMP's EXIF, XMP and IPTC, on their way to the direct server, which alone edits them, and back.
- */
+/* GIMP's EXIF, XMP and IPTC, on their way to and from the direct server, which edits them. */
 #pragma once
 
 #include "plugin/common/libgimp.h"
@@ -10,7 +9,7 @@ G_BEGIN_DECLS
 GimpMetadata *gc_tags_read(const char *path);
 gboolean gc_tags_any(GimpMetadata *tags);
 
-/* Writes a spool's carrier, if there are any. They become those of @image, without the tags that
+/* Writes the PNG beside a spool, if there are tags. The tags get @image's size, and lose those that
  * say how the old file held its pixels. */
 gboolean gc_tags_write_carrier(GimpMetadata *tags, GcObject image, const char *path,
                                GError **error);

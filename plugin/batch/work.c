@@ -1,6 +1,5 @@
 #include "plugin/batch/work.h"
 
-#include "engine/base/error.h"
 #include "plugin/batch/layers.h"
 
 #include <glib/gi18n-lib.h>
@@ -10,28 +9,28 @@ static gboolean is_floating(GimpPrecision precision) {
 }
 
 /* Linear light in fewer bits would band the shadows. */
-static GimpPrecision choose_precision(GimpPrecision own, const GcOutputOptions *output_options) {
-  enum { TO_NON_LINEAR = GIMP_PRECISION_U8_NON_LINEAR - GIMP_PRECISION_U8_LINEAR };
+static GimpPrecision choose_precision(GimpPrecision own, const GcOutputOptions *options) {
   GimpPrecision own_linear = own - own % GIMP_PRECISION_U8_LINEAR;
-  GimpPrecision linear = output_options->depth == GC_DEPTH_8       ? GIMP_PRECISION_U8_LINEAR
-                         : output_options->depth == GC_DEPTH_16    ? GIMP_PRECISION_U16_LINEAR
-                         : output_options->depth == GC_DEPTH_FLOAT ? GIMP_PRECISION_FLOAT_LINEAR
-                                                                   : own_linear;
+  GimpPrecision linear = options->depth == GC_DEPTH_8       ? GIMP_PRECISION_U8_LINEAR
+                         : options->depth == GC_DEPTH_16    ? GIMP_PRECISION_U16_LINEAR
+                         : options->depth == GC_DEPTH_FLOAT ? GIMP_PRECISION_FLOAT_LINEAR
+                                                            : own_linear;
 
   if (!gc_precision_is_linear(own))
     return linear + (own - own_linear);
-  if (output_options->srgb || (linear < own && !is_floating(linear)))
-    return linear + TO_NON_LINEAR;
+  if (options->srgb || (linear < own && !is_floating(linear)))
+    return linear + GC_TO_NON_LINEAR;
   return linear;
 }
 
 static gboolean set_precision(GcObject image, GimpPrecision precision, GError **error) {
-  return gimp_image_get_precision(image) == precision ||
-         gimp_image_convert_precision(image, precision) ||
-         gc_fail_in_pdb(error, _("GIMP cannot convert it"));
+  if (gimp_image_get_precision(image) != precision &&
+      !gimp_image_convert_precision(image, precision))
+    return gc_fail_in_pdb(error, _("GIMP cannot convert it"));
+  return TRUE;
 }
 
-/* To the profile that GIMP assumes for such an image without one. */
+/* Converts to the ICC profile that GIMP assumes for an image that has none. */
 static gboolean convert_to_srgb(GcObject image, GError **error) {
   const gboolean linear = gc_precision_is_linear(gimp_image_get_precision(image)),
                  grey = gimp_image_get_base_type(image) == GIMP_GRAY;
@@ -42,12 +41,12 @@ static gboolean convert_to_srgb(GcObject image, GError **error) {
                        : (linear ? gimp_color_profile_new_rgb_srgb_linear()
                                  : gimp_color_profile_new_rgb_srgb()));
 
-  return !own ||
-         gimp_color_profile_is_equal(GIMP_COLOR_PROFILE(own), GIMP_COLOR_PROFILE(standard)) ||
-         gimp_image_convert_color_profile(image, GIMP_COLOR_PROFILE(standard),
-                                          GIMP_COLOR_RENDERING_INTENT_RELATIVE_COLORIMETRIC,
-                                          TRUE) ||
-         gc_fail_in_pdb(error, _("GIMP cannot convert it"));
+  if (!own || gimp_color_profile_is_equal(GIMP_COLOR_PROFILE(own), GIMP_COLOR_PROFILE(standard)))
+    return TRUE;
+  if (!gimp_image_convert_color_profile(image, GIMP_COLOR_PROFILE(standard),
+                                        GIMP_COLOR_RENDERING_INTENT_RELATIVE_COLORIMETRIC, TRUE))
+    return gc_fail_in_pdb(error, _("GIMP cannot convert it"));
+  return TRUE;
 }
 
 static gboolean note_clipping(GcPicture *picture, GError **error) {
@@ -60,23 +59,22 @@ static gboolean note_clipping(GcPicture *picture, GError **error) {
   return histogram != NULL;
 }
 
-gboolean gc_picture_work(GcPicture *picture, const GcRecipe *recipe,
-                         const GcOutputOptions *output_options, const GcFileFormat *target,
-                         GError **error) {
+gboolean gc_picture_process(GcPicture *picture, const GcRecipe *recipe,
+                            const GcOutputOptions *options, const GcFileFormat *target,
+                            GError **error) {
   GcObject image = picture->image;
-  GimpPrecision own = gimp_image_get_precision(image),
-                wanted = choose_precision(own, output_options);
-  GimpPrecision deep = choose_precision(own, &(GcOutputOptions){.depth = output_options->depth});
+  GimpPrecision own = gimp_image_get_precision(image), wanted = choose_precision(own, options);
+  GimpPrecision deep = choose_precision(own, &(GcOutputOptions){.depth = options->depth});
 
   if (target->max_bits == 16 && wanted >= GIMP_PRECISION_U32_LINEAR)
     wanted = GIMP_PRECISION_U16_NON_LINEAR;
   if (deep > own && !set_precision(image, deep, error))
     return FALSE;
-  if (recipe && !gc_picture_filter(picture, recipe, output_options->stack, error))
+  if (recipe && !gc_picture_filter(picture, recipe, options->stack, error))
     return FALSE;
   if (is_floating(own) && !is_floating(wanted) && !note_clipping(picture, error))
     return FALSE;
-  if (output_options->srgb && !convert_to_srgb(image, error))
+  if (options->srgb && !convert_to_srgb(image, error))
     return FALSE;
   return set_precision(image, wanted, error);
 }

@@ -8,8 +8,8 @@
 G_BEGIN_DECLS
 
 /* @recipe may be NULL. */
-gboolean gc_picture_work(GcPicture *picture, const GcRecipe *recipe,
-                         const GcOutputOptions *output_options, const GcFileFormat *target,
-                         GError **error);
+gboolean gc_picture_process(GcPicture *picture, const GcRecipe *recipe,
+                            const GcOutputOptions *options, const GcFileFormat *target,
+                            GError **error);
 
 G_END_DECLS

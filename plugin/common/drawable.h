@@ -1,5 +1,4 @@
-/* A GIMP drawable as the engine's source and sink. Like all of libgimp, for the main thread only.
- */
+/* A GIMP drawable as the engine's source and sink. Like libgimp, for the main thread only. */
 #pragma once
 
 #include "engine/engine.h"
@@ -27,14 +26,15 @@ GcSink *gc_drawable_sink(GcDrawable *drawable);
 /* Blends the shadow in through the selection, as one undo step. */
 gboolean gc_drawable_merge(GcDrawable *drawable, GError **error);
 
-/* The profile that its numbers are in, if the engine only comes near its curves; else NULL. */
-GBytes *gc_drawable_odd_profile(const GcDrawable *drawable);
+/* The drawable's ICC profile if the engine only approximates its tone curves; else NULL. */
+GBytes *gc_drawable_inexact_profile(const GcDrawable *drawable);
 
-/* For the rest of this process, which serves a batch. */
-void gc_drawables_serve_batch(void);
+/* Sets libgimp up for a process that serves a batch. Only GIMP 2.10 needs anything. */
+void gc_drawables_init_for_batch(void);
 
 static inline GcRecurved *gc_drawable_recurve(GcDrawable *drawable, const GcRecipe *recipe) {
-  return gc_recurved_new(gc_drawable_source(drawable), gc_drawable_odd_profile(drawable), recipe);
+  return gc_recurved_new(gc_drawable_source(drawable), gc_drawable_inexact_profile(drawable),
+                         recipe);
 }
 
 /* Writes what @recipe makes of the selection's bounds to the sink. */

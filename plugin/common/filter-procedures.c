@@ -1,7 +1,5 @@
 /* A procedure for each filter, made from its descriptor, and those that run recipes. */
-#include "engine/base/error.h"
 #include "engine/base/profile.h"
-#include "engine/engine.h"
 #include "plugin/common/apply.h"
 #include "plugin/common/last-values.h"
 #include "plugin/common/procedure.h"
@@ -39,7 +37,7 @@ static GcRecipe *read_recipe(const GcCall *call, GError **error) {
   return g_steal_pointer(&recipe);
 }
 
-/* Takes @recipe over. It is NULL after a failure. */
+/* Takes over @recipe, which is NULL if reading it has failed. */
 static gboolean apply_recipe(const GcCall *call, GcRecipe *recipe, GError **error) {
   g_autoptr(GcRecipe) owned = recipe;
   gboolean live = call->mode != GIMP_RUN_NONINTERACTIVE && gc_can_stay_live(call->drawables) &&

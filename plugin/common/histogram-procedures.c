@@ -26,7 +26,7 @@ static void set_results(GcFieldValue *results, const GcHistogram *histogram) {
   results[1] = (GcFieldValue){.floats = stats, .count = GC_N_CHANNELS * N_STATS};
 }
 
-static GcHistogram *obtain(const GcCall *call, GError **error) {
+static GcHistogram *get_histogram(const GcCall *call, GError **error) {
   if (call->mode == GIMP_RUN_NONINTERACTIVE)
     return gc_host_histogram(call->drawables.items[0], (int)call->args[ARG_BINS].number, error);
 
@@ -38,7 +38,7 @@ static GcHistogram *obtain(const GcCall *call, GError **error) {
 }
 
 static gboolean run_histogram(const GcCall *call, GError **error) {
-  g_autoptr(GcHistogram) histogram = obtain(call, error);
+  g_autoptr(GcHistogram) histogram = get_histogram(call, error);
 
   if (!histogram)
     return FALSE;
@@ -74,7 +74,7 @@ static gboolean run_export(const GcCall *call, GError **error) {
   return TRUE;
 }
 
-/* The histogram takes the first of these, and the export both. */
+/* The histogram takes only the first argument. */
 static const GcField args[] = {
     {.type = GC_FIELD_INT,
      .name = "bins",

@@ -3,7 +3,6 @@
 #include "engine/base/error.h"
 #include "engine/base/profile.h"
 #include "engine/base/timing.h"
-#include "engine/engine.h"
 #include "plugin/common/drawable.h"
 #include "plugin/common/item.h"
 #include "plugin/common/layer-copy.h"
@@ -76,8 +75,8 @@ static gboolean report_progress(double fraction, gpointer data) {
   return TRUE;
 }
 
-/* Once in each run of GIMP, for each reason. */
-static void give_notice(const GcEngine *engine) {
+/* Shows each reason once in a run of GIMP. */
+static void report_fallback(const GcEngine *engine) {
   const char *reason = gc_engine_fallback_reason(engine);
 
   if (!reason || gc_engine_lacks_card(engine))
@@ -109,7 +108,7 @@ gboolean gc_host_apply(GcObject item, const GcRecipe *recipe, const char *title,
   done = done && gc_drawable_merge(drawable, error);
   gc_timing_add(GC_PHASE_MERGE, since);
   gimp_progress_end();
-  give_notice(engine);
+  report_fallback(engine);
   return done;
 }
 
@@ -132,6 +131,6 @@ GcHistogram *gc_host_bin(GcObject item, const GcBinning *binning, GError **error
   GcHistogram *histogram = gc_engine_bin(engine, gc_drawable_source(drawable), binning,
                                          &(GcProgress){report_progress, &since}, error);
   gimp_progress_end();
-  give_notice(engine);
+  report_fallback(engine);
   return histogram;
 }

@@ -9,9 +9,8 @@ G_BEGIN_DECLS
 /* A file in the folder of the plug-in's program. */
 char *gc_host_program_file(const char *name);
 
-/* A function of gimp-cuda-ui.so. Loading GTK takes as long as the rest of a process's start, and a
- * script's call should not pay for it. So the program has no windows, and hands an interactive call
- * whole to that module, which is the same plug-in with them. Only one copy of the engine runs. */
+/* Loads a function of gimp-cuda-ui.so, which is the same plug-in with windows, and takes over an
+ * interactive call whole. Loading GTK would double the start-up time of a script's call. */
 gpointer gc_host_load_windows(const char *function, GError **error);
 
 void gc_host_bind_translations(void);
@@ -20,7 +19,6 @@ void gc_host_bind_translations(void);
 char *gc_host_worker_path(void);
 GPid gc_host_owner(void);
 
-/* The file for gc_settings_load() and gc_settings_save(). */
 char *gc_host_settings_path(void);
 
 /* An engine with the stored settings, overridden by the environment. */
@@ -30,7 +28,7 @@ GcEngine *gc_host_engine(GError **error);
  * drawable is as it was. */
 gboolean gc_host_apply(GcObject item, const GcRecipe *recipe, const char *title, GError **error);
 
-/* Of the drawable as its live filters show it. */
+/* The histogram of the drawable as its live filters show it. */
 GcHistogram *gc_host_histogram(GcObject item, int bins, GError **error);
 
 /* gc_host_histogram(), over any span. */

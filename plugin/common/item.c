@@ -4,7 +4,7 @@
 
 #include <glib/gi18n-lib.h>
 
-static int number_of(GcObject item) {
+static int item_id(GcObject item) {
 #if GC_GIMP3
   return gimp_item_get_id(item);
 #else
@@ -13,9 +13,9 @@ static int number_of(GcObject item) {
 }
 
 gboolean gc_item_is_in_image(GcObject item) {
-  if (number_of(item) <= 0 || !gimp_item_is_valid(item) || !gimp_item_is_drawable(item))
+  if (item_id(item) <= 0 || !gimp_item_is_valid(item) || !gimp_item_is_drawable(item))
     return FALSE;
-  /* This is refused for an item that is not attached, as one that waits in the undo history. */
+  /* GIMP refuses this call for a detached item, such as one in the undo history. */
   GimpPDBErrorHandler handler = gc_set_pdb_error_handler(GIMP_PDB_ERROR_HANDLER_PLUGIN);
   int x, y, w, h;
   gimp_drawable_mask_intersect(item, &x, &y, &w, &h);
@@ -35,7 +35,7 @@ gboolean gc_item_check_usable(GcObject item, gboolean for_writing, GError **erro
   if (!gc_item_is_in_image(item))
     return gc_fail(error, GC_ERROR_INPUT,
                    _("Drawable %d is not a layer, mask or channel of an open image."),
-                   number_of(item));
+                   item_id(item));
   if (gimp_drawable_is_indexed(item))
     return gc_fail(error, GC_ERROR_INPUT,
                    _("The image is indexed. Convert it first, with Image > Mode > RGB."));
@@ -48,11 +48,12 @@ gboolean gc_item_check_usable(GcObject item, gboolean for_writing, GError **erro
   return TRUE;
 }
 
-gboolean gc_item_merge_shadow(GcObject item, gboolean is_as_read, GcRect written, GError **error) {
+gboolean gc_item_merge_shadow(GcObject item, gboolean is_unchanged, GcRect written,
+                              GError **error) {
   GcRect now;
 
   /* GIMP stays usable during a long call. It would merge pixels that we never wrote as black. */
-  if (!is_as_read || !gimp_drawable_mask_intersect(item, &now.x, &now.y, &now.w, &now.h) ||
+  if (!is_unchanged || !gimp_drawable_mask_intersect(item, &now.x, &now.y, &now.w, &now.h) ||
       memcmp(&now, &written, sizeof now) != 0)
     return gc_fail(
         error, GC_ERROR_FAILED,

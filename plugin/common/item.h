@@ -8,12 +8,11 @@ G_BEGIN_DECLS
 
 gboolean gc_item_is_in_image(GcObject item);
 
-/* Fails, saying what to do, if @item is gone or indexed, or with @for_writing if it is a group or
- * locked. */
+/* Fails if @item is gone or indexed, or with @for_writing if it is a group or locked. */
 gboolean gc_item_check_usable(GcObject item, gboolean for_writing, GError **error);
 
-/* Fails unless the item @is_as_read, and the selection's bounds are still those @written. */
-gboolean gc_item_merge_shadow(GcObject item, gboolean is_as_read, GcRect written, GError **error);
+/* Fails unless @is_unchanged, and the selection's bounds are still @written. */
+gboolean gc_item_merge_shadow(GcObject item, gboolean is_unchanged, GcRect written, GError **error);
 
 /* The ICC profile of an image, or of a layer's. NULL for GIMP's own sRGB, a mask or a channel. */
 GBytes *gc_image_profile(GcObject image);

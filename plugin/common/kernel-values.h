@@ -12,7 +12,7 @@ gboolean gc_step_adopt_scaling(GcStep *step, const GcKernel *kernel, GError **er
 /* A copy that has each file's kernel as text. */
 GcRecipe *gc_recipe_without_files(const GcRecipe *recipe, GError **error);
 
-/* Whether a step names a file that no text can take the place of. No operation can then do it. */
+/* Whether a step needs a file that text cannot replace. No GEGL operation can run such a recipe. */
 gboolean gc_recipe_has_file(const GcRecipe *recipe);
 
 G_END_DECLS

@@ -2,7 +2,6 @@
 
 #include "engine/base/error.h"
 #include "engine/base/profile.h"
-#include "engine/engine.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -29,7 +28,7 @@ gboolean gc_check_values(const GcRecipe *recipe, GError **error) {
   return recipe->len > 0 || gc_fail(error, GC_ERROR_INPUT, _("The recipe has no steps."));
 }
 
-/* NULL, without an error, if there are none. */
+/* NULL, without an error, if no values are stored. */
 static GcRecipe *find_values(const GcProcedure *procedure, GError **error) {
   g_autofree char *key = data_key(procedure);
   g_autofree char *folder = gc_user_file("");

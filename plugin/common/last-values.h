@@ -2,7 +2,6 @@
  * profile holds them for the next time. */
 #pragma once
 
-#include "engine/engine.h"
 #include "plugin/common/procedure.h"
 
 G_BEGIN_DECLS
@@ -16,10 +15,10 @@ gboolean gc_check_values(const GcRecipe *recipe, GError **error);
 /* The defaults if nothing is stored. Fails if what is stored cannot be used. */
 GcRecipe *gc_recall_values(const GcProcedure *procedure, GError **error);
 
-/* The same for a window to start with: a failure costs a message, and gives the defaults. */
+/* Like gc_recall_values(), but a failure shows a message and gives the defaults. */
 GcRecipe *gc_starting_values(const GcProcedure *procedure);
 
-/* A profile that cannot take them costs one message, and stops nothing. */
+/* If the GIMP profile cannot be written, this shows one message and goes on. */
 void gc_remember_values(const GcProcedure *procedure, const GcRecipe *recipe);
 
 /* Whether @recipe is one step of @filter. Every recipe suits NULL, as it does the Recipe dialog. */

@@ -44,13 +44,13 @@ void gc_image_set_selected_layers(GcObject image, const GArray *layers);
 
 GcObject gc_group_layer_new(GcObject image);
 
-/* Whether any that are switched on lie on @drawable. GIMP 2.10 has none. */
+/* Whether a visible live filter lies on @drawable. GIMP 2.10 has none. */
 gboolean gc_has_live_filters(GcObject drawable);
 
-/* Who shows the errors of the PDB calls that follow. Returns who did until now. */
+/* Chooses who shows the errors of later PDB calls. Returns the previous handler. */
 GimpPDBErrorHandler gc_set_pdb_error_handler(GimpPDBErrorHandler handler);
 
-/* Of the last PDB call. */
+/* The outcome of the last PDB call. */
 GimpPDBStatusType gc_get_pdb_status(void);
 const char *gc_get_pdb_error(void);
 

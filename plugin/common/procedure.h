@@ -7,7 +7,7 @@
 G_BEGIN_DECLS
 
 #define GC_PROCEDURE_PREFIX "plug-in-cuda-"
-#define GC_MOST_RESULTS 4
+#define GC_MAX_RESULTS 4
 
 typedef struct GcProcedure GcProcedure;
 typedef struct GcWindows GcWindows;
@@ -29,7 +29,7 @@ typedef struct {
   const char *count_name, *count_help; /* of the length that GIMP 2.10 puts before an array */
 } GcField;
 
-/* The value of one. Those of results are never freed. */
+/* A field's value. A result's value is never freed. */
 typedef struct {
   double number;
   const char *text; /* never NULL in a string argument */
@@ -68,13 +68,12 @@ struct GcProcedure {
   int n_results;
   const GcFilter *filter; /* for a filter's own procedure */
 
-  /* GC_ERROR_INPUT becomes a calling error, GC_ERROR_CANCELLED a cancel, and any other an
-   * execution error. */
+  /* GC_ERROR_INPUT is a calling error, GC_ERROR_CANCELLED a cancel, any other an execution
+   * error. */
   gboolean (*run)(const GcCall *call, GError **error);
 };
 
-/* One for each filter, made from its descriptor, then those that run recipes. Ends with a NULL
- * name. */
+/* A procedure for each filter, then those that run recipes. Ends with a NULL name. */
 const GcProcedure *gc_filter_procedures(void);
 
 extern const GcProcedure gc_histogram_procedure;

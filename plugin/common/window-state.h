@@ -9,7 +9,7 @@ G_BEGIN_DECLS
 gboolean gc_recall_size(const char *name, int *width, int *height);
 void gc_remember_size(const char *name, int width, int height);
 
-/* What the controls of that window showed, in words of its own. Never NULL. */
+/* The state of that window's controls, as strings that the window defines. Never NULL. */
 GStrv gc_recall_words(const char *name);
 void gc_remember_words(const char *name, const char *const *words);
 

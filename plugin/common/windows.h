@@ -1,7 +1,6 @@
 /* What an interactive call needs of the windows. The procedures link no GTK themselves. */
 #pragma once
 
-#include "engine/engine.h"
 #include "plugin/common/histogram-state.h"
 #include "plugin/common/procedure.h"
 

@@ -20,8 +20,8 @@ static const GimpPDBArgType pdb_types[] = {[GC_FIELD_BOOL] = GIMP_PDB_INT32,
                                            [GC_FIELD_STRING] = GIMP_PDB_STRING,
                                            [GC_FIELD_FLOATS] = GIMP_PDB_FLOATARRAY};
 
-/* An array takes two: its length comes first. */
-static GArray *define(const GcField *fields, int count) {
+/* An array takes two definitions: its length comes first. */
+static GArray *define_params(const GcField *fields, int count) {
   GArray *defs = g_array_new(FALSE, FALSE, sizeof(GimpParamDef));
 
   for (const GcField *field = fields; field < fields + count; field++) {
@@ -41,8 +41,8 @@ static int count_leading_args(const GcProcedure *procedure) {
 
 static void install(const GcProcedure *procedure) {
   g_autofree char *name = g_strconcat(GC_PROCEDURE_PREFIX, procedure->name, NULL);
-  g_autoptr(GArray) args = define(procedure->args, procedure->n_args);
-  g_autoptr(GArray) results = define(procedure->results, procedure->n_results);
+  g_autoptr(GArray) args = define_params(procedure->args, procedure->n_args);
+  g_autoptr(GArray) results = define_params(procedure->results, procedure->n_results);
 
   g_array_prepend_vals(args, leading_args, (guint)count_leading_args(procedure));
   gimp_install_procedure(
@@ -102,7 +102,7 @@ static gboolean call(const GcProcedure *procedure, const GcWindows *windows, int
   return procedure->run(&call, error);
 }
 
-/* Returns the length of the reply. */
+/* This and reply_with_error() return the length of the reply. */
 static int reply_with_results(const GcProcedure *procedure, const GcFieldValue *results,
                               GimpParam *reply) {
   int length = 1;
@@ -123,9 +123,8 @@ static int reply_with_results(const GcProcedure *procedure, const GcFieldValue *
   return length;
 }
 
-/* The same. */
 static int reply_with_error(const GcProcedure *procedure, const GError *error, GimpParam *reply) {
-  g_autoptr(GArray) results = define(procedure->results, procedure->n_results);
+  g_autoptr(GArray) results = define_params(procedure->results, procedure->n_results);
   int length = 1;
 
   if (g_error_matches(error, GC_ERROR, GC_ERROR_CANCELLED)) {
@@ -145,10 +144,10 @@ static int reply_with_error(const GcProcedure *procedure, const GError *error, G
 
 void gc_dispatch(const GcWindows *windows, const char *name, int n_args, const GimpParam *args,
                  int *n_results, GimpParam **results) {
-  static GimpParam reply[1 + 2 * GC_MOST_RESULTS];
+  static GimpParam reply[1 + 2 * GC_MAX_RESULTS];
   gint64 since = g_get_monotonic_time();
   const GcProcedure *procedure = gc_find_procedure(name);
-  GcFieldValue values[GC_MOST_RESULTS] = {0};
+  GcFieldValue values[GC_MAX_RESULTS] = {0};
   g_autoptr(GError) error = NULL;
 
   gc_host_bind_translations();

@@ -1,5 +1,4 @@
-/* Registers the procedures, checks each call's arguments, and turns its outcome into a PDB status.
- */
+/* Registers the procedures, checks a call's arguments, and turns its outcome into a PDB status. */
 #pragma once
 
 #include "plugin/common/procedure.h"
@@ -8,7 +7,7 @@ G_BEGIN_DECLS
 
 void gc_install_procedures(void);
 
-/* A GimpRunProc, after @windows. That is NULL in the program: see gc_host_load_windows(). */
+/* A GimpRunProc. @windows is NULL in the program: see gc_host_load_windows(). */
 void gc_dispatch(const GcWindows *windows, const char *name, int n_args, const GimpParam *args,
                  int *n_results, GimpParam **results);
 

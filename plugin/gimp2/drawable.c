@@ -14,7 +14,7 @@ struct GcDrawable {
   GcSink sink;
   gint32 id;
   GcTiles *tiles;
-  GBytes *odd_profile;
+  GBytes *inexact_profile;
 
   GcTiles *mask_tiles; /* the selection, which lies in the image's coordinates */
   GcType mask_type;
@@ -45,7 +45,7 @@ static gboolean read_format(gint32 id, GcFormat *format) {
   return known;
 }
 
-/* These cannot fail: libgimp ends the process if GIMP refuses a tile. */
+/* The callbacks cannot fail: libgimp ends the process if GIMP refuses a tile. */
 static gboolean read_pixels(GcSource *source, GcRect rect, void *pixels, size_t pitch,
                             G_GNUC_UNUSED GError **error) {
   gc_tiles_read(((GcDrawable *)source)->tiles, rect, pixels, pitch);
@@ -130,9 +130,9 @@ GcDrawable *gc_drawable_open(gint32 id, gboolean for_writing, GError **error) {
                        .sink = {write_pixels},
                        .id = id,
                        .tiles = gc_tiles_new(id)};
-  self->odd_profile = gc_item_profile(id);
-  if (gc_profile_describe(self->odd_profile, &self->source.format))
-    g_clear_pointer(&self->odd_profile, g_bytes_unref);
+  self->inexact_profile = gc_item_profile(id);
+  if (gc_profile_describe(self->inexact_profile, &self->source.format))
+    g_clear_pointer(&self->inexact_profile, g_bytes_unref);
   open_selection(self);
   gc_source_changed(&self->source);
   return self;
@@ -143,7 +143,7 @@ void gc_drawable_close(GcDrawable *drawable) {
     return;
   g_clear_pointer(&drawable->tiles, gc_tiles_free);
   g_clear_pointer(&drawable->mask_tiles, gc_tiles_free);
-  g_bytes_unref(drawable->odd_profile);
+  g_bytes_unref(drawable->inexact_profile);
   g_free(drawable);
 }
 
@@ -170,12 +170,12 @@ gboolean gc_drawable_merge(GcDrawable *drawable, GError **error) {
                               drawable->source.selection, error);
 }
 
-void gc_drawables_serve_batch(void) {
+void gc_drawables_init_for_batch(void) {
   gimp_plugin_enable_precision();
   /* The other GIMPs need the cores, and spinning on one that has stalled would pass for work. */
   gc_pipe_never_spin();
 }
 
-GBytes *gc_drawable_odd_profile(const GcDrawable *drawable) {
-  return drawable->odd_profile;
+GBytes *gc_drawable_inexact_profile(const GcDrawable *drawable) {
+  return drawable->inexact_profile;
 }

@@ -8,10 +8,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* One for GIMP, one for the worker, and a reserve, so that spinning never keeps GIMP waiting. */
+/* A core for GIMP, one for the worker, and a reserve, so that spinning never delays GIMP. */
 #define SPARE_CORES 4
 
-static gboolean forbidden;
+static gboolean never_spin;
 
 /* GIMP starts a plug-in as `PROGRAM -gimp READ-FD WRITE-FD ...`. */
 static int find_pipe(void) {
@@ -47,15 +47,15 @@ static gboolean cores_are_idle(void) {
 }
 
 gboolean gc_pipe_begin_burst(void) {
-  static gint64 next_look;
+  static gint64 next_check;
   static gboolean idle;
   gint64 now = g_get_monotonic_time();
 
-  if (forbidden)
+  if (never_spin)
     return FALSE;
-  if (now >= next_look) {
+  if (now >= next_check) {
     idle = cores_are_idle();
-    next_look = now + 20 * G_TIME_SPAN_MILLISECOND;
+    next_check = now + 20 * G_TIME_SPAN_MILLISECOND;
   }
   return idle && from_gimp() >= 0 && fcntl(from_gimp(), F_SETFL, O_NONBLOCK) == 0;
 }
@@ -66,5 +66,5 @@ void gc_pipe_end_burst(gboolean begun) {
 }
 
 void gc_pipe_never_spin(void) {
-  forbidden = TRUE;
+  never_spin = TRUE;
 }

@@ -14,7 +14,7 @@
 struct GcTiles {
   GimpDrawable *drawable;
   int hold_from_y;
-  size_t room, held_bytes;
+  size_t max_held_bytes, held_bytes;
   GPtrArray *held; /* tiles that we keep a reference to */
   int n_prefetched;
 };
@@ -65,11 +65,10 @@ void gc_tiles_free(GcTiles *tiles) {
 
 void gc_tiles_hold(GcTiles *tiles, int y, size_t bytes) {
   tiles->hold_from_y = y;
-  tiles->room = bytes;
+  tiles->max_held_bytes = bytes;
 }
 
-/* libgimp puts tiles on the heap. Holding a whole layer there in small pages would cost a page
- * fault for each. */
+/* libgimp puts tiles on the heap, where a whole layer in small pages costs many page faults. */
 static void grow_heap_in_huge_pages(void) {
   static char *advised;
   char *end = sbrk(0);
@@ -84,7 +83,7 @@ static void grow_heap_in_huge_pages(void) {
 /* Keeps a tile that has just been fetched, if it is wanted and there is room. */
 static gboolean keep(GcTiles *tiles, GimpTile *tile) {
   if (tile->ref_count > 1 || !is_wanted(tiles, tile) ||
-      tiles->held_bytes + tile_bytes(tile) > tiles->room)
+      tiles->held_bytes + tile_bytes(tile) > tiles->max_held_bytes)
     return FALSE;
   g_ptr_array_add(tiles->held, tile);
   tiles->held_bytes += tile_bytes(tile);
@@ -93,7 +92,7 @@ static gboolean keep(GcTiles *tiles, GimpTile *tile) {
   return TRUE;
 }
 
-/* The tile number @i, in reading order, of those that @rect touches; NULL after the last. */
+/* Tile number @i, in reading order, of those that @rect touches; NULL after the last. */
 static GimpTile *nth_tile(GcTiles *tiles, gboolean shadow, GcRect rect, int i) {
   int left = rect.x / GC_TILE, columns = gc_div_up(rect.x + rect.w, GC_TILE) - left;
   int row = rect.y / GC_TILE + i / columns;
@@ -111,7 +110,6 @@ static void prefetch_rows(const char *first, size_t pitch, size_t bytes, int row
       __builtin_prefetch(first + y * pitch + at);
 }
 
-/* Copies what @rect has of the tile. */
 static void copy_out(const GimpTile *tile, GcRect rect, char *pixels, size_t pitch) {
   GcRect whole = tile_rect(tile), part = gc_rect_intersect(whole, rect);
   size_t tile_pitch = (size_t)tile->ewidth * tile->bpp, bytes = (size_t)part.w * tile->bpp;
@@ -150,7 +148,7 @@ gboolean gc_tiles_prefetch(GcTiles *tiles, GcRect rect) {
   for (int i = 0; i < 8; i++) {
     GimpTile *tile = nth_tile(tiles, FALSE, rect, tiles->n_prefetched);
 
-    if (!tile || tiles->held_bytes + tile_bytes(tile) > tiles->room)
+    if (!tile || tiles->held_bytes + tile_bytes(tile) > tiles->max_held_bytes)
       return FALSE;
     tiles->n_prefetched++;
     gimp_tile_ref(tile);

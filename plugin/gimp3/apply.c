@@ -165,18 +165,18 @@ gboolean gc_apply(GcDrawables drawables, const GcRecipe *recipe, const char *tit
     if (!gc_item_check_usable(drawables.items[i], TRUE, error))
       return FALSE;
 
-  g_autoptr(GcRecipe) whole = gc_recipe_without_files(recipe, error);
-  g_autoptr(GcEngine) engine = whole ? gc_host_engine(error) : NULL;
+  g_autoptr(GcRecipe) inlined = gc_recipe_without_files(recipe, error);
+  g_autoptr(GcEngine) engine = inlined ? gc_host_engine(error) : NULL;
 
   if (!engine)
     return FALSE;
   if (drawables.count == 1)
-    return apply_to(drawables.items[0], engine, whole, title, live, error);
+    return apply_to(drawables.items[0], engine, inlined, title, live, error);
 
   GcObject image = gimp_item_get_image(drawables.items[0]);
 
   gimp_image_undo_group_start(image);
-  gboolean done = apply_to_all(drawables, engine, whole, title, live, error);
+  gboolean done = apply_to_all(drawables, engine, inlined, title, live, error);
   gimp_image_undo_group_end(image);
   return done;
 }

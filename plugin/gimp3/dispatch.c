@@ -11,8 +11,6 @@ static int count_args(const GcProcedure *procedure) {
   return procedure->n_args + procedure->n_named_args;
 }
 
-/* Calls */
-
 static GcFieldValue read_arg(GimpProcedureConfig *config, const GcField *field, GPtrArray *texts) {
   g_auto(GValue) value = G_VALUE_INIT;
 
@@ -34,18 +32,18 @@ static GcFieldValue read_arg(GimpProcedureConfig *config, const GcField *field, 
 }
 
 static gboolean call(const GcProcedure *procedure, const GcWindows *windows,
-                     const GcRequest *request, GcFieldValue *results, GError **error) {
+                     const GcGimpCall *gimp_call, GcFieldValue *results, GError **error) {
   g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
   g_autofree GcFieldValue *args = g_new(GcFieldValue, count_args(procedure));
   GcCall call = {.procedure = procedure,
-                 .mode = procedure->has_dialog ? request->mode : GIMP_RUN_NONINTERACTIVE,
-                 .drawables.items = (const GcObject *)request->drawables,
+                 .mode = procedure->has_dialog ? gimp_call->mode : GIMP_RUN_NONINTERACTIVE,
+                 .drawables.items = (const GcObject *)gimp_call->drawables,
                  .args = args,
                  .n_args = count_args(procedure),
                  .results = results,
                  .windows = windows};
 
-  while (request->drawables && request->drawables[call.drawables.count])
+  while (gimp_call->drawables && gimp_call->drawables[call.drawables.count])
     call.drawables.count++;
   if (procedure->target != GC_ON_NOTHING && call.drawables.count == 0)
     return gc_fail(error, GC_ERROR_INPUT, _("drawables is empty. Give a layer, mask or channel."));
@@ -53,7 +51,7 @@ static gboolean call(const GcProcedure *procedure, const GcWindows *windows,
     return gc_fail(error, GC_ERROR_INPUT, _("%s takes one drawable, and got %d."), procedure->name,
                    call.drawables.count);
   for (int i = 0; i < call.n_args; i++)
-    args[i] = read_arg(request->config, &procedure->args[i], texts);
+    args[i] = read_arg(gimp_call->config, &procedure->args[i], texts);
   return procedure->run(&call, error);
 }
 
@@ -86,39 +84,39 @@ static GimpValueArray *reply_with_error(GimpProcedure *to, const GError *error) 
                                           g_error_new_literal(error->domain, error->code, message));
 }
 
-GimpValueArray *gc_dispatch(const GcWindows *windows, const GcRequest *request) {
-  const char *name = gimp_procedure_get_name(request->procedure);
+GimpValueArray *gc_dispatch(const GcWindows *windows, const GcGimpCall *gimp_call) {
+  const char *name = gimp_procedure_get_name(gimp_call->procedure);
   const GcProcedure *procedure = gc_find_procedure(name);
   gint64 since = g_get_monotonic_time();
-  GcFieldValue results[GC_MOST_RESULTS] = {0};
+  GcFieldValue results[GC_MAX_RESULTS] = {0};
   g_autoptr(GError) error = NULL;
 
-  if (!windows && procedure->has_dialog && request->mode == GIMP_RUN_INTERACTIVE) {
-    GimpValueArray *(*with_windows)(const GcRequest *) =
+  if (!windows && procedure->has_dialog && gimp_call->mode == GIMP_RUN_INTERACTIVE) {
+    GimpValueArray *(*with_windows)(const GcGimpCall *) =
         gc_host_load_windows("gc_dispatch_with_windows", &error);
 
-    return with_windows ? with_windows(request) : reply_with_error(request->procedure, error);
+    return with_windows ? with_windows(gimp_call) : reply_with_error(gimp_call->procedure, error);
   }
 
-  gboolean done = call(procedure, windows, request, results, &error);
+  gboolean done = call(procedure, windows, gimp_call, results, &error);
 
   gc_timing_print(name, since);
-  return done ? reply_with_results(request->procedure, procedure, results)
-              : reply_with_error(request->procedure, error);
+  return done ? reply_with_results(gimp_call->procedure, procedure, results)
+              : reply_with_error(gimp_call->procedure, error);
 }
 
 static GimpValueArray *run_on_drawables(GimpProcedure *procedure, GimpRunMode mode,
                                         G_GNUC_UNUSED GimpImage *image, GimpDrawable **drawables,
                                         GimpProcedureConfig *config, G_GNUC_UNUSED gpointer data) {
-  return gc_dispatch(NULL, &(GcRequest){procedure, mode, drawables, config});
+  return gc_dispatch(NULL, &(GcGimpCall){procedure, mode, drawables, config});
 }
 
-static GimpValueArray *run_alone(GimpProcedure *procedure, GimpProcedureConfig *config,
-                                 G_GNUC_UNUSED gpointer data) {
-  GcRequest request = {.procedure = procedure, .config = config};
+static GimpValueArray *run_without_image(GimpProcedure *procedure, GimpProcedureConfig *config,
+                                         G_GNUC_UNUSED gpointer data) {
+  GcGimpCall gimp_call = {.procedure = procedure, .config = config};
 
-  g_object_get(config, "run-mode", &request.mode, NULL);
-  return gc_dispatch(NULL, &request);
+  g_object_get(config, "run-mode", &gimp_call.mode, NULL);
+  return gc_dispatch(NULL, &gimp_call);
 }
 
 static GimpValueArray *run_interpreter(GimpProcedure *procedure, G_GNUC_UNUSED GimpRunMode mode,
@@ -131,8 +129,6 @@ static GimpValueArray *run_interpreter(GimpProcedure *procedure, G_GNUC_UNUSED G
     return reply_with_error(procedure, error);
   return gimp_procedure_new_return_values(procedure, GIMP_PDB_SUCCESS, NULL);
 }
-
-/* Registration */
 
 /* Ranges and choices are in the help, and the procedure checks them. Were they declared, a Python
  * script's wrong value would only be logged, and the call would run with the default. */
@@ -169,7 +165,7 @@ static GimpProcedure *new_procedure(GimpPlugIn *plug_in, const char *name,
   const GimpPDBProcType type = GIMP_PDB_PROC_TYPE_PLUGIN;
 
   if (procedure->target == GC_ON_NOTHING) {
-    GimpProcedure *made = gimp_procedure_new(plug_in, name, type, run_alone, NULL, NULL);
+    GimpProcedure *made = gimp_procedure_new(plug_in, name, type, run_without_image, NULL, NULL);
 
     gimp_procedure_add_enum_argument(made, "run-mode", "Run mode", "The run mode",
                                      GIMP_TYPE_RUN_MODE, GIMP_RUN_NONINTERACTIVE,

@@ -13,9 +13,9 @@ typedef struct {
   GimpRunMode mode;
   GimpDrawable **drawables; /* ends with NULL; may be NULL */
   GimpProcedureConfig *config;
-} GcRequest;
+} GcGimpCall;
 
 /* @windows is NULL in the program: see gc_host_load_windows(). */
-GimpValueArray *gc_dispatch(const GcWindows *windows, const GcRequest *request);
+GimpValueArray *gc_dispatch(const GcWindows *windows, const GcGimpCall *gimp_call);
 
 G_END_DECLS

@@ -9,14 +9,14 @@ struct GcDrawable {
   GcObject item;
   const Babl *own_format, *format; /* GIMP's, and the one that the engine gets */
   gboolean follows_curve;
-  GBytes *odd_profile;
+  GBytes *inexact_profile;
   GeglBuffer *pixels, *shadow;
 
   GeglBuffer *mask; /* the selection, which lies in the image's coordinates */
   int offset_x, offset_y;
 };
 
-/* These cannot fail: libgimp ends the process if GIMP refuses a tile. */
+/* The callbacks cannot fail: libgimp ends the process if GIMP refuses a tile. */
 static gboolean read_pixels(GcSource *source, GcRect rect, void *pixels, size_t pitch,
                             G_GNUC_UNUSED GError **error) {
   const GcDrawable *self = (const GcDrawable *)source;
@@ -66,11 +66,11 @@ static void choose_format(GcDrawable *self) {
   self->own_format = gimp_drawable_get_format(self->item);
   self->format = gc_babl_usable_format(self->own_format);
   self->follows_curve = gc_babl_space(self->format, &space);
-  /* The histogram counts perceptual values, and those at least are then exact. */
+  /* The histogram counts perceptual values, which babl then converts exactly. */
   if (!self->follows_curve && gc_babl_is_linear(self->format))
     self->format = gc_babl_float_format(self->format, FALSE);
   if (!self->follows_curve)
-    self->odd_profile = gc_item_profile(self->item);
+    self->inexact_profile = gc_item_profile(self->item);
   self->source.format = gc_babl_describe(self->format, &space);
 }
 
@@ -99,7 +99,7 @@ void gc_drawable_close(GcDrawable *drawable) {
   g_clear_object(&drawable->pixels);
   g_clear_object(&drawable->shadow);
   g_clear_object(&drawable->mask);
-  g_bytes_unref(drawable->odd_profile);
+  g_bytes_unref(drawable->inexact_profile);
   g_free(drawable);
 }
 
@@ -130,9 +130,9 @@ gboolean gc_drawable_merge(GcDrawable *drawable, GError **error) {
   return gc_item_merge_shadow(drawable->item, exists, drawable->source.selection, error);
 }
 
-GBytes *gc_drawable_odd_profile(const GcDrawable *drawable) {
-  return drawable->odd_profile;
+GBytes *gc_drawable_inexact_profile(const GcDrawable *drawable) {
+  return drawable->inexact_profile;
 }
 
-void gc_drawables_serve_batch(void) {
+void gc_drawables_init_for_batch(void) {
 }

@@ -9,8 +9,8 @@ static void set_flag(GObject *config, const char *name, gboolean on) {
     g_object_set(config, name, on, NULL);
 }
 
-/* Those that gimp_file_load() does not serve. In 3.0 it cannot call a loader that takes a choice.
- * It also makes layers of mipmaps. */
+/* The loaders to call directly: GIMP 3.0's gimp_file_load() cannot call a loader that takes a
+ * choice, and makes layers of mipmaps. */
 static GimpProcedure *special_loader(const char *extension) {
   static const char *const kinds[][2] = {{"dcx", "dcx"}, {"dds", "dds"}, {"eps", "eps"},
                                          {"j2c", "j2k"}, {"j2k", "j2k"}, {"jpc", "j2k"},
@@ -45,7 +45,7 @@ GcObject gc_run_loader(const char *path, const GcFileFormat *format) {
       format == gc_file_format_find(extension) ? special_loader(extension) : NULL;
   GcObject image = loader ? load_with(loader, file) : gimp_file_load(GIMP_RUN_NONINTERACTIVE, file);
 
-  /* The batch's gimprc says to turn it. */
+  /* The batch's gimprc sets the policy to rotate. */
   if (image && format != &gc_file_xcf && !gimp_image_policy_rotate(image, FALSE))
     return GC_NO_OBJECT;
   return image;

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-/* Ends with NULL, as libgimp's own do. */
+/* The array ends with NULL, as libgimp's lists do. */
 static GArray *take_list(gpointer objects) {
   GArray *list = g_array_new(TRUE, FALSE, sizeof(GcObject));
 

@@ -3,6 +3,6 @@
 #include "plugin/gimp3/dispatch.h"
 
 __attribute__((visibility("default"))) GimpValueArray *
-gc_dispatch_with_windows(const GcRequest *request) {
-  return gc_dispatch(&gc_windows, request);
+gc_dispatch_with_windows(const GcGimpCall *gimp_call) {
+  return gc_dispatch(&gc_windows, gimp_call);
 }
