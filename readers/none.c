@@ -15,7 +15,7 @@ char *gc_text_load(G_GNUC_UNUSED const char *path, GError **error) {
   return refuse(error);
 }
 
-GcPictureFile *gc_picture_file_load(G_GNUC_UNUSED const char *path, G_GNUC_UNUSED int most_pixels,
+GcPictureFile *gc_picture_file_load(G_GNUC_UNUSED const char *path, G_GNUC_UNUSED int max_pixels,
                                     GError **error) {
   return refuse(error);
 }

@@ -34,8 +34,8 @@ static GcPictureFile *unpack(GBytes *printed) {
   return g_memdup2(&header, sizeof header);
 }
 
-GcPictureFile *gc_picture_file_load(const char *path, int most_pixels, GError **error) {
-  g_autofree char *program = find_reader(), *most = g_strdup_printf("%d", most_pixels);
+GcPictureFile *gc_picture_file_load(const char *path, int max_pixels, GError **error) {
+  g_autofree char *program = find_reader(), *most = g_strdup_printf("%d", max_pixels);
   g_autoptr(GError) cause = NULL;
   g_autoptr(GBytes) printed = NULL;
 

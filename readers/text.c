@@ -70,7 +70,7 @@ char *gc_text_decode(const char *bytes, gsize length, GError **error) {
   if (text && normalise_text(text, written) && g_utf8_validate(text, -1, NULL))
     return g_steal_pointer(&text);
   gc_fail(error, GC_ERROR_INPUT,
-          _("this is binary data, or text in an encoding that cannot be told; save it as UTF-8 "
+          _("this is binary data, or text in an encoding that cannot be detected; save it as UTF-8 "
             "text or CSV"));
   return NULL;
 }

@@ -23,7 +23,7 @@ gboolean gc_list_filters(char *const *names, GError **error) {
 
   for (char *const *name = names; name && *name; name++) {
     if (!gc_filter_find(*name)) {
-      g_autofree char *shown = gc_printable(*name), *hint = gc_hint_at_filter(*name);
+      g_autofree char *shown = gc_printable(*name), *hint = gc_suggest_filter(*name);
 
       return gc_fail(error, GC_ERROR_INPUT, _("there is no filter \"%s\". %s"), shown, hint);
     }

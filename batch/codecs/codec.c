@@ -108,7 +108,7 @@ GcDocument *gc_document_open_as(const char *path, const GcCodec *codec, const Gc
       document->format = gc_file_format_of(id);
     }
   if (!document->codec) {
-    gc_fail(error, GC_ERROR_UNAVAILABLE, _("It is not in a format that is read without GIMP"));
+    gc_fail(error, GC_ERROR_UNAVAILABLE, _("Its format cannot be read without GIMP"));
     return NULL;
   }
   if (!document->codec->open(document, error) || !complete_pages(document, error))

@@ -109,7 +109,7 @@ Names order_channels(const Imf::ChannelList &channels, GcPage *page) {
 
   for (auto i = channels.begin(); i != channels.end(); ++i) {
     if (i.channel().xSampling != 1 || i.channel().ySampling != 1)
-      throw std::runtime_error(_("its kind of colour is not supported"));
+      throw std::runtime_error(_("its colour model is not supported"));
     all.emplace_back(i.name());
   }
   for (const std::string &name : all)
@@ -126,7 +126,7 @@ Names order_channels(const Imf::ChannelList &channels, GcPage *page) {
   else if (first != all.end())
     bands = {has_float(channels, "Y") ? "Y" : *first};
   else
-    throw std::runtime_error(_("its kind of colour is not supported"));
+    throw std::runtime_error(_("its colour model is not supported"));
   page->model = bands.size() == 3 ? GC_RGB : GC_GREY;
   page->alpha = page->premultiplied = has_float(channels, layer + "A") && bands[0] != layer + "A";
   if (page->alpha)
@@ -205,32 +205,7 @@ void add_page(GcDocument *document, const Imf::Header &stored) {
   read_attributes(page, stored);
 }
 
-/* OpenEXR allocates an attribute's stated size before it finds the file too short. */
-bool holds_attributes(const GcDocument *document) {
-  enum { FIRST = 8, MULTI_PART_AT = 5, MULTI_PART = 0x10, SIZE = 4 };
-  const auto skip_text = [document](size_t at) {
-    return at < document->size ? at +
-                                     strnlen(reinterpret_cast<const char *>(document->data) + at,
-                                             document->size - at) +
-                                     1
-                               : at;
-  };
-
-  for (size_t at = FIRST; at + 1 < document->size;) {
-    if (document->data[at] == 0 &&
-        (!(document->data[MULTI_PART_AT] & MULTI_PART) || document->data[++at] == 0))
-      return true;
-    at = skip_text(skip_text(at));
-    if (!gc_document_holds(document, at, SIZE))
-      return false;
-    at += SIZE + gc_unpack(document->data + at, SIZE, FALSE);
-  }
-  return false;
-}
-
 gboolean open_exr(GcDocument *document, GError **error) try {
-  if (!holds_attributes(document))
-    return gc_fail_cut_short(error);
   // exrmultipart 3.4 leaves the table of chunks empty, so the library is to rebuild a bad one.
   document->state = new Imf::MultiPartInputFile(document->path, 0, true);
   document->free_state = destroy<Imf::MultiPartInputFile>;
@@ -284,7 +259,7 @@ void decode_luminance_and_chroma(const GcDocument *document, const GcPage *page)
 gboolean decode(GcDocument *document, GcPage *page, GError **error) try {
   if (has_luminance_and_chroma(file_of(document).header(page->index))) {
     if (page->index > 0)
-      return gc_fail_unsupported(error, _("its kind of colour is not supported"));
+      return gc_fail_unsupported(error, _("its colour model is not supported"));
     decode_luminance_and_chroma(document, page);
     return TRUE;
   }

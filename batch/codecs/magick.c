@@ -119,7 +119,7 @@ static gboolean read_bmp_header(GcDocument *document, GError **error) {
 
   if (header_end >= BITS + 2 && gc_unpack(data + BITS, 2, FALSE) == 16)
     return gc_fail(error, GC_ERROR_UNAVAILABLE, _("It cannot be read: %s"),
-                   _("its kind of colour is not supported"));
+                   _("its colour model is not supported"));
   if (header_end < END || document->size < END || memcmp(data + SPACE, "DEBM", 4) != 0)
     return TRUE;
 

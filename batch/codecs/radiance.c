@@ -23,7 +23,7 @@ static gboolean read_lines(GcPage *page, const char *header, GError **error) {
 
   for (char **line = lines + 1; *line; line++) {
     if (g_str_has_prefix(*line, "FORMAT=") && !g_str_has_prefix(*line, FORMAT_LINE))
-      return gc_fail_unsupported(error, _("its kind of colour is not supported"));
+      return gc_fail_unsupported(error, _("its colour model is not supported"));
     if (g_str_has_prefix(*line, "PRIMARIES="))
       gc_page_add_stored(page, GC_BLOCK_COLOUR, _("Radiance header"), GC_ID_RADIANCE_PRIMARIES,
                          g_bytes_new(*line, strlen(*line)));

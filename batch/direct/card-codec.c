@@ -16,7 +16,7 @@ static GError *support_error; /* why the card has no JPEG codec */
 
 static GcJpegSupport find_support(void) {
   if (!support && !support_error) {
-    gc_server_engine_warm();
+    gc_server_engine_start();
     support = gc_engine_jpeg_support(gc_server_engine(), &support_error);
   }
   return support;
@@ -111,7 +111,8 @@ gboolean gc_card_may_encode(const GcWriter *writer, const GcPage *page) {
 static GBytes *render(GcRenderer *renderer, const GcSource *source, const GcJpegOutput *output,
                       const GcProgress *progress, GError **error) {
   const GcRect all = gc_renderer_bounds(renderer);
-  const GcJpegShape shape = {all.w, all.h, source->format.channels, output->across, output->down};
+  const GcJpegShape shape = {all.w, all.h, source->format.channels, output->h_subsampling,
+                             output->v_subsampling};
 
   if (!output->model || !gc_jpeg_shape_is_valid(&shape))
     return NULL;

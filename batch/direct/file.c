@@ -98,7 +98,7 @@ gboolean gc_direct_convert(const GcFilePlan *plan, GError **error) {
     gc_note(request->notes, GC_NOTE_LOSS, "%s", source->warning);
   if (source->hides_losses && !request->notes->loss &&
       !(source->format == &gc_file_xcf && plan->target == &gc_file_xcf))
-    request->notes->loss = _("nothing can show that the result keeps all that this format holds");
+    request->notes->loss = _("this format cannot be checked for losses");
   request->exported = spools ? plan->target : NULL;
-  return spools || gc_file_request_deliver(request, draft, error);
+  return spools || gc_file_request_commit(request, draft, error);
 }

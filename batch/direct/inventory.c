@@ -200,7 +200,7 @@ static void compare_timing(const GcDocument *source, const GcDocument *result, G
     return;
   }
   if (source->plays != result->plays)
-    gc_note(notes, GC_NOTE_LOSS, _("it no longer plays as often as it did"));
+    gc_note(notes, GC_NOTE_LOSS, _("its loop count changed"));
   for (int i = 0; i < (int)source->pages->len; i++)
     if (gc_document_page(source, i)->delay_ms != gc_document_page(result, i)->delay_ms)
       gc_note(notes, GC_NOTE_LOSS, _("its timing changed"));

@@ -34,8 +34,9 @@ gboolean gc_check_for_leaks(const GcFilePlan *plan, const GcDocument *result, GE
 
   for (guint i = 0; options->strip_gps && i < result->pages->len; i++)
     if (gc_page_holds_gps(result->pages->pdata[i]))
-      return gc_fail(error, GC_ERROR_FAILED,
-                     _("The result would still tell the place. --strip leaves out all metadata."));
+      return gc_fail(
+          error, GC_ERROR_FAILED,
+          _("The result would still hold a GPS position. --strip leaves out all metadata."));
   if (!plan->copies && !options->keep_attachments &&
       (holds_jpeg(result, 1, result->pixels_at) ||
        holds_jpeg(result, result->pixels_end, result->size)))

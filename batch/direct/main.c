@@ -80,11 +80,11 @@ static void serve_file(const GcBatchMessage *message, const GcRecipe *recipe) {
   }
   if (is_planned) {
     if (recipe || request.histogram)
-      gc_server_engine_warm();
+      gc_server_engine_start();
     gc_direct_convert(&plan, &error);
-    gc_server_engine_review(request.notes);
+    gc_server_engine_note_fallback(request.notes);
   }
-  gc_file_request_answer(&request, error);
+  gc_file_request_send_result(&request, error);
 }
 
 static int serve(void) {
@@ -97,7 +97,7 @@ static int serve(void) {
   /* Pictures reuse each other's memory: fresh pages would cost a tenth of a photograph's time. */
   mallopt(M_MMAP_MAX, 0);
   mallopt(M_TRIM_THRESHOLD, KEPT_HEAP_BYTES);
-  gc_server_greet(NULL);
+  gc_server_send_hello(NULL);
 
   g_autoptr(GcBatchMessage) first = gc_protocol_receive(batch);
   const char *text = first ? first->recipe.text : NULL;
@@ -106,7 +106,7 @@ static int serve(void) {
   if (text && !recipe)
     return EXIT_FAILURE;
   if (first && first->recipe.starts_backend) {
-    gc_server_engine_warm();
+    gc_server_engine_start();
     gc_server_engine();
   }
   for (GcBatchMessage *message; (message = gc_protocol_receive(batch));

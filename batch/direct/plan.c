@@ -17,7 +17,7 @@ static gboolean choose_target(GcFilePlan *plan, GError **error) {
                                   : plan->source->format;
   if (!plan->target || !gc_file_format_is_written(plan->target))
     return gc_fail(error, GC_ERROR_FAILED,
-                   _("Its format is not one that is written. Choose one with --format."));
+                   _("Its format cannot be written. Choose one with --format."));
   if (plan->target->traits & GC_EXPORTED && !request->export)
     return gc_fail(error, GC_ERROR_UNAVAILABLE, _("--via %s cannot write %s"), "direct",
                    plan->target->name);

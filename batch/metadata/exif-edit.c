@@ -292,7 +292,7 @@ GBytes *gc_exif_edit(GBytes *data, guint64 note_at, const GcEdit *edit) {
   const gboolean keeps_note = note && (!edit->strip_gps || clear_note_of_gps(&exif, ifd, note_at));
 
   if (note && !keeps_note)
-    gc_note(edit->notes, GC_NOTE_CHANGE, _("left out its %s, which may tell the place"),
+    gc_note(edit->notes, GC_NOTE_CHANGE, _("left out its %s, which may hold a GPS position"),
             _("maker note"));
   mark_used(&exif, 0, HEADER);
   filter_tags(&exif, ifd, exif.reader.first, keeps_note, gone);

@@ -82,7 +82,7 @@ static gboolean keeps_unknown(const GcPage *page, const GcBlock *block, const Gc
   if (edit->strip_gps) {
     if (contents.picture || !edit->strip)
       gc_note(edit->notes, contents.picture ? GC_NOTE_LOSS : GC_NOTE_CHANGE,
-              _("left out its %s, which may tell the place"), gc_block_name(block));
+              _("left out its %s, which may hold a GPS position"), gc_block_name(block));
     return FALSE;
   }
   if (!edit->new_pixels || (!contents.picture && contents.opaque_bytes < SMALLEST_PICTURE))
@@ -102,7 +102,7 @@ static gboolean keeps_attachments(const GcPage *page, const GcBlock *block, cons
   if (!block->stored && !edit->new_pixels)
     return TRUE;
   if (edit->strip_gps && examine_group(page, block).gps) {
-    gc_note(edit->notes, GC_NOTE_LOSS, _("left out its %s, which may tell the place"), name);
+    gc_note(edit->notes, GC_NOTE_LOSS, _("left out its %s, which may hold a GPS position"), name);
   } else if (!edit->keeps_attachments) {
     gc_note(edit->notes, GC_NOTE_LOSS, _("left out its %s, which may show the old picture"), name);
   } else if (edit->strip || !block->stored) {

@@ -64,7 +64,7 @@ static gboolean keeps_property(const GcXmpNode *property, const GcEdit *edit) {
 
   if (attached && !keeps)
     gc_note(edit->notes, GC_NOTE_LOSS,
-            edit->strip_gps ? _("left out its %s, which may tell the place")
+            edit->strip_gps ? _("left out its %s, which may hold a GPS position")
                             : _("left out its %s, which may show the old picture"),
             _("further pictures"));
   else if (attached && edit->new_pixels)

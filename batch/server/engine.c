@@ -30,7 +30,7 @@ static gpointer ask_status(gpointer unused G_GNUC_UNUSED) {
   return gc_engine_status(engine);
 }
 
-void gc_server_greet(const char *program) {
+void gc_server_send_hello(const char *program) {
   g_autofree char *path = gc_user_file(GC_SETTINGS_FILE);
   g_autoptr(GError) error = NULL;
 
@@ -56,7 +56,7 @@ static gboolean keep_alive(double fraction G_GNUC_UNUSED, gpointer data G_GNUC_U
 
 const GcProgress gc_server_progress = {.report = keep_alive};
 
-void gc_server_engine_warm(void) {
+void gc_server_engine_start(void) {
   if (engine)
     return;
   recreate_engine();
@@ -86,7 +86,7 @@ GcEngine *gc_server_engine(void) {
   return engine;
 }
 
-void gc_server_engine_review(GcNotes *notes) {
+void gc_server_engine_note_fallback(GcNotes *notes) {
   const char *reason = start_thread || !engine ? NULL : gc_engine_fallback_reason(engine);
 
   if (!reason)

@@ -108,7 +108,7 @@ static gboolean commit_histogram(const GcFileRequest *request, gboolean *written
                 written, error);
 }
 
-gboolean gc_file_request_deliver(GcFileRequest *request, int image, GError **error) {
+gboolean gc_file_request_commit(GcFileRequest *request, int image, GError **error) {
   gboolean in_place =
       request->image && request->replace_image &&
       (g_str_equal(request->input, request->image) || gc_same_file(request->input, request->image));
@@ -123,7 +123,7 @@ gboolean gc_file_request_deliver(GcFileRequest *request, int image, GError **err
   /* The input may be the only copy. */
   if (in_place && request->notes->loss)
     return gc_fail(error, GC_ERROR_FAILED,
-                   _("The result may not replace it (%s). Choose another output folder."),
+                   _("The result may not replace the input (%s). Choose another output folder."),
                    request->notes->loss);
   if (in_place && !check_unchanged(request, error))
     return FALSE;
@@ -136,7 +136,7 @@ gboolean gc_file_request_deliver(GcFileRequest *request, int image, GError **err
   return TRUE;
 }
 
-void gc_file_request_answer(const GcFileRequest *request, const GError *error) {
+void gc_file_request_send_result(const GcFileRequest *request, const GError *error) {
   g_autofree char *message = gc_printable(error ? error->message : "");
   const char *extensions = request->exported ? request->exported->extensions : "";
   g_autofree char *exported = g_strndup(extensions, strcspn(extensions, " "));

@@ -47,10 +47,10 @@ char *gc_file_request_histogram_draft(const GcFileRequest *request);
 
 /* Commits the histogram's draft and @image, which is from gc_output_open() or -1. An input is
  * replaced only if no note reports a loss and the input is unchanged. */
-gboolean gc_file_request_deliver(GcFileRequest *request, int image, GError **error);
+gboolean gc_file_request_commit(GcFileRequest *request, int image, GError **error);
 
 /* Sends the "result" message. @error may be NULL. */
-void gc_file_request_answer(const GcFileRequest *request, const GError *error);
+void gc_file_request_send_result(const GcFileRequest *request, const GError *error);
 
 /* Copies a "result" from the server that has done the work into @request. */
 gboolean gc_file_request_read_result(GcFileRequest *request, const GcBatchMessage *answer,

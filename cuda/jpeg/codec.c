@@ -13,3 +13,7 @@ void gc_jpeg_close(void) {
   gc_coders_close(&gc_jpeg_group_decoders);
   gc_coders_close(&gc_jpeg_encoders);
 }
+
+gboolean gc_jpeg_wants_hardware(void) {
+  return gc_nvjpeg_wants_hardware();
+}

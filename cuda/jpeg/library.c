@@ -1,6 +1,5 @@
 #include "cuda/jpeg/library.h"
 
-#include "cuda/jpeg/codec.h"
 #include "cuda/jpeg/video-library.h"
 #include "engine/base/error.h"
 #include "engine/cpu/cpu.h"
@@ -40,7 +39,7 @@ static gboolean find_calls(void *library) {
   return found;
 }
 
-gboolean gc_jpeg_wants_hardware(void) {
+gboolean gc_nvjpeg_wants_hardware(void) {
   const char *choice = g_getenv("GIMP_CUDA_HARDWARE_JPEG");
 
   return choice && *choice ? !g_str_equal(choice, "0")
@@ -53,8 +52,8 @@ static gboolean start(GError **error) {
   if (!library || !find_calls(library))
     return gc_fail(error, GC_ERROR_DECLINED, _("nvJPEG cannot be loaded: %s"), dlerror());
   gc_nvjpeg.hardware =
-      gc_jpeg_wants_hardware() && GC_NVJPEG(NULL, CreateEx, NVJPEG_BACKEND_HARDWARE, NULL, NULL,
-                                            NVJPEG_FLAGS_DEFAULT, &gc_nvjpeg.handle);
+      gc_nvjpeg_wants_hardware() && GC_NVJPEG(NULL, CreateEx, NVJPEG_BACKEND_HARDWARE, NULL, NULL,
+                                              NVJPEG_FLAGS_DEFAULT, &gc_nvjpeg.handle);
   if (!gc_nvjpeg.hardware) {
     gc_video_library_hide();
     if (!GC_NVJPEG(error, CreateEx, NVJPEG_BACKEND_DEFAULT, NULL, NULL, NVJPEG_FLAGS_DEFAULT,
@@ -85,7 +84,8 @@ nvjpegChromaSubsampling_t gc_nvjpeg_subsampling(const GcJpegShape *shape) {
   static const nvjpegChromaSubsampling_t table[2][2] = {{NVJPEG_CSS_444, NVJPEG_CSS_422},
                                                         {NVJPEG_CSS_440, NVJPEG_CSS_420}};
 
-  return shape->channels == 1 ? NVJPEG_CSS_GRAY : table[shape->down - 1][shape->across - 1];
+  return shape->channels == 1 ? NVJPEG_CSS_GRAY
+                              : table[shape->v_subsampling - 1][shape->h_subsampling - 1];
 }
 
 nvjpegImage_t gc_nvjpeg_image(const GcJpegPlanes *planes) {

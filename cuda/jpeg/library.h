@@ -44,3 +44,5 @@ gboolean gc_nvjpeg_check(nvjpegStatus_t status, const char *call, GError **error
 
 nvjpegChromaSubsampling_t gc_nvjpeg_subsampling(const GcJpegShape *shape);
 nvjpegImage_t gc_nvjpeg_image(const GcJpegPlanes *planes);
+
+gboolean gc_nvjpeg_wants_hardware(void);

@@ -32,12 +32,13 @@ GC_DEVICE int further(int at, int factor, int length) {
  * alternately. */
 GC_DEVICE int chroma(const GcJpegPlanes &planes, int c, int x, int y) {
   const GcJpegShape &shape = planes.shape;
-  const int x0 = x >> (shape.across - 1), x1 = further(x, shape.across, shape.width);
-  const int y0 = y >> (shape.down - 1), y1 = further(y, shape.down, shape.height);
+  const int x0 = x >> (shape.h_subsampling - 1), x1 = further(x, shape.h_subsampling, shape.width);
+  const int y0 = y >> (shape.v_subsampling - 1), y1 = further(y, shape.v_subsampling, shape.height);
   const int sum = 9 * sample(planes, c, x0, y0) + 3 * sample(planes, c, x1, y0) +
                   3 * sample(planes, c, x0, y1) + sample(planes, c, x1, y1);
-  const int half =
-      shape.across == shape.down ? 8 - (x & 1) : 4 + 4 * ((shape.down == 1 ? x : y) & 1);
+  const int half = shape.h_subsampling == shape.v_subsampling
+                       ? 8 - (x & 1)
+                       : 4 + 4 * ((shape.v_subsampling == 1 ? x : y) & 1);
 
   return ((sum + half) >> 4) - 128;
 }
@@ -81,8 +82,8 @@ __global__ void jpeg_split(const Conversion c) {
 
   if (!gc_find_pixel(c.rect, column, row))
     return;
-  for (int y = row * shape.down; y < (row + 1) * shape.down; y++) {
-    for (int x = column * shape.across; x < (column + 1) * shape.across; x++) {
+  for (int y = row * shape.v_subsampling; y < (row + 1) * shape.v_subsampling; y++) {
+    for (int x = column * shape.h_subsampling; x < (column + 1) * shape.h_subsampling; x++) {
       const uint8_t *in = pixel(c.picture, min(x, shape.width - 1), min(y, shape.height - 1));
 
       if (shape.channels == 1) {
@@ -95,15 +96,15 @@ __global__ void jpeg_split(const Conversion c) {
       cr += (32768 * r - 27439 * g - 5329 * b + CENTRE) >> 16;
     }
   }
-  const int n = shape.across * shape.down;
-  const int half = shape.across == 2 ? n / 2 - 1 + (column & 1) : n / 2;
+  const int n = shape.h_subsampling * shape.v_subsampling;
+  const int half = shape.h_subsampling == 2 ? n / 2 - 1 + (column & 1) : n / 2;
   sample(c.planes, 1, column, row) = uint8_t((cb + half) / n);
   sample(c.planes, 2, column, row) = uint8_t((cr + half) / n);
 }
 
 GcRect chroma_bounds(const GcJpegShape &shape) {
-  return {0, 0, gc_div_up(shape.width, MCU_SIDE) * MCU_SIDE / shape.across,
-          gc_div_up(shape.height, MCU_SIDE) * MCU_SIDE / shape.down};
+  return {0, 0, gc_div_up(shape.width, MCU_SIDE) * MCU_SIDE / shape.h_subsampling,
+          gc_div_up(shape.height, MCU_SIDE) * MCU_SIDE / shape.v_subsampling};
 }
 
 } // namespace
@@ -112,7 +113,7 @@ GcJpegPlanes gc_jpeg_planes(GcRun *run, const GcJpegShape *shape) {
   GcJpegPlanes planes = {*shape, {}, gc_align(size_t(shape->width), PITCH_ALIGN)};
 
   for (int c = 0; c < shape->channels; c++) {
-    size_t rows = size_t(chroma_bounds(*shape).h) * (c == 0 ? shape->down : 1);
+    size_t rows = size_t(chroma_bounds(*shape).h) * (c == 0 ? shape->v_subsampling : 1);
 
     planes.data[c] = static_cast<uint8_t *>(gc_run_scratch(run, planes.pitch * rows));
   }

@@ -214,8 +214,8 @@ bool are_in_step(const std::vector<Walk> &walks) {
 
 bool totals_match(const std::vector<Walk> &walks, const GcJpegInput &input, const Scan &scan) {
   const GcJpegShape &shape = input.shape;
-  const int n_mcus =
-      gc_div_up(shape.width, 8 * shape.across) * gc_div_up(shape.height, 8 * shape.down);
+  const int n_mcus = gc_div_up(shape.width, 8 * shape.h_subsampling) *
+                     gc_div_up(shape.height, 8 * shape.v_subsampling);
   int64_t n_blocks = 0, n_restarts = 0;
 
   for (const Walk &walk : walks) {
@@ -250,7 +250,7 @@ void gc_jpeg_check_scan(GcRun *run, const GcJpegInput *input, const uint8_t *fil
     codes.push_back(make_codes(input->tables[i / 2][i % 2], i % 2 == 0));
   scan.size = input->scan_end - input->scan_start;
   scan.n_chunks = gc_div_up(scan.size, CHUNK_BYTES);
-  scan.luma_blocks = shape.across * shape.down;
+  scan.luma_blocks = shape.h_subsampling * shape.v_subsampling;
   scan.mcu_blocks = scan.luma_blocks + shape.channels - 1;
   scan.interval_blocks = input->restart_interval * scan.mcu_blocks;
   scan.data = upload(run, run->dry ? nullptr : file + input->scan_start, size_t(scan.size) + 2);

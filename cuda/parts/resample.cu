@@ -62,7 +62,7 @@ __global__ void resample_x(const Args a) {
   int x, y;
 
   if (gc_find_pixel(a.rect, x, y))
-    *gc_plane_at(&a.out, x, y) = a.r.shrink ? gc_shrink_across(&a.r, &a.in, x, y)
+    *gc_plane_at(&a.out, x, y) = a.r.shrink ? gc_shrink_x(&a.r, &a.in, x, y)
                                             : gc_expand(&a.r, gc_plane_at(&a.in, 0, y), 1, x);
 }
 

@@ -66,7 +66,7 @@ static gboolean encode(GcCard *card, GcPipeline *pipeline, const GcMessage *mess
     return FALSE;
 
   GcJpegShape shape = {result.width, result.height, result.format.channels, 0, 0};
-  g_variant_get(message->body, "(ii@ay)", &shape.across, &shape.down, &bytes);
+  g_variant_get(message->body, "(ii@ay)", &shape.h_subsampling, &shape.v_subsampling, &bytes);
   if (!result.data || result.format.type != GC_U8 || !gc_jpeg_shape_is_valid(&shape))
     return gc_malformed("nothing to encode", error);
 

@@ -20,7 +20,7 @@ typedef struct {
 } GcPictureFile;
 
 /* The error is GC_ERROR_UNAVAILABLE if the file is no picture, and else GC_ERROR_INPUT. */
-GcPictureFile *gc_picture_file_load(const char *path, int most_pixels, GError **error);
+GcPictureFile *gc_picture_file_load(const char *path, int max_pixels, GError **error);
 
 static inline void gc_picture_file_free(GcPictureFile *picture) {
   g_free(picture->pixels);

@@ -27,15 +27,15 @@ typedef struct {
 void gc_cpu_stop_threads(GcCpuRun *run);
 
 /* Does item @index of a loop. @scratch is this thread's own. */
-typedef void (*GcCpuTask)(const void *data, int index, void *scratch);
+typedef void (*GcCpuFunc)(const void *data, int index, void *scratch);
 
-void gc_cpu_for(GcRun *run, int n, size_t scratch_bytes, GcCpuTask func, const void *data);
+void gc_cpu_for(GcRun *run, int n, size_t scratch_bytes, GcCpuFunc func, const void *data);
 
 /* Does one tile of gc_cpu_for_tiles(), which is at most @w x @h. */
-typedef void (*GcCpuTileTask)(const void *data, GcRect tile, void *scratch);
+typedef void (*GcCpuTileFunc)(const void *data, GcRect tile, void *scratch);
 
 void gc_cpu_for_tiles(GcRun *run, GcRect rect, int w, int h, size_t scratch_bytes,
-                      GcCpuTileTask func, const void *data);
+                      GcCpuTileFunc func, const void *data);
 
 /* Adds a thread's own counts to a stage's counters, atomically. */
 void gc_cpu_add_counts(uint64_t *counters, const uint32_t *counts, size_t n);

@@ -46,7 +46,7 @@ GC_VECTORISED static void resample_x(const void *data, GcRect tile, G_GNUC_UNUSE
 
   for (int y = tile.y; y < tile.y + tile.h; y++)
     for (int x = tile.x; x < tile.x + tile.w; x++)
-      *gc_plane_at(args->out, x, y) = r.shrink ? gc_shrink_across(&r, args->in, x, y)
+      *gc_plane_at(args->out, x, y) = r.shrink ? gc_shrink_x(&r, args->in, x, y)
                                                : gc_expand(&r, gc_plane_at(args->in, 0, y), 1, x);
 }
 
@@ -66,7 +66,7 @@ GC_VECTORISED static void expand_y(const void *data, GcRect tile, G_GNUC_UNUSED 
 
 void gc_cpu_resample(GcRun *run, const GcResampling *resampling, const GcView *in,
                      const GcView *out, GcRect rect) {
-  GcCpuTileTask vertical = resampling->shrink ? shrink_y : expand_y;
+  GcCpuTileFunc vertical = resampling->shrink ? shrink_y : expand_y;
 
   gc_cpu_for_tiles(run, rect, TILE_W, TILE_H, 0, resampling->vertical ? vertical : resample_x,
                    &(Args){resampling, in, out});

@@ -8,7 +8,7 @@
 
 typedef struct {
   GcCpuRun *run;
-  GcCpuTask func;
+  GcCpuFunc func;
   const void *data;
   char *scratch;
   size_t scratch_bytes;
@@ -56,7 +56,7 @@ static gboolean start_threads(GcCpuRun *run) {
   return !run->run.error;
 }
 
-void gc_cpu_for(GcRun *run, int n, size_t scratch_bytes, GcCpuTask func, const void *data) {
+void gc_cpu_for(GcRun *run, int n, size_t scratch_bytes, GcCpuFunc func, const void *data) {
   if (run->ops->map != gc_cpu_map) {
     if (!run->error)
       gc_fail(&run->error, GC_ERROR_FAILED,
@@ -97,7 +97,7 @@ void gc_cpu_for(GcRun *run, int n, size_t scratch_bytes, GcCpuTask func, const v
 typedef struct {
   GcRect rect;
   int w, h;
-  GcCpuTileTask func;
+  GcCpuTileFunc func;
   const void *data;
 } Tiling;
 
@@ -111,7 +111,7 @@ static void do_tile(const void *data, int index, void *scratch) {
 }
 
 void gc_cpu_for_tiles(GcRun *run, GcRect rect, int w, int h, size_t scratch_bytes,
-                      GcCpuTileTask func, const void *data) {
+                      GcCpuTileFunc func, const void *data) {
   gc_cpu_for(run, gc_div_up(rect.w, w) * gc_div_up(rect.h, h), scratch_bytes, do_tile,
              &(Tiling){rect, w, h, func, data});
 }

@@ -38,7 +38,7 @@ static char *make_hint(const Candidates *candidates, const char *word) {
   return g_strdup_printf(_("The choices are: %s"), list);
 }
 
-char *gc_hint_at_filter(const char *word) {
+char *gc_suggest_filter(const char *word) {
   const Candidates candidates = {g_strv_builder_new(), g_strv_builder_new()};
 
   for (const GcFilter *const *filter = gc_filters; *filter; filter++)
@@ -46,7 +46,7 @@ char *gc_hint_at_filter(const char *word) {
   return make_hint(&candidates, word);
 }
 
-char *gc_hint_at_param(const GcFilter *filter, const char *word) {
+char *gc_suggest_param(const GcFilter *filter, const char *word) {
   const Candidates candidates = {g_strv_builder_new(), g_strv_builder_new()};
 
   for (int i = 0; i < filter->n_params; i++)

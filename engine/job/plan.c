@@ -154,10 +154,11 @@ gboolean gc_plan_job(const GcJob *job, GcRun *run, gboolean arena_on_host, size_
     if (bytes <= budget)
       break;
     if (!shrink_at_any_cost(plan, &max_slots))
-      return gc_fail(error, GC_ERROR_BUDGET,
-                     _("This job needs %lu MB of working memory, and the budget is %lu MB. Raise "
-                       "GIMP_CUDA_MEMORY_MB, or use a smaller radius or fewer steps."),
-                     (unsigned long)((bytes >> 20) + 1), (unsigned long)(budget >> 20));
+      return gc_fail(
+          error, GC_ERROR_BUDGET,
+          _("This recipe needs %lu MB of working memory, and the budget is %lu MB. Raise "
+            "GIMP_CUDA_MEMORY_MB, or use a smaller radius or fewer steps."),
+          (unsigned long)((bytes >> 20) + 1), (unsigned long)(budget >> 20));
   }
   if (job->resident)
     enlarge_bands(job, run, budget, plan);

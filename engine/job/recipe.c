@@ -105,7 +105,7 @@ static gboolean refuse_filter(Parser *parser, const char *name, const char *star
     return FAIL(parser, start, _("\"%s\" is not a filter. A value with spaces needs quotes."),
                 shown);
 
-  g_autofree char *hint = gc_hint_at_filter(name);
+  g_autofree char *hint = gc_suggest_filter(name);
 
   return FAIL(parser, start, _("there is no filter \"%s\". %s"), shown, hint);
 }
@@ -135,7 +135,7 @@ static gboolean refuse_param(Parser *parser, const char *name, const char *start
   if (filter->n_params == 0)
     return FAIL(parser, start, _("%s has no parameters"), filter->name);
 
-  g_autofree char *hint = gc_hint_at_param(filter, name);
+  g_autofree char *hint = gc_suggest_param(filter, name);
 
   return FAIL(parser, start, _("%s has no parameter \"%s\". %s"), filter->name, shown, hint);
 }

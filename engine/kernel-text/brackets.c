@@ -175,7 +175,7 @@ GcKernel *gc_kernel_read_brackets(GcScan *scan) {
     gboolean call = opener != scan->at && *opener == '(';
 
     if (call && !is_constructor(scan->at, opener))
-      return gc_scan_fail(scan, scan->at, _("functions are not worked out; paste their result"));
+      return gc_scan_fail(scan, scan->at, _("functions are not evaluated; paste their result"));
     if (depth == MAX_DEPTH)
       return gc_scan_fail(scan, opener, _("a kernel has only rows and columns"));
     lists = call ? 0 : lists + 1;

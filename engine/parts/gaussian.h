@@ -44,7 +44,7 @@ GC_INLINE GcVec gc_spline(float t) {
 }
 
 /* A cell of a horizontal shrink, from a plane. */
-GC_INLINE GcVec gc_shrink_across(const GcResampling *r, const GcView *in, int cell, int y) {
+GC_INLINE GcVec gc_shrink_x(const GcResampling *r, const GcView *in, int cell, int y) {
   GcReading reading = {r->weighting.reading.border, in->format.linear, false};
   int centre = (r->first + cell) * r->factor;
   GcVec sum = gc_splat(0);

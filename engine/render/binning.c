@@ -31,7 +31,7 @@ static GcHistogram *count_in(const Binner *self, GcRange range) {
   g_autoptr(GcRecipe) recipe = gc_recipe_new();
 
   if (!step) {
-    gc_fail(self->error, GC_ERROR_INPUT, _("The range is too narrow to count in"));
+    gc_fail(self->error, GC_ERROR_INPUT, _("The histogram's range is too narrow"));
     return NULL;
   }
   g_ptr_array_add(recipe, step);

@@ -30,7 +30,7 @@ GBytes *gc_card_jpeg_decode(GcDispatcher *dispatcher, int fd, const GcJpegInput 
 
 GBytes *gc_card_jpeg_encode(GcDispatcher *dispatcher, const GcJpegOutput *output, GError **error) {
   GVariant *body =
-      g_variant_new("(ii@ay)", output->across, output->down,
+      g_variant_new("(ii@ay)", output->h_subsampling, output->v_subsampling,
                     g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, output->model, TRUE));
   const GcQuery query = {GC_WIRE_ENCODE, GC_WIRE_ENCODED, body, -1};
   g_auto(GcMessage) reply = GC_MESSAGE_INIT;

@@ -88,7 +88,8 @@ static gboolean reserve_memory(Cpu *self, size_t bytes, GError **error) {
   release_memory(self);
   void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (memory == MAP_FAILED)
-    return gc_fail(error, GC_ERROR_MEMORY, _("This job needs %lu MB of memory, which is not free."),
+    return gc_fail(error, GC_ERROR_MEMORY,
+                   _("This recipe needs %lu MB of memory, which is not free."),
                    (unsigned long)(bytes >> 20) + 1);
   madvise(memory, bytes, MADV_HUGEPAGE);
   self->memory = memory;

@@ -27,7 +27,7 @@ typedef struct {
 /* The caller fills in the fields from `job` to `span` after this. */
 void gc_pass_init(GcPass *pass);
 
-/* If @backend is still ready from a pass of the same job, nothing is planned again. */
+/* If @backend is still ready from a pass of the same batch, nothing is planned again. */
 gboolean gc_pass_run(GcPass *pass, GcBackend *backend, GError **error);
 
 G_END_DECLS

@@ -104,7 +104,7 @@ static gboolean read_channel(Reader *r, int *curve, unsigned *seen) {
   for (*curve = 0; *curve < GC_N_CURVES && !is_word(r, gc_channel_names[*curve]);)
     ++*curve;
   if (*curve == GC_N_CURVES)
-    return FAIL(r, _("this is no channel of GIMP's"));
+    return FAIL(r, _("this is not one of GIMP's channels"));
   if (*seen >> *curve & 1)
     return FAIL(r, _("the file holds several settings. Export one of them from GIMP's Curves."));
   *seen |= 1u << *curve;

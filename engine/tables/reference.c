@@ -82,7 +82,7 @@ static GcAsset *load(const char *path, GError **error) {
   if (count(picture, reference))
     return gc_asset_new((GcShape){GC_REFERENCE_LEVELS, GC_REFERENCE_ROWS, 1},
                         g_bytes_new_take(g_steal_pointer(&reference), sizeof(GcReference)));
-  gc_fail(error, GC_ERROR_INPUT, _("it has no pixel that can be seen"));
+  gc_fail(error, GC_ERROR_INPUT, _("it has no visible pixel"));
   return NULL;
 }
 

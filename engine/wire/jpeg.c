@@ -15,7 +15,8 @@ gboolean gc_jpeg_shape_is_valid(const GcJpegShape *shape) {
 
   return within(shape->width, 1, LONGEST_SIDE) && within(shape->height, 1, LONGEST_SIDE) &&
          (shape->channels == 1 || shape->channels == 3) &&
-         within(shape->across, 1, max_subsampling) && within(shape->down, 1, max_subsampling);
+         within(shape->h_subsampling, 1, max_subsampling) &&
+         within(shape->v_subsampling, 1, max_subsampling);
 }
 
 gboolean gc_jpeg_input_is_valid(const GcJpegInput *input) {

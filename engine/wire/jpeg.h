@@ -19,8 +19,8 @@ typedef enum {
 
 typedef struct {
   int width, height;
-  int channels;     /* 1 for grey, 3 for YCbCr */
-  int across, down; /* horizontal and vertical chroma subsampling: 1 or 2 */
+  int channels;                     /* 1 for grey, 3 for YCbCr */
+  int h_subsampling, v_subsampling; /* of the chroma: 1 or 2 */
 } GcJpegShape;
 
 /* As a DHT segment has it: how many codes have each length from 1, and what they stand for. */
@@ -38,7 +38,7 @@ typedef struct {
 } GcJpegInput;
 
 typedef struct {
-  int across, down;
+  int h_subsampling, v_subsampling;
   GBytes *model; /* any JPEG with the wanted quantisation tables */
 } GcJpegOutput;
 

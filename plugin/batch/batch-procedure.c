@@ -161,8 +161,8 @@ const GcProcedure gc_batch_procedure = {
         "An output keeps its input's name, format, depth, alpha, profile and metadata, and "
         "appears only when it is whole. A file that fails does not stop the others. The options "
         "are --recursive, --format, --name, --depth, --srgb, --use-profile, --quality, --strip, "
-        "--strip-gps, --keep-dates, --overwrite, --skip-existing, --histogram, "
-        "--histogram-format, --bins, --jobs, --via and --timeout.",
+        "--strip-gps, --keep-attachments, --keep-dates, --overwrite, --skip-existing, --histogram, "
+        "--histogram-format, --bins, --range, --stack, --jobs, --via, --codec and --timeout.",
     .args = args,
     .n_args = G_N_ELEMENTS(args),
     .results = results,

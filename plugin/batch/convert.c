@@ -126,7 +126,7 @@ static gboolean save(Conversion *self, GError **error) {
 
   g_auto(GcDraft) copy = gc_output_copy(saved.path, request->image, error);
 
-  return copy >= 0 && gc_file_request_deliver(request, copy, error);
+  return copy >= 0 && gc_file_request_commit(request, copy, error);
 }
 
 static gboolean save_if_spooled(Conversion *self, GError **error) {

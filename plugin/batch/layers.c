@@ -44,7 +44,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SavedSelection, restore_selection)
 static GcHistogram *count_layer(GcObject layer, const GcBinning *binning, GError **error) {
   g_autoptr(GcDrawable) drawable = gc_drawable_open(layer, FALSE, error);
 
-  gc_server_engine_warm();
+  gc_server_engine_start();
   return drawable ? gc_engine_bin(gc_server_engine(), gc_drawable_source(drawable), binning,
                                   &gc_server_progress, error)
                   : NULL;
@@ -147,7 +147,7 @@ gboolean gc_picture_filter(GcPicture *picture, const GcRecipe *recipe, gboolean 
                         .locked = g_array_new(FALSE, FALSE, sizeof(GcObject)),
                         .recipe = recipe};
 
-  gc_server_engine_warm();
+  gc_server_engine_start();
   collect_layers(&all, gc_image_get_layers(saved.image));
   all.stack = (GcStack){(int)all.layers->len, open_slice, NULL};
   for (guint i = 0; i < all.layers->len; i++)

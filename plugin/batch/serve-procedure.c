@@ -75,9 +75,9 @@ static void serve_file(const GcBatchMessage *message, const char *recipe_text) {
     recipe = gc_recipe_parse(recipe_text, &error);
   if (!error && !gc_convert_file(&request, message, recipe, &error) && !error)
     gc_fail(&error, GC_ERROR_FAILED, _("GIMP cannot save it"));
-  gc_server_engine_review(request.notes);
+  gc_server_engine_note_fallback(request.notes);
   request.exported = NULL;
-  gc_file_request_answer(&request, error);
+  gc_file_request_send_result(&request, error);
 }
 
 static void serve(void) {
@@ -86,7 +86,7 @@ static void serve(void) {
   g_setenv("LANGUAGE", g_getenv(GC_PROTOCOL_ENV_LANGUAGE), TRUE);
   gc_set_pdb_error_handler(GIMP_PDB_ERROR_HANDLER_PLUGIN);
   gc_drawables_init_for_batch();
-  gc_server_greet(program);
+  gc_server_send_hello(program);
   g_thread_unref(g_thread_new("watch", watch_batch, NULL));
 
   g_autoptr(GcBatchMessage) recipe = gc_protocol_receive(gc_protocol_parent());
@@ -95,7 +95,7 @@ static void serve(void) {
     return;
   gc_direct_server_set_recipe(recipe->recipe.text);
   if (recipe->recipe.starts_backend) {
-    gc_server_engine_warm();
+    gc_server_engine_start();
     gc_server_engine();
   }
   for (GcBatchMessage *request; (request = gc_protocol_receive(gc_protocol_parent()));

@@ -304,6 +304,8 @@ def test_a_side_at_the_limit_of_an_int(direct):
     assert "impossible size" in direct.errors("-r", "crop x=1", "-o", "out", "a.tif")["a.tif"]
 
 
-def test_an_exr_that_states_a_huge_attribute(direct):
-    (direct / "a.exr").write_bytes(b"v/1\1\2\0\0\0name\0type\0\xff\xff\xff\x7f" + bytes(99))
-    assert "cut short" in direct.errors("-r", SAME, "-o", "out", "a.exr")["a.exr"]
+def test_a_fits_table_that_states_too_many_columns(direct):
+    data = make("packed.fits", direct.work).read_bytes()
+    at = data.index(b"TFIELDS =") + 10
+    (direct / "packed.fits").write_bytes(data[:at] + b"%20d" % 10**7 + data[at + 20 :])
+    assert "damaged" in direct.errors("-r", SAME, "-o", "out", "packed.fits")["packed.fits"]

@@ -93,10 +93,10 @@ def test_a_motion_photos_video_is_left_out_with_a_note(direct):
     write(direct / "in/a.jpg", quarters())
     photo = (direct / "in/a.jpg").read_bytes() + b"\0\0\0\x18ftypmp42\xa9xyz+48.8583+002.2945/"
     (direct / "in/a.jpg").write_bytes(photo)
-    assert "may tell the place" in direct.notes("--strip-gps", "-o", "out", "in")["a.jpg"]
+    assert "may hold a GPS position" in direct.notes("--strip-gps", "-o", "out", "in")["a.jpg"]
     assert b"48.8583" not in (direct / "out/a.jpg").read_bytes()
     errors = direct.errors("--strip-gps", "--overwrite", "-o", "in", "in")
-    assert "may tell the place" in errors["a.jpg"]
+    assert "may hold a GPS position" in errors["a.jpg"]
     assert (direct / "in/a.jpg").read_bytes() == photo
 
 

@@ -58,7 +58,11 @@ RUN_FUZZER = $(SANITIZED_ENV) sanitized/fuzz-$* -artifact_prefix=sanitized/$*- -
 
 FILE_SEEDS = PYTHONPATH=$(srcdir)/tests/support $(PYTHON) -B $(srcdir)/tests/fuzz/file_seeds.py $*
 RUN_FILE_FUZZER = $(SANITIZED_ENV) sanitized/fuzz-file -artifact_prefix=sanitized/$*- -timeout=60 \
-	-max_len=16384 -malloc_limit_mb=256 -close_fd_mask=3 -print_final_stats=1
+	-max_len=16384 -malloc_limit_mb=$(MALLOC_LIMIT_MB) -close_fd_mask=3 -print_final_stats=1
+MALLOC_LIMIT_MB = 256
+# OpenEXR reserves what an attribute states, but touches only what the file has. The limit on
+# resident memory still holds.
+fuzz-files-long-plain fuzz-files-brief-plain: MALLOC_LIMIT_MB = 8192
 
 fuzz: $(FUZZERS:%=fuzz-long-%) $(FILE_GROUPS:%=fuzz-files-long-%)
 fuzz-files-long-%: sanitized/fuzz-file

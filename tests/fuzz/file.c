@@ -50,7 +50,7 @@ static gboolean go_on(G_GNUC_UNUSED double fraction, G_GNUC_UNUSED gpointer data
 
 const GcProgress gc_server_progress = {.report = go_on};
 
-void gc_server_engine_warm(void) {
+void gc_server_engine_start(void) {
 }
 
 GcEngine *gc_server_engine(void) {

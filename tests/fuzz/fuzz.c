@@ -27,14 +27,14 @@ void gc_fuzz_check_recipe(const GcRecipe *recipe) {
 /* Nor any other file that a recipe can name. */
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 void *__wrap_gc_text_load(const char *path, GError **error);
-void *__wrap_gc_picture_file_load(const char *path, int most_pixels, GError **error);
+void *__wrap_gc_picture_file_load(const char *path, int max_pixels, GError **error);
 
 void *__wrap_gc_text_load(G_GNUC_UNUSED const char *path, GError **error) {
   gc_fail(error, GC_ERROR_INPUT, "a fuzzer opens no file");
   return NULL;
 }
 
-void *__wrap_gc_picture_file_load(const char *path, G_GNUC_UNUSED int most_pixels, GError **error) {
+void *__wrap_gc_picture_file_load(const char *path, G_GNUC_UNUSED int max_pixels, GError **error) {
   return __wrap_gc_text_load(path, error);
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)

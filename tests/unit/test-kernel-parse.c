@@ -197,7 +197,7 @@ static const Case broken[] = {
     {"[[1 2]\n ...\n [3 4]]", "2:2 left out"},
     {"[[[1],[2]],[[3],[4]]]", "1:12 only rows and columns"},
     {"[[[[[[[[[[1]]]]]]]]]]", "1:9 only rows and columns"},
-    {"np.ones((3, 3))", "1:1 functions are not worked out"},
+    {"np.ones((3, 3))", "1:1 functions are not evaluated"},
     {"np.array([[1, 2]]).T", "1:19 more text follows"},
     {"[1 2] [3 4]", "1:7 more text follows"},
     {"Divisor: 16\n1 2 1", "1:1 a divisor or an offset"},

@@ -55,7 +55,8 @@ static void test_unicode(void) {
 }
 
 static void test_legacy_encodings(void) {
-  assert_decodes(BYTES("Sch\xe4rfen \x96 der Kern f\xfcr die Fotos\r\n1;2"), "Sch\u00e4rfen \u2013 der Kern f\u00fcr die Fotos\n1;2");
+  assert_decodes(BYTES("Sch\xe4rfen \x96 der Kern f\xfcr die Fotos\r\n1;2"),
+                 "Sch\u00e4rfen \u2013 der Kern f\u00fcr die Fotos\n1;2");
   assert_refused(BYTES("45\xb0\r\n1;2;1"), "save it as UTF-8");
 }
 

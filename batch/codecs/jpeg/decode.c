@@ -21,7 +21,7 @@ static gboolean describe_page(GcJpegReader *reader, GcPage *page, GError **error
   if (setjmp(reader->errors.escape))
     return gc_fail_to_decode(error, reader->errors.message);
   if (jpeg->out_color_space == JCS_UNKNOWN)
-    return gc_fail_unsupported(error, _("its kind of colour is not supported"));
+    return gc_fail_unsupported(error, _("its colour model is not supported"));
   page->width = (int)jpeg->image_width;
   page->height = (int)jpeg->image_height;
   page->model = jpeg->num_components == 1 ? GC_GREY : jpeg->num_components == 4 ? GC_CMYK : GC_RGB;

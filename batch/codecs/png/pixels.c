@@ -92,7 +92,7 @@ static void read_rows(const Coder *coder, const GcPage *page) {
 
   png_read_update_info(coder->png, coder->info);
   if (png_get_rowbytes(coder->png, coder->info) != gc_page_row_bytes(page))
-    png_error(coder->png, _("its kind of colour is not supported"));
+    png_error(coder->png, _("its colour model is not supported"));
   for (int pass = 0; pass < passes; pass++)
     for (int y = 0; y < page->height; y++)
       png_read_row(coder->png, gc_page_row(page, y), NULL);

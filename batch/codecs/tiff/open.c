@@ -129,13 +129,14 @@ static gboolean describe(GcPage *page, const GcTiffLayout *layout, const GcIfd *
                    _("Its samples, of %d bits in TIFF's format %d, are not supported"),
                    layout->bits, field(ifd, TIFFTAG_SAMPLEFORMAT, SAMPLEFORMAT_UINT));
   if (field(ifd, TIFFTAG_IMAGEDEPTH, 1) > 1)
-    return gc_fail(error, GC_ERROR_FAILED, _("It holds a volume in one page"));
+    return gc_fail(error, GC_ERROR_FAILED,
+                   _("It stores a 3D volume in one page, which is not supported"));
 
   gboolean known = read_model(page, layout, ifd);
   int extra = layout->samples - gc_page_colours(page);
 
   if (!known || extra < 0 || extra > MAX_SAMPLES)
-    return gc_fail_unsupported(error, _("its kind of colour is not supported"));
+    return gc_fail_unsupported(error, _("its colour model is not supported"));
 
   /* OpenCV writes alpha without saying what it is. */
   int first = field(ifd, TIFFTAG_EXTRASAMPLES, extra == 1 ? EXTRASAMPLE_UNASSALPHA : 0);
@@ -207,9 +208,8 @@ static gboolean read_sub_directories(GcDocument *document, GcIfdReader *reader, 
 
     check_pixel_data(reader, document, sub);
     if (!reader->cut_short && !is_companion(document, sub))
-      return gc_fail(
-          error, GC_ERROR_FAILED,
-          _("It holds pictures below its pages, as a raw file does. They would be lost."));
+      return gc_fail(error, GC_ERROR_FAILED,
+                     _("It has sub-images (SubIFDs), as a raw file does. They would be lost."));
     add_companion(document, sub);
   }
   return TRUE;

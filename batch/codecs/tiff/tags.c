@@ -125,7 +125,7 @@ static gboolean read_special(GcPage *page, const GcTag *tag) {
 
 static void name_private(GcBlock *block) {
   const char *what =
-      block->kind == GC_BLOCK_HINT ? _("page details") : _("data for the program that made it");
+      block->kind == GC_BLOCK_HINT ? _("page details") : _("private application data");
 
   for (size_t i = 0; i < G_N_ELEMENTS(private_tags); i++)
     if (block->id >= private_tags[i].range.first && block->id <= private_tags[i].range.last) {

@@ -131,7 +131,7 @@ DEFINE_PIXEL_LOOP(resolve_tile, gc_group_resolve)
 DEFINE_PIXEL_LOOP(subtract_tile, gc_scales_subtract)
 DEFINE_PIXEL_LOOP(add_tile, gc_scales_add)
 
-static void for_pixels(GcRun *run, GcRect rect, GcCpuTileTask task, const void *data) {
+static void for_pixels(GcRun *run, GcRect rect, GcCpuTileFunc task, const void *data) {
   gc_cpu_for_tiles(run, rect, GC_CPU_CHUNK, 32, 0, task, data);
 }
 

@@ -40,8 +40,8 @@ static const GcParam params[] = {
                .suggestion = 0.5},
     [FIT] = {.name = "fit",
              .label = N_("Fit"),
-             .help = N_("With a width and a height: lie inside them, cover them and lose the rest, "
-                        "or take both and change the shape"),
+             .help = N_("With a width and a height: fit inside that size, cover it and crop the "
+                        "rest, or stretch to it"),
              .type = GC_PARAM_CHOICE,
              .default_text = "inside",
              .choices = fits,

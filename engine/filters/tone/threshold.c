@@ -8,7 +8,7 @@ static const GcParam params[] = {
     [LEVEL] = {.name = "level",
                .label = N_("Level"),
                .help = N_("What is brighter than this becomes white. Automatic: the level that "
-                          "best parts dark from bright."),
+                          "best separates dark from bright."),
                .type = GC_PARAM_NUMBER,
                .min = -1e9,
                .max = 1e9,
@@ -88,7 +88,7 @@ const GcFilter gc_threshold_filter = {
     .label = N_("Threshold..."),
     .category = GC_CATEGORY_TECHNICAL,
     .blurb = N_("Turn a picture into black and white at a level"),
-    .help = "Use it to part ink from paper, or objects from their background.\n\n"
+    .help = "Use it to separate ink from paper, or objects from their background.\n\n"
 
             "A pixel becomes white if its luma is above `level`, and else black. Without `level`, "
             "Otsu's method measures the selection, and takes the level with the most variance "

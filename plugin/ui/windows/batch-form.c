@@ -35,7 +35,7 @@ static const Choice depths[] = {{N_("As each input"), NULL},
                                 {N_("Floating point"), "--depth=float"},
                                 {0}};
 static const Choice metadata[] = {{N_("Keep all"), NULL},
-                                  {N_("Leave out the place"), "--strip-gps"},
+                                  {N_("Leave out the GPS position"), "--strip-gps"},
                                   {N_("Leave out all"), "--strip"},
                                   {0}};
 
@@ -45,7 +45,7 @@ static const Control controls[] = {
      N_("Go into subfolders, and keep their tree"), NULL},
     {FOLDER, "output=", N_("R_esults in:"), N_("Choose the Folder for the Results"), NULL},
     {CHOICE, NULL, N_("E_xisting results:"),
-     N_("Skipping them resumes a job. Nothing is replaced before you have confirmed it."),
+     N_("Skipping them resumes a batch. Nothing is replaced before you have confirmed it."),
      existing},
     {TEXT, "--name=", N_("_Name:"),
      N_("A pattern such as {stem}-{width}x{height}, without the extension. {stem} is the input's "
@@ -55,10 +55,10 @@ static const Control controls[] = {
     {NUMBER, "--quality=", N_("_Quality:"), N_("The quality of a lossy format, 1 to 100"), NULL},
     {CHOICE, NULL, N_("De_pth:"),
      N_("16 bits and floating point need a format that holds them, such as TIFF"), depths},
-    {CHOICE, NULL, N_("Metadata:"), N_("The camera's data, the caption and where it was taken"),
+    {CHOICE, NULL, N_("Metadata:"), N_("The camera's data, the caption and the GPS position"),
      metadata},
     {SWITCH, "--keep-attachments", N_("Keep gain maps and _videos"),
-     N_("They are not filtered, so they go on showing the old picture"), NULL},
+     N_("Gain maps and videos are not filtered, so they still show the old picture"), NULL},
     {SWITCH, "--srgb", N_("Convert to sR_GB"), N_("For the web, mail and print shops"), NULL},
     {SWITCH, "--keep-dates", N_("_Keep the files' dates"),
      N_("Give each result its input's time of last change"), NULL},

@@ -160,7 +160,7 @@ static void respond(Window *window, int response) {
   if (response != RESPONSE_START && response != RESPONSE_COPY) {
     window->closed =
         !window->stop ||
-        gc_confirm(window->dialog, _("Stop the job? The finished results stay."), _("_Stop"));
+        gc_confirm(window->dialog, _("Stop the batch? The finished results stay."), _("_Stop"));
     if (window->closed)
       g_cancellable_cancel(window->stop);
   } else if (response == RESPONSE_START && window->stop) {
@@ -201,8 +201,8 @@ static void build(Window *window) {
         "here. With no steps the files are only converted.\n\n"
         "A result appears only when it is whole. A file that fails does not stop the others. "
         "Failures, and whatever had to change on the way, are listed below the progress bar. "
-        "After Stop, Start goes on where the job ended, if existing results are skipped.\n\n"
-        "Copy Command Line puts the same job on the clipboard, for a terminal or a script."),
+        "After Stop, Start goes on where the batch ended, if existing results are skipped.\n\n"
+        "Copy Command Line puts the same batch on the clipboard, for a terminal or a script."),
       -1);
 
   window->dialog = gc_ui_dialog_new(window->procedure->name, _(window->procedure->label), help);

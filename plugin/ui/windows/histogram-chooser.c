@@ -15,7 +15,7 @@ GtkWidget *gc_histogram_bins_combo_new(GcHistogramState *state) {
                               GIMP_INT_STORE_LABEL, label, -1);
   }
   gc_int_combo_bind(combo, &state->bins);
-  gimp_help_set_help_data(combo, _("How many equal parts the values are counted in"), NULL);
+  gimp_help_set_help_data(combo, _("How many equal intervals the values are counted in"), NULL);
   return combo;
 }
 

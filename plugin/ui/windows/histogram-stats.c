@@ -40,7 +40,7 @@ static const struct {
     [PERCENTILE] = {N_("Percentile:"), N_("The range's share of all pixels")},
     [PIXELS] = {N_("Pixels:"), N_("Partly selected or transparent pixels count in part")},
     [BLACK] = {N_("Clipped low:"), N_("The pixels at the start of the plot")},
-    [WHITE] = {N_("Clipped high:"), N_("The pixels at its end")},
+    [WHITE] = {N_("Clipped high:"), N_("The pixels at the end of the plot")},
     [BELOW] = {N_("Below:"), NULL},
     [ABOVE] = {N_("Above:"), NULL},
     [NOT_A_NUMBER] = {N_("Not a number:"), NULL},
