@@ -104,7 +104,7 @@ static gboolean sets_tones(const GcRecipe *recipe) {
   return FALSE;
 }
 
-/* Whether the integers of @stored are quantities, and not tones between black and white. */
+/* Whether the integers of @stored are quantities, and not tones. Only a map has a GPS block. */
 static gboolean holds_quantities(const GcPage *stored) {
   return stored->kind != GC_FLOATING &&
          (stored->kind == GC_SIGNED || stored->bits > 16 || stored->has_no_data ||

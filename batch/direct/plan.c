@@ -25,6 +25,7 @@ static gboolean choose_target(GcFilePlan *plan, GError **error) {
   return TRUE;
 }
 
+/* Whether the source's blocks and codec state can be reused. An incomplete inventory cannot. */
 static gboolean has_same_codec(const GcFilePlan *plan) {
   return plan->codec == plan->source->codec && !plan->source->hides_losses;
 }
@@ -50,7 +51,7 @@ static gboolean check_depth(const GcFilePlan *plan, GError **error) {
   const gboolean holds = depth == GC_DEPTH_FLOAT ? (format->traits & GC_HOLDS_FLOAT) != 0
                                                  : format->max_bits >= (int)depth;
 
-  /* A result in FITS is its source with other pixels, in the units that its header states. */
+  /* FITS to FITS reuses the header, whose units hold only at the old depth. */
   if (!holds || (has_same_codec(plan) && plan->codec == &gc_fits_codec))
     return gc_fail_at_depth(format->name, depth, error);
   return TRUE;
@@ -73,6 +74,7 @@ static gboolean changes_depth(const GcFilePlan *plan, const GcPage *page) {
   return result.bits != page->bits || result.kind != page->kind;
 }
 
+/* Crop, and a nearest resize. Only filters that move pixels have needs(). */
 static gboolean only_picks_pixels(const GcStep *step) {
   const int method = gc_filter_find_param(step->filter, "method");
   g_autofree char *text = method < 0 ? NULL : gc_step_get_text(step, method);
@@ -113,7 +115,7 @@ static void decide_meaning(const GcFilePlan *plan, GcPage *page) {
     page->series = page->meaning == GC_MEASUREMENT ? MAX(page->series, 1) : 0;
 }
 
-/* Conversions need an ICC profile, and few formats can hold another's colour description. */
+/* A format's own colour tags become an ICC profile where the colours or the format change. */
 static void plan_colours(const GcFilePlan *plan, GcPage *page) {
   const gboolean is_new =
       gc_file_plan_new_format(plan) ||

@@ -1,4 +1,4 @@
-/* What a task does to a page, as far as its metadata must follow. */
+/* What a task does to a page, so that its metadata can *follow*: be updated to match. */
 #pragma once
 
 #include "batch/picture/page.h"

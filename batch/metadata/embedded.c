@@ -67,8 +67,8 @@ gboolean gc_find_jpeg(const guint8 *data, gsize size, gsize *start, gsize *end) 
   { text, sizeof(text) - 1 }
 
 gboolean gc_holds_picture(GBytes *bytes) {
-  /* PNG, GIF, WebP, JPEG 2000, JPEG XL, OpenEXR, HEIF and videos, FLIR's thermal picture; and the
-   * first three with JPEG in base64. */
+  /* PNG, GIF, WebP, JPEG 2000, JPEG XL, OpenEXR, HEIF and videos, FLIR's thermal picture; then
+   * PNG, GIF, WebP and JPEG in base64. */
   static const struct {
     const char *bytes;
     gsize length;

@@ -41,6 +41,7 @@ static void fit_bands(GcPage *to, int traits) {
 
 static void fit_samples(GcPage *to, const GcFileFormat *format) {
   if (format->traits & GC_NEEDS_LIGHT) {
+    /* Of these formats only OpenEXR, the premultiplied one, has half floats. */
     gboolean half =
         format->traits & GC_NEEDS_PREMULTIPLIED && to->bits <= (to->kind == GC_FLOATING ? 16 : 8);
 
@@ -119,7 +120,8 @@ static gboolean convert_to(GcPage *page, GcPage *to, GError **error) {
   return TRUE;
 }
 
-static gboolean holds_labels(const GcPage *page, int traits) {
+/* Whether a format takes the palette or the few bits that @page may have. Only TIFF holds bands. */
+static gboolean holds_pixel_layout(const GcPage *page, int traits) {
   if (page->model == GC_INDEXED)
     return traits & GC_HOLDS_PALETTE &&
            (traits & GC_HOLDS_BANDS || (page->bits <= 8 && gc_page_bands(page) == 1)) &&
@@ -129,7 +131,7 @@ static gboolean holds_labels(const GcPage *page, int traits) {
 }
 
 gboolean gc_page_fit_format(GcPage *page, const GcFileFormat *format, GError **error) {
-  if (!holds_labels(page, format->traits) && !gc_page_fit_filters(page, error))
+  if (!holds_pixel_layout(page, format->traits) && !gc_page_fit_filters(page, error))
     return FALSE;
   if (page->model == GC_INDEXED)
     return TRUE;

@@ -51,7 +51,7 @@ typedef struct {
   GcCodecId codec;
   int traits;        /* GcFileTraits */
   int max_bits;      /* of an integer sample */
-  int encoder_bytes; /* for each pixel, beside the page */
+  int encoder_bytes; /* the encoder's working memory for each pixel */
 } GcFileFormat;
 
 extern const GcFileFormat gc_file_xcf, gc_file_psd, gc_file_raw;

@@ -1,5 +1,6 @@
-/* Deconvolution of a narrow Gaussian. A block takes a tile of one plane through a whole iteration
- * in its shared memory: along the rows, twice down the columns, and along the rows again. */
+/* Richardson-Lucy for a narrow Gaussian. A block takes a tile of one plane through a whole
+ * iteration in its shared memory: along the rows, twice down the columns, and along the rows again.
+ */
 #include "cuda/parts/access.cuh"
 #include "engine/filters/blur/deconvolve.h"
 
@@ -7,7 +8,7 @@
 
 namespace {
 
-/* A thread has a column of the ratios, or four neighbours in a row. */
+/* A thread takes a column of the ratios (input / blurred estimate), or four pixels of a row. */
 constexpr int SPAN = 128, WARPS = SPAN / 32, TILE_H = 32;
 
 constexpr __host__ __device__ int tile_width(int radius) {
@@ -195,7 +196,7 @@ void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out
   static_assert(G_N_ELEMENTS(iterations) == GC_DECONVOLVE_MAX_RADIUS, "one for each radius");
   const GcDeconvolve *d = static_cast<const GcDeconvolve *>(stage->state);
 
-  if (!d->radius)
+  if (!d->radius) /* too wide for these kernels */
     return gc_deconvolve_by_parts(run, stage, in, out, rect);
 
   Args args = {

@@ -24,7 +24,7 @@ GC_INLINE constexpr int count_halo(int pixel_bytes, int radius) {
 template <typename Sample> GC_DEVICE uint32_t least(uint32_t a, uint32_t b) {
   if (sizeof(Sample) == 2)
     return __vminu2(a, b);
-  /* The high byte of a pair decides, and there is no instruction for four. */
+  /* The card has no minimum of four bytes, but a 16-bit minimum has that of the high bytes. */
   return __byte_perm(__vminu2(a << 8, b << 8), __vminu2(a, b), 0x7351);
 }
 
@@ -117,7 +117,7 @@ GC_DEVICE void make_sample(const GcErosion &e, int sample, int y) {
   reinterpret_cast<Sample *>(gc_view_at(&e.out, x, y))[c] = key ^ flip;
 }
 
-/* The first column of blocks has the samples to both sides of the pieces. */
+/* Blocks with x = 0 do the two ends of each row, which no whole piece covers. */
 template <typename Sample, int CHANNELS, int RADIUS>
 __global__ void __launch_bounds__(THREADS) erode(const Args a) {
   const GcErosion &e = a.erosion;

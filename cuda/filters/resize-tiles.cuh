@@ -120,8 +120,8 @@ GC_DEVICE uint2 lesser(uint2 a, uint2 b) {
   return {__vminu2(a.x, b.x), __vminu2(a.y, b.y)};
 }
 
-/* Limits the vertical sums of the samples at @offset bytes into each line. The lines are read again
- * from the cache, since their minima do not fit in the registers. */
+/* Applies gc_resize_limit() to the vertical sums at @offset bytes into each line. The lines are
+ * read again from the cache, since their minima do not fit in the registers. */
 template <int CHANNELS, typename Raw>
 GC_DEVICE void limit_columns(const Args &a, const Shared &shared, GcRect tile, size_t offset,
                              GcVec (&sums)[HALVES][4]) {

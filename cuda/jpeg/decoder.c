@@ -18,8 +18,8 @@ typedef struct {
   int fd;
   const GcJpegInput *input;
   const GcView *layer;
-  GcView sample;
-  guint8 *fetched; /* the sample, on the host */
+  GcView sample;   /* the top rows, which the client compares with libjpeg's */
+  guint8 *fetched; /* their copy on the host */
 } Task;
 
 static gboolean open_decoder(GcCoder *coder, GError **error) {

@@ -26,7 +26,7 @@ struct alignas(2) Jump {
 
 struct Codes {
   Jump short_jumps[1 << SHORT_CODE_BITS]; /* by the next bits; none for a longer code */
-  int ends[16];    /* for each length from 1, the first 16 bits that start with no such code */
+  int ends[16];    /* just past the last code of each length from 1, left-aligned to 16 bits */
   int offsets[16]; /* from such a code to its symbol */
   uint8_t symbols[256];
 };

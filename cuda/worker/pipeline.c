@@ -133,7 +133,8 @@ static char *counters_of(const GcPipeline *self) {
   return self->store.buffers[GC_BUFFER_SLOTS]->data + slots_bytes;
 }
 
-/* A job that has been silent for a second may itself be waiting for this job's client. */
+/* Waiting for a job that has been silent for a second could deadlock: it may wait for our client.
+ */
 static gboolean others_will_finish(const GcCard *card) {
   return card->n_rendering > 0 && g_get_monotonic_time() - card->worked_at < G_TIME_SPAN_SECOND;
 }
@@ -275,7 +276,7 @@ static gboolean load(GcPipeline *self, const GcBand *band, GError **error) {
   gboolean on_card = self->plan.input == GC_INPUT_ON_CARD;
   GcRect shared = in->region, piece;
 
-  /* In place, the client may be filling the last band's slot again before a copy has left it. */
+  /* Rows shared with the previous band are not reused in place: the client may refill its slot. */
   gboolean follows = self->n_submitted && self->plan.n_slots > 1 && !self->plan.in_place;
   shared.h = follows ? gc_band_shared_rows(&self->last, band) : 0;
   char *start = on_card ? band->out.data : in->data + (size_t)shared.h * in->pitch;

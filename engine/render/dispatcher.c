@@ -102,7 +102,7 @@ static gboolean try_worker(GcDispatcher *self, GcPass *pass, GcStatus *status, G
 }
 
 /* TRUE if the unified mode may be to blame for @cause, and so is given up. A worker that crashes or
- * hangs cannot store that verdict itself. A lack of memory passes, so it is not stored. */
+ * hangs cannot store that verdict itself. A lack of memory is temporary, so it is not stored. */
 static gboolean leave_unified_mode(GcDispatcher *self, const GError *cause) {
   if (!has_code(cause, GC_ERROR_GPU) && !has_code(cause, GC_ERROR_MEMORY))
     return FALSE;

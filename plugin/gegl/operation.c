@@ -30,7 +30,7 @@ typedef struct {
   gboolean constructed;
   GcRecipe *recipe; /* NULL while the values are bad */
   char *error;      /* what is wrong with the values, or "" */
-  char *caller;     /* of a procedure that merges this operation, or NULL: see failures.h */
+  char *caller;     /* the socket of a procedure call that applies it, or NULL: see failures.h */
 
   /* The input, as the flow was made for it. */
   const Babl *format, *format_read;

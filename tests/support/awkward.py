@@ -4,11 +4,10 @@ The tests of the batch use them one by one, and the fuzzer starts from all of th
 """
 
 import base64
-import os
 import struct
 import subprocess
+import sys
 
-import cv2
 import numpy as np
 import tifffile
 from astropy.io import fits
@@ -440,8 +439,16 @@ def _(path):
 
 @maker("small.exr")
 def _(path):
-    os.environ["OPENCV_IO_ENABLE_OPENEXR"] = "1"
-    assert cv2.imwrite(str(path), ramps(8, 12).astype("float32") / 99)
+    write = "import cv2, sys; assert cv2.imwrite(sys.argv[2], cv2.imread(sys.argv[1], -1))"
+    run(
+        "env",
+        "OPENCV_IO_ENABLE_OPENEXR=1",
+        sys.executable,
+        "-c",
+        write,
+        make("small.pfm", path.parent),
+        path,
+    )
 
 
 @maker("text.pgm")

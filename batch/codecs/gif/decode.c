@@ -67,7 +67,7 @@ static gboolean skip_frame(GifFileType *gif, Inventory *inventory) {
 
 #define PROFILE_APPLICATION "ICCRGBG1012"
 
-/* XMP lies bare between the application's name and a ladder of 258 bytes. */
+/* XMP lies between the application's name and a fixed trailer of 258 bytes. */
 static GBytes *find_xmp(GBytes *stored) {
   enum { LADDER_BYTES = 258 };
   const gsize name = strlen(GC_GIF_XMP_APPLICATION), size = g_bytes_get_size(stored);
@@ -77,7 +77,7 @@ static GBytes *find_xmp(GBytes *stored) {
              : NULL;
 }
 
-/* An extension's block stores its pieces, each after its length. */
+/* The block's `stored` keeps the extension's raw sub-blocks, and its `data` their contents. */
 static gboolean read_extension(GifFileType *gif, Inventory *inventory) {
   g_autoptr(GByteArray) text = g_byte_array_new();
   GifByteType *piece = NULL;
@@ -213,7 +213,6 @@ static gboolean read_indices(GcDocument *document, GcPage *page, GError **error)
   return done || fail_to_read(&cursor, cause, error);
 }
 
-/* Frames that are laid over each other can have more colours than any one whole frame can. */
 static gboolean decode(GcDocument *document, GcPage *page, GError **error) {
   const Inventory *inventory = document->state;
 
@@ -222,6 +221,7 @@ static gboolean decode(GcDocument *document, GcPage *page, GError **error) {
   if (!gc_vips_read(inventory->frames, page->index * page->height, page, error))
     return FALSE;
 
+  /* A frame laid over the earlier ones may show more than 256 colours. */
   g_autofree GcGifColour *colours = document->lossless ? gc_gif_colours(page) : NULL;
 
   if (colours)

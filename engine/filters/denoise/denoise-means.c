@@ -53,7 +53,7 @@ GC_INLINE float fast_exp2(float y) {
   return series * gc_bits_float(gc_float_bits(whole) << 23);
 }
 
-/* Running sums over a patch would carry a NaN or a large value's rounding along. */
+/* Each patch is summed afresh, since a running sum would carry a NaN or rounding along. */
 GC_INLINE void weigh_row(float *restrict weights, const float *const *squares, GcDenoise d,
                          int patch, int n) {
   const float lift = d.expected * d.falloff;
