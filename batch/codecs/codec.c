@@ -71,7 +71,7 @@ static void find_meaning(const GcDocument *document, GcPage *page) {
     page->linear = gc_profile_is_linear(profile);
   if (page->meaning == GC_PHOTOGRAPH && !document->states_srgb && gc_page_looks_measured(page)) {
     page->meaning = GC_MEASUREMENT;
-    /* A scanner counts in inches, and an instrument does not. */
+    /* Pixels per centimetre are a calibration; scanners give DPI. */
     page->calibrated = page->resolution.unit == GC_PER_CENTIMETRE;
   }
 }

@@ -27,7 +27,7 @@ typedef struct {
   gboolean animated;
   int plays;             /* of an animation; 0 is for ever */
   gboolean lossless;     /* in a format that need not be */
-  gboolean states_srgb;  /* its format is for photographs, and names even sRGB */
+  gboolean states_srgb;  /* without a profile it is sRGB, and never measured data */
   gboolean copyable;     /* its codec can copy its pixels */
   gboolean hides_losses; /* the inventory does not see all that the file may hold */
   GcPage *primary;       /* the page that viewers show, where the others are extras; else NULL */
@@ -46,7 +46,7 @@ typedef struct {
   GcOutputOptions output;
   GcNotes *notes;   /* for what an inventory cannot see */
   int fd;           /* of an empty file */
-  const char *name; /* of a spool; else NULL */
+  const char *name; /* the path of a spool for GIMP (see spool.h); else NULL */
   guint64 size;
   GBytes *encoded; /* the page as the card has encoded it; else NULL */
   int write_errno; /* of the first gc_writer_put() that failed */
@@ -69,7 +69,7 @@ struct GcCodec {
   /* Replaces encode() and finish(): writes the planned blocks round the source's compressed pixels.
    */
   gboolean (*copy)(GcWriter *writer, GError **error);
-  /* Edits the blocks that only this format has, for a result in it; may be NULL. */
+  /* Updates this format's own blocks to match the edit, if the format stays. May be NULL. */
   void (*follow)(GcPage *page, const GcEdit *edit);
 };
 

@@ -81,7 +81,7 @@ gboolean gc_attachment_may_hold_gps(GBytes *bytes) {
 }
 
 gboolean gc_page_holds_gps(const GcPage *page) {
-  /* The datasets for the city and the district, each of under 256 bytes. */
+  /* `iptc` matches the headers of IPTC's city (2:90) and district (2:92). */
   static GRegex *iptc;
 
   for (guint i = 0; i < page->blocks->len; i++) {

@@ -7,7 +7,7 @@ enum { LEVELS = 1 << 16, STEPS = 1 << 12 };
 struct GcShaper {
   float light[3][LEVELS];
   double matrix[3][3];
-  float level[3][STEPS + 2]; /* over the root of the light, where a curve is nearly straight */
+  float level[3][STEPS + 2]; /* the output curves, by the square root of linear light */
 };
 
 static gboolean is_matrix_shaper(GcProfile *profile, cmsUInt32Number direction) {

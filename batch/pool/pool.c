@@ -15,17 +15,17 @@
 enum { MIN_TASKS_PER_SERVER = 4 };
 enum { TICK_MS = 200 };
 
-/* A slot is disabled for good when its server cannot start or cannot work. */
-typedef enum { SLOT_EMPTY, SLOT_STARTING, SLOT_READY, SLOT_DISABLED } SlotState;
+/* A seat is disabled for good when its server cannot start or cannot work. */
+typedef enum { SEAT_EMPTY, SEAT_STARTING, SEAT_READY, SEAT_DISABLED } SeatState;
 
 typedef struct {
-  SlotState state;
+  SeatState state;
   GcServer *server; /* while starting or ready */
   int n_tasks;      /* that this server has been given */
   GcTask *task;
   char *stage;
   double seconds_left;
-} Slot;
+} Seat;
 
 typedef struct {
   const GcBatch *batch;
@@ -33,8 +33,8 @@ typedef struct {
   guint next; /* no task before this index is pending */
   char *recipe;
   GcServerSetup setup;
-  Slot *slots;
-  int n_slots;
+  Seat *seats;
+  int n_seats;
   int memory_mb; /* free before the servers started */
   GcCards cards;
   gboolean *cpu_notice_given;
@@ -64,64 +64,64 @@ static GcTask *next_task(Pool *pool) {
 static void share_machine(Pool *pool, int n_servers) {
   enum { GIMP_MAX_THREADS = 64 };
 
-  pool->n_slots = n_servers;
+  pool->n_seats = n_servers;
   pool->setup.threads = CLAMP(gc_machine_cores() / n_servers, 1, GIMP_MAX_THREADS);
   pool->setup.memory_mb = pool->memory_mb / n_servers;
 }
 
-static void finish_task(const Pool *pool, Slot *slot) {
-  GcTask *task = g_steal_pointer(&slot->task);
+static void finish_task(const Pool *pool, Seat *seat) {
+  GcTask *task = g_steal_pointer(&seat->task);
 
   pool->batch->finished(task, pool->batch->data);
   g_clear_pointer(&task->notes, g_strfreev);
 }
 
-static void stop_server(Pool *pool, Slot *slot) {
-  g_autofree char *scratch = g_strdup(slot->server->scratch);
+static void stop_server(Pool *pool, Seat *seat) {
+  g_autofree char *scratch = g_strdup(seat->server->scratch);
 
-  gc_cards_release(&pool->cards, slot->server->card);
-  g_clear_pointer(&slot->server, gc_server_free);
-  slot->state = SLOT_EMPTY;
-  g_clear_pointer(&slot->stage, g_free);
-  for (int kind = 0; slot->task && kind < GC_N_OUTPUTS; kind++)
-    if (slot->task->outputs[kind].path) {
-      g_autofree char *partial = gc_output_partial(slot->task->outputs[kind].target, scratch);
+  gc_cards_release(&pool->cards, seat->server->card);
+  g_clear_pointer(&seat->server, gc_server_free);
+  seat->state = SEAT_EMPTY;
+  g_clear_pointer(&seat->stage, g_free);
+  for (int kind = 0; seat->task && kind < GC_N_OUTPUTS; kind++)
+    if (seat->task->outputs[kind].path) {
+      g_autofree char *partial = gc_output_partial(seat->task->outputs[kind].target, scratch);
 
       unlink(partial);
     }
 }
 
 /* Stops a crashed or stalled server and fails its task. @format has a %s for the stage. */
-static G_GNUC_PRINTF(3, 0) void abort_server(Pool *pool, Slot *slot, const char *format) {
-  if (slot->task)
-    gc_task_fail(slot->task, format, slot->stage);
-  stop_server(pool, slot);
-  if (slot->task)
-    finish_task(pool, slot);
+static G_GNUC_PRINTF(3, 0) void abort_server(Pool *pool, Seat *seat, const char *format) {
+  if (seat->task)
+    gc_task_fail(seat->task, format, seat->stage);
+  stop_server(pool, seat);
+  if (seat->task)
+    finish_task(pool, seat);
 }
 
-static void disable_slot(Pool *pool, Slot *slot, GError *error) {
-  if (slot->server)
-    stop_server(pool, slot);
-  slot->state = SLOT_DISABLED;
-  if (g_steal_pointer(&slot->task))
+static void disable_seat(Pool *pool, Seat *seat, GError *error) {
+  if (seat->server)
+    stop_server(pool, seat);
+  seat->state = SEAT_DISABLED;
+  if (g_steal_pointer(&seat->task))
     pool->task_dropped = TRUE;
   g_clear_error(&pool->start_error);
   pool->start_error = error;
 }
 
-static void start_server(Pool *pool, Slot *slot) {
+static void start_server(Pool *pool, Seat *seat) {
   GError *error = NULL;
   int card = gc_cards_acquire(&pool->cards);
 
   if (card < 0)
     return;
-  *slot = (Slot){.state = SLOT_STARTING,
+  *seat = (Seat){.state = SEAT_STARTING,
                  .server = gc_server_start(&pool->setup, card, &error),
                  .seconds_left = GC_SERVER_START_SECONDS};
   if (error) {
     gc_cards_release(&pool->cards, card);
-    disable_slot(pool, slot, error);
+    disable_seat(pool, seat, error);
   }
 }
 
@@ -132,15 +132,15 @@ static const char *output_to_write(const Pool *pool, const GcOutput *output) {
 }
 
 /* Gives an idle server the next task, or stops the server. */
-static void assign_task(Pool *pool, Slot *slot) {
+static void assign_task(Pool *pool, Seat *seat) {
   const GcBatchOptions *options = pool->batch->options;
   GcTask *task = next_task(pool);
   gboolean must_restart =
-      slot->n_tasks > 0 && (slot->n_tasks == pool->setup.route->max_files ||
-                            gc_cards_is_crowded(&pool->cards, slot->server->card));
+      seat->n_tasks > 0 && (seat->n_tasks == pool->setup.route->max_files ||
+                            gc_cards_is_crowded(&pool->cards, seat->server->card));
 
   if (!task || must_restart) {
-    stop_server(pool, slot);
+    stop_server(pool, seat);
     return;
   }
 
@@ -149,16 +149,16 @@ static void assign_task(Pool *pool, Slot *slot) {
   g_autofree char *output_options = gc_output_options_to_text(&options->output);
 
   pool->next++;
-  slot->task = task;
-  slot->n_tasks++;
-  slot->seconds_left = options->timeout;
-  g_free(slot->stage);
-  slot->stage = g_strdup(_("loading"));
-  g_clear_pointer(&slot->server->damage, g_free);
-  g_clear_pointer(&slot->server->warning, g_free);
+  seat->task = task;
+  seat->n_tasks++;
+  seat->seconds_left = options->timeout;
+  g_free(seat->stage);
+  seat->stage = g_strdup(_("loading"));
+  g_clear_pointer(&seat->server->damage, g_free);
+  g_clear_pointer(&seat->server->warning, g_free);
   /* A failure to send any message shows later, as a closed link or a timeout. */
   gc_protocol_send(
-      slot->server->link,
+      seat->server->link,
       &(GcBatchMessage){GC_MESSAGE_FILE,
                         .file = {.input = input,
                                  .image = output_to_write(pool, &outputs[GC_OUTPUT_IMAGE]),
@@ -173,9 +173,9 @@ static void assign_task(Pool *pool, Slot *slot) {
 }
 
 /* Returns whether the server can work. */
-static gboolean handle_backend(Pool *pool, Slot *slot, const GcBatchMessage *message) {
+static gboolean handle_backend(Pool *pool, Seat *seat, const GcBatchMessage *message) {
   const char *reason = message->backend.reason ? message->backend.reason : "";
-  int card = slot->server->card;
+  int card = seat->server->card;
   GError *error = NULL;
 
   /* The other cards take over the work of a card that fails. */
@@ -183,12 +183,12 @@ static gboolean handle_backend(Pool *pool, Slot *slot, const GcBatchMessage *mes
     g_autofree char *name = gc_card_name(card);
 
     notify(pool, _("Card %s is not used: %s"), name, reason);
-    stop_server(pool, slot);
+    stop_server(pool, seat);
     return FALSE;
   }
   if (message->backend.refuses) {
     gc_fail(&error, GC_ERROR_UNAVAILABLE, _("The GPU is required, but cannot be used: %s"), reason);
-    disable_slot(pool, slot, error);
+    disable_seat(pool, seat, error);
     return FALSE;
   }
   if (!*pool->cpu_notice_given && message->backend.falls_back) {
@@ -198,25 +198,25 @@ static gboolean handle_backend(Pool *pool, Slot *slot, const GcBatchMessage *mes
   if (card == 0)
     gc_cards_set_count(&pool->cards, message->backend.cards);
   if (!pool->cards.each[card].works)
-    gc_cards_enable(&pool->cards, card, pool->n_slots);
+    gc_cards_enable(&pool->cards, card, pool->n_seats);
   return TRUE;
 }
 
-static void handle_hello(Pool *pool, Slot *slot, const GcBatchMessage *hello) {
+static void handle_hello(Pool *pool, Seat *seat, const GcBatchMessage *hello) {
   GError *error = NULL;
 
-  if (!gc_server_check_hello(slot->server, hello, &error)) {
-    disable_slot(pool, slot, error);
+  if (!gc_server_check_hello(seat->server, hello, &error)) {
+    disable_seat(pool, seat, error);
     return;
   }
 
-  gboolean works = pool->cards.each[slot->server->card].works;
+  gboolean works = pool->cards.each[seat->server->card].works;
 
-  slot->state = SLOT_READY;
-  gc_protocol_send(slot->server->link,
+  seat->state = SEAT_READY;
+  gc_protocol_send(seat->server->link,
                    &(GcBatchMessage){GC_MESSAGE_RECIPE, .recipe = {pool->recipe, !works}});
   if (works)
-    assign_task(pool, slot);
+    assign_task(pool, seat);
 }
 
 static void send_log(GcServer *server) {
@@ -231,7 +231,7 @@ static void send_log(GcServer *server) {
 static void grow_pool(Pool *pool) {
   int n_servers = pool->setup.max_servers;
 
-  if (n_servers <= pool->n_slots ||
+  if (n_servers <= pool->n_seats ||
       pool->tasks->len - pool->next < (guint)n_servers * MIN_TASKS_PER_SERVER)
     return;
   for (int card = 0; card < pool->cards.count; card++)
@@ -240,8 +240,8 @@ static void grow_pool(Pool *pool) {
   share_machine(pool, n_servers);
 }
 
-static void handle_result(Pool *pool, Slot *slot, const GcBatchMessage *message) {
-  GcTask *task = slot->task;
+static void handle_result(Pool *pool, Seat *seat, const GcBatchMessage *message) {
+  GcTask *task = seat->task;
 
   task->state = message->result.skipped ? GC_TASK_SKIPPED : GC_TASK_DONE;
   task->width = message->result.width;
@@ -254,13 +254,13 @@ static void handle_result(Pool *pool, Slot *slot, const GcBatchMessage *message)
     gc_task_fail(task, "%s", message->result.error);
   else if (task->state == GC_TASK_DONE)
     task->notes = g_strdupv((char **)message->result.notes);
-  gc_server_read_log(slot->server);
-  finish_task(pool, slot);
-  assign_task(pool, slot);
+  gc_server_read_log(seat->server);
+  finish_task(pool, seat);
+  assign_task(pool, seat);
 }
 
-static void handle_declined(Pool *pool, Slot *slot, const GcBatchMessage *message) {
-  GcTask *task = slot->task;
+static void handle_declined(Pool *pool, Seat *seat, const GcBatchMessage *message) {
+  GcTask *task = seat->task;
 
   if (message->declined.needs_all_memory) {
     task->alone = TRUE;
@@ -268,104 +268,104 @@ static void handle_declined(Pool *pool, Slot *slot, const GcBatchMessage *messag
     task->via = GC_VIA_GIMP;
   } else {
     gc_task_fail(task, "%s", message->declined.error);
-    finish_task(pool, slot);
+    finish_task(pool, seat);
   }
-  slot->task = NULL;
-  assign_task(pool, slot);
+  seat->task = NULL;
+  assign_task(pool, seat);
 }
 
-static void handle_message(Pool *pool, Slot *slot) {
-  g_autoptr(GcBatchMessage) message = gc_protocol_receive(slot->server->link);
+static void handle_message(Pool *pool, Seat *seat) {
+  g_autoptr(GcBatchMessage) message = gc_protocol_receive(seat->server->link);
   double timeout = pool->batch->options->timeout;
 
-  if (slot->state == SLOT_STARTING) {
-    handle_hello(pool, slot, message);
+  if (seat->state == SEAT_STARTING) {
+    handle_hello(pool, seat, message);
   } else if (!message) {
-    gc_server_read_log(slot->server);
-    abort_server(pool, slot, _(pool->setup.route->crashed));
+    gc_server_read_log(seat->server);
+    abort_server(pool, seat, _(pool->setup.route->crashed));
   } else if (message->kind == GC_MESSAGE_ALIVE) {
-    slot->seconds_left = MAX(slot->seconds_left, timeout);
+    seat->seconds_left = MAX(seat->seconds_left, timeout);
   } else if (message->kind == GC_MESSAGE_STAGE) {
-    g_free(slot->stage);
-    slot->stage = g_strdup(message->stage.name);
-    slot->seconds_left = timeout + message->stage.seconds;
+    g_free(seat->stage);
+    seat->stage = g_strdup(message->stage.name);
+    seat->seconds_left = timeout + message->stage.seconds;
   } else if (message->kind == GC_MESSAGE_ASK_LOG) {
-    send_log(slot->server);
+    send_log(seat->server);
   } else if (message->kind == GC_MESSAGE_RESULT) {
-    handle_result(pool, slot, message);
+    handle_result(pool, seat, message);
   } else if (message->kind == GC_MESSAGE_DECLINED) {
-    handle_declined(pool, slot, message);
+    handle_declined(pool, seat, message);
   } else if (message->kind == GC_MESSAGE_BACKEND) {
-    if (handle_backend(pool, slot, message) && !slot->task)
-      assign_task(pool, slot);
+    if (handle_backend(pool, seat, message) && !seat->task)
+      assign_task(pool, seat);
   }
 }
 
-static void check_silent_server(Pool *pool, Slot *slot) {
+static void check_silent_server(Pool *pool, Seat *seat) {
   GError *error = NULL;
 
-  if (slot->state == SLOT_STARTING) {
-    if (!gc_server_check_start(slot->server, slot->seconds_left > 0, &error))
-      disable_slot(pool, slot, error);
-  } else if (gc_server_has_ended(slot->server)) {
-    abort_server(pool, slot, _(pool->setup.route->crashed));
-  } else if (slot->seconds_left <= 0) {
-    abort_server(pool, slot, _(pool->setup.route->stalled));
+  if (seat->state == SEAT_STARTING) {
+    if (!gc_server_check_start(seat->server, seat->seconds_left > 0, &error))
+      disable_seat(pool, seat, error);
+  } else if (gc_server_has_ended(seat->server)) {
+    abort_server(pool, seat, _(pool->setup.route->crashed));
+  } else if (seat->seconds_left <= 0) {
+    abort_server(pool, seat, _(pool->setup.route->stalled));
   }
 }
 
 /* Starts servers while tasks wait. Returns how many are running. */
-static int fill_slots(Pool *pool) {
+static int fill_seats(Pool *pool) {
   int running = 0;
 
-  for (Slot *slot = pool->slots; slot < pool->slots + pool->n_slots; slot++) {
-    if (slot->state == SLOT_EMPTY && next_task(pool))
-      start_server(pool, slot);
-    running += slot->server != NULL;
+  for (Seat *seat = pool->seats; seat < pool->seats + pool->n_seats; seat++) {
+    if (seat->state == SEAT_EMPTY && next_task(pool))
+      start_server(pool, seat);
+    running += seat->server != NULL;
   }
   return running;
 }
 
 static void wait_and_serve(Pool *pool) {
-  size_t n_slots = (size_t)pool->n_slots;
-  g_autofree struct pollfd *fds = g_new(struct pollfd, 2 * n_slots);
+  size_t n_seats = (size_t)pool->n_seats;
+  g_autofree struct pollfd *fds = g_new(struct pollfd, 2 * n_seats);
   gint64 before = g_get_monotonic_time();
 
-  for (size_t i = 0; i < n_slots; i++) {
-    const GcServer *server = pool->slots[i].server;
+  for (size_t i = 0; i < n_seats; i++) {
+    const GcServer *server = pool->seats[i].server;
 
     fds[2 * i] = (struct pollfd){server ? server->log : -1, POLLIN, 0};
     fds[2 * i + 1] = (struct pollfd){server ? g_socket_get_fd(server->link) : -1, POLLIN, 0};
   }
-  if (poll(fds, 2 * n_slots, TICK_MS) < 0)
+  if (poll(fds, 2 * n_seats, TICK_MS) < 0)
     return;
 
-  for (size_t i = 0; i < n_slots; i++) {
-    Slot *slot = &pool->slots[i];
+  for (size_t i = 0; i < n_seats; i++) {
+    Seat *seat = &pool->seats[i];
 
-    if (!slot->server)
+    if (!seat->server)
       continue;
     if (fds[2 * i].revents)
-      gc_server_read_log(slot->server);
+      gc_server_read_log(seat->server);
     if (fds[2 * i + 1].revents)
-      handle_message(pool, slot);
+      handle_message(pool, seat);
     else
-      check_silent_server(pool, slot);
+      check_silent_server(pool, seat);
   }
 
   /* Time in which we were stopped, by Ctrl-Z or a sleeping laptop, counts against no file. */
   double seconds = MIN((double)(g_get_monotonic_time() - before) / G_USEC_PER_SEC, 1);
 
-  for (Slot *slot = pool->slots; slot < pool->slots + n_slots; slot++) {
-    slot->seconds_left -= seconds;
-    if (slot->task)
-      slot->task->seconds += seconds;
+  for (Seat *seat = pool->seats; seat < pool->seats + n_seats; seat++) {
+    seat->seconds_left -= seconds;
+    if (seat->task)
+      seat->task->seconds += seconds;
   }
 }
 
 static gboolean is_busy(Pool *pool) {
-  for (int i = 0; i < pool->n_slots; i++)
-    if (pool->slots[i].task)
+  for (int i = 0; i < pool->n_seats; i++)
+    if (pool->seats[i].task)
       return TRUE;
   return next_task(pool) != NULL;
 }
@@ -374,7 +374,7 @@ static gboolean run(Pool *pool, GError **error) {
   while (is_busy(pool) || pool->task_dropped) {
     if (!pool->batch->tick(pool->batch->data))
       return gc_fail(error, GC_ERROR_CANCELLED, _("Interrupted"));
-    if (pool->task_dropped || fill_slots(pool) == 0) {
+    if (pool->task_dropped || fill_seats(pool) == 0) {
       g_propagate_error(error, g_steal_pointer(&pool->start_error));
       return FALSE;
     }
@@ -385,14 +385,14 @@ static gboolean run(Pool *pool, GError **error) {
 
 gboolean gc_pool_run(const GcBatch *batch, GcServerSetup setup, GPtrArray *tasks, int n_servers,
                      gboolean *cpu_notice_given, GError **error) {
-  const int max_slots = MAX(n_servers, setup.max_servers);
-  g_autofree Slot *slots = g_new0(Slot, max_slots);
+  const int max_seats = MAX(n_servers, setup.max_servers);
+  g_autofree Seat *seats = g_new0(Seat, max_seats);
   g_autofree char *recipe =
       batch->recipe ? gc_recipe_to_text(batch->recipe, GC_RECIPE_BRIEF) : g_strdup("");
   Pool pool = {.batch = batch,
                .tasks = tasks,
                .recipe = recipe,
-               .slots = slots,
+               .seats = seats,
                .setup = setup,
                .memory_mb = gc_machine_free_mb(),
                .cpu_notice_given = cpu_notice_given};
@@ -404,12 +404,12 @@ gboolean gc_pool_run(const GcBatch *batch, GcServerSetup setup, GPtrArray *tasks
   gboolean ran = run(&pool, error);
 
   /* All are killed before any is waited for, so that none goes on working after a Ctrl-C. */
-  for (int i = 0; i < max_slots; i++)
-    if (slots[i].server)
-      gc_server_kill(slots[i].server);
-  for (int i = 0; i < max_slots; i++)
-    if (slots[i].server)
-      stop_server(&pool, &slots[i]);
+  for (int i = 0; i < max_seats; i++)
+    if (seats[i].server)
+      gc_server_kill(seats[i].server);
+  for (int i = 0; i < max_seats; i++)
+    if (seats[i].server)
+      stop_server(&pool, &seats[i]);
   gc_end_workers();
   g_clear_error(&pool.start_error);
   return ran;

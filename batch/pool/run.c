@@ -18,7 +18,7 @@ static int servers_to_fill_card(int cores) {
   return MIN(3 * cores, CLAMP(cores + SPARE, MIN_SERVERS, MAX_SERVERS));
 }
 
-/* The direct route goes by the content, and declines a format that it does not know. */
+/* Direct is a safe guess: that route declines a file whose content it does not know. */
 static GcVia first_route(const GcTask *task, const GcBatchOptions *options) {
   const GcFileFormat *named = gc_file_format_find(gc_file_extension(task->input));
 

@@ -1,7 +1,7 @@
 /* The messages between a batch and each of its servers. A server is a gimp-cuda-direct, or a GIMP
  * that runs plug-in-cuda-batch-serve as its batch interpreter, so that no Scheme is involved.
  *
- * Each GIMP has a gimp-cuda-direct of its own, to which it speaks as a batch does. */
+ * A GIMP server has a gimp-cuda-direct do its pixels, and sends it the same messages. */
 #pragma once
 
 #include <gio/gio.h>

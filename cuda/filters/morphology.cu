@@ -1,6 +1,6 @@
-/* Erosion. A thread keeps the minima of one column for a run of rows, and makes them taller with
- * two loads a step. Whenever they have the height of one of the window's chords, they pass through
- * shared memory to the threads whose windows have that chord there. */
+/* Erosion. A thread keeps the vertical minima of a few pixels of one column, and widens their span
+ * by a row at each end in turn. When the span equals a column of the window, the minima go through
+ * shared memory to the threads that need them. */
 #include "cuda/filters/morphology-small.cuh"
 
 namespace {

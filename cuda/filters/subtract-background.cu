@@ -108,7 +108,7 @@ __global__ void __launch_bounds__(32 * WARPS) roll(const Args a) {
 void roll_ball(GcRun *run, const GcBall *ball, const GcView *in, const GcView *tops) {
   const int r = ball->radius;
   const GcRect padded = gc_rect_pad(tops->region, r);
-  /* The last run reads unwritten rows, with infinite drops or for results that are dropped. */
+  /* Unwritten padding rows are read, but lie outside the ball or give results that are unused. */
   Args a = {*ball,
             *in,
             *tops,

@@ -9,8 +9,8 @@ G_BEGIN_DECLS
 /* A file in the folder of the plug-in's program. */
 char *gc_host_program_file(const char *name);
 
-/* Loads a function of gimp-cuda-ui.so, which is the same plug-in with windows, and takes over an
- * interactive call whole. Loading GTK would double the start-up time of a script's call. */
+/* Finds a function of gimp-cuda-ui.so, the build of this plug-in with dialogs, which handles
+ * interactive calls. Loading GTK would double the start-up time of a script's call. */
 gpointer gc_host_load_windows(const char *function, GError **error);
 
 void gc_host_bind_translations(void);
@@ -31,7 +31,7 @@ gboolean gc_host_apply(GcObject item, const GcRecipe *recipe, const char *title,
 /* The histogram of the drawable as its live filters show it. */
 GcHistogram *gc_host_histogram(GcObject item, int bins, GError **error);
 
-/* gc_host_histogram(), over any span. */
+/* A histogram over a chosen range of values. */
 GcHistogram *gc_host_bin(GcObject item, const GcBinning *binning, GError **error);
 
 G_END_DECLS

@@ -152,7 +152,7 @@ static size_t count_pixels(const Encoder *encoder) {
   return (size_t)encoder->width * (size_t)encoder->height;
 }
 
-/* Too many colours for a palette are a loss only where the source's frames had no more. */
+/* Quantising is a loss if the source is a GIF whose frames add up to over 256 colours. */
 static gboolean index_frame(GcWriter *writer, const GcGifColour *pixels, Frame *frame) {
   const size_t count = (size_t)frame->rect.w * (size_t)frame->rect.h;
 

@@ -2,7 +2,7 @@
 #include "batch/codecs/jpeg/library.h"
 #include "batch/codecs/jpeg/mpf.h"
 
-enum { BUFFER_BYTES = 1 << 18, MODEL_SIDE = 16 };
+enum { BUFFER_BYTES = 1 << 18, EXAMPLE_SIDE = 16 };
 
 typedef struct {
   struct jpeg_destination_mgr manager;
@@ -99,9 +99,12 @@ static gboolean compress(Encoder *encoder, const GcWriter *writer, const GcPage 
 }
 
 GcJpegOutput gc_jpeg_describe_output(const GcWriter *writer, const GcPage *page) {
-  guint8 black[MODEL_SIDE * MODEL_SIDE * 3] = {0};
-  const GcPage small = {
-      .width = MODEL_SIDE, .height = MODEL_SIDE, .bits = 8, .model = page->model, .pixels = black};
+  guint8 black[EXAMPLE_SIDE * EXAMPLE_SIDE * 3] = {0};
+  const GcPage small = {.width = EXAMPLE_SIDE,
+                        .height = EXAMPLE_SIDE,
+                        .bits = 8,
+                        .model = page->model,
+                        .pixels = black};
   g_autoptr(Encoder) encoder = encoder_new(NULL);
 
   if (!compress(encoder, writer, &small, NULL))
