@@ -15,7 +15,7 @@ from pathlib import Path
 FACE = ["engine/base", "engine/engine.h"]
 CODEC_FAMILIES = ("fits", "gif", "heif", "jpeg", "png", "tiff")
 FILTER_FAMILIES = [f"engine/filters/{name}" for name in "blur denoise geometry rank tone".split()]
-# A folder may include those that are named here, and whatever those may. A header stands for itself.
+# A folder may include the folders and headers named here, and whatever those folders may.
 USES: dict[str, list[str]] = {
     "engine/base": [],
     "engine/kernel-text": ["engine/base"],

@@ -19,7 +19,8 @@ static void put_list(GVariantDict *fields, const char *key, const char *const *l
 #define PUT_MESSAGE(KIND, name, put_fields)                                                        \
   case GC_MESSAGE_##KIND:                                                                          \
     put_text(&fields, "kind", #name);                                                              \
-    put_fields break;
+    { put_fields }                                                                                 \
+    break;
 
 gboolean gc_protocol_send(GSocket *socket, const GcBatchMessage *message) {
   static GMutex sending;
@@ -62,7 +63,8 @@ static const char *const *take_list(GVariant *fields, const char *key, GPtrArray
 #define TAKE_MESSAGE(KIND, name, take_fields)                                                      \
   if (g_strcmp0(kind, #name) == 0) {                                                               \
     message->kind = GC_MESSAGE_##KIND;                                                             \
-    take_fields return g_steal_pointer(&message);                                                  \
+    { take_fields }                                                                                \
+    return g_steal_pointer(&message);                                                              \
   }
 
 GcBatchMessage *gc_protocol_receive(GSocket *socket) {

@@ -5,10 +5,6 @@
 #include "batch/server/request.h"
 #include "engine/engine.h"
 
-G_BEGIN_DECLS
-
 /* @message is the one that @request was read from. @recipe is NULL if there is none. */
 gboolean gc_convert_file(GcFileRequest *request, const GcBatchMessage *message,
                          const GcRecipe *recipe, GError **error);
-
-G_END_DECLS

@@ -3,13 +3,9 @@
 
 #include "batch/server/protocol.h"
 
-G_BEGIN_DECLS
-
 /* @text must outlive the server. */
 void gc_direct_server_set_recipe(const char *text);
 
 /* Sends a "file" message, starting the server if need be. Returns its "result" or "declined", and
  * forwards its other messages to the batch. */
 GcBatchMessage *gc_direct_server_ask(const GcBatchMessage *file, GError **error);
-
-G_END_DECLS

@@ -4,8 +4,6 @@
 #include "engine/engine.h"
 #include "plugin/batch/picture.h"
 
-G_BEGIN_DECLS
-
 /* Leaves one layer for each page. With @notes_losses, adds a note for each loss. */
 gboolean gc_picture_merge(GcPicture *picture, gboolean notes_losses, GError **error);
 
@@ -15,5 +13,3 @@ gboolean gc_picture_filter(GcPicture *picture, const GcRecipe *recipe, gboolean 
 
 /* The histogram of the visible layers together. */
 GcHistogram *gc_picture_bin(GcPicture *picture, const GcBinning *binning, GError **error);
-
-G_END_DECLS

@@ -3,8 +3,6 @@
 
 #include "plugin/batch/picture.h"
 
-G_BEGIN_DECLS
-
 /* Each layer is a page, from the bottom up. Without @with_pixels, the only page is one pixel. */
 gboolean gc_picture_to_spool(const GcPicture *picture, gboolean with_pixels, const char *path,
                              GError **error);
@@ -14,5 +12,3 @@ gboolean gc_picture_from_spool(GcPicture *picture, const char *path, GError **er
 
 /* Replaces the picture's tags and comment with the spool's. */
 gboolean gc_picture_take_metadata(GcPicture *picture, const char *path, GError **error);
-
-G_END_DECLS

@@ -6,8 +6,6 @@
 #include "batch/server/notes.h"
 #include "plugin/common/libgimp.h"
 
-G_BEGIN_DECLS
-
 typedef struct {
   GcObject image;
   const GcFileFormat *format; /* NULL if it is unknown to us */
@@ -29,5 +27,3 @@ gboolean gc_precision_is_linear(GimpPrecision precision);
 
 /* Sets an error from the last PDB call, after @what, and returns FALSE. */
 gboolean gc_fail_in_pdb(GError **error, const char *what);
-
-G_END_DECLS

@@ -3,8 +3,6 @@
 
 #include "plugin/common/procedure.h"
 
-G_BEGIN_DECLS
-
 extern const GcProcedure gc_batch_procedure;
 extern const GcProcedure gc_batch_window_procedure;
 extern const GcProcedure gc_batch_serve_procedure;
@@ -13,5 +11,3 @@ GPtrArray *gc_list_procedures(void);
 
 /* @name includes the prefix. NULL if there is no such procedure. */
 const GcProcedure *gc_find_procedure(const char *name);
-
-G_END_DECLS

@@ -3,9 +3,5 @@
 
 #include <glib.h>
 
-G_BEGIN_DECLS
-
 /* Whether the file is as long as its sections say. */
 gboolean gc_psd_is_whole(const char *path);
-
-G_END_DECLS

@@ -3,10 +3,6 @@
 
 #include "plugin/batch/picture.h"
 
-G_BEGIN_DECLS
-
 /* @path ends in one of @target's extensions. */
 gboolean gc_picture_save(const GcPicture *picture, const GcFileFormat *target, const char *path,
                          GError **error);
-
-G_END_DECLS

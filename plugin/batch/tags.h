@@ -3,8 +3,6 @@
 
 #include "plugin/common/libgimp.h"
 
-G_BEGIN_DECLS
-
 /* NULL if the file's metadata cannot be read. The others take NULL for no tags. */
 GimpMetadata *gc_tags_read(const char *path);
 gboolean gc_tags_any(GimpMetadata *tags);
@@ -13,5 +11,3 @@ gboolean gc_tags_any(GimpMetadata *tags);
  * say how the old file held its pixels. */
 gboolean gc_tags_write_carrier(GimpMetadata *tags, GcObject image, const char *path,
                                GError **error);
-
-G_END_DECLS

@@ -5,11 +5,7 @@
 #include "engine/engine.h"
 #include "plugin/batch/picture.h"
 
-G_BEGIN_DECLS
-
 /* @recipe may be NULL. */
 gboolean gc_picture_process(GcPicture *picture, const GcRecipe *recipe,
                             const GcOutputOptions *options, const GcFileFormat *target,
                             GError **error);
-
-G_END_DECLS

@@ -3,13 +3,9 @@
 
 #include "plugin/common/procedure.h"
 
-G_BEGIN_DECLS
-
 /* Whether a result can stay on @drawables as a live (non-destructive) filter of GIMP 3. */
 gboolean gc_can_stay_live(GcDrawables drawables);
 
 /* Applies @recipe as one undo step. @title names that step and GIMP's progress bar. */
 gboolean gc_apply(GcDrawables drawables, const GcRecipe *recipe, const char *title, gboolean live,
                   GError **error);
-
-G_END_DECLS

@@ -5,8 +5,6 @@
 #include "icc/recurve.h"
 #include "plugin/common/libgimp.h"
 
-G_BEGIN_DECLS
-
 typedef struct GcDrawable GcDrawable;
 
 /* Fails as gc_item_check_usable() does. GIMP kills a plug-in that reads a removed drawable: see
@@ -47,5 +45,3 @@ static inline gboolean gc_drawable_filter(GcDrawable *drawable, GcEngine *engine
   return gc_engine_apply(engine, recipe, source, source->selection,
                          gc_recurved_sink(recurved, gc_drawable_sink(drawable)), progress, error);
 }
-
-G_END_DECLS

@@ -3,8 +3,6 @@
 
 #include "plot/plot.h"
 
-G_BEGIN_DECLS
-
 typedef struct {
   int bins; /* a power of two */
   GcPlot plot;
@@ -19,5 +17,3 @@ void gc_histogram_state_save(const GcHistogramState *state);
 
 void gc_histogram_state_free(GcHistogramState *state);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcHistogramState, gc_histogram_state_free)
-
-G_END_DECLS

@@ -4,8 +4,6 @@
 #include "engine/engine.h"
 #include "plugin/common/libgimp.h"
 
-G_BEGIN_DECLS
-
 /* A file in the folder of the plug-in's program. */
 char *gc_host_program_file(const char *name);
 
@@ -33,5 +31,3 @@ GcHistogram *gc_host_histogram(GcObject item, int bins, GError **error);
 
 /* A histogram over a chosen range of values. */
 GcHistogram *gc_host_bin(GcObject item, const GcBinning *binning, GError **error);
-
-G_END_DECLS

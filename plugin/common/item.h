@@ -4,8 +4,6 @@
 #include "engine/base/geometry.h"
 #include "plugin/common/libgimp.h"
 
-G_BEGIN_DECLS
-
 gboolean gc_item_is_in_image(GcObject item);
 
 /* Fails if @item is gone or indexed, or with @for_writing if it is a group or locked. */
@@ -17,5 +15,3 @@ gboolean gc_item_merge_shadow(GcObject item, gboolean is_unchanged, GcRect writt
 /* The ICC profile of an image, or of a layer's. NULL for GIMP's own sRGB, a mask or a channel. */
 GBytes *gc_image_profile(GcObject image);
 GBytes *gc_item_profile(GcObject item);
-
-G_END_DECLS

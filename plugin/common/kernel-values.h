@@ -3,8 +3,6 @@
 
 #include "engine/engine.h"
 
-G_BEGIN_DECLS
-
 /* Plain weights cannot hold a kernel's own divisor and offset, so this hands them to the step's
  * parameters of those names, where it has them and they are automatic. */
 gboolean gc_step_adopt_scaling(GcStep *step, const GcKernel *kernel, GError **error);
@@ -14,5 +12,3 @@ GcRecipe *gc_recipe_without_files(const GcRecipe *recipe, GError **error);
 
 /* Whether a step needs a file that text cannot replace. No GEGL operation can run such a recipe. */
 gboolean gc_recipe_has_file(const GcRecipe *recipe);
-
-G_END_DECLS

@@ -4,8 +4,6 @@
 
 #include "plugin/common/procedure.h"
 
-G_BEGIN_DECLS
-
 /* One step of @filter, or no step if that is NULL. */
 GcRecipe *gc_default_values(const GcFilter *filter);
 
@@ -23,5 +21,3 @@ void gc_remember_values(const GcProcedure *procedure, const GcRecipe *recipe);
 
 /* Whether @recipe is one step of @filter. Every recipe suits NULL, as it does the Recipe dialog. */
 gboolean gc_recipe_suits(const GcRecipe *recipe, const GcFilter *filter);
-
-G_END_DECLS

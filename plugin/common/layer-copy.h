@@ -5,8 +5,6 @@
 
 #include "plugin/common/libgimp.h"
 
-G_BEGIN_DECLS
-
 typedef struct {
   GcObject image; /* with the same selection and active components */
   GcObject layer; /* with the same live filters and locks, but without mask, opacity or mode */
@@ -17,5 +15,3 @@ typedef struct {
 GcLayerCopy *gc_layer_copy_new(GcObject layer);
 void gc_layer_copy_free(GcLayerCopy *copy);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcLayerCopy, gc_layer_copy_free)
-
-G_END_DECLS

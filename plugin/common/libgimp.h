@@ -4,8 +4,6 @@
 
 #include <libgimp/gimp.h>
 
-G_BEGIN_DECLS
-
 #define GC_GIMP3 (GIMP_MAJOR_VERSION >= 3)
 
 /* An image, layer, mask or channel, as libgimp's functions take it. Nobody owns one. */
@@ -57,5 +55,3 @@ const char *gc_get_pdb_error(void);
 /* Text that GIMP holds for as long as it runs. NULL if it holds none under @key. */
 char *gc_get_gimp_text(const char *key);
 void gc_set_gimp_text(const char *key, const char *text);
-
-G_END_DECLS

@@ -4,8 +4,6 @@
 #include "engine/engine.h"
 #include "plugin/common/libgimp.h"
 
-G_BEGIN_DECLS
-
 #define GC_PROCEDURE_PREFIX "plug-in-cuda-"
 #define GC_MAX_RESULTS 4
 
@@ -83,5 +81,3 @@ extern const GcProcedure gc_info_procedure;
 static inline gboolean gc_has_menu_entry(const GcProcedure *procedure) {
   return procedure->label && !(procedure->filter && procedure->filter->repeats_gimp);
 }
-
-G_END_DECLS

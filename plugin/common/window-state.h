@@ -3,8 +3,6 @@
 
 #include <glib.h>
 
-G_BEGIN_DECLS
-
 /* The size that the user last gave the window of procedure @name. FALSE if there is none. */
 gboolean gc_recall_size(const char *name, int *width, int *height);
 void gc_remember_size(const char *name, int width, int height);
@@ -16,5 +14,3 @@ void gc_remember_words(const char *name, const char *const *words);
 /* Whether a dialog's result should stay as a live filter. */
 gboolean gc_recall_live(void);
 void gc_remember_live(gboolean live);
-
-G_END_DECLS

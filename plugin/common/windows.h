@@ -4,8 +4,6 @@
 #include "plugin/common/histogram-state.h"
 #include "plugin/common/procedure.h"
 
-G_BEGIN_DECLS
-
 struct GcBatch;
 
 /* The headers in ui/ describe these. */
@@ -18,5 +16,3 @@ struct GcWindows {
 };
 
 extern const GcWindows gc_windows;
-
-G_END_DECLS

@@ -6,8 +6,6 @@
 
 #include <gegl.h>
 
-G_BEGIN_DECLS
-
 typedef struct GcBlocks GcBlocks;
 
 /* The blocks have @side pixels each way, and start at the corner of @extent. */
@@ -24,5 +22,3 @@ GeglRectangle gc_blocks_missing(const GcBlocks *blocks, const GeglRectangle *rec
 
 /* Notes that a rectangle from gc_blocks_missing() has been rendered. */
 void gc_blocks_add(GcBlocks *blocks, const GeglRectangle *rendered);
-
-G_END_DECLS

@@ -3,8 +3,6 @@
 
 #include <gegl.h>
 
-G_BEGIN_DECLS
-
 /* Bands are large because each costs two wake-ups of GEGL's threads. */
 #define GC_BUFFER_BAND_PIXELS (3 << 20)
 
@@ -16,5 +14,3 @@ void gc_buffer_write(GeglBuffer *buffer, const GeglRectangle *rect, const Babl *
 /* A new buffer that holds @rect at full size, made from @level of @buffer's mipmap. */
 GeglBuffer *gc_buffer_enlarge_level(GeglBuffer *buffer, const GeglRectangle *rect,
                                     const Babl *format, int level);
-
-G_END_DECLS

@@ -4,8 +4,6 @@
 
 #include "engine/engine.h"
 
-G_BEGIN_DECLS
-
 /* A file in the folder of the installed module, which is the plug-in's. */
 char *gc_module_file(const char *name);
 
@@ -23,5 +21,3 @@ gboolean gc_engines_use_cpu(void);
 gboolean gc_engines_render(GcRenderer *renderer, GcRect rect, GcSink *sink, GError **error);
 
 void gc_show_message_once(const char *message);
-
-G_END_DECLS

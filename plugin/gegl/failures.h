@@ -5,8 +5,6 @@
 
 #include <gio/gio.h>
 
-G_BEGIN_DECLS
-
 /* In the procedure. @caller gets the value for the property. */
 GSocket *gc_failures_listen(char **caller, GError **error);
 
@@ -15,5 +13,3 @@ gboolean gc_failures_check(GSocket *listener, GError **error);
 
 /* In the operation. It never waits. FALSE if no procedure of this user listens as @caller. */
 gboolean gc_failures_report(const char *caller, const char *cause);
-
-G_END_DECLS

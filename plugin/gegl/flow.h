@@ -8,8 +8,6 @@
 
 #include <gegl.h>
 
-G_BEGIN_DECLS
-
 typedef struct GcFlow GcFlow;
 
 /* @generation is from gc_generation_new(), and stands for the input's pixels. */
@@ -33,5 +31,3 @@ int gc_flow_margin(const GcFlow *flow);
 /* Writes nothing outside the extent. After a failure, some of @rect may have been written. */
 gboolean gc_flow_render(GcFlow *flow, GeglBuffer *input, GeglBuffer *output,
                         const GeglRectangle *rect, GError **error);
-
-G_END_DECLS

@@ -6,8 +6,6 @@
 #include <babl/babl.h>
 #include <glib.h>
 
-G_BEGIN_DECLS
-
 /* The luminance weights and the tone curve of @format's space. FALSE if the curve is not one that
  * the engine can follow, as with a table or a curve for each colour: babl must then convert. */
 gboolean gc_babl_space(const Babl *format, GcColorSpace *space);
@@ -22,5 +20,3 @@ gboolean gc_babl_is_linear(const Babl *format);
 
 /* @format is from gc_babl_usable_format() or gc_babl_float_format(). */
 GcFormat gc_babl_describe(const Babl *format, const GcColorSpace *space);
-
-G_END_DECLS

@@ -5,9 +5,5 @@
 
 #include <gegl-plugin.h>
 
-G_BEGIN_DECLS
-
 /* A NULL @filter stands for the recipe. */
 void gc_keys_set(GeglOperationClass *class, const GcFilter *filter);
-
-G_END_DECLS

@@ -5,9 +5,5 @@
 
 #include <glib-object.h>
 
-G_BEGIN_DECLS
-
 /* A NULL @filter stands for the recipe. Does nothing if another copy of the module came first. */
 void gc_operation_register(GTypeModule *module, const GcFilter *filter);
-
-G_END_DECLS

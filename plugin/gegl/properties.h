@@ -8,8 +8,6 @@
 
 #include <glib-object.h>
 
-G_BEGIN_DECLS
-
 /* The text that explains a bad value. GIMP shows it in the dialog. */
 #define GC_PROPERTY_ERROR "error"
 /* Whether there is such a text. GIMP 3 hides a control only by a boolean or a choice. */
@@ -28,5 +26,3 @@ GcRecipe *gc_properties_read(GObject *object, const GcFilter *filter, GError **e
 
 /* NULL unless the property is a UUID, as a procedure's is: it may come from any XCF file. */
 char *gc_properties_read_caller(GObject *object);
-
-G_END_DECLS

@@ -3,12 +3,8 @@
 
 #include "plugin/common/procedure.h"
 
-G_BEGIN_DECLS
-
 void gc_install_procedures(void);
 
 /* A GimpRunProc. @windows is NULL in the program: see gc_host_load_windows(). */
 void gc_dispatch(const GcWindows *windows, const char *name, int n_args, const GimpParam *args,
                  int *n_results, GimpParam **results);
-
-G_END_DECLS

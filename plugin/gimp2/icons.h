@@ -3,10 +3,6 @@
 
 #include <glib.h>
 
-G_BEGIN_DECLS
-
 /* Works only during GIMP's query, after the procedure has been installed. An entry whose icon is
  * missing keeps GIMP's default. */
 void gc_icon_register(const char *procedure_name, const char *icon_name);
-
-G_END_DECLS

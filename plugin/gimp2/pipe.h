@@ -7,13 +7,9 @@
 
 #include <glib.h>
 
-G_BEGIN_DECLS
-
 /* Brackets a run of tile transfers. Returns what gc_pipe_end_burst() takes. */
 gboolean gc_pipe_begin_burst(void);
 void gc_pipe_end_burst(gboolean begun);
 
 /* From now on this process always sleeps while it waits. */
 void gc_pipe_never_spin(void);
-
-G_END_DECLS

@@ -6,8 +6,6 @@
 
 #include <libgimp/gimp.h>
 
-G_BEGIN_DECLS
-
 typedef struct GcTiles GcTiles;
 
 GcTiles *gc_tiles_new(gint32 drawable_id);
@@ -22,5 +20,3 @@ gboolean gc_tiles_prefetch(GcTiles *tiles, GcRect rect);
 
 /* Writes shadow tiles. The part of a tile that lies outside @rect becomes 0. */
 void gc_tiles_write(GcTiles *tiles, GcRect rect, const void *pixels, size_t pitch);
-
-G_END_DECLS

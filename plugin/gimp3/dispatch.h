@@ -3,8 +3,6 @@
 
 #include "plugin/common/procedure.h"
 
-G_BEGIN_DECLS
-
 GimpProcedure *gc_create_procedure(GimpPlugIn *plug_in, const char *name);
 
 /* A call as libgimp makes it. */
@@ -17,5 +15,3 @@ typedef struct {
 
 /* @windows is NULL in the program: see gc_host_load_windows(). */
 GimpValueArray *gc_dispatch(const GcWindows *windows, const GcGimpCall *gimp_call);
-
-G_END_DECLS

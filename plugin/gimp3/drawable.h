@@ -3,9 +3,5 @@
 
 #include "plugin/common/drawable.h"
 
-G_BEGIN_DECLS
-
 /* FALSE if the image's tone curve is one that the engine can only come near, such as a table. */
 gboolean gc_drawable_follows_curve(const GcDrawable *drawable);
-
-G_END_DECLS

@@ -14,7 +14,7 @@ from PIL import Image, ImageCms, ImageOps, JpegImagePlugin
 from batching import INVERT, SAME, distance, frames, noise, png_layout, profile_of, quarters
 from batching import read, wide_profile, write
 from harness import GIMP3
-from marks import each_route, gimp2_only, needs
+from marks import each_route, needs
 
 
 TAGGED = ("jpg", "png", "tif", "webp")

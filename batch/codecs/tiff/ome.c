@@ -20,7 +20,7 @@ static xmlNode *find(xmlNode *node, const char *name) {
 }
 
 #define FOR_EACH_CHILD(child, parent, name)                                                        \
-  for (xmlNode *child = (parent) ? find((parent)->children, name) : NULL; child;                   \
+  for (xmlNode * (child) = (parent) ? find((parent)->children, name) : NULL; child;                \
        (child) = find((child)->next, name))
 
 static double get_number(const xmlNode *node, const char *name, double otherwise) {

@@ -5,12 +5,8 @@
 #include "plugin/ui/widgets/listener.h"
 #include "plugin/ui/widgets/toolkit.h"
 
-G_BEGIN_DECLS
-
 /* @index is the kernel parameter's. @step must outlive the widget. */
 GtkWidget *gc_kernel_editor_new(GcStep *step, int index, GcListener listener);
 
 /* Fails while the typed text is not a kernel. The step then keeps the last valid kernel. */
 gboolean gc_kernel_editor_check(GtkWidget *editor, GError **error);
-
-G_END_DECLS

@@ -4,9 +4,5 @@
 #include "engine/base/kernel.h"
 #include "plugin/ui/widgets/toolkit.h"
 
-G_BEGIN_DECLS
-
 GtkWidget *gc_kernel_picture_new(void);
 void gc_kernel_picture_set(GtkWidget *picture, const GcKernel *kernel);
-
-G_END_DECLS

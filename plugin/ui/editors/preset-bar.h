@@ -4,8 +4,6 @@
 #include "engine/engine.h"
 #include "plugin/ui/widgets/toolkit.h"
 
-G_BEGIN_DECLS
-
 /* The callback owns @recipe. */
 typedef void (*GcPresetChosen)(GcRecipe *recipe, gpointer data);
 
@@ -14,5 +12,3 @@ GtkWidget *gc_preset_bar_new(const GcFilter *filter, GcPresetChosen chosen, gpoi
 
 /* Says what the dialog holds now: a recipe to save, or NULL while it is not valid. */
 void gc_preset_bar_set_current(GtkWidget *bar, const GcRecipe *recipe);
-
-G_END_DECLS

@@ -5,8 +5,6 @@
 #include "plugin/ui/widgets/listener.h"
 #include "plugin/ui/widgets/toolkit.h"
 
-G_BEGIN_DECLS
-
 /* Edits @recipe in place. @recipe must outlive the widget. */
 GtkWidget *gc_recipe_editor_new(GcRecipe *recipe, GcListener listener);
 
@@ -15,5 +13,3 @@ void gc_recipe_editor_show_chosen(GtkWidget *editor, const GcRecipe *chosen);
 
 /* Fails while the text or a control shows something that the recipe would not take. */
 gboolean gc_recipe_editor_check(GtkWidget *editor, GError **error);
-
-G_END_DECLS

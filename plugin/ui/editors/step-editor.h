@@ -5,8 +5,6 @@
 #include "plugin/ui/widgets/listener.h"
 #include "plugin/ui/widgets/toolkit.h"
 
-G_BEGIN_DECLS
-
 /* Edits @step in place. @step must outlive the widget. */
 GtkWidget *gc_step_editor_new(GcStep *step, GcListener listener);
 
@@ -15,5 +13,3 @@ void gc_step_editor_show_chosen(GtkWidget *editor, const GcStep *chosen);
 
 /* Fails while a control shows something that the step would not take. */
 gboolean gc_step_editor_check(GtkWidget *editor, GError **error);
-
-G_END_DECLS

@@ -6,8 +6,6 @@
 #include "plugin/ui/widgets/listener.h"
 #include "plugin/ui/widgets/toolkit.h"
 
-G_BEGIN_DECLS
-
 typedef struct GcCanvas GcCanvas;
 
 typedef enum { GC_BEFORE, GC_AFTER } GcSide;
@@ -40,5 +38,3 @@ void gc_canvas_set_split(GcCanvas *canvas, gboolean split);
 
 /* Shows a thin bar for 0 to 1, and none for less. */
 void gc_canvas_set_progress(GcCanvas *canvas, double progress);
-
-G_END_DECLS

@@ -4,8 +4,4 @@
 
 #include "plugin/ui/preview/canvas.h"
 
-G_BEGIN_DECLS
-
 GtkWidget *gc_navigator_new(GcObject item, GcCanvas *canvas);
-
-G_END_DECLS

@@ -6,8 +6,6 @@
 #include "engine/engine.h"
 #include "plugin/common/libgimp.h"
 
-G_BEGIN_DECLS
-
 typedef struct GcPreviewCopy GcPreviewCopy;
 
 GcPreviewCopy *gc_preview_copy_new(GcObject layer, GError **error);
@@ -23,5 +21,3 @@ gboolean gc_preview_copy_append(GcPreviewCopy *copy, const GcRecipe *recipe, GEr
  * background thread. */
 gboolean gc_preview_copy_merge(GcPreviewCopy *copy, GcRenderer *renderer,
                                const GcProgress *progress, GError **error);
-
-G_END_DECLS

@@ -4,8 +4,6 @@
 
 #include "engine/engine.h"
 
-G_BEGIN_DECLS
-
 /* The components that GIMP lets a filter change: bit 0 for red, up to bit 3 for alpha. */
 #define GC_ALL_COMPONENTS 0xfu
 #define GC_ALPHA_COMPONENT 0x8u
@@ -30,5 +28,3 @@ GcFrame *gc_render_before(GcSource *source, GcViewport view, const GcProgress *p
 /* The view of @before, filtered at full size and then blended in as GIMP's merge will do it. */
 GcFrame *gc_render_after(GcRenderer *renderer, GcSource *source, unsigned components,
                          const GcFrame *before, const GcProgress *progress, GError **error);
-
-G_END_DECLS

@@ -5,8 +5,6 @@
 #include "plugin/common/libgimp.h"
 #include "plugin/ui/preview/preview-render.h"
 
-G_BEGIN_DECLS
-
 typedef struct GcRunner GcRunner;
 
 typedef struct {
@@ -40,5 +38,3 @@ const GcSource *gc_runner_get_source(const GcRunner *runner);
 
 /* The progress from 0 to 1, or -1 if no request is running or it has only just begun. */
 double gc_runner_get_progress(const GcRunner *runner);
-
-G_END_DECLS

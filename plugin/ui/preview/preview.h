@@ -4,8 +4,6 @@
 #include "engine/engine.h"
 #include "plugin/ui/widgets/toolkit.h"
 
-G_BEGIN_DECLS
-
 typedef struct GcPreview GcPreview;
 
 /* See GcRunnerClient. */
@@ -31,5 +29,3 @@ void gc_preview_refresh(GcPreview *preview);
 
 /* Why the drawable was lost, or NULL. */
 const GError *gc_preview_get_error(const GcPreview *preview);
-
-G_END_DECLS

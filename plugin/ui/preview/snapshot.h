@@ -6,8 +6,6 @@
 
 #include "plugin/common/drawable.h"
 
-G_BEGIN_DECLS
-
 typedef struct GcSnapshot GcSnapshot;
 
 /* Takes @drawable over. Free the snapshot on the main thread, once no thread reads it. */
@@ -22,5 +20,3 @@ void gc_snapshot_abandon(GcSnapshot *snapshot);
 
 /* FALSE once abandoned, or once the drawable has gone or changed in size or format. */
 gboolean gc_snapshot_is_valid(GcSnapshot *snapshot);
-
-G_END_DECLS

@@ -4,8 +4,6 @@
 #include "engine/engine.h"
 #include "plugin/ui/widgets/toolkit.h"
 
-G_BEGIN_DECLS
-
 /* Takes @engine over, and has @task return its GcStatus from a thread. */
 void gc_ui_find_status(GTask *task, GcEngine *engine);
 
@@ -14,5 +12,3 @@ GtkWidget *gc_ui_device_label_new(void);
 
 /* Makes the device label say that the GPU has failed, for @reason. */
 void gc_ui_device_label_set_fallback(GtkWidget *label, const char *reason);
-
-G_END_DECLS

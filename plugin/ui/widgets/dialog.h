@@ -4,8 +4,6 @@
 #include "engine/engine.h"
 #include "plugin/ui/widgets/toolkit.h"
 
-G_BEGIN_DECLS
-
 /* Starts GTK with GIMP's theme. Calling it again does nothing. */
 void gc_ui_init(void);
 
@@ -17,5 +15,3 @@ GtkWidget *gc_ui_dialog_new(const char *name, const char *label, const char *hel
 
 /* Markup for a filter: its blurb, and each parameter's help, range, default and recipe name. */
 char *gc_ui_filter_help(const GcFilter *filter);
-
-G_END_DECLS

@@ -3,13 +3,9 @@
 
 #include "plugin/ui/widgets/toolkit.h"
 
-G_BEGIN_DECLS
-
 /* Returns a row with @entry and the button. @title is the browser's. */
 GtkWidget *gc_folder_row_new(GtkWidget *entry, const char *title);
 
 /* The absolute path that the text names, or NULL. "~" is expanded. A relative path is refused,
  * since the user cannot know the working folder. */
 char *gc_folder_entry_get_path(GtkWidget *entry);
-
-G_END_DECLS

@@ -3,10 +3,6 @@
 
 #include <glib.h>
 
-G_BEGIN_DECLS
-
 /* From another thread: waits until the main loop has run @function, and returns its result. */
 gboolean gc_call_on_main_thread(gboolean (*function)(gpointer data, GError **error), gpointer data,
                                 GError **error);
-
-G_END_DECLS

@@ -5,8 +5,6 @@
 #include "plugin/ui/widgets/listener.h"
 #include "plugin/ui/widgets/toolkit.h"
 
-G_BEGIN_DECLS
-
 /* The headings are NULL, or have a text for every column and row that the grid will show. */
 GtkWidget *gc_number_grid_new(const char *const *column_headings, const char *const *row_headings,
                               GcListener listener);
@@ -16,5 +14,3 @@ void gc_number_grid_set(GtkWidget *grid, const GcKernel *kernel);
 
 /* What the cells say. Fails, naming its row and column, if one of them is not a number. */
 const GcKernel *gc_number_grid_get(GtkWidget *grid, GError **error);
-
-G_END_DECLS

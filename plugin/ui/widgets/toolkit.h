@@ -5,8 +5,6 @@
 
 #include <libgimp/gimpui.h>
 
-G_BEGIN_DECLS
-
 GtkWidget *gc_hbox_new(int spacing);
 GtkWidget *gc_vbox_new(int spacing);
 
@@ -54,5 +52,3 @@ GdkRectangle gc_widget_get_monitor(GtkWidget *widget);
 
 /* The checks that GIMP shows behind transparent pixels. */
 cairo_pattern_t *gc_checks_new(cairo_t *cr);
-
-G_END_DECLS

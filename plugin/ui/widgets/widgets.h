@@ -5,8 +5,6 @@
 #include "plugin/common/procedure.h"
 #include "plugin/ui/widgets/dialog.h"
 
-G_BEGIN_DECLS
-
 /* Buttons with one of GIMP's icons, or with a mnemonic. A click calls @clicked with @data. */
 GtkWidget *gc_icon_button_new(const char *icon, const char *tooltip, GCallback clicked,
                               gpointer data);
@@ -64,5 +62,3 @@ void gc_ui_show_error(GtkWidget *parent, const char *title, const char *text);
 
 /* Asks @question over the window of @parent. TRUE if the user chose @action. */
 gboolean gc_confirm(GtkWidget *parent, const char *question, const char *action);
-
-G_END_DECLS

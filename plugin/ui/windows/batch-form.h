@@ -6,8 +6,6 @@
 #include "plugin/ui/widgets/listener.h"
 #include "plugin/ui/widgets/toolkit.h"
 
-G_BEGIN_DECLS
-
 typedef struct {
   char *input, *output; /* absolute paths of folders */
   GStrv words;          /* the command's name, and the options that are not at their defaults */
@@ -28,5 +26,3 @@ gboolean gc_batch_form_read(GtkWidget *form, GcBatchChoices *choices, GError **e
 
 /* A batch's message, with the form's labels in place of the command's options. */
 char *gc_batch_form_reword(const char *message);
-
-G_END_DECLS

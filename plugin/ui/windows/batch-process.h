@@ -4,11 +4,7 @@
 #include "batch/pool/batch.h"
 #include "plugin/ui/widgets/toolkit.h"
 
-G_BEGIN_DECLS
-
 /* @batch has everything but the callbacks. Results that exist are replaced only if the user agrees.
  * Returns once the batch has ended or been stopped, with the outcome in @bar and @log. */
 void gc_batch_process_run(GcBatch batch, const char *input, const char *output, GCancellable *stop,
                           GtkWidget *bar, GtkWidget *log);
-
-G_END_DECLS

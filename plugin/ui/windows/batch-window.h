@@ -4,9 +4,5 @@
 #include "batch/pool/batch.h"
 #include "plugin/common/procedure.h"
 
-G_BEGIN_DECLS
-
 /* Returns once the window is closed. @routes says how to start GIMP for files that need it. */
 void gc_batch_window_run(const GcProcedure *procedure, const GcBatch *routes);
-
-G_END_DECLS

@@ -4,10 +4,6 @@
 #include "engine/engine.h"
 #include "plugin/common/procedure.h"
 
-G_BEGIN_DECLS
-
 /* Starts from the last values, and stores new ones on OK. Cancel is a GC_ERROR_CANCELLED. The
  * preview shows the first drawable. */
 GcRecipe *gc_filter_dialog_run(const GcProcedure *procedure, GcDrawables drawables, GError **error);
-
-G_END_DECLS

@@ -4,8 +4,6 @@
 #include "plot/plot.h"
 #include "plugin/ui/widgets/toolkit.h"
 
-G_BEGIN_DECLS
-
 GtkWidget *gc_histogram_stats_new(void);
 
 /* Shows a column for each of @plot's channels, for the bins from @first to @last. */
@@ -14,5 +12,3 @@ void gc_histogram_stats_show(GtkWidget *stats, const GcHistogram *histogram, con
 
 /* The translated name of a GcChannel or of GC_PLOT_RGB. */
 const char *gc_histogram_channel_label(int channel);
-
-G_END_DECLS

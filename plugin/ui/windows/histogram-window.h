@@ -3,10 +3,6 @@
 #include "plugin/common/histogram-state.h"
 #include "plugin/common/libgimp.h"
 
-G_BEGIN_DECLS
-
 /* Shows the window until it is closed, saves @state, and returns the histogram that it showed last.
  * If the drawable cannot be measured, it fails without a window. */
 GcHistogram *gc_histogram_window_run(GcObject item, GcHistogramState *state, GError **error);
-
-G_END_DECLS

@@ -3,9 +3,5 @@
 
 #include "plugin/ui/widgets/toolkit.h"
 
-G_BEGIN_DECLS
-
 /* The test runs on a thread, and stops when the widget is destroyed. */
 GtkWidget *gc_status_selftest_new(void);
-
-G_END_DECLS

@@ -3,9 +3,5 @@
 
 #include <glib.h>
 
-G_BEGIN_DECLS
-
 /* Returns TRUE after OK, which stores the settings. */
 gboolean gc_status_window_run(void);
-
-G_END_DECLS
