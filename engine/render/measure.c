@@ -92,7 +92,7 @@ static gboolean visit_slices(GcMeasurer *self, int index, GcPass pass, Visit vis
   if (!stack)
     return visit(self, index, pass, data, error);
   pass.span /= stack->n_slices;
-  for (int i = 0; i < stack->n_slices; i++, pass.start += pass.span) {
+  for (int i = 0; i < stack->n_slices; i++) {
     pass.source = stack->open_slice(stack, i, error);
     if (!pass.source)
       return FALSE;
@@ -102,6 +102,7 @@ static gboolean visit_slices(GcMeasurer *self, int index, GcPass pass, Visit vis
 
     if (!gc_chain_check(chain, error) || !visit(&slice, index, pass, data, error))
       return FALSE;
+    pass.start += pass.span;
   }
   return TRUE;
 }
