@@ -15,8 +15,8 @@ BENCH_OBJECTS = tests/bench/kernels.o tests/bench/peers.o
 BENCH_TOOLS += tests/bench/bench-kernels
 
 tests/bench/kernels.o tests/bench/peers.o: NVCCFLAGS += $(filter -D% -I%,$(NPP_FLAGS))
-tests/bench/bench-kernels: $(BENCH_OBJECTS) $(gimp_cuda_worker_DEPENDENCIES)
-	$(AM_V_CXXLD)$(CXX) $(LDFLAGS) -o $@ $^ $(filter-out -D% -I%,$(NPP_FLAGS)) $(GLIB_LIBS) $(CUDA_LIBS)
+tests/bench/bench-kernels: $(BENCH_OBJECTS) $(CU_OBJECTS) libworker.a libengine.a libreaders.a
+	$(AM_V_CXXLD)$(CXX) $(LDFLAGS) -o $@ $^ $(filter-out -D% -I%,$(NPP_FLAGS)) $(ENGINE_LIBS) $(CUDA_LIBS)
 
 -include $(BENCH_OBJECTS:.o=.d)
 CLEANFILES += $(BENCH_OBJECTS) $(BENCH_OBJECTS:.o=.d)
