@@ -89,6 +89,8 @@ static void describe(GcDocument *document, const Image *image) {
   page->height = (int)MIN(image->rows, G_MAXINT);
   page->bits = image->depth > 8 && document->format == gc_file_format_find("sgi") ? 16 : 8;
   page->alpha = image->matte != 0;
+  /* Newer versions leave a bottom-up TGA as it is stored, and say so in EXIF's numbers. */
+  page->orientation = MAX((int)image->orientation, GC_UPRIGHT);
   page->model = document->format->traits & GC_NEEDS_GREY || (mapped && is_grey_ramp(image))
                     ? GC_GREY
                     : GC_RGB;

@@ -70,11 +70,8 @@ def test_what_changes_is_said(batch, via):
     tifffile.imwrite(batch / "in/deep.tif", quarters() * np.uint16(257), photometric="rgb")
     write(batch / "in/clear.png", np.zeros((8, 8, 4), np.uint8))
     words = {"indexed": "to RGB", "cmyk": "CMYK", "deep": "8 bits", "clear": "white"}
-    refused = GIMP3 and via == "gimp"  # it takes CMYK without a profile for other colours
-    if refused:
-        words["cmyk"] = "Take the direct route"
     args = ("-r", SAME, "--via", via, "--format", "jpg", "-o", "out", "in")
-    result = batch.run(*args, status=int(refused))
+    result = batch.run(*args)
     for name, word in words.items():
         assert any(f"in/{name}." in line and word in line for line in result.stderr.splitlines())
     for name in ("indexed", "deep"):

@@ -146,7 +146,11 @@ def test_a_resized_gif_neither_flickers_nor_swells(direct):
     direct.run("-r", "resize scale=0.9", "-o", "out", path)
     ground = [pixels[12:] for pixels, _ in frames(direct / "out/moving.gif")]
     assert len(ground) == 4 and all(np.array_equal(rows, ground[0]) for rows in ground)
-    assert (direct / "out/moving.gif").stat().st_size < path.stat().st_size
+    with Image.open(direct / "out/moving.gif") as result:
+        for frame in range(1, 4):
+            result.seek(frame)
+            assert result.dispose_extent[3] <= 12, "a later frame holds only what moves"
+    assert (direct / "out/moving.gif").stat().st_size < 2 * path.stat().st_size
 
 
 def test_a_chunk_that_is_unsafe_to_copy_goes(direct):
