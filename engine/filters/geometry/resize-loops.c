@@ -6,6 +6,9 @@
  * once. */
 enum { TILE_INPUTS = 1024, TILE_H = 64, LINES = 4 };
 
+/* A shrink has fewer rows than this unfinished at once, so their minima stay in the cache. */
+enum { OPEN_ROWS = 16 };
+
 typedef struct {
   const GcStage *stage;
   const GcView *in, *out;
@@ -63,33 +66,26 @@ GC_INLINE void add_lines(const GcAxis *axis, int y, GcReach lines, const float *
       add_rows(sums, rows + (size_t)k * n, weights + k, 1, n);
 }
 
-GC_INLINE void lower_rows(float *restrict leasts, const float *restrict rows, int count, size_t n) {
-  for (size_t i = 0; i < n; i++) {
-    float least = leasts[i];
-
-#pragma GCC unroll 4
-    for (int k = 0; k < count; k++)
-      least = gc_lesser(rows[(size_t)k * n + i], least);
-    leasts[i] = least;
-  }
-}
-
 /* Lowers @leasts to the minima of the @lines in @rows that lie in @core. */
 GC_INLINE void lower_to_lines(GcReach core, GcReach lines, const float *rows, size_t n,
-                              float *leasts) {
+                              float *restrict leasts) {
   const int first = MAX(core.first, lines.first);
   const int count = MIN(core.first + core.count, lines.first + lines.count) - first;
 
   if (count <= 0)
     return;
   rows += (size_t)(first - lines.first) * n;
+
+  /* One pass serves any count, since a line that is taken twice changes no minimum. */
+  const float *b = rows + (size_t)MIN(1, count - 1) * n, *c = rows + (size_t)MIN(2, count - 1) * n;
+  const float *d = rows + (size_t)(count - 1) * n;
+
   if (first == core.first)
-    memcpy(leasts, rows, n * sizeof *rows);
-  if (count == LINES)
-    lower_rows(leasts, rows, LINES, n);
+    for (size_t i = 0; i < n; i++)
+      leasts[i] = gc_lesser(d[i], gc_lesser(c[i], gc_lesser(b[i], rows[i])));
   else
-    for (int k = first == core.first; k < count; k++)
-      lower_rows(leasts, rows + (size_t)k * n, 1, n);
+    for (size_t i = 0; i < n; i++)
+      leasts[i] = gc_lesser(d[i], gc_lesser(c[i], gc_lesser(b[i], gc_lesser(rows[i], leasts[i]))));
 }
 
 GC_INLINE void limit_sums(float *restrict sums, const float *restrict leasts, size_t n) {
@@ -156,9 +152,12 @@ GC_VECTORISED static void resize_tile(const void *data, GcRect tile, void *scrat
       add_lines(&r->y, tile.y + (int)y, read, lines, pitch, sums + y * pitch);
       if (!r->y.cores)
         continue;
-      lower_to_lines(r->y.cores[tile.y + y], read, lines, pitch, leasts + y * pitch);
+
+      float *least = leasts + (r->y.step >= 1 ? y % OPEN_ROWS : y) * pitch;
+
+      lower_to_lines(r->y.cores[tile.y + y], read, lines, pitch, least);
       if (end > line && end <= line + LINES)
-        limit_sums(sums + y * pitch, leasts + y * pitch, pitch);
+        limit_sums(sums + y * pitch, least, pitch);
     }
   }
   for (int y = 0; y < tile.h; y += LINES, sums += LINES * pitch) {
