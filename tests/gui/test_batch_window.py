@@ -190,3 +190,14 @@ def test_messages_name_its_controls_and_the_files_that_are_left_out(gui, photos)
     window.keys("alt+o", "Down", "alt+r")
     wait_until(lambda: has("Use “Format: TIFF”.", "not named as images: 1 (notes.txt)"))
     gui.finish(window)
+
+
+def test_attachments_can_be_kept(gui, photos, tmp_path):
+    write(photos / "a.jpg", noise())
+    video = b"\0\0\0\x18ftypmp42 a motion photo's video"
+    (photos / "a.jpg").write_bytes((photos / "a.jpg").read_bytes() + video)
+    window = set_up(gui, photos, tmp_path / "out").keys("alt+w", "alt+r")
+    gui.expect("1 done, 0 skipped, 0 failed")
+    assert (tmp_path / "out/a.jpg").read_bytes().endswith(video)
+    window.keys("alt+w")
+    gui.finish(window)

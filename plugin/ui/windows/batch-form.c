@@ -57,7 +57,7 @@ static const Control controls[] = {
      N_("16 bits and floating point need a format that holds them, such as TIFF"), depths},
     {CHOICE, NULL, N_("Metadata:"), N_("The camera's data, the caption and the GPS position"),
      metadata},
-    {SWITCH, "--keep-attachments", N_("Keep gain maps and _videos"),
+    {SWITCH, "--keep-attachments", N_("Keep gain maps and videos as they _were"),
      N_("Gain maps and videos are not filtered, so they still show the old picture"), NULL},
     {SWITCH, "--srgb", N_("Convert to sR_GB"), N_("For the web, mail and print shops"), NULL},
     {SWITCH, "--keep-dates", N_("_Keep the files' dates"),
