@@ -3,9 +3,5 @@
 
 #include <glib.h>
 
-G_BEGIN_DECLS
-
 /* Reports what can work in each bundle. A bundle is a problem unless there is a native GIMP. */
 void gc_check_bundles(gboolean has_native);
-
-G_END_DECLS

@@ -3,8 +3,6 @@
 
 #include <glib.h>
 
-G_BEGIN_DECLS
-
 /* Prints each finding and its remedy. TRUE if the filters work, be it on the CPU. @program is
  * gimp-console, or NULL to look for it. */
 gboolean gc_doctor(const char *program);
@@ -12,5 +10,3 @@ gboolean gc_doctor(const char *program);
 /* --self-test: prints whether the installed worker agrees with the CPU on each filter. FALSE if it
  * does not, or if there is no GPU. */
 gboolean gc_doctor_self_test(void);
-
-G_END_DECLS

@@ -4,9 +4,5 @@
 #include <glib.h>
 #include <stdio.h>
 
-G_BEGIN_DECLS
-
 /* Adds the names to @names. Each ends in a line break, or with @null in NUL. */
 gboolean gc_names_read(FILE *stream, gboolean null, GPtrArray *names, GError **error);
-
-G_END_DECLS

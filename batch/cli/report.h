@@ -3,8 +3,6 @@
 
 #include "batch/plan/tasks.h"
 
-G_BEGIN_DECLS
-
 typedef struct {
   gboolean json, terminal, bar_shown;
   guint total, finished;
@@ -24,5 +22,3 @@ void gc_report_progress(GcReport *report);
 
 /* Replaces the bar with the totals. Without a terminal, prints only after a failure. */
 void gc_report_end(GcReport *report, const GcTaskList *list);
-
-G_END_DECLS

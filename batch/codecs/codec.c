@@ -11,6 +11,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+/* The same as in GIMP's JPEG export. */
 enum { DEFAULT_QUALITY = 90 };
 
 /* A side plus a step's offset or margin then stays below G_MAXINT. */

@@ -3,8 +3,4 @@
 
 #include "batch/pool/server.h"
 
-G_BEGIN_DECLS
-
 extern const GcRoute gc_gimp_route;
-
-G_END_DECLS

@@ -3,8 +3,6 @@
 
 #include <glib.h>
 
-G_BEGIN_DECLS
-
 /* What a program prints, in English. NULL if it cannot be run or does not end. */
 char *gc_capture_output(const char *program, const char *argument);
 
@@ -13,5 +11,3 @@ char *gc_gimp_version_in(const char *output);
 
 /* The name of that version's profile, such as "3.0". */
 char *gc_gimp_series(const char *version);
-
-G_END_DECLS

@@ -4,8 +4,6 @@
 
 #include "batch/codecs/codec.h"
 
-G_BEGIN_DECLS
-
 /* Fails if --codec gpu is given, and the card has no codec. */
 gboolean gc_card_codec_check(GcCodecChoice choice, GError **error);
 
@@ -26,5 +24,3 @@ gboolean gc_card_may_encode(const GcWriter *writer, const GcPage *page);
 /* Sets the writer's `encoded` to what @recipe makes of @source, which has @page's pixels. */
 gboolean gc_card_encode(GcWriter *writer, const GcPage *page, GcSource *source,
                         const GcRecipe *recipe, const GcProgress *progress);
-
-G_END_DECLS

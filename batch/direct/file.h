@@ -3,9 +3,5 @@
 
 #include "batch/direct/plan.h"
 
-G_BEGIN_DECLS
-
 /* If GIMP is to save the result, only a spool and the histogram's draft are written. */
 gboolean gc_direct_convert(const GcFilePlan *plan, GError **error);
-
-G_END_DECLS

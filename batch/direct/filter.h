@@ -4,8 +4,6 @@
 #include "batch/direct/source.h"
 #include "batch/direct/stacks.h"
 
-G_BEGIN_DECLS
-
 /* Every band of measured data is filtered. A photograph's extra bands only follow its geometry. */
 gboolean gc_page_filter(GcPage *page, GcStacks *stacks, const GcRecipe *recipe, GError **error);
 
@@ -17,5 +15,3 @@ gboolean gc_page_filter_source(GcPage *page, const GcPageSource *source, const G
 GcPage *gc_page_to_count(const GcPage *page, GError **error);
 
 GcHistogram *gc_page_histogram(const GcPage *page, GcBinning binning, GError **error);
-
-G_END_DECLS

@@ -3,10 +3,6 @@
 
 #include "batch/direct/plan.h"
 
-G_BEGIN_DECLS
-
 /* Notes each difference. A lost picture is an error, and so is an old picture or a GPS position
  * that should have been removed. */
 gboolean gc_inventory_check(const GcFilePlan *plan, const char *result, GError **error);
-
-G_END_DECLS

@@ -3,8 +3,4 @@
 
 #include "batch/direct/plan.h"
 
-G_BEGIN_DECLS
-
 gboolean gc_check_for_leaks(const GcFilePlan *plan, const GcDocument *result, GError **error);
-
-G_END_DECLS

@@ -3,8 +3,6 @@
 
 #include "batch/direct/plan.h"
 
-G_BEGIN_DECLS
-
 /* The page @index of the plan as it is before the recipe, upright and without its pixels. */
 GcPage *gc_describe_page(const GcFilePlan *plan, int index);
 
@@ -14,5 +12,3 @@ GcPage *gc_load_page(const GcFilePlan *plan, GcDocument *document, int index, in
                      GError **error);
 
 GcDocument *gc_reopen_source(const GcFilePlan *plan, GError **error);
-
-G_END_DECLS

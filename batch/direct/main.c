@@ -20,6 +20,7 @@
 #include <sys/prctl.h>
 #include <unistd.h>
 
+/* The heap that is kept holds an input and a result of 24 MP. */
 enum { EXIT_USAGE = 2, KEPT_HEAP_BYTES = 200 << 20 };
 
 static const char *scratch;

@@ -3,8 +3,6 @@
 
 #include "batch/direct/stacks.h"
 
-G_BEGIN_DECLS
-
 /* What the pages of one file share. */
 typedef struct {
   const GcFilePlan *plan;
@@ -19,5 +17,3 @@ void gc_page_steps_clear(GcPageSteps *steps);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GcPageSteps, gc_page_steps_clear)
 
 gboolean gc_page_steps_run(GcPageSteps *steps, int index, GError **error);
-
-G_END_DECLS

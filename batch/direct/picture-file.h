@@ -3,9 +3,5 @@
 
 #include <glib.h>
 
-G_BEGIN_DECLS
-
 /* Returns the exit status. */
 int gc_picture_file_print(const char *path, gint64 max_pixels);
-
-G_END_DECLS

@@ -4,8 +4,6 @@
 #include "batch/codecs/codec.h"
 #include "batch/server/request.h"
 
-G_BEGIN_DECLS
-
 typedef struct {
   GcFileRequest *request;
   GcDocument *source;
@@ -34,5 +32,3 @@ gboolean gc_file_plan_wants_srgb(const GcFilePlan *plan);
 
 /* Fails if a page needs more than @limit_mb. */
 gboolean gc_file_plan_check_memory(const GcFilePlan *plan, int limit_mb, GError **error);
-
-G_END_DECLS

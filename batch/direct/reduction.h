@@ -4,10 +4,6 @@
 
 #include "batch/codecs/codec.h"
 
-G_BEGIN_DECLS
-
 /* The recipe that gives the same result from the picture with its sides divided by *@divisor. NULL
  * if the picture must be decoded whole. @recipe may be NULL. */
 GcRecipe *gc_reduce_recipe(const GcDocument *document, const GcRecipe *recipe, int *divisor);
-
-G_END_DECLS

@@ -5,8 +5,6 @@
 #include "engine/base/source.h"
 #include "icc/recurve.h"
 
-G_BEGIN_DECLS
-
 typedef struct {
   GcSource *source; /* for the engine: `memory`, or `recurved` */
   GcSource memory;
@@ -31,5 +29,3 @@ gboolean gc_page_format(const GcPage *page, GcFormat *format);
 
 /* The most memory that a pixel of @page takes during a task. */
 double gc_page_peak_bytes(const GcPage *page);
-
-G_END_DECLS

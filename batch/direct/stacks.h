@@ -5,8 +5,6 @@
 #include "batch/direct/plan.h"
 #include "engine/base/source.h"
 
-G_BEGIN_DECLS
-
 typedef struct GcStacks GcStacks;
 
 GcStacks *gc_stacks_new(const GcFilePlan *plan);
@@ -17,5 +15,3 @@ const GArray *gc_stacks_members(GcStacks *stacks, int index);
 
 /* The stack of band @extra, or of the colours for -1. NULL if the page stands alone. */
 GcStack *gc_stacks_find(GcStacks *stacks, int index, int extra);
-
-G_END_DECLS

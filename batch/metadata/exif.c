@@ -59,7 +59,7 @@ static void find_longest(GcIfd *ifd, GcIfd **holder, GcTag **longest) {
 }
 
 GBytes *gc_exif_shortened(GBytes *exif, gsize size) {
-  enum { MAX_REMOVED = 16 };
+  enum { MAX_REMOVED = 16 }; /* bounds the work on a hostile file */
   g_autoptr(GcIfd) tags = gc_ifd_parse(exif);
   g_autoptr(GBytes) result = g_bytes_ref(exif);
 

@@ -186,7 +186,7 @@ char *gc_xmp_extension_name(GBytes *extension) {
 
 GBytes *gc_xmp_split(GBytes *packet, gsize size, GBytes **extension) {
   g_autoptr(GcXmp) first = gc_xmp_parse(packet), second = gc_xmp_parse(packet);
-  gsize available = size - 1024;
+  gsize available = size - 1024; /* less the packet's wrapper */
 
   if (!first || !second)
     return NULL;

@@ -5,8 +5,6 @@
 #include "batch/pool/server.h"
 #include "engine/engine.h"
 
-G_BEGIN_DECLS
-
 typedef struct GcBatch {
   const GcRoute *gimp;
   const char *program;    /* gimp-console; NULL to look for it */
@@ -21,5 +19,3 @@ typedef struct GcBatch {
   gboolean (*tick)(gpointer data);
   gpointer data;
 } GcBatch;
-
-G_END_DECLS

@@ -6,8 +6,6 @@
 
 #include <glib.h>
 
-G_BEGIN_DECLS
-
 #define GC_MAX_CARDS 64
 
 typedef struct {
@@ -32,5 +30,3 @@ gboolean gc_cards_is_crowded(const GcCards *cards, int card);
 
 /* The card's name in CUDA_VISIBLE_DEVICES. */
 char *gc_card_name(int card);
-
-G_END_DECLS

@@ -5,8 +5,4 @@
 
 #include "batch/pool/server.h"
 
-G_BEGIN_DECLS
-
 extern const GcRoute gc_direct_route;
-
-G_END_DECLS

@@ -3,9 +3,5 @@
 
 #include <glib.h>
 
-G_BEGIN_DECLS
-
 int gc_machine_cores(void);
 int gc_machine_free_mb(void);
-
-G_END_DECLS

@@ -3,8 +3,6 @@
 
 #include "batch/pool/batch.h"
 
-G_BEGIN_DECLS
-
 /* Lists the tasks for @inputs, with their outputs in @folder, and writes nothing. If the names need
  * the pictures' sizes, servers read the sizes, and tick() is called. */
 GcTaskList *gc_batch_plan(const GcBatch *batch, const char *const *inputs, const char *folder,
@@ -13,5 +11,3 @@ GcTaskList *gc_batch_plan(const GcBatch *batch, const char *const *inputs, const
 /* Calls finished() once for each task. It fails, leaving tasks pending, if it is cancelled or no
  * server can be started. Either way no process or partial file stays behind. */
 gboolean gc_batch_run(const GcBatch *batch, GcTaskList *list, GError **error);
-
-G_END_DECLS

@@ -9,8 +9,6 @@
 
 #include <gio/gio.h>
 
-G_BEGIN_DECLS
-
 /* GIMP's first start asks every plug-in what it offers, which is slow on a busy machine. */
 #define GC_SERVER_START_SECONDS 300
 
@@ -74,5 +72,3 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcServer, gc_server_free)
 
 /* Once the servers are gone, ends their GPU workers and waits until those have left the card. */
 void gc_end_workers(void);
-
-G_END_DECLS

@@ -109,6 +109,7 @@ void gc_cuda_convolve_by_spans(GcRun *run, const GcConvolution *k, const GcView 
     args.slice = {0, 0, padded.w, padded.h - rows + 1};
     gc_launch_pixels(run, add_rows, args.slice, args);
   }
+  /* A rough cost for each column of the kernel, which only sizes the slices. */
   gc_for_slices_if_costly(run, rect, 50.0 * k->width, [&](GcRect slice) {
     args.slice = slice;
     gc_launch_pixels(run, add_spans, {0, 0, slice.w, gc_div_up(slice.h, RUN)}, args);

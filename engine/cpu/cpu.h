@@ -34,6 +34,7 @@ void gc_cpu_for(GcRun *run, int n, size_t scratch_bytes, GcCpuFunc func, const v
 /* Does one tile of gc_cpu_for_tiles(), which is at most @w x @h. */
 typedef void (*GcCpuTileFunc)(const void *data, GcRect tile, void *scratch);
 
+/* Callers size their tiles so that one tile's scratch memory fits a core's cache. */
 void gc_cpu_for_tiles(GcRun *run, GcRect rect, int w, int h, size_t scratch_bytes,
                       GcCpuTileFunc func, const void *data);
 

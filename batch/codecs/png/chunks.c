@@ -8,6 +8,7 @@
 #include <glib/gi18n-lib.h>
 #include <math.h>
 
+/* The first stops a decompression bomb, far above any real profile or text. */
 enum { MAX_INFLATED = 64 << 20, LONGEST_KEYWORD = 79, WITHIN_RESOURCES = 1 };
 
 #define XMP_KEYWORD "XML:com.adobe.xmp"

@@ -6,6 +6,7 @@
 
 #include <glib/gi18n-lib.h>
 
+/* Strips are several times Deflate's window of 32 kB. TIFF 6.0 sets the tiles' multiple. */
 enum { STRIP_BYTES = 1 << 18, TILE_MULTIPLE = 16 };
 
 typedef struct {
