@@ -36,7 +36,8 @@ TESTS =
 BUILT_SOURCES =
 CLEANFILES =
 EXTRA_DIST = README NEWS LICENSE setup.sh .ci debian/changelog debian/control debian/copyright debian/docs \
-	debian/rules debian/source/format .clang-format .clang-tidy .flake8 pyproject.toml
+	debian/rules debian/source/format .clang-format .clang-tidy .flake8 pyproject.toml \
+	$(wildcard $(srcdir)/training/*.py)
 
 # Each folder adds the targets that install its own files for the user, and remove them.
 INSTALL_USER = install-user-programs
@@ -92,7 +93,7 @@ DISTCHECK = distcheck
 $(DISTCHECK): export PYTEST_ARGS ?= $(BRIEF_TESTS)
 
 # For .ci/lint: flags under which any source file compiles, from any folder.
-lint-flags: generated/maps.h
+lint-flags: generated/maps.h generated/loops.h
 	@echo -I$(abs_builddir) -I$(abs_srcdir) $(AM_CPPFLAGS) \
 	  $(if $(GIMP2_LIBS),$(GIMP2_CFLAGS),$(GIMP3_CFLAGS)) $(GEGL_CFLAGS) $(CODECS_CFLAGS) $(FFTW_CFLAGS) $(CUDA_CPPFLAGS) \
 	  '-DGC_PLUGINDIR=""' '-DGC_GIMP2_PLUGINDIR="2"' '-DGC_GIMP3_PLUGINDIR="3"'

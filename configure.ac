@@ -16,14 +16,15 @@ AC_PROG_RANLIB
 
 PKG_CHECK_MODULES([GLIB], [glib-2.0 >= 2.68 gio-2.0 gio-unix-2.0])
 PKG_CHECK_MODULES([CAIRO], [cairo])
+PKG_CHECK_MODULES([CURL], [libcurl])
 PKG_CHECK_MODULES([FFTW], [fftw3])
 PKG_CHECK_MODULES([ICU], [icu-i18n])
 PKG_CHECK_MODULES([LCMS], [lcms2])
 
 dnl The batch's direct route. Only gimp-cuda-direct links these.
-PKG_CHECK_MODULES([CODECS], [vips >= 8.12 lcms2 libjpeg libpng libtiff-4 libwebp libwebpdemux
+PKG_CHECK_MODULES([CODECS], [vips >= 8.12 lcms2 libjpeg libpng libraw libtiff-4 libwebp libwebpdemux
   libwebpmux imagequant libheif >= 1.12 libavif >= 0.9.3 cfitsio OpenEXR GraphicsMagick
-  exempi-2.0 libxml-2.0 zlib])
+  exempi-2.0 libxml-2.0 zlib libdeflate])
 AC_CHECK_LIB([gif], [DGifOpen], [CODECS_LIBS="$CODECS_LIBS -lgif"],
   [AC_MSG_ERROR([giflib was not found: install libgif-dev.])])
 PKG_CHECK_MODULES([JXL], [libjxl >= 0.7],
@@ -86,7 +87,7 @@ AC_SUBST([gegldir])
 AM_CONDITIONAL([HAVE_GEGL], [test $have_gegl = yes])
 
 dnl Warnings in other people's headers are not ours to mend.
-m4_foreach_w([gc_library], [GLIB CAIRO LCMS CODECS GIMP2 GIMP3 GEGL],
+m4_foreach_w([gc_library], [GLIB CAIRO CURL LCMS CODECS GIMP2 GIMP3 GEGL],
   [gc_library[]_CFLAGS=`echo " $gc_library[]_CFLAGS" | sed 's/ -I/ -isystem /g'`
 ])
 
@@ -121,7 +122,6 @@ AC_SUBST([VECTOR_CFLAGS])
 
 GC_CHECK_CUDA
 AS_IF([test $have_cuda = yes], [AC_DEFINE([HAVE_CUDA], [1], [Whether the worker is built.])])
-GC_CHECK_NVJPEG
 
 AC_ARG_ENABLE([unified-memory],
   [AS_HELP_STRING([--disable-unified-memory], [leave out all use of cudaMallocManaged])],
@@ -146,8 +146,7 @@ AC_OUTPUT
 AS_IF([test $have_cuda = yes],
   [cuda_summary="$cuda_version ($NVCC)
   Architectures: $cuda_archs, and PTX for later cards
-  Memory modes:   $memory_modes
-  nvJPEG:         $have_nvjpeg"],
+  Memory modes:   $memory_modes"],
   [cuda_summary="no: every filter will run on the CPU"])
 eval "gc_libdir=\"$libdir\""
 eval "gc_libdir=\"$gc_libdir\""

@@ -16,15 +16,17 @@ CONFIGURE_FLAGS adds options for configure. See docs/install.md.
 USAGE
 }
 
-# libvips-dev brings libjxl-dev on the systems that have it.
+# libvips-dev brings libjxl-dev on the systems that have it. It also brings the headers of one of
+# libcurl's flavours, which exclude each other.
 build_packages=(autoconf automake g++ gcc gettext gimp libavif-dev libc6-dev libcairo2-dev
-  libcfitsio-dev libexempi-dev libfftw3-dev libgexiv2-dev libgif-dev libgraphicsmagick1-dev
-  libheif-dev libicu-dev libimagequant-dev libjpeg-dev liblcms2-dev libopenexr-dev libpng-dev libtiff-dev
-  libvips-dev libwebp-dev libxml2-dev make pkg-config zlib1g-dev)
+  libcfitsio-dev libdeflate-dev libexempi-dev libfftw3-dev libgexiv2-dev libgif-dev
+  libgraphicsmagick1-dev libheif-dev libicu-dev libimagequant-dev libjpeg-dev liblcms2-dev
+  libopenexr-dev libpng-dev libraw-dev libtiff-dev libvips-dev libwebp-dev libxml2-dev make pkg-config
+  zlib1g-dev)
 test_packages=(fonts-dejavu-core fonts-noto-cjk groff-base imagemagick
   libimage-exiftool-perl librsvg2-bin librsvg2-common locales parallel procps python3-numpy
   python3-pil python3-pytest python3-pytest-xdist python3-scipy python3-skimage python3-tifffile
-  strace xdotool xvfb)
+  python3-torch strace xdotool xvfb)
 # Other programs' writers and readers of the formats of a batch.
 test_packages+=(gifsicle libavif-bin libheif-examples libjpeg-turbo-progs libjxl-tools libtiff-tools
   libvips-tools netpbm openexr python3-astropy python3-opencv webp)
@@ -55,17 +57,17 @@ offered() {
   LC_ALL=C apt-cache policy "$1" 2>/dev/null | sed -n 's/^ *Candidate: \([0-9].*\)/\1/p'
 }
 
-# What depends on the system's age. GIMP's version tells that, and apt's lists must be current.
+# What depends on the system's age, on one line. apt's lists must be current.
 packages_of_this_system() {
-  local codec
+  local codec codecs=()
 
   # Newer systems have libheif's codecs in packages of their own.
   for codec in libheif-plugin-{libde265,x265}; do
-    [[ -z $(offered "$codec") ]] || echo "$codec"
+    [[ -z $(offered "$codec") ]] || codecs+=("$codec")
   done
   case $(offered gimp) in
-  2.10.*) echo libgimp2.0-dev "${testing:+gtk2-engines-pixbuf}" ;;
-  3.*) echo libgimp-3.0-dev ;;
+  2.10.*) echo "${codecs[@]}" libgimp2.0-dev "${testing:+gtk2-engines-pixbuf}" ;;
+  3.*) echo "${codecs[@]}" libgimp-3.0-dev ;;
   *) return 1 ;;
   esac
 }

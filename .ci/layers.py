@@ -13,15 +13,18 @@ import sys
 from pathlib import Path
 
 FACE = ["engine/base", "engine/engine.h"]
-CODEC_FAMILIES = ("fits", "gif", "heif", "jpeg", "png", "tiff")
-FILTER_FAMILIES = [f"engine/filters/{name}" for name in "blur denoise geometry rank tone".split()]
+CODEC_FAMILIES = ("fits", "gif", "heif", "jpeg", "png", "raw", "tiff")
+FILTER_FAMILIES = [
+    f"engine/filters/{name}" for name in "blur denoise geometry objects rank tone".split()
+]
 # A folder may include the folders and headers named here, and whatever those folders may.
 USES: dict[str, list[str]] = {
     "engine/base": [],
     "engine/kernel-text": ["engine/base"],
     "engine/api": ["engine/kernel-text"],
     "engine/parts": ["engine/api"],
-    "engine/cpu": ["engine/parts"],
+    "engine/networks": ["engine/api"],
+    "engine/cpu": ["engine/parts", "engine/networks"],
     "engine/tables": ["engine/api"],
     "engine/filters": ["engine/cpu", "engine/tables"],
     **{family: ["engine/filters"] for family in FILTER_FAMILIES},
@@ -41,6 +44,7 @@ USES: dict[str, list[str]] = {
     "icc": FACE,
     "batch/plan": [*FACE, "readers"],
     "batch/server": ["batch/plan"],
+    "batch/fetch": ["batch/server"],
     "batch/pool": ["batch/server"],
     "batch/console": ["batch/pool"],
     "batch/cli": ["batch/console"],
@@ -65,7 +69,7 @@ LIBRARIES = {
     r"libgimp|gtk/|gdk/": ("plugin/batch", "plugin/common", "plugin/ui", "plugin/gimp"),
     r"gegl|babl": ("plugin/",),
     r"unicode/": ("readers",),
-    r"cuda|nvjpeg": ("cuda/", "engine/base"),
+    r"cuda": ("cuda/", "engine/base"),
 }
 SUFFIXES = {".c", ".h", ".cu", ".cuh"}
 

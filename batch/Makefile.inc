@@ -53,6 +53,7 @@ libbatch_a_SOURCES = \
 
 # The direct route's server, which alone links the codecs. It lies beside the GPU worker.
 plugin_PROGRAMS += gimp-cuda-direct
+gimp_cuda_direct_CFLAGS = $(AM_CFLAGS) $(VECTOR_CFLAGS)
 gimp_cuda_direct_CPPFLAGS = $(BATCH_CPPFLAGS) $(CAIRO_CFLAGS) $(CODECS_CFLAGS) $(JXL_CFLAGS)
 gimp_cuda_direct_DEPENDENCIES = libbatch.a libicc.a libplot.a libreaders.a libengine.a
 gimp_cuda_direct_LDADD = libbatch.a libicc.a libplot.a $(ENGINE_LIBS) $(CAIRO_LIBS) $(CODECS_LIBS) $(JXL_LIBS)
@@ -89,12 +90,17 @@ gimp_cuda_direct_SOURCES = \
 	batch/codecs/jpeg/write-segments.c \
 	batch/codecs/magick.c \
 	batch/codecs/png/chunks.c \
+	batch/codecs/png/compress.c \
+	batch/codecs/png/encode.c \
 	batch/codecs/png/frames.c \
-	batch/codecs/png/pixels.c \
 	batch/codecs/png/png.c \
 	batch/codecs/png/png.h \
+	batch/codecs/png/reader.c \
 	batch/codecs/pnm.c \
 	batch/codecs/radiance.c \
+	batch/codecs/raw/metadata.c \
+	batch/codecs/raw/raw.c \
+	batch/codecs/raw/raw.h \
 	batch/codecs/spool.c \
 	batch/codecs/tiff/chunks.c \
 	batch/codecs/tiff/decode.c \
@@ -112,6 +118,10 @@ gimp_cuda_direct_SOURCES = \
 	batch/codecs/webp.c \
 	batch/direct/card-codec.c \
 	batch/direct/card-codec.h \
+	batch/direct/costs.c \
+	batch/direct/costs.h \
+	batch/direct/delivery.c \
+	batch/direct/delivery.h \
 	batch/direct/file.c \
 	batch/direct/file.h \
 	batch/direct/filter.c \
@@ -120,6 +130,8 @@ gimp_cuda_direct_SOURCES = \
 	batch/direct/inventory.h \
 	batch/direct/leaks.c \
 	batch/direct/leaks.h \
+	batch/direct/lettering.c \
+	batch/direct/lettering.h \
 	batch/direct/load.c \
 	batch/direct/load.h \
 	batch/direct/main.c \
@@ -131,10 +143,14 @@ gimp_cuda_direct_SOURCES = \
 	batch/direct/plan.h \
 	batch/direct/reduction.c \
 	batch/direct/reduction.h \
+	batch/direct/result.c \
+	batch/direct/result.h \
 	batch/direct/source.c \
 	batch/direct/source.h \
 	batch/direct/stacks.c \
 	batch/direct/stacks.h \
+	batch/direct/stream.c \
+	batch/direct/stream.h \
 	batch/metadata/edit.c \
 	batch/metadata/edit.h \
 	batch/metadata/embedded.c \
@@ -146,8 +162,12 @@ gimp_cuda_direct_SOURCES = \
 	batch/metadata/ifd.h \
 	batch/metadata/iptc.c \
 	batch/metadata/iptc.h \
+	batch/metadata/moment.c \
+	batch/metadata/moment.h \
 	batch/metadata/photoshop.c \
 	batch/metadata/photoshop.h \
+	batch/metadata/rights.c \
+	batch/metadata/rights.h \
 	batch/metadata/rules.c \
 	batch/metadata/rules.h \
 	batch/metadata/strip-gps.c \
@@ -180,6 +200,13 @@ gimp_cuda_direct_SOURCES = \
 if HAVE_JXL
 gimp_cuda_direct_SOURCES += batch/codecs/jxl.c
 endif
+
+# It alone links libcurl, which would slow the start of every other program.
+plugin_PROGRAMS += gimp-cuda-fetch
+gimp_cuda_fetch_CPPFLAGS = $(BATCH_CPPFLAGS) $(CURL_CFLAGS)
+gimp_cuda_fetch_DEPENDENCIES = libbatch.a libengine.a
+gimp_cuda_fetch_LDADD = libbatch.a libengine.a $(GLIB_LIBS) $(CURL_LIBS)
+gimp_cuda_fetch_SOURCES = batch/fetch/main.c
 
 bin_PROGRAMS += gimp-cuda-batch
 gimp_cuda_batch_CPPFLAGS = $(BATCH_CPPFLAGS)

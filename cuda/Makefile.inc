@@ -14,7 +14,6 @@ libworker_a_SOURCES = \
 	cuda/filters/registry.c \
 	cuda/filters/registry.h \
 	cuda/jpeg/codec.h \
-	cuda/jpeg/kernels.h \
 	cuda/parts/parts.h \
 	cuda/runtime/cuda-run.c \
 	cuda/runtime/cuda-run.h \
@@ -47,24 +46,6 @@ libworker_a_SOURCES = \
 if HAVE_UNIFIED_MEMORY
 libworker_a_SOURCES += cuda/runtime/memory-unified.c
 endif
-if HAVE_NVJPEG
-libworker_a_SOURCES += \
-	cuda/jpeg/codec.c \
-	cuda/jpeg/coder.c \
-	cuda/jpeg/coder.h \
-	cuda/jpeg/decoder.c \
-	cuda/jpeg/encoder.c \
-	cuda/jpeg/file.c \
-	cuda/jpeg/file.h \
-	cuda/jpeg/hardware.c \
-	cuda/jpeg/hardware.h \
-	cuda/jpeg/library.c \
-	cuda/jpeg/library.h \
-	cuda/jpeg/video-library.c \
-	cuda/jpeg/video-library.h
-else
-libworker_a_SOURCES += cuda/jpeg/absent.c
-endif
 
 CU_OBJECTS = $(CU_FILES:.cu=.o)
 plugin_PROGRAMS += gimp-cuda-worker
@@ -87,6 +68,7 @@ SUFFIXES = .cu
 	$(gc_v_nvcc)$(NVCC_LAUNCHER) $(NVCC_COMPILE) -MMD -MP -MF $*.d -c $< -o $@
 
 cuda/filters/maps.o cuda/filters/points.o: generated/maps.h
+cuda/filters/loops.o: generated/loops.h
 
 -include $(CU_FILES:.cu=.d)
 CLEANFILES += $(CU_OBJECTS) $(CU_FILES:.cu=.d)

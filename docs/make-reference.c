@@ -17,7 +17,8 @@ static const char introduction[] =
     "curve. GEGL is the library behind GIMP's own filters. The column Argument gives a\n"
     "parameter's type in the procedure.\n\n"
     "The pictures show before on the left and after on the right. The photograph is NASA's\n"
-    "portrait of Eileen Collins, which is in the public domain, as scikit-image ships it.\n\n";
+    "portrait of Eileen Collins, and the rocket is SpaceX's. Both are in the public domain,\n"
+    "as scikit-image ships them.\n\n";
 
 static const char *type_in_procedure(const GcFilter *filter, int index) {
   static const char *const names[] = {"integer", "float", "string"};
@@ -27,7 +28,12 @@ static const char *type_in_procedure(const GcFilter *filter, int index) {
 
 static void print_filter(const GcFilter *filter) {
   g_print("\n## %s\n\n%s\n\n", filter->name, filter->help);
-  if (filter->needs)
+  if (filter->makes_image)
+    g_print(
+        "The procedure is `plug-in-cuda-%s`, which returns a [new image](dialogs.md#upscale). In "
+        "a recipe it is for [batches](batch.md).\n\n",
+        filter->name);
+  else if (filter->needs)
     g_print("It is for [batches](batch.md). Inside GIMP, use %s.\n\n", filter->gimp_command);
   else
     g_print("The procedure is `plug-in-cuda-%s`.%s\n\n", filter->name,
@@ -63,9 +69,10 @@ static void print_contents(GcCategory category) {
 static void print_table(void) {
   for (const GcFilter *const *each = gc_filters; *each; each++) {
     const GcFilter *filter = *each;
-    const char *entry = filter->needs || filter->repeats_gimp     ? "none"
-                        : gc_filter_has_operation_in_menu(filter) ? "operation"
-                                                                  : "dialog";
+    const char *entry = filter->makes_image                                  ? "image"
+                        : filter->needs || !gc_filter_has_menu_entry(filter) ? "none"
+                        : gc_filter_has_operation_in_menu(filter)            ? "operation"
+                                                                             : "dialog";
     g_autofree char *label = gc_text_plain_label(filter->label);
     g_autoptr(GcStep) defaults = gc_step_new(filter);
 

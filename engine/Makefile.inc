@@ -44,12 +44,15 @@ libengine_a_SOURCES = \
 	engine/base/timing.c \
 	engine/base/timing.h \
 	engine/base/vec.cuh \
+	engine/base/vectorised.h \
 	engine/base/view.h \
 	engine/cpu/convolution.c \
 	engine/cpu/counts.c \
 	engine/cpu/cores.h \
 	engine/cpu/cpu.h \
 	engine/cpu/fft.c \
+	engine/cpu/matrices.c \
+	engine/cpu/network.c \
 	engine/cpu/points.c \
 	engine/cpu/resample.c \
 	engine/cpu/rows.c \
@@ -68,6 +71,8 @@ libengine_a_SOURCES = \
 	engine/job/plan.h \
 	engine/job/recipe.c \
 	engine/job/recipe.h \
+	engine/job/second-pictures.c \
+	engine/job/second-pictures.h \
 	engine/wire/request.c \
 	engine/wire/request.h \
 	engine/settings/settings.c \
@@ -94,6 +99,15 @@ libengine_a_SOURCES = \
 	engine/kernel-text/scan.h \
 	engine/kernel-text/table.c \
 	engine/kernel-text/titles.c \
+	engine/networks/matrices.h \
+	engine/networks/published.c \
+	engine/networks/published.h \
+	engine/networks/safetensors.c \
+	engine/networks/safetensors.h \
+	engine/networks/models.c \
+	engine/networks/models.h \
+	engine/networks/network.c \
+	engine/networks/network.h \
 	engine/parts/convolution.c \
 	engine/parts/convolution.h \
 	engine/parts/counts.c \
@@ -102,6 +116,7 @@ libengine_a_SOURCES = \
 	engine/parts/gaussian.h \
 	engine/parts/levels.c \
 	engine/parts/levels.h \
+	engine/parts/loop.h \
 	engine/parts/map.c \
 	engine/parts/map.h \
 	engine/parts/points.h \
@@ -120,6 +135,8 @@ libengine_a_SOURCES = \
 	engine/render/link.h \
 	engine/render/measure.c \
 	engine/render/measure.h \
+	engine/render/overview.c \
+	engine/render/overview.h \
 	engine/render/pass.c \
 	engine/render/pass.h \
 	engine/settings/presets.c \
@@ -139,6 +156,10 @@ libengine_a_SOURCES = \
 	engine/tables/curves-file.c \
 	engine/tables/lut.c \
 	engine/tables/lut.h \
+	engine/tables/mark.c \
+	engine/tables/mark.h \
+	engine/tables/mask.c \
+	engine/tables/mask.h \
 	engine/tables/psf.c \
 	engine/tables/psf.h \
 	engine/tables/reference.c \
@@ -147,18 +168,26 @@ libengine_a_SOURCES = \
 # Filters are found, not listed.
 FILTER_FILES = $(patsubst $(srcdir)/%,%,$(sort $(wildcard $(srcdir)/engine/filters/*.[ch] $(srcdir)/engine/filters/*/*.[ch])))
 FILTER_OBJECTS = $(patsubst %.c,%.o,$(filter %.c,$(FILTER_FILES)))
-libengine_a_LIBADD = $(FILTER_OBJECTS)
-libengine_a_DEPENDENCIES = $(FILTER_OBJECTS)
+libengine_a_LIBADD = $(FILTER_OBJECTS) engine/networks/weights.o
+libengine_a_DEPENDENCIES = $(libengine_a_LIBADD)
+
+MODELS = models/denoise.safetensors models/upscale.safetensors
+engine/networks/weights.o: engine/networks/weights.S $(MODELS)
+	@$(MKDIR_P) $(@D)
+	$(AM_V_CC)CCACHE_DISABLE=1 $(CC) -Wa,-I$(srcdir) -c $< -o $@
 
 $(FILTER_OBJECTS): %.o: %.c config.h
 	@$(MKDIR_P) $(@D)
 	$(AM_V_CC)$(COMPILE) $(VECTOR_CFLAGS) -MMD -MP -c $< -o $@
 
-generated/maps.h: engine/list-maps.sh $(filter %.h,$(FILTER_FILES))
-	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(SHELL) $(srcdir)/engine/list-maps.sh $(srcdir) >$@.new && mv $@.new $@
+generated/maps.h: MACROS = MAP POINT
+generated/loops.h: MACROS = LOOP
+generated/maps.h generated/loops.h: engine/list-functions.sh $(filter %.h,$(FILTER_FILES))
+	$(AM_V_GEN)$(MKDIR_P) $(@D) && $(SHELL) $(srcdir)/engine/list-functions.sh $(srcdir) $(MACROS) >$@.new && mv $@.new $@
 engine/filters/maps.o: generated/maps.h
+engine/filters/loops.o: generated/loops.h
 
 -include $(FILTER_OBJECTS:.o=.d)
-BUILT_SOURCES += generated/maps.h
-CLEANFILES += generated/maps.h $(FILTER_OBJECTS) $(FILTER_OBJECTS:.o=.d)
-EXTRA_DIST += engine/list-maps.sh $(FILTER_FILES)
+BUILT_SOURCES += generated/maps.h generated/loops.h
+CLEANFILES += generated/maps.h generated/loops.h $(libengine_a_LIBADD) $(FILTER_OBJECTS:.o=.d)
+EXTRA_DIST += engine/list-functions.sh $(FILTER_FILES) engine/networks/weights.S $(MODELS)

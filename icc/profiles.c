@@ -15,6 +15,33 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(cmsToneCurve, cmsFreeToneCurve)
 static const cmsTagSignature curve_tags[] = {cmsSigRedTRCTag, cmsSigGreenTRCTag, cmsSigBlueTRCTag,
                                              cmsSigGrayTRCTag};
 
+typedef enum { NOT_ASKED, NO, YES } Answer;
+
+/* What has been found out about a profile. Each answer takes a millisecond or so, and a batch asks
+ * about the same few profiles for every file. */
+typedef struct {
+  GBytes *profile;
+  Answer srgb, linear, followed;
+  GcFormat format; /* that `followed` is for */
+} Facts;
+
+/* They hold until the thread asks about other profiles. */
+static Facts *find_facts(GBytes *profile) {
+  static _Thread_local Facts recent[4];
+  static _Thread_local size_t n_seen;
+
+  for (size_t i = 0; i < MIN(n_seen, G_N_ELEMENTS(recent)); i++)
+    if (g_bytes_equal(recent[i].profile, profile))
+      return &recent[i];
+
+  Facts *facts = &recent[n_seen++ % G_N_ELEMENTS(recent)];
+
+  g_bytes_unref(facts->profile);
+  *facts =
+      (Facts){.profile = g_bytes_new(g_bytes_get_data(profile, NULL), g_bytes_get_size(profile))};
+  return facts;
+}
+
 GcProfile *gc_profile_open(GBytes *bytes) {
   return bytes ? cmsOpenProfileFromMem(g_bytes_get_data(bytes, NULL),
                                        (cmsUInt32Number)g_bytes_get_size(bytes))
@@ -42,7 +69,7 @@ const cmsCIEXYZ *gc_profile_primary(GcProfile *profile, int colour) {
   return cmsReadTag(profile, primary_tags[colour]);
 }
 
-gboolean gc_profile_is_linear(GBytes *bytes) {
+static gboolean test_linear(GBytes *bytes) {
   g_autoptr(GcProfile) profile = gc_profile_open(bytes);
 
   if (!is_matrix(profile))
@@ -93,6 +120,14 @@ static cmsToneCurve *make_curve(double gamma) {
   return gamma > 0 ? cmsBuildGamma(NULL, gamma) : cmsBuildParametricToneCurve(NULL, 4, parameters);
 }
 
+gboolean gc_profile_is_linear(GBytes *bytes) {
+  Facts *facts = find_facts(bytes);
+
+  if (!facts->linear)
+    facts->linear = test_linear(bytes) ? YES : NO;
+  return facts->linear == YES;
+}
+
 static GcProfile *open_with_curve(GBytes *bytes, gboolean grey, gboolean linear) {
   g_autoptr(cmsToneCurve) curve = make_curve(linear ? 1 : 0);
   GcProfile *profile = gc_profile_open(bytes);
@@ -124,13 +159,23 @@ static GBytes *save(GcProfile *profile, const char *name) {
   return g_bytes_new_take(data, size);
 }
 
-GBytes *gc_profile_with_curve(GBytes *bytes, gboolean grey, gboolean linear) {
+static GBytes *make_with_curve(GBytes *bytes, gboolean grey, gboolean linear) {
   g_autoptr(GcProfile) profile = open_with_curve(bytes, grey, linear);
   g_autoptr(GString) name = g_string_new(bytes ? "Original primaries" : grey ? "Gray" : "sRGB");
 
   if (linear || bytes || grey)
     g_string_append(name, linear ? ", linear" : ", sRGB curve");
   return save(profile, name->str);
+}
+
+GBytes *gc_profile_with_curve(GBytes *bytes, gboolean grey, gboolean linear) {
+  static GBytes *srgb;
+
+  if (bytes || grey || linear)
+    return make_with_curve(bytes, grey, linear);
+  if (g_once_init_enter(&srgb))
+    g_once_init_leave(&srgb, make_with_curve(NULL, FALSE, FALSE));
+  return g_bytes_ref(srgb);
 }
 
 GBytes *gc_profile_new(const GcPrimaries *primaries, double gamma, gboolean grey) {
@@ -182,15 +227,11 @@ static gboolean test_srgb(GBytes *bytes) {
 
 /* The files of a batch mostly share one profile, so the last answer is kept. */
 gboolean gc_profile_is_srgb(GBytes *bytes) {
-  static _Thread_local GBytes *last;
-  static _Thread_local gboolean answer;
+  Facts *facts = find_facts(bytes);
 
-  if (!last || !g_bytes_equal(last, bytes)) {
-    g_bytes_unref(last);
-    last = g_bytes_new(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
-    answer = test_srgb(bytes);
-  }
-  return answer;
+  if (!facts->srgb)
+    facts->srgb = test_srgb(bytes) ? YES : NO;
+  return facts->srgb == YES;
 }
 
 /* To XYZ. NULL unless the profile is a sound one for grey or RGB. */
@@ -233,13 +274,11 @@ GcLight *gc_profile_sample_curves(GBytes *bytes, int steps) {
   return light;
 }
 
-gboolean gc_profile_describe(GBytes *bytes, GcFormat *format) {
-  g_autoptr(GcProfile) profile =
-      bytes && !gc_profile_is_srgb(bytes) ? gc_profile_open(bytes) : NULL;
+static gboolean describe(GBytes *bytes, GcFormat *format) {
+  g_autoptr(GcProfile) profile = gc_profile_open(bytes);
   g_autoptr(GcTransform) transform = profile ? open_transform(profile) : NULL;
   double luminance[3] = {0};
 
-  format->space = GC_SRGB;
   if (!transform)
     return TRUE;
   for (int c = 0; c < 3 && !is_grey(profile); c++) {
@@ -255,4 +294,20 @@ gboolean gc_profile_describe(GBytes *bytes, GcFormat *format) {
   return gc_color_space_fit(light + 1, luminance, CURVE_ERROR, &format->space) ||
          (format->type == GC_U8 &&
           gc_color_space_fit(light + 1, luminance, CURVE_ERROR_OF_BYTES, &format->space));
+}
+
+gboolean gc_profile_describe(GBytes *bytes, GcFormat *format) {
+  format->space = GC_SRGB;
+  if (!bytes || gc_profile_is_srgb(bytes))
+    return TRUE;
+
+  Facts *facts = find_facts(bytes);
+
+  if (!facts->followed || facts->format.type != format->type ||
+      facts->format.linear != format->linear) {
+    facts->format = *format;
+    facts->followed = describe(bytes, &facts->format) ? YES : NO;
+  }
+  format->space = facts->format.space;
+  return facts->followed == YES;
 }

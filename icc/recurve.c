@@ -10,6 +10,7 @@ struct GcRecurved {
   GcSink sink;
   GcSource *stored;
   GcSink *stored_sink;
+  GcFormat result, stored_result;
   float curves[3][STEPS + 1]; /* from stored values to the engine's; each rises strictly */
 };
 
@@ -69,12 +70,12 @@ static gboolean read_mask(GcSource *source, GcRect rect, void *pixels, size_t pi
 static gboolean write_pixels(GcSink *sink, GcRect rect, const void *pixels, size_t pitch,
                              GError **error) {
   const GcRecurved *self = (const GcRecurved *)((char *)sink - G_STRUCT_OFFSET(GcRecurved, sink));
-  const size_t row_bytes = gc_pixel_bytes(&self->stored->format) * (size_t)rect.w;
+  const size_t row_bytes = gc_pixel_bytes(&self->stored_result) * (size_t)rect.w;
   g_autofree char *stored = g_malloc_n((gsize)rect.h, row_bytes);
 
   for (size_t y = 0; y < (size_t)rect.h; y++)
-    convert_row(self, invert_curve, &self->source.format, (const char *)pixels + y * pitch,
-                &self->stored->format, stored + y * row_bytes, rect.w);
+    convert_row(self, invert_curve, &self->result, (const char *)pixels + y * pitch,
+                &self->stored_result, stored + y * row_bytes, rect.w);
   return self->stored_sink->write(self->stored_sink, rect, stored, row_bytes, error);
 }
 
@@ -120,6 +121,8 @@ GcRecurved *gc_recurved_new(GcSource *stored, GBytes *profile, const GcRecipe *r
                             .read_mask = stored->read_mask ? read_mask : NULL};
   self->sink = (GcSink){.write = write_pixels};
   self->stored = stored;
+  self->result = gc_recipe_result_format(recipe, &format);
+  self->stored_result = gc_recipe_result_format(recipe, &stored->format);
   sample_curves(self, profile);
   return self;
 }

@@ -31,6 +31,8 @@ PLUGIN_FILES = \
 	plugin/common/histogram-state.h \
 	plugin/common/host.c \
 	plugin/common/host.h \
+	plugin/common/image-pictures.c \
+	plugin/common/image-pictures.h \
 	plugin/common/info-procedure.c \
 	plugin/common/item.c \
 	plugin/common/item.h \
@@ -41,13 +43,22 @@ PLUGIN_FILES = \
 	plugin/common/layer-copy.c \
 	plugin/common/layer-copy.h \
 	plugin/common/libgimp.h \
+	plugin/common/new-image.c \
+	plugin/common/new-image.h \
 	plugin/common/procedure.h \
+	plugin/common/select-procedure.c \
+	plugin/common/selection.c \
+	plugin/common/selection.h \
+	plugin/common/selector.c \
+	plugin/common/selector.h \
 	plugin/common/window-state.c \
 	plugin/common/window-state.h \
 	plugin/common/windows.h
 WINDOW_FILES = \
 	plugin/ui/windows/batch-form.c \
 	plugin/ui/windows/batch-form.h \
+	plugin/ui/windows/batch-preview.c \
+	plugin/ui/windows/batch-preview.h \
 	plugin/ui/windows/batch-process.c \
 	plugin/ui/windows/batch-process.h \
 	plugin/ui/windows/batch-window.c \
@@ -80,10 +91,14 @@ WINDOW_FILES = \
 	plugin/ui/widgets/main-thread.c \
 	plugin/ui/widgets/main-thread.h \
 	plugin/ui/module.c \
+	plugin/ui/preview/magnified.c \
+	plugin/ui/preview/magnified.h \
 	plugin/ui/preview/navigator.c \
 	plugin/ui/preview/navigator.h \
 	plugin/ui/widgets/number-grid.c \
 	plugin/ui/widgets/number-grid.h \
+	plugin/ui/editors/picture-menu.c \
+	plugin/ui/editors/picture-menu.h \
 	plugin/ui/editors/preset-bar.c \
 	plugin/ui/editors/preset-bar.h \
 	plugin/ui/preview/preview-copy.c \
@@ -98,6 +113,12 @@ WINDOW_FILES = \
 	plugin/ui/editors/recipe-editor.h \
 	plugin/ui/preview/snapshot.c \
 	plugin/ui/preview/snapshot.h \
+	plugin/ui/preview/object-canvas.c \
+	plugin/ui/preview/object-canvas.h \
+	plugin/ui/windows/model-dialog.c \
+	plugin/ui/windows/model-dialog.h \
+	plugin/ui/windows/select-window.c \
+	plugin/ui/windows/select-window.h \
 	plugin/ui/windows/status-selftest.c \
 	plugin/ui/windows/status-selftest.h \
 	plugin/ui/windows/status-window.c \

@@ -19,3 +19,7 @@ GcPictureFile *gc_picture_file_load(G_GNUC_UNUSED const char *path, G_GNUC_UNUSE
                                     GError **error) {
   return refuse(error);
 }
+
+GcPictureFile *gc_lettering_draw(G_GNUC_UNUSED const char *text, GError **error) {
+  return refuse(error);
+}

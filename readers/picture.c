@@ -34,20 +34,15 @@ static GcPictureFile *unpack(GBytes *printed) {
   return g_memdup2(&header, sizeof header);
 }
 
-GcPictureFile *gc_picture_file_load(const char *path, int max_pixels, GError **error) {
-  g_autofree char *program = find_reader(), *most = g_strdup_printf("%d", max_pixels);
+/* @limit may be NULL. */
+static GcPictureFile *ask_reader(const char *command, const char *argument, const char *limit,
+                                 GError **error) {
+  g_autofree char *program = find_reader();
   g_autoptr(GError) cause = NULL;
   g_autoptr(GBytes) printed = NULL;
-
-  /* A pipe would be waited on for ever. */
-  if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
-    gc_fail(error, GC_ERROR_INPUT, _("this is not an ordinary file"));
-    return NULL;
-  }
-
   g_autoptr(GSubprocess) process =
       g_subprocess_new(G_SUBPROCESS_FLAGS_STDOUT_PIPE | G_SUBPROCESS_FLAGS_STDERR_SILENCE, &cause,
-                       program, "samples", path, most, NULL);
+                       program, command, argument, limit, NULL);
 
   if (!process || !g_subprocess_communicate(process, NULL, NULL, &printed, NULL, &cause)) {
     gc_fail(error, GC_ERROR_INPUT, "%s", cause->message);
@@ -63,4 +58,19 @@ GcPictureFile *gc_picture_file_load(const char *path, int max_pixels, GError **e
   else if (!picture)
     gc_fail(error, GC_ERROR_INPUT, _("a library crashed while loading it"));
   return picture;
+}
+
+GcPictureFile *gc_picture_file_load(const char *path, int max_pixels, GError **error) {
+  g_autofree char *most = g_strdup_printf("%d", max_pixels);
+
+  /* A pipe would be waited on for ever. */
+  if (g_file_test(path, G_FILE_TEST_EXISTS) && !g_file_test(path, G_FILE_TEST_IS_REGULAR)) {
+    gc_fail(error, GC_ERROR_INPUT, _("this is not an ordinary file"));
+    return NULL;
+  }
+  return ask_reader("samples", path, most, error);
+}
+
+GcPictureFile *gc_lettering_draw(const char *text, GError **error) {
+  return ask_reader("lettering", text, NULL, error);
 }

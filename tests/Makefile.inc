@@ -78,13 +78,13 @@ check-on-card-sanitized: all
 	$(TEST_ENV) $(srcdir)/tests/sanitize-on-card
 
 clean-local:
-	rm -rf tests/samples
+	rm -rf tests/samples tests/models
 
 .PHONY: check-quick check-release check-large check-on-card-sanitized
 EXTRA_DIST += tests/run-pytest tests/sanitize-on-card $(wildcard $(srcdir)/tests/*.py $(srcdir)/tests/*/*.py)
 
 EXTRA_DIST += tests/signatures.txt tests/settings-v1.ini tests/presets/last-used-v1.preset \
-	tests/presets/preset-v1.preset
+	tests/presets/preset-v1.preset tests/masks/cases.json $(wildcard $(srcdir)/tests/masks/*.png)
 
 include tests/fuzz/Makefile.inc
 include tests/standin/Makefile.inc

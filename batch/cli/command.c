@@ -26,8 +26,17 @@ enum { EXIT_USAGE = 2 };
 static struct {
   GStrv recipes, recipe_files, presets, inputs;
   char *folder, *gimp;
-  gboolean null, json, verbose, dry_run, list, doctor, self_test, version;
+  gboolean null, json, verbose, dry_run, list, doctor, self_test, get_models, version;
 } given;
+
+static gboolean set_path(const char *option, const char *text, gpointer options, GError **error) {
+  const gboolean is_gimp = g_str_equal(option, "--gimp");
+  char **path = is_gimp ? &given.gimp : &given.folder;
+
+  g_free(*path);
+  *path = g_strdup(text);
+  return gc_batch_options_note(options, is_gimp ? option : "-o", text, error);
+}
 
 static const GOptionEntry entries[] = {
     {"recipe", 'r', 0, G_OPTION_ARG_FILENAME_ARRAY, &given.recipes, N_("The steps to apply"),
@@ -35,9 +44,9 @@ static const GOptionEntry entries[] = {
     {"recipe-file", 'f', 0, G_OPTION_ARG_FILENAME_ARRAY, &given.recipe_files,
      N_("Read the recipe from a file"), N_("FILE")},
     {"preset", 'p', 0, G_OPTION_ARG_FILENAME_ARRAY, &given.presets,
-     N_("Use a preset that was saved in GIMP"), N_("NAME")},
-    {"output", 'o', 0, G_OPTION_ARG_FILENAME, &given.folder, N_("Where the results go"),
-     N_("FOLDER")},
+     N_("Use a supplied preset, or one that was saved in GIMP"), N_("NAME")},
+    {"output", 'o', G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, set_path,
+     N_("Where the results go"), N_("FOLDER")},
     {"null", '0', 0, G_OPTION_ARG_NONE, &given.null,
      N_("Names on standard input end in NUL, not a line break"), NULL},
     {"json", 0, 0, G_OPTION_ARG_NONE, &given.json, N_("Print a line of JSON for each file"), NULL},
@@ -45,14 +54,16 @@ static const GOptionEntry entries[] = {
      N_("Show what GIMP and the libraries print"), NULL},
     {"dry-run", 0, 0, G_OPTION_ARG_NONE, &given.dry_run,
      N_("Print what would be written, and write nothing"), NULL},
-    {"gimp", 0, 0, G_OPTION_ARG_FILENAME, &given.gimp, N_("Run this in place of gimp-console"),
-     N_("PROGRAM")},
+    {"gimp", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, set_path,
+     N_("Run this in place of gimp-console"), N_("PROGRAM")},
     {"list", 0, 0, G_OPTION_ARG_NONE, &given.list,
      N_("List the filters, or those named, with their parameters"), NULL},
     {"doctor", 0, 0, G_OPTION_ARG_NONE, &given.doctor,
      N_("Check the installation, and say how to mend it"), NULL},
     {"self-test", 0, 0, G_OPTION_ARG_NONE, &given.self_test,
      N_("Check every filter on the GPU against the CPU"), NULL},
+    {"get-models", 0, 0, G_OPTION_ARG_NONE, &given.get_models,
+     N_("Fetch and check the models that are not shipped"), NULL},
     {"version", 0, 0, G_OPTION_ARG_NONE, &given.version, N_("Print the version"), NULL},
     {G_OPTION_REMAINING, 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &given.inputs, NULL, NULL},
     {NULL, 0, 0, 0, NULL, NULL, NULL},
@@ -200,6 +211,15 @@ static int plan_and_run(const GcRecipe *recipe, const GcBatchOptions *options, G
   return given.dry_run ? print_dry_run(list, &report) : run_batch(&batch, list, &report);
 }
 
+static gboolean get_models(GError **error) {
+  g_autofree char *program = gc_find_program(GC_FETCH_PROGRAM);
+  int status = 0;
+
+  return g_spawn_sync(NULL, (char *[]){program, NULL}, NULL, 0, NULL, NULL, NULL, NULL, &status,
+                      error) &&
+         status == 0;
+}
+
 /* A usage error is left in @error. */
 static int run(char **argv, GError **error) {
   g_auto(GcBatchOptions) options = {0};
@@ -223,7 +243,10 @@ static int run(char **argv, GError **error) {
     return EXIT_USAGE;
   if ((given.doctor && !gc_doctor(given.gimp)) || (given.self_test && !gc_doctor_self_test()))
     return EXIT_FAILURE;
-  if (given.version || given.list || given.doctor || given.self_test)
+  if (given.get_models && !get_models(error))
+    return EXIT_FAILURE;
+  if (given.version || given.list || given.doctor || given.self_test ||
+      (given.get_models && !given.folder))
     return EXIT_SUCCESS;
 
   if (!check_usage(&options, error))

@@ -179,20 +179,6 @@ static void report_start_failure(const GError *error, const char *plug_in) {
                quoted);
 }
 
-static void check_jpeg(GcEngine *engine) {
-  g_autoptr(GError) error = NULL;
-  GcJpegSupport support = gc_engine_jpeg_support(engine, &error);
-
-  if (support == GC_JPEG_IN_HARDWARE)
-    gc_finding(GC_GOOD,
-               _("A batch decodes and encodes JPEG on the card, with its hardware decoder"));
-  else if (support == GC_JPEG_IN_KERNELS)
-    gc_finding(GC_GOOD, _("A batch decodes and encodes JPEG on the card, with help from the CPU"));
-  else
-    gc_finding(GC_WARNING, _("A batch leaves JPEG to the CPU, which is slower: %s"),
-               error->message);
-}
-
 static void check_gpu(const char *worker) {
   g_autofree char *path = gc_user_file(GC_SETTINGS_FILE);
   g_autoptr(GError) error = NULL;
@@ -218,8 +204,6 @@ static void check_gpu(const char *worker) {
                status->advice);
   else
     gc_finding(GC_WARNING, _("The filters run on the CPU: %s\n%s"), status->reason, status->advice);
-  if (status->cuda)
-    check_jpeg(engine);
 }
 
 /* Returns the path of a file that must lie beside the plug-in. */

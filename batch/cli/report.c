@@ -70,6 +70,11 @@ static void print_json(const GcTask *task) {
 
   append_json_field(line, "input", task->input);
   append_json_field(line, "output", failed ? NULL : task->outputs[GC_OUTPUT_IMAGE].path);
+  g_string_append(line, "\"outputs\": [");
+  for (int i = GC_OUTPUT_IMAGE; i < GC_OUTPUT_HISTOGRAM && !failed; i++)
+    if (task->outputs[i].path)
+      append_json_string(g_string_append(line, i ? ", " : ""), task->outputs[i].path);
+  g_string_append(line, "], ");
   append_json_field(line, "histogram", failed ? NULL : task->outputs[GC_OUTPUT_HISTOGRAM].path);
   append_json_field(line, "status", states[task->state]);
   append_json_field(line, "error", task->error);

@@ -11,24 +11,21 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* The same as in GIMP's JPEG export. */
-enum { DEFAULT_QUALITY = 90 };
-
 /* A side plus a step's offset or margin then stays below G_MAXINT. */
 enum { LONGEST_SIDE = 1 << 30 };
 
 /* In the order in which they are asked whether a file is theirs. */
 static const GcCodec *const codecs[GC_N_CODECS] = {
-    [GC_JPEG_CODEC] = &gc_jpeg_codec,     [GC_PNG_CODEC] = &gc_png_codec,
-    [GC_TIFF_CODEC] = &gc_tiff_codec,     [GC_WEBP_CODEC] = &gc_webp_codec,
-    [GC_GIF_CODEC] = &gc_gif_codec,       [GC_AVIF_CODEC] = &gc_avif_codec,
+    [GC_JPEG_CODEC] = &gc_jpeg_codec, [GC_PNG_CODEC] = &gc_png_codec,
+    [GC_TIFF_CODEC] = &gc_tiff_codec, [GC_WEBP_CODEC] = &gc_webp_codec,
+    [GC_GIF_CODEC] = &gc_gif_codec,   [GC_AVIF_CODEC] = &gc_avif_codec,
     [GC_HEIC_CODEC] = &gc_heic_codec,
 #ifdef HAVE_JXL
     [GC_JXL_CODEC] = &gc_jxl_codec,
 #endif
-    [GC_PNM_CODEC] = &gc_pnm_codec,       [GC_RADIANCE_CODEC] = &gc_radiance_codec,
-    [GC_EXR_CODEC] = &gc_exr_codec,       [GC_FITS_CODEC] = &gc_fits_codec,
-    [GC_MAGICK_CODEC] = &gc_magick_codec,
+    [GC_PNM_CODEC] = &gc_pnm_codec,   [GC_RADIANCE_CODEC] = &gc_radiance_codec,
+    [GC_EXR_CODEC] = &gc_exr_codec,   [GC_FITS_CODEC] = &gc_fits_codec,
+    [GC_RAW_CODEC] = &gc_raw_codec,   [GC_MAGICK_CODEC] = &gc_magick_codec,
 };
 
 const GcCodec *gc_codec_of(const GcFileFormat *format) {
@@ -44,7 +41,6 @@ static gboolean map_file(GcDocument *document, const char *path, GError **error)
 
   if (!mapped)
     return FALSE;
-  document->name = g_strdup(path);
   document->path = g_strdup_printf("/proc/self/fd/%d", document->fd);
   document->bytes = g_mapped_file_get_bytes(mapped);
   document->data = g_bytes_get_data(document->bytes, &document->size);
@@ -93,13 +89,15 @@ static gboolean complete_pages(GcDocument *document, GError **error) {
   return TRUE;
 }
 
-GcDocument *gc_document_open_as(const char *path, const GcCodec *codec, const GcFileFormat *format,
-                                GError **error) {
+static GcDocument *open_document(const char *path, const char *name, const GcCodec *codec,
+                                 const GcFileFormat *format, gboolean may_presume, GError **error) {
   g_autoptr(GcDocument) document = g_new(GcDocument, 1);
 
   *document = (GcDocument){.format = format,
                            .codec = codec,
                            .named = format,
+                           .name = g_strdup(name),
+                           .may_presume = may_presume,
                            .pages = g_ptr_array_new_with_free_func((GDestroyNotify)gc_page_free)};
   if (!map_file(document, path, error))
     return NULL;
@@ -118,7 +116,22 @@ GcDocument *gc_document_open_as(const char *path, const GcCodec *codec, const Gc
 }
 
 GcDocument *gc_document_open(const char *path, const GcFileFormat *named, GError **error) {
-  return gc_document_open_as(path, NULL, named, error);
+  return open_document(path, path, NULL, named, FALSE, error);
+}
+
+GcDocument *gc_document_open_presuming(const char *path, const GcFileFormat *named,
+                                       GError **error) {
+  return open_document(path, path, NULL, named, TRUE, error);
+}
+
+GcDocument *gc_document_open_as(const char *path, const GcCodec *codec, const GcFileFormat *format,
+                                GError **error) {
+  return open_document(path, path, codec, format, FALSE, error);
+}
+
+GcDocument *gc_document_reopen(const GcDocument *document, GError **error) {
+  return open_document(document->path, document->name, document->codec, document->format, FALSE,
+                       error);
 }
 
 void gc_document_free(GcDocument *document) {
@@ -175,9 +188,12 @@ GcPage *gc_document_decode_reduced(GcDocument *document, int index, int divisor,
   page->height /= divisor;
   if (!gc_page_allocate(page, error) || !document->codec->decode(document, page, error))
     return NULL;
-  /* Otherwise all of a long stack would stay in memory. */
-  madvise((void *)document->data, document->size, MADV_DONTNEED);
+  gc_document_release(document);
   return g_steal_pointer(&page);
+}
+
+void gc_document_release(const GcDocument *document) {
+  madvise((void *)document->data, document->size, MADV_DONTNEED);
 }
 
 gboolean gc_document_holds(const GcDocument *document, guint64 offset, guint64 length) {
@@ -230,7 +246,7 @@ void gc_writer_put_bytes(GcWriter *writer, GBytes *bytes) {
 }
 
 int gc_writer_quality(const GcWriter *writer) {
-  return writer->output.quality ? writer->output.quality : DEFAULT_QUALITY;
+  return writer->output.quality ? writer->output.quality : GC_DEFAULT_QUALITY;
 }
 
 gboolean gc_writer_keeps_lossless(const GcWriter *writer) {

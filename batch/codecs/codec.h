@@ -24,6 +24,9 @@ typedef struct {
   const guint8 *data;
   size_t size;
   GPtrArray *pages;
+  /* The codec may take the file's last marker for the end of its picture, unseen, and then sets
+   * `presumes_end`. Such a document is good only once the card has decoded it. */
+  gboolean may_presume, presumes_end;
   gboolean animated;
   int plays;             /* of an animation; 0 is for ever */
   gboolean lossless;     /* in a format that need not be */
@@ -48,7 +51,7 @@ typedef struct {
   int fd;           /* of an empty file */
   const char *name; /* the path of a spool for GIMP (see spool.h); else NULL */
   guint64 size;
-  GBytes *encoded; /* the page as the card has encoded it; else NULL */
+  GBytes *encoded; /* the page's compressed data, if the card has made it; else NULL */
   int write_errno; /* of the first gc_writer_put() that failed */
   gpointer state;  /* the codec's */
   GDestroyNotify free_state;
@@ -62,8 +65,14 @@ struct GcCodec {
   gboolean (*open)(GcDocument *document, GError **error);
   /* Fills the pixels of a copy of each page in turn. */
   gboolean (*decode)(GcDocument *document, GcPage *page, GError **error);
+  /* For a page that has parts, instead: @part has whole ones, from (@x, @y), below the last. */
+  gboolean (*decode_part)(GcDocument *document, GcPage *part, int x, int y, GError **error);
   /* Takes each page in turn, already fitted to the format's traits. It may change the pixels. */
   gboolean (*encode)(GcWriter *writer, const GcPage *page, GError **error);
+  /* Instead, for a still: takes in turn the @rows from @top on, of a page of @height. May be NULL.
+   */
+  gboolean (*encode_rows)(GcWriter *writer, const GcPage *rows, int top, int height,
+                          GError **error);
   /* After the last page; may be NULL. */
   gboolean (*finish)(GcWriter *writer, GError **error);
   /* Replaces encode() and finish(): writes the planned blocks round the source's compressed pixels.
@@ -75,7 +84,7 @@ struct GcCodec {
 
 extern const GcCodec gc_jpeg_codec, gc_png_codec, gc_tiff_codec, gc_webp_codec, gc_gif_codec,
     gc_avif_codec, gc_heic_codec, gc_magick_codec, gc_spool_codec, gc_jxl_codec, gc_fits_codec,
-    gc_pnm_codec, gc_radiance_codec, gc_exr_codec;
+    gc_pnm_codec, gc_radiance_codec, gc_raw_codec, gc_exr_codec;
 
 /* NULL for GC_NO_CODEC. */
 const GcCodec *gc_codec_of(const GcFileFormat *format);
@@ -83,9 +92,13 @@ const GcCodec *gc_codec_of(const GcFileFormat *format);
 /* The content decides its format, and @named only among those without a signature. The error is
  * GC_ERROR_UNAVAILABLE if no codec knows it. */
 GcDocument *gc_document_open(const char *path, const GcFileFormat *named, GError **error);
+/* The same, without reading a JPEG's compressed data: see `may_presume`. */
+GcDocument *gc_document_open_presuming(const char *path, const GcFileFormat *named, GError **error);
 /* For a file that is known to be @codec's. @format is NULL for one that GIMP alone knows. */
 GcDocument *gc_document_open_as(const char *path, const GcCodec *codec, const GcFileFormat *format,
                                 GError **error);
+/* The same file, even if its name has since been given to another. */
+GcDocument *gc_document_reopen(const GcDocument *document, GError **error);
 void gc_document_free(GcDocument *document);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcDocument, gc_document_free)
 
@@ -102,6 +115,9 @@ GcPage *gc_document_decode(GcDocument *document, int index, GError **error);
 
 /* Divides each side by @divisor, for a codec that `reduces`. */
 GcPage *gc_document_decode_reduced(GcDocument *document, int index, int divisor, GError **error);
+
+/* Lets go of what has been read of the file, which would otherwise all stay in memory. */
+void gc_document_release(const GcDocument *document);
 
 gboolean gc_document_holds(const GcDocument *document, guint64 offset, guint64 length);
 GBytes *gc_document_slice(const GcDocument *document, size_t offset, size_t length);

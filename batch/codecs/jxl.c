@@ -418,7 +418,8 @@ static gboolean copy(GcWriter *writer, GError **error G_GNUC_UNUSED) {
   const GcPage *page = writer->planned->pdata[0];
   gboolean started = FALSE;
 
-  if (!writer->output.strip_gps ||
+  if (!(writer->output.strip_gps || writer->output.rights.copyright ||
+        writer->output.rights.artist) ||
       JxlSignatureCheck(source->data, source->size) == JXL_SIG_CODESTREAM) {
     gc_writer_put(writer, source->data, source->size);
     return TRUE;

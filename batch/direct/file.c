@@ -43,20 +43,20 @@ static gboolean finish_image(const GcFilePlan *plan, GcWriter *writer, GError **
 
 /* Pixels that are copied are decoded all the same, so that a damaged file fails. */
 static gboolean write_drafts(const GcFilePlan *plan, GcWriter *writer, GError **error) {
-  g_auto(GcPageSteps) steps = {0};
+  g_auto(GcResults) results = {0};
 
-  gc_page_steps_init(&steps, plan, plan->target && !plan->copies ? writer : NULL);
+  gc_results_init(&results, plan, plan->target && !plan->copies ? writer : NULL);
   for (int i = 0; i < (int)plan->pages->len; i++)
-    if (!check_written(plan, writer, gc_page_steps_run(&steps, i, error), error))
+    if (!check_written(plan, writer, gc_page_steps_run(&results, i, error), error))
       return FALSE;
   if (plan->target && !finish_image(plan, writer, error))
     return FALSE;
-  if (!steps.histogram)
+  if (!results.histogram)
     return TRUE;
 
   g_autofree char *path = gc_file_request_histogram_draft(plan->request);
 
-  return gc_histogram_export(steps.histogram, NULL, path, error);
+  return gc_histogram_export(results.histogram, NULL, path, error);
 }
 
 static GcDraft open_draft(const GcFilePlan *plan, GError **error) {
@@ -72,7 +72,7 @@ static GcDraft open_draft(const GcFilePlan *plan, GError **error) {
   return spool;
 }
 
-gboolean gc_direct_convert(const GcFilePlan *plan, GError **error) {
+GcDraft gc_direct_draft(const GcFilePlan *plan, GError **error) {
   GcFileRequest *request = plan->request;
   const GcDocument *source = plan->source;
   const gboolean spools = plan->codec == &gc_spool_codec;
@@ -81,24 +81,24 @@ gboolean gc_direct_convert(const GcFilePlan *plan, GError **error) {
                              .codec = plan->codec,
                              .source = source,
                              .planned = plan->pages,
-                             .same_codec = plan->codec == source->codec && !source->hides_losses,
+                             .same_codec = gc_file_plan_has_same_codec(plan),
                              .output = request->output,
                              .notes = request->notes,
                              .fd = draft,
                              .name = spools ? request->export : NULL};
 
   if (plan->target && draft < 0)
-    return FALSE;
+    return -1;
   if ((source->codec->on_card || (plan->codec && plan->codec->on_card)) &&
       !gc_card_codec_check(request->output.codec, error))
-    return FALSE;
+    return -1;
   if (!write_drafts(plan, &writer, error))
-    return FALSE;
+    return -1;
   if (source->warning)
     gc_note(request->notes, GC_NOTE_LOSS, "%s", source->warning);
   if (source->hides_losses && !request->notes->loss &&
       !(source->format == &gc_file_xcf && plan->target == &gc_file_xcf))
     request->notes->loss = _("this format cannot be checked for losses");
   request->exported = spools ? plan->target : NULL;
-  return spools || gc_file_request_commit(request, draft, error);
+  return gc_draft_steal(&draft);
 }

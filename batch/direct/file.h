@@ -1,7 +1,8 @@
-/* Converts one planned file, and delivers its outputs. */
+/* Writes one result, and checks it against its plan. */
 #pragma once
 
 #include "batch/direct/plan.h"
+#include "batch/server/output.h"
 
-/* If GIMP is to save the result, only a spool and the histogram's draft are written. */
-gboolean gc_direct_convert(const GcFilePlan *plan, GError **error);
+/* The image's draft, which has no name yet. It is -1 after a failure, or if there is no image. */
+GcDraft gc_direct_draft(const GcFilePlan *plan, GError **error);

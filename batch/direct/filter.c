@@ -6,23 +6,27 @@
 #include "batch/picture/samples.h"
 #include "batch/server/engine.h"
 
+#include <glib/gi18n-lib.h>
+
 gboolean gc_page_filter_source(GcPage *page, const GcPageSource *source, const GcRecipe *recipe,
                                GError **error) {
   g_autoptr(GcPage) result = gc_page_copy(source->floats ? source->floats : page);
+  const GcFormat format = gc_recipe_result_format(
+      recipe, source->recurved ? &source->memory.format : &source->source->format);
   GcMemorySink sink;
 
+  result->alpha = format.alpha;
   if (!gc_recipe_result_size(recipe, &result->width, &result->height, error) ||
       !gc_page_allocate(result, error))
     return FALSE;
 
   const GcRect all = {0, 0, result->width, result->height};
 
-  gc_memory_sink_init(&sink, source->recurved ? &source->memory.format : &source->source->format,
-                      all, result->pixels);
+  gc_memory_sink_init(&sink, &format, all, result->pixels);
   return gc_engine_apply(gc_server_engine(), recipe, source->source, all,
                          gc_recurved_sink(source->recurved, &sink.sink), &gc_server_progress,
                          error) &&
-         gc_page_source_take(source, page, result, error);
+         gc_page_source_take(source, page, result, gc_recipe_adds_alpha(recipe), error);
 }
 
 static gboolean filter_bands(GcPage *bands, GcStack *stack, const GcRecipe *recipe,
@@ -35,13 +39,21 @@ static gboolean filter_bands(GcPage *bands, GcStack *stack, const GcRecipe *reci
                               gc_page_filter_source(bands, &source, recipe, error));
 }
 
-gboolean gc_page_filter(GcPage *page, GcStacks *stacks, const GcRecipe *recipe, GError **error) {
+gboolean gc_page_filter(const GcFilePlan *plan, GcPage *page, GcStacks *stacks,
+                        const GcRecipe *recipe, GError **error) {
+  if (gc_file_plan_keeps_labels(plan, page))
+    return gc_page_pick_nearest(page, error);
+  if (!recipe)
+    return TRUE;
   if (page->extra_bands == 0)
     return filter_bands(page, gc_stacks_find(stacks, page->index, -1), recipe, error);
 
   g_autoptr(GcRecipe) geometry = gc_recipe_geometry(recipe);
   g_autoptr(GcPage) result = gc_page_copy(page);
 
+  if (gc_recipe_adds_alpha(recipe))
+    return gc_fail(error, GC_ERROR_INPUT,
+                   _("It has further bands, so it cannot be made transparent"));
   if (!gc_recipe_result_size(recipe, &result->width, &result->height, error) ||
       !gc_page_allocate(result, error))
     return FALSE;
@@ -56,6 +68,10 @@ gboolean gc_page_filter(GcPage *page, GcStacks *stacks, const GcRecipe *recipe, 
   }
   gc_page_swap(page, result);
   return TRUE;
+}
+
+GcRecipe *gc_recipe_or_copying(const GcRecipe *recipe) {
+  return recipe ? gc_recipe_copy(recipe) : gc_recipe_parse("crop", NULL);
 }
 
 /* Signed samples of up to 16 bits map to 0..1 as unsigned ones do, level for level. */

@@ -246,7 +246,8 @@ gboolean gc_inventory_check(const GcFilePlan *plan, const char *path, GError **e
     if (!compare_page(plan, result, i, error))
       return FALSE;
   /* WebP and GIF drop an alpha channel that hides nothing. */
-  if (has_alpha(planned) && !(plan->target->traits & GC_HOLDS_ALPHA))
+  if ((has_alpha(planned) || gc_recipe_adds_alpha(plan->recipe)) &&
+      !(plan->target->traits & GC_HOLDS_ALPHA))
     gc_note(notes, GC_NOTE_LOSS, _("laid on white, as %s has no transparency"), plan->target->name);
   else if (has_alpha(planned) && !has_alpha(result->pages) && !plan->source->animated)
     gc_note(notes, GC_NOTE_CHANGE, _("has no alpha channel any more"));

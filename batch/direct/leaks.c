@@ -4,7 +4,6 @@
 #include "batch/metadata/strip-gps.h"
 
 #include <glib/gi18n-lib.h>
-#include <sys/mman.h>
 
 static gboolean is_jpeg(const guint8 *data, size_t size) {
   g_auto(GcJpegReader) reader = {0};
@@ -24,7 +23,7 @@ static gboolean holds_jpeg(const GcDocument *file, size_t from, size_t to) {
     if (found && is_jpeg(found, file->size - (from - 1)))
       return TRUE;
     if (!found && length == CHUNK)
-      madvise((void *)file->data, file->size, MADV_DONTNEED);
+      gc_document_release(file);
   }
   return FALSE;
 }

@@ -11,4 +11,11 @@ GcPage *gc_describe_page(const GcFilePlan *plan, int index);
 GcPage *gc_load_page(const GcFilePlan *plan, GcDocument *document, int index, int divisor,
                      GError **error);
 
+/* The same for @rect of a page that is streamed: see GcCodec.decode_part. Its first @n_blank rows
+ * are not decoded. */
+GcPage *gc_load_part(const GcFilePlan *plan, int index, GcRect rect, int n_blank, GError **error);
+
+/* What such parts make up, without pixels. */
+GcPage *gc_describe_loaded(const GcFilePlan *plan, int index, GError **error);
+
 GcDocument *gc_reopen_source(const GcFilePlan *plan, GError **error);

@@ -1,178 +1,65 @@
 #include "batch/direct/page-steps.h"
 
 #include "batch/direct/card-codec.h"
+#include "batch/direct/costs.h"
 #include "batch/direct/filter.h"
 #include "batch/direct/load.h"
 #include "batch/direct/reduction.h"
-#include "batch/picture/bands.h"
+#include "batch/direct/stream.h"
 #include "batch/picture/fit.h"
-#include "batch/picture/measured.h"
-#include "batch/picture/samples.h"
-#include "batch/picture/stated-colours.h"
-#include "batch/server/engine.h"
-#include "batch/server/histogram-sum.h"
+#include "batch/picture/shaper.h"
 
 #include <glib/gi18n-lib.h>
 
-/* The recipe that takes pixels to the card or from it, and changes none. */
-#define UNCHANGED "crop"
+/* Adds a step to @recipe if that can make the colours sRGB. Returns whether they are then final. */
+static gboolean add_conversion(const GcFilePlan *plan, const GcPage *page, GcRecipe *recipe) {
+  if (!gc_file_plan_changes_colours(plan, page))
+    return TRUE;
 
-void gc_page_steps_init(GcPageSteps *steps, const GcFilePlan *plan, GcWriter *writer) {
-  *steps = (GcPageSteps){.plan = plan,
-                         .writer = writer,
-                         .stacks = gc_stacks_new(plan),
-                         .spreads = g_hash_table_new_full(NULL, NULL, NULL, g_free)};
-}
+  GcStep *step =
+      plan->target && plan->target->traits & GC_NEEDS_LIGHT ? NULL : gc_shaper_step_new(page);
 
-void gc_page_steps_clear(GcPageSteps *steps) {
-  g_clear_pointer(&steps->stacks, gc_stacks_free);
-  g_clear_pointer(&steps->spreads, g_hash_table_unref);
-  gc_histogram_free(steps->histogram);
-}
-
-/* Decodes into @picture on the card, and returns the page without pixels. NULL if it cannot. */
-static GcPage *load_on_card(const GcFilePlan *plan, int index, GcCardPicture *picture) {
-  g_autoptr(GcPage) page = gc_describe_page(plan, index);
-  const GcOutputOptions *options = &plan->request->output;
-  GcFormat format;
-
-  if (!plan->source->codec->on_card || plan->copies || options->depth > GC_DEPTH_8 ||
-      !gc_page_is_plain_bytes(page) || !gc_page_format(page, &format) ||
-      !gc_card_decode(picture, plan->source, options->codec))
-    return NULL;
-  picture->source.format = format;
-  return g_steal_pointer(&page);
-}
-
-/* Whether the filtered pixels are needed for nothing but to be encoded on the card. */
-static gboolean goes_to_card_encoder(const GcPageSteps *steps, const GcPage *page) {
-  const gboolean srgb = gc_file_plan_wants_srgb(steps->plan);
-  g_autoptr(GBytes) stated = srgb ? gc_page_stated_profile(page) : NULL;
-
-  return steps->writer && !steps->plan->request->histogram && !stated && !(srgb && page->linear) &&
-         gc_card_may_encode(steps->writer, page);
+  if (step)
+    g_ptr_array_add(recipe, step);
+  return step != NULL;
 }
 
 /* The result may go straight to the writer, which leaves the page without pixels. */
-static gboolean filter_for_card(const GcPageSteps *steps, GcPage *page, GcCardPicture *picture,
-                                const GcRecipe *recipe, GError **error) {
-  g_autoptr(GcRecipe) unchanged = recipe ? NULL : gc_recipe_parse(UNCHANGED, NULL);
+static gboolean filter_on_card(const GcResults *results, GcPage *page, const GcPageSource *source,
+                               const GcRecipe *asked, GError **error) {
+  const GcFilePlan *plan = results->plan;
+  g_autoptr(GcRecipe) recipe = gc_recipe_or_copying(asked);
+  const guint n_steps = recipe->len;
+  const gboolean is_final =
+      !plan->kept && !source->floats && !source->recurved && add_conversion(plan, page, recipe);
+
+  if (is_final && results->writer && !gc_recipe_adds_alpha(recipe) && !plan->request->histogram &&
+      gc_card_may_encode(results->writer, page) &&
+      gc_card_encode(results->writer, source->source, recipe)) {
+    g_clear_pointer(&page->pixels, g_free);
+    gc_recipe_result_size(asked, &page->width, &page->height, NULL);
+  } else if (!gc_page_filter_source(page, source, recipe, error)) {
+    return FALSE;
+  }
+  if (recipe->len > n_steps)
+    gc_page_declare_srgb(page);
+  return TRUE;
+}
+
+static gboolean filter(const GcResults *results, GcPage *page, GcCardPicture *picture,
+                       const GcRecipe *recipe, GError **error) {
   g_auto(GcPageSource) source = {.source = &picture->source};
 
-  recipe = recipe ? recipe : unchanged;
-  if (page->pixels && !gc_page_source_init(&source, page, recipe, NULL, error))
-    return FALSE;
-  if (source.floats || source.recurved || !goes_to_card_encoder(steps, page) ||
-      !gc_card_encode(steps->writer, page, source.source, recipe, &gc_server_progress))
-    return gc_page_filter_source(page, &source, recipe, error);
-  g_clear_pointer(&page->pixels, g_free);
-  return gc_recipe_result_size(recipe, &page->width, &page->height, error);
+  if (page->pixels && !(recipe && results->writer && gc_card_may_encode(results->writer, page)))
+    return gc_page_filter(results->plan, page, results->stacks, recipe, error);
+  return (!page->pixels || gc_page_source_init(&source, page, recipe, NULL, error)) &&
+         filter_on_card(results, page, &source, recipe, error);
 }
 
-static gboolean filter_on_host(const GcPageSteps *steps, GcPage *page, const GcRecipe *recipe,
+/* The page after @recipe. With a writer in @results, it may have been encoded already. */
+static GcPage *load_and_filter(const GcResults *results, int index, const GcRecipe *recipe,
                                GError **error) {
-  if (gc_file_plan_keeps_labels(steps->plan, page))
-    return gc_page_pick_nearest(page, error);
-  return !recipe || gc_page_filter(page, steps->stacks, recipe, error);
-}
-
-/* A stack gets one scale, so its slices are first filtered to find the range of values. */
-static gboolean measure_results(const GcPageSteps *steps, const GArray *members, GcSpread *spread,
-                                GError **error) {
-  g_autoptr(GcDocument) document = gc_reopen_source(steps->plan, error);
-
-  for (guint i = 0; document && i < members->len; i++) {
-    g_autoptr(GcPage) page =
-        gc_load_page(steps->plan, document, g_array_index(members, int, i), 1, error);
-
-    if (!page || !filter_on_host(steps, page, steps->plan->recipe, error))
-      return FALSE;
-    gc_file_request_stage(_("filtering"), 0, (double)page->width * page->height);
-    gc_spread_add(spread, page);
-  }
-  return document != NULL;
-}
-
-/* Whether a step has chosen what is black and what is white. */
-static gboolean sets_tones(const GcRecipe *recipe) {
-  static const char *const toning[] = {"stretch", "equalize", "threshold",       "levels",
-                                       "curves",  "lut",      "match-histogram", NULL};
-
-  for (guint i = 0; recipe && i < recipe->len; i++)
-    if (g_strv_contains(toning, ((const GcStep *)recipe->pdata[i])->filter->name))
-      return TRUE;
-  return FALSE;
-}
-
-/* Whether the integers of @stored are quantities, and not tones. Only a map has a GPS block. */
-static gboolean holds_quantities(const GcPage *stored) {
-  return stored->kind != GC_FLOATING &&
-         (stored->kind == GC_SIGNED || stored->bits > 16 || stored->has_no_data ||
-          gc_page_block(stored, GC_BLOCK_GPS));
-}
-
-static gboolean fit_spread(const GcPageSteps *steps, GcPage *page, GError **error) {
-  const GArray *members = gc_stacks_members(steps->stacks, page->index);
-  GcSpread *spread = g_hash_table_lookup(steps->spreads, members);
-
-  if (!spread) {
-    spread = g_memdup2(&GC_EMPTY_SPREAD, sizeof *spread);
-    g_hash_table_insert(steps->spreads, (gpointer)members, spread);
-    if (members->len == 1)
-      gc_spread_add(spread, page);
-    else if (!measure_results(steps, members, spread, error))
-      return FALSE;
-  }
-  return gc_page_fit_spread(page, spread, sets_tones(steps->plan->recipe),
-                            steps->plan->request->notes, error);
-}
-
-static gboolean fit_result(const GcPageSteps *steps, GcPage *page, GError **error) {
-  const GcFilePlan *plan = steps->plan;
-  const GcDepth depth = plan->request->output.depth;
-  const GcPage result = gc_page_describe_result(page, depth, gc_file_plan_new_format(plan));
-
-  if (gc_page_needs_spread(page, &result) && !fit_spread(steps, page, error))
-    return FALSE;
-  if (page->meaning == GC_MEASUREMENT && page->kind == GC_FLOATING && result.kind == GC_FLOATING &&
-      holds_quantities(gc_document_page(plan->source, page->index)) &&
-      !gc_page_restore_counts(page, error))
-    return FALSE;
-  if (page->kind == GC_FLOATING && result.kind != GC_FLOATING && gc_samples_any_out_of_range(page))
-    gc_note(plan->request->notes, GC_NOTE_LOSS, _("clipped its values to the range from 0 to 1"));
-  return gc_file_plan_keeps_labels(plan, page) ||
-         gc_page_fit_output(page, depth, gc_file_plan_wants_srgb(plan),
-                            plan->target && plan->target->traits & GC_NEEDS_LIGHT, error);
-}
-
-static void upload_and_encode(GcWriter *writer, const GcPage *page) {
-  GcSource source;
-
-  if (!gc_card_may_encode(writer, page))
-    return;
-
-  g_autoptr(GcRecipe) unchanged = gc_recipe_parse(UNCHANGED, NULL);
-
-  gc_memory_source_init(&source, &(GcFormat){GC_U8, gc_page_bands(page), .space = GC_SRGB},
-                        page->width, page->height, page->pixels);
-  gc_card_encode(writer, page, &source, unchanged, &gc_server_progress);
-}
-
-static gboolean save_page(const GcPageSteps *steps, GcPage *page, GError **error) {
-  const GcFileFormat *format = gc_file_plan_new_format(steps->plan);
-  GcWriter *writer = steps->writer;
-
-  if (format && !gc_page_fit_format(page, format, error))
-    return FALSE;
-  if (!writer->encoded)
-    upload_and_encode(writer, page);
-  if (writer->codec->on_card)
-    steps->plan->request->encoder = writer->encoded ? GC_CODEC_GPU : GC_CODEC_CPU;
-  return writer->codec->encode(writer, page, error);
-}
-
-gboolean gc_page_steps_run(GcPageSteps *steps, int index, GError **error) {
-  const GcFilePlan *plan = steps->plan;
+  const GcFilePlan *plan = results->plan;
   GcDocument *source = plan->source;
   const int *size = ((const GcPage *)plan->pages->pdata[index])->geometry.stored;
   const double pixels = (double)size[0] * size[1];
@@ -181,32 +68,64 @@ gboolean gc_page_steps_run(GcPageSteps *steps, int index, GError **error) {
 
   gc_file_request_stage(_("loading"), (double)source->size / source->pages->len + pixels / 4, 0);
 
-  g_autoptr(GcPage) page = load_on_card(plan, index, &picture);
-  g_autoptr(GcRecipe) reduced = page ? NULL : gc_reduce_recipe(source, plan->recipe, &divisor);
-  const GcRecipe *recipe = reduced ? reduced : plan->recipe;
+  g_autoptr(GcPage) page = gc_card_load_page(&picture, plan);
+
+  if (!page && source->presumes_end) {
+    gc_fail(error, GC_ERROR_DECLINED, "its end is not known");
+    return NULL;
+  }
+  source->presumes_end = FALSE;
+
+  g_autoptr(GcRecipe) reduced = page ? NULL : gc_reduce_recipe(source, recipe, &divisor);
 
   if (!page && !(page = gc_load_page(plan, source, index, divisor, error)))
-    return FALSE;
+    return NULL;
   gc_file_request_stage(_("filtering"), 0, pixels);
-
-  const gboolean uses_card = !page->pixels || (recipe && goes_to_card_encoder(steps, page));
-
-  if (uses_card ? !filter_for_card(steps, page, &picture, recipe, error)
-                : !filter_on_host(steps, page, recipe, error))
-    return FALSE;
+  if (!filter(results, page, &picture, reduced ? reduced : recipe, error))
+    return NULL;
   if (source->codec->on_card)
-    plan->request->decoder = picture.document && !picture.fallback ? GC_CODEC_GPU : GC_CODEC_CPU;
-  if (!fit_result(steps, page, error))
-    return FALSE;
-  if (plan->request->histogram) {
-    GcHistogram *histogram = gc_page_histogram(page, plan->request->output.binning, error);
+    plan->request->decoder = picture.plan && !picture.fallback ? GC_CODEC_GPU : GC_CODEC_CPU;
+  return g_steal_pointer(&page);
+}
 
-    if (!histogram)
-      return FALSE;
-    gc_histogram_accumulate(&steps->histogram, histogram);
-  }
-  if (!steps->writer)
-    return TRUE;
-  gc_file_request_stage(_("saving"), 0, pixels);
-  return save_page(steps, page, error);
+/* The pixels of @kept, with @plan's own metadata. */
+static GcPage *copy_kept(const GcFilePlan *plan, const GcPage *kept, GError **error) {
+  g_autoptr(GcPage) page = gc_describe_loaded(plan, 0, error);
+
+  if (!page)
+    return NULL;
+  page->width = kept->width;
+  page->height = kept->height;
+  page->alpha = kept->alpha;
+  if (!gc_page_allocate(page, error))
+    return NULL;
+  memcpy(page->pixels, kept->pixels, gc_page_row_bytes(page) * (size_t)page->height);
+  return g_steal_pointer(&page);
+}
+
+/* The recipe runs once for all sizes, and the resize once for all qualities. */
+static GcPage *use_kept_pages(const GcResults *results, GError **error) {
+  const GcFilePlan *plan = results->plan;
+  const GcResults unwritten = {plan, .stacks = results->stacks};
+  GcKeptPages *kept = plan->kept;
+  g_autoptr(GcRecipe) fit = gc_recipe_with_size(NULL, plan->request->size);
+
+  if (!kept->filtered && !(kept->filtered = load_and_filter(&unwritten, 0, kept->recipe, error)))
+    return NULL;
+  if (!kept->fitted && !((kept->fitted = copy_kept(plan, kept->filtered, error)) &&
+                         gc_page_filter(plan, kept->fitted, results->stacks, fit, error)))
+    return NULL;
+  return copy_kept(plan, kept->fitted, error);
+}
+
+gboolean gc_page_steps_run(GcResults *results, int index, GError **error) {
+  const GcFilePlan *plan = results->plan;
+
+  if (gc_file_plan_count_streamed_rows(plan, index) > 0)
+    return gc_stream_page(results, index, error);
+
+  g_autoptr(GcPage) page = plan->kept ? use_kept_pages(results, error)
+                                      : load_and_filter(results, index, plan->recipe, error);
+
+  return page && gc_results_add_page(results, page, error);
 }

@@ -5,3 +5,6 @@
 
 /* Returns the exit status. */
 int gc_picture_file_print(const char *path, gint64 max_pixels);
+
+/* The same for a watermark's text. */
+int gc_lettering_print(const char *text);

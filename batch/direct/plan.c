@@ -1,12 +1,11 @@
 #include "batch/direct/plan.h"
 
-#include "batch/direct/source.h"
+#include "batch/metadata/rights.h"
 #include "batch/metadata/rules.h"
 #include "batch/picture/fit.h"
 #include "batch/picture/stated-colours.h"
 
 #include <glib/gi18n-lib.h>
-#include <math.h>
 
 static gboolean choose_target(GcFilePlan *plan, GError **error) {
   const GcFileRequest *request = plan->request;
@@ -25,19 +24,20 @@ static gboolean choose_target(GcFilePlan *plan, GError **error) {
   return TRUE;
 }
 
-/* Whether the source's blocks and codec state can be reused. An incomplete inventory cannot. */
-static gboolean has_same_codec(const GcFilePlan *plan) {
-  return plan->codec == plan->source->codec && !plan->source->hides_losses;
+gboolean gc_file_plan_has_same_codec(const GcFilePlan *plan) {
+  return plan->codec == plan->source->codec && !plan->source->hides_losses &&
+         (!gc_recipe_adds_alpha(plan->recipe) || gc_document_page(plan->source, 0)->alpha);
 }
 
 const GcFileFormat *gc_file_plan_new_format(const GcFilePlan *plan) {
-  return has_same_codec(plan) && plan->target == plan->source->format ? NULL : plan->target;
+  return gc_file_plan_has_same_codec(plan) && plan->target == plan->source->format ? NULL
+                                                                                   : plan->target;
 }
 
 static gboolean holds_all_pages(const GcFilePlan *plan) {
   const int holders = GC_HOLDS_PAGES | (plan->source->animated ? GC_HOLDS_FRAMES : 0);
 
-  return !plan->target || plan->source->pages->len == 1 || has_same_codec(plan) ||
+  return !plan->target || plan->source->pages->len == 1 || gc_file_plan_has_same_codec(plan) ||
          plan->target->traits & holders;
 }
 
@@ -52,7 +52,7 @@ static gboolean check_depth(const GcFilePlan *plan, GError **error) {
                                                  : format->max_bits >= (int)depth;
 
   /* FITS to FITS reuses the header, whose units hold only at the old depth. */
-  if (!holds || (has_same_codec(plan) && plan->codec == &gc_fits_codec))
+  if (!holds || (gc_file_plan_has_same_codec(plan) && plan->codec == &gc_fits_codec))
     return gc_fail_at_depth(format->name, depth, error);
   return TRUE;
 }
@@ -62,7 +62,7 @@ gboolean gc_file_plan_wants_srgb(const GcFilePlan *plan) {
                                         gc_page_is_hdr(gc_document_page(plan->source, 0)));
 }
 
-static gboolean changes_colours(const GcFilePlan *plan, const GcPage *page) {
+gboolean gc_file_plan_changes_colours(const GcFilePlan *plan, const GcPage *page) {
   g_autoptr(GBytes) stated = gc_file_plan_wants_srgb(plan) ? gc_page_stated_profile(page) : NULL;
 
   return stated || (plan->request->output.srgb && (page->linear || page->model > GC_INDEXED));
@@ -74,12 +74,11 @@ static gboolean changes_depth(const GcFilePlan *plan, const GcPage *page) {
   return result.bits != page->bits || result.kind != page->kind;
 }
 
-/* Crop, and a nearest resize. Only filters that move pixels have needs(). */
 static gboolean only_picks_pixels(const GcStep *step) {
   const int method = gc_filter_find_param(step->filter, "method");
   g_autofree char *text = method < 0 ? NULL : gc_step_get_text(step, method);
 
-  return step->filter->needs && (!text || g_str_equal(text, "nearest"));
+  return step->filter->picks_pixels && (!text || g_str_equal(text, "nearest"));
 }
 
 gboolean gc_file_plan_keeps_labels(const GcFilePlan *plan, const GcPage *page) {
@@ -90,16 +89,31 @@ gboolean gc_file_plan_keeps_labels(const GcFilePlan *plan, const GcPage *page) {
   for (guint i = 0; plan->recipe && i < plan->recipe->len; i++)
     if (!only_picks_pixels(plan->recipe->pdata[i]))
       return FALSE;
-  return !changes_depth(plan, page) && !changes_colours(plan, page);
+  return !changes_depth(plan, page) && !gc_file_plan_changes_colours(plan, page);
+}
+
+/* A HEIF's items can be replaced but not added, and a JPEG XL may have no boxes at all. */
+static gboolean needs_new_items(const GcFilePlan *plan) {
+  const GcRights *rights = &plan->request->output.rights;
+  const GcPage *page = gc_document_page(plan->source, 0);
+
+  return (rights->copyright || rights->artist) &&
+         (plan->codec == &gc_heic_codec || plan->codec == &gc_avif_codec ||
+          plan->target->codec == GC_JXL_CODEC) &&
+         !(gc_page_block(page, GC_BLOCK_EXIF) && gc_page_block(page, GC_BLOCK_XMP));
 }
 
 static gboolean can_copy(const GcFilePlan *plan) {
-  if (!plan->target || plan->recipe || plan->request->output.quality || !plan->source->copyable ||
-      gc_file_plan_new_format(plan))
+  const GcOutputOptions *options = &plan->request->output;
+  const gboolean recodes_jpeg =
+      plan->codec == &gc_jpeg_codec && (options->progressive || options->subsampling);
+
+  if (!plan->target || plan->recipe || options->quality || recodes_jpeg ||
+      !plan->source->copyable || gc_file_plan_new_format(plan))
     return FALSE;
   for (guint i = 0; i < plan->source->pages->len; i++)
     if (changes_depth(plan, plan->source->pages->pdata[i]) ||
-        changes_colours(plan, plan->source->pages->pdata[i]))
+        gc_file_plan_changes_colours(plan, plan->source->pages->pdata[i]))
       return FALSE;
   return TRUE;
 }
@@ -121,7 +135,7 @@ static void plan_colours(const GcFilePlan *plan, GcPage *page) {
       gc_file_plan_new_format(plan) ||
       (changes_depth(plan, page) && page->linear && plan->target->traits & GC_HOLDS_PROFILE);
 
-  if (changes_colours(plan, page) || (is_new && !gc_page_is_hdr(page)))
+  if (gc_file_plan_changes_colours(plan, page) || (is_new && !gc_page_is_hdr(page)))
     gc_page_state_by_profile(page);
 }
 
@@ -145,7 +159,7 @@ static void plan_blocks(const GcFilePlan *plan, GcPage *page) {
                        .depth = changes_depth(plan, page) ? options->depth : GC_DEPTH_OWN,
                        .new_model = !plan->copies && page->model > GC_RGB &&
                                     !gc_file_plan_keeps_labels(plan, page),
-                       .to_srgb = changes_colours(plan, page),
+                       .to_srgb = gc_file_plan_changes_colours(plan, page),
                        .strip = options->strip,
                        .strip_gps = options->strip_gps,
                        .keeps_attachments = options->keep_attachments || plan->copies,
@@ -154,12 +168,14 @@ static void plan_blocks(const GcFilePlan *plan, GcPage *page) {
   if (!plan->copies)
     mark_full_range(page);
   plan_colours(plan, page);
-  if (!has_same_codec(plan))
+  if (!gc_file_plan_has_same_codec(plan))
     for (guint i = 0; i < page->blocks->len; i++)
       g_clear_pointer(&((GcBlock *)page->blocks->pdata[i])->stored, g_bytes_unref);
   else if (plan->codec->follow && !plan->copies)
     plan->codec->follow(page, &edit);
   gc_metadata_follow(page, edit);
+  if (plan->pages->len == 1 || !plan->source->animated)
+    gc_metadata_add_rights(page, plan->target, options->rights, plan->request->notes);
 }
 
 static gboolean plan_page(const GcFilePlan *plan, const GcPage *stored, GError **error) {
@@ -179,11 +195,15 @@ gboolean gc_file_plan_init(GcFilePlan *plan, GcFileRequest *request, GcDocument 
                            const GcRecipe *recipe, GError **error) {
   *plan = (GcFilePlan){.request = request,
                        .source = source,
-                       .recipe = recipe,
+                       .recipe = recipe ? gc_recipe_copy(recipe) : NULL,
                        .pages = g_ptr_array_new_with_free_func((GDestroyNotify)gc_page_free)};
   if (!choose_target(plan, error) || !check_depth(plan, error))
     return FALSE;
   plan->copies = can_copy(plan);
+  if (plan->copies && needs_new_items(plan)) {
+    plan->copies = FALSE;
+    gc_note(request->notes, GC_NOTE_LOSS, _("encoded again, to make room for its new metadata"));
+  }
   if (!holds_all_pages(plan) && !source->primary)
     return gc_fail(error, GC_ERROR_FAILED,
                    _("It has %u pages or frames, which %s cannot hold. Use --format tif."),
@@ -199,27 +219,6 @@ gboolean gc_file_plan_init(GcFilePlan *plan, GcFileRequest *request, GcDocument 
 }
 
 void gc_file_plan_clear(GcFilePlan *plan) {
+  g_clear_pointer(&plan->recipe, g_ptr_array_unref);
   g_clear_pointer(&plan->pages, g_ptr_array_unref);
-}
-
-gboolean gc_file_plan_check_memory(const GcFilePlan *plan, int limit_mb, GError **error) {
-  for (guint i = 0; i < plan->pages->len; i++) {
-    GcPage page = *(const GcPage *)plan->pages->pdata[i];
-    const int *stored = page.geometry.stored, *result = page.geometry.result;
-    const double encoder = plan->target && !plan->copies ? plan->target->encoder_bytes : 0;
-    const double pixels = (double)result[0] * result[1];
-
-    if ((int)plan->request->output.depth > page.bits)
-      gc_page_set_depth(&page, plan->request->output.depth);
-
-    const double mb = ceil((gc_page_peak_bytes(&page) * MAX(pixels, (double)stored[0] * stored[1]) +
-                            encoder * pixels) /
-                           (1 << 20));
-
-    if (mb > limit_mb)
-      return gc_fail(error, GC_ERROR_MEMORY,
-                     _("Its %d x %d pixels need %.0f MB of memory, but only %d MB are free"),
-                     MAX(stored[0], result[0]), MAX(stored[1], result[1]), mb, limit_mb);
-  }
-  return TRUE;
 }

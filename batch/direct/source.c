@@ -113,6 +113,10 @@ static float count_levels(const GcPage *page) {
              : 1;
 }
 
+gboolean gc_page_is_source_by_rows(const GcPage *page) {
+  return !needs_floats(page) && (page->meaning == GC_PHOTOGRAPH || page->kind != GC_FLOATING);
+}
+
 gboolean gc_page_source_init(GcPageSource *source, const GcPage *page, const GcRecipe *recipe,
                              GcStack *stack, GError **error) {
   GcFormat format;
@@ -143,7 +147,7 @@ void gc_page_source_clear(GcPageSource *source) {
 }
 
 gboolean gc_page_source_take(const GcPageSource *source, GcPage *page, GcPage *result,
-                             GError **error) {
+                             gboolean keeps_alpha, GError **error) {
   const int old_width = page->width;
 
   if (!source->floats) {
@@ -153,6 +157,7 @@ gboolean gc_page_source_take(const GcPageSource *source, GcPage *page, GcPage *r
   g_clear_pointer(&page->pixels, g_free);
   page->width = result->width;
   page->height = result->height;
+  page->alpha |= keeps_alpha;
   if (!gc_page_allocate(page, error))
     return FALSE;
   convert_samples(result, page, NULL);

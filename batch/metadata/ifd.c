@@ -176,6 +176,12 @@ void gc_ifd_set_bytes(GcIfd *ifd, guint16 id, guint16 type, GBytes *value) {
   gc_ifd_set(ifd, &(GcTag){.id = id, .type = type, .count = count, .value = value});
 }
 
+void gc_ifd_set_text(GcIfd *ifd, guint16 id, const char *text) {
+  g_autoptr(GBytes) ended = g_bytes_new(text, strlen(text) + 1);
+
+  gc_ifd_set_bytes(ifd, id, TIFF_ASCII, ended);
+}
+
 void gc_ifd_set_numbers(GcIfd *ifd, guint16 id, guint16 type, const guint64 *numbers, guint count) {
   gsize bytes = (gsize)word_bytes(type);
   guint8 *packed = g_malloc_n(count, bytes);

@@ -54,6 +54,7 @@ guint64 gc_tag_number(const GcTag *tag, guint64 index);
 /* Each replaces the tag of that number. */
 void gc_ifd_set(GcIfd *ifd, const GcTag *tag);
 void gc_ifd_set_bytes(GcIfd *ifd, guint16 id, guint16 type, GBytes *value);
+void gc_ifd_set_text(GcIfd *ifd, guint16 id, const char *text);
 void gc_ifd_set_numbers(GcIfd *ifd, guint16 id, guint16 type, const guint64 *numbers, guint count);
 void gc_ifd_set_number(GcIfd *ifd, guint16 id, guint16 type, guint64 number);
 

@@ -91,6 +91,21 @@ GBytes *gc_iptc_to_resources(GBytes *records) {
   return g_byte_array_free_to_bytes(resources);
 }
 
+GBytes *gc_photoshop_with_iptc(GBytes *resources, GBytes *records) {
+  const guint8 *bytes = g_bytes_get_data(resources, NULL);
+  GByteArray *out = g_bytes_unref_to_array(gc_iptc_to_resources(records));
+  Resource resource = {0};
+  gboolean cut_short = FALSE;
+
+  while (next_resource(resources, &resource, &cut_short)) {
+    g_autoptr(GBytes) data = g_bytes_new_from_bytes(resources, resource.start, resource.length);
+
+    if (resource.id != IPTC && resource.id != IPTC_DIGEST)
+      append_resource(out, bytes + resource.at, resource.start - 4 - resource.at, data);
+  }
+  return g_byte_array_free_to_bytes(out);
+}
+
 static double get_fixed(const guint8 *data, double unit) {
   return (gint32)gc_unpack(data, 4, TRUE) / unit;
 }

@@ -9,6 +9,9 @@ G_BEGIN_DECLS
 GBytes *gc_iptc_from_resources(GBytes *resources);
 GBytes *gc_iptc_to_resources(GBytes *records);
 
+/* With @records in the place of their own. */
+GBytes *gc_photoshop_with_iptc(GBytes *resources, GBytes *records);
+
 /* Whether there is more than IPTC. */
 gboolean gc_photoshop_has_own(GBytes *resources);
 

@@ -5,8 +5,6 @@
 
 #include <glib/gi18n-lib.h>
 
-#define BASIC "http://ns.adobe.com/xap/1.0/"
-#define PHOTOSHOP "http://ns.adobe.com/photoshop/1.0/"
 #define GOOGLE "http://ns.google.com/photos/"
 
 int gc_xmp_orientation(GBytes *packet) {
@@ -26,7 +24,7 @@ static gboolean holds_picture(const GcXmpNode *node) {
 }
 
 static gboolean is_thumbnail(const GcXmpNode *property) {
-  return g_str_equal(property->schema, BASIC) &&
+  return g_str_equal(property->schema, GC_XMP_BASIC) &&
          (g_str_equal(property->name, "Thumbnails") || g_str_equal(property->name, "PageInfo"));
 }
 
@@ -103,7 +101,7 @@ GBytes *gc_xmp_edit(GBytes *packet, const GcEdit *edit) {
     gc_xmp_follow_geometry(xmp, edit);
   if (edit->to_srgb) {
     gc_xmp_set(xmp, gc_xmp_property(xmp, GC_XMP_EXIF, "ColorSpace"), "1");
-    gc_xmp_set(xmp, gc_xmp_property(xmp, PHOTOSHOP, "ICCProfile"), "sRGB");
+    gc_xmp_set(xmp, gc_xmp_property(xmp, GC_XMP_PHOTOSHOP, "ICCProfile"), "sRGB");
   }
   /* Exempi passes over what lies outside its first element, which could hold a GPS position. */
   return xmp->changed || edit->strip_gps ? gc_xmp_serialise(xmp) : g_bytes_ref(packet);

@@ -6,6 +6,8 @@
 
 G_BEGIN_DECLS
 
+#define GC_XMP_BASIC "http://ns.adobe.com/xap/1.0/"
+#define GC_XMP_PHOTOSHOP "http://ns.adobe.com/photoshop/1.0/"
 #define GC_XMP_TIFF "http://ns.adobe.com/tiff/1.0/"
 #define GC_XMP_EXIF "http://ns.adobe.com/exif/1.0/"
 

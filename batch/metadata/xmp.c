@@ -4,6 +4,7 @@
 
 #include <exempi/xmp.h>
 
+#define DUBLIN_CORE "http://purl.org/dc/elements/1.1/"
 #define NOTE_SCHEMA "http://ns.adobe.com/xmp/note/"
 #define EXTENSION "HasExtendedXMP"
 
@@ -151,6 +152,26 @@ void gc_xmp_set_number(GcXmp *xmp, GcXmpNode *node, double number) {
 void gc_xmp_remove(GcXmp *xmp, GcXmpNode *node) {
   if (node)
     node->removed = xmp->changed = TRUE;
+}
+
+GBytes *gc_xmp_with_rights(GBytes *packet, const char *copyright, const char *artist) {
+  static const char empty[] =
+      "<rdf:RDF xmlns:rdf='http://www.w3.org/1999/02/22-rdf-syntax-ns#'></rdf:RDF>";
+  g_autoptr(GBytes) nothing = g_bytes_new_static(empty, strlen(empty));
+  g_autoptr(GcXmp) xmp = gc_xmp_parse(packet);
+
+  if (!xmp)
+    xmp = gc_xmp_parse(nothing);
+  if (copyright) {
+    xmp_delete_property(xmp->exempi, DUBLIN_CORE, "rights");
+    xmp_set_localized_text(xmp->exempi, DUBLIN_CORE, "rights", "", "x-default", copyright, 0);
+  }
+  if (artist) {
+    xmp_delete_property(xmp->exempi, DUBLIN_CORE, "creator");
+    xmp_append_array_item(xmp->exempi, DUBLIN_CORE, "creator",
+                          XMP_PROP_VALUE_IS_ARRAY | XMP_PROP_ARRAY_IS_ORDERED, artist, 0);
+  }
+  return gc_xmp_serialise(xmp);
 }
 
 gboolean gc_xmp_equal(GBytes *a, GBytes *b) {

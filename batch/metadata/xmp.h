@@ -41,6 +41,9 @@ void gc_xmp_set(GcXmp *xmp, GcXmpNode *node, const char *value);
 void gc_xmp_set_number(GcXmp *xmp, GcXmpNode *node, double number);
 void gc_xmp_remove(GcXmp *xmp, GcXmpNode *node);
 
+/* @packet may be NULL or damaged, and either text NULL. */
+GBytes *gc_xmp_with_rights(GBytes *packet, const char *copyright, const char *artist);
+
 /* Whether two packets have the same properties, however they are written. */
 gboolean gc_xmp_equal(GBytes *a, GBytes *b);
 

@@ -3,6 +3,7 @@
 #include "batch/picture/samples.h"
 #include "batch/picture/shaper.h"
 #include "engine/base/error.h"
+#include "engine/base/vectorised.h"
 #include "icc/profiles.h"
 
 #include <glib/gi18n-lib.h>
@@ -40,7 +41,7 @@ typedef struct {
   int colours;            /* after the transform */
   gboolean linear;        /* after the transform */
   gboolean whole_rows;    /* the transform alone converts the stored rows */
-  GcShaper *shaper;       /* a faster transform; may be NULL */
+  const GcShaper *shaper; /* a faster transform; may be NULL */
 } Conversion;
 
 static gboolean is_plain(const GcPage *page) {
@@ -77,7 +78,8 @@ static gboolean plan_conversion(Conversion *conversion, GError **error) {
     out = stored_type(to);
     /* For 16 bits lcms2 optimises with a table, which is levels off at the gamut's edge. */
     flags |= cmsFLAGS_COPY_ALPHA | (from->bits > 8 || to->bits > 8 ? cmsFLAGS_NOOPTIMIZE : 0);
-    conversion->shaper = from->bits > 8 && target ? gc_shaper_new(source, target) : NULL;
+    conversion->shaper =
+        from->bits > 8 ? gc_shaper_find(gc_page_data(from, GC_BLOCK_PROFILE), bytes) : NULL;
   }
   conversion->transform =
       cmsCreateTransform(source, in, target, out, INTENT_RELATIVE_COLORIMETRIC, flags);
@@ -152,6 +154,29 @@ static void convert_pixel(const Conversion *conversion, const double *in, double
   memcpy(out, rest + (from->alpha ? 1 : 0), sizeof *out * (size_t)to->extra_bands);
 }
 
+static gboolean is_8_or_16_bits(const GcPage *page) {
+  return page->kind == GC_UNSIGNED && page->bits <= 16 && !page->premultiplied;
+}
+
+static gboolean changes_only_depth(const Conversion *conversion) {
+  const GcPage *from = conversion->from, *to = conversion->to;
+
+  return !conversion->transform && is_8_or_16_bits(from) && is_8_or_16_bits(to) &&
+         gc_page_type(from) != gc_page_type(to) && from->model == to->model &&
+         from->linear == to->linear && from->alpha == to->alpha &&
+         from->extra_bands == to->extra_bands;
+}
+
+GC_VECTORISED static void change_depth(const void *restrict from, void *restrict to, size_t n,
+                                       gboolean narrows) {
+  if (narrows)
+    for (size_t i = 0; i < n; i++)
+      ((guint8 *)to)[i] = (guint8)((((const guint16 *)from)[i] + 128u) / 257);
+  else
+    for (size_t i = 0; i < n; i++)
+      ((guint16 *)to)[i] = (guint16)(((const guint8 *)from)[i] * 257);
+}
+
 static double convert_no_data(const GcPage *from, const GcPage *to) {
   double sample = 0, value = 0;
   GcPage one = {
@@ -170,7 +195,7 @@ gboolean gc_page_convert(GcPage *page, const GcPage *to, GError **error) {
   Conversion conversion = {.from = page, .to = to};
   gboolean planned = gc_page_allocate(result, error) && plan_conversion(&conversion, error);
   g_autoptr(GcTransform) transform G_GNUC_UNUSED = conversion.transform;
-  g_autofree GcShaper *shaper = conversion.shaper;
+  const GcShaper *shaper = conversion.shaper;
 
   if (!planned)
     return FALSE;
@@ -181,6 +206,11 @@ gboolean gc_page_convert(GcPage *page, const GcPage *to, GError **error) {
   for (int y = 0; y < page->height; y++) {
     if (shaper) {
       gc_shaper_convert(shaper, page, result, y);
+      continue;
+    }
+    if (changes_only_depth(&conversion)) {
+      change_depth(gc_page_row(page, y), gc_page_row(result, y), in_bands * (size_t)page->width,
+                   page->bits > 8);
       continue;
     }
     if (conversion.whole_rows) {

@@ -184,17 +184,23 @@ gboolean gc_page_fit_work(GcPage *page, GcDepth depth, const GcPage *result, GEr
   return convert_to(page, work, error);
 }
 
+void gc_page_declare_srgb(GcPage *page) {
+  page->linear = FALSE;
+  set_profile(page, gc_profile_with_curve(NULL, page->model == GC_GREY, FALSE));
+}
+
 gboolean gc_page_fit_output(GcPage *page, GcDepth depth, gboolean srgb, gboolean light,
                             GError **error) {
   g_autoptr(GcPage) to = gc_page_copy(page);
   g_autoptr(GBytes) stated = srgb ? gc_page_stated_profile(page) : NULL;
+  const gboolean converts = stated || (srgb && page->linear);
 
   gc_page_set_depth(to, depth);
-  if (stated || (srgb && page->linear)) {
-    to->linear = light && page->linear;
-    set_profile(to, light ? NULL : gc_profile_with_curve(NULL, to->model == GC_GREY, FALSE));
-  } else if (needs_curve(to, page)) {
+  if (converts && light)
+    set_profile(to, NULL);
+  else if (converts)
+    gc_page_declare_srgb(to);
+  else if (needs_curve(to, page))
     set_srgb_curve(to);
-  }
   return convert_to(page, to, error);
 }

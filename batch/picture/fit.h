@@ -25,6 +25,9 @@ gboolean gc_page_fit_work(GcPage *page, GcDepth depth, const GcPage *result, GEr
 gboolean gc_page_fit_output(GcPage *page, GcDepth depth, gboolean srgb, gboolean light,
                             GError **error);
 
+/* For a page whose numbers have become sRGB's. */
+void gc_page_declare_srgb(GcPage *page);
+
 /* For a @format other than the page's own. */
 gboolean gc_page_fit_format(GcPage *page, const GcFileFormat *format, GError **error);
 

@@ -112,7 +112,8 @@ guint8 *gc_page_find_holes(const GcPage *page) {
   const size_t count = count_pixels(page), bands = (size_t)gc_page_bands(page);
   guint8 *holes = page->has_no_data ? g_malloc0(count) : NULL;
 
-  if (!holes && (page->kind != GC_FLOATING || page->meaning == GC_PHOTOGRAPH))
+  /* A page that is streamed has no pixels, and its floats were integers. */
+  if (!holes && (page->kind != GC_FLOATING || page->meaning == GC_PHOTOGRAPH || !page->pixels))
     return NULL;
   for (size_t i = 0; i < count; i++)
     if (is_hole(page, i * bands)) {

@@ -78,14 +78,16 @@ typedef struct {
   int label_bands; /* how many of those, at the end, hold whole numbers that name things */
   GcMeaning meaning;
   gboolean has_no_data;
-  double no_data;          /* the sample that marks a pixel without data */
-  float levels;            /* see GcFormat; 0 until its depth changes */
-  int series;              /* pages with the same number, from 1, are measured together */
-  gboolean narrow_range;   /* black and white are 16 and 235, as in video */
-  gboolean linear;         /* the samples are proportional to light */
-  int orientation;         /* EXIF's 1 to 8; 0 leaves it to the metadata */
-  gboolean turned_by_tags; /* the orientation came from the metadata */
-  GcGeometry geometry;     /* set when the page is planned */
+  double no_data;              /* the sample that marks a pixel without data */
+  float levels;                /* see GcFormat; 0 until its depth changes */
+  int series;                  /* pages with the same number, from 1, are measured together */
+  gboolean narrow_range;       /* black and white are 16 and 235, as in video */
+  gboolean linear;             /* the samples are proportional to light */
+  int orientation;             /* EXIF's 1 to 8; 0 leaves it to the metadata */
+  gboolean turned_by_tags;     /* the orientation came from the metadata */
+  int part_width, part_height; /* of the tiles or strips that can be decoded apart; else 0 */
+  guint64 plain_at;            /* where its file holds it just as `pixels` would; else 0 */
+  GcGeometry geometry;         /* set when the page is planned */
   GcResolution resolution;
   gboolean calibrated; /* the resolution measures the subject, and not a print */
   int delay_ms;

@@ -11,7 +11,7 @@ struct GcShaper {
 };
 
 static gboolean is_matrix_shaper(GcProfile *profile, cmsUInt32Number direction) {
-  if (cmsGetColorSpace(profile) != cmsSigRgbData || !cmsIsMatrixShaper(profile) ||
+  if (!profile || cmsGetColorSpace(profile) != cmsSigRgbData || !cmsIsMatrixShaper(profile) ||
       cmsIsCLUT(profile, INTENT_PERCEPTUAL, direction) ||
       cmsIsCLUT(profile, INTENT_RELATIVE_COLORIMETRIC, direction))
     return FALSE;
@@ -45,7 +45,8 @@ static double determinant(const double *a, const double *b, const double *c) {
 static gboolean find_matrix(GcProfile *from, GcProfile *to, double matrix[3][3]) {
   double old[3][3], new[3][3];
 
-  if (!read_primaries(from, old) || !read_primaries(to, new) ||
+  if (!is_matrix_shaper(from, LCMS_USED_AS_INPUT) || !is_matrix_shaper(to, LCMS_USED_AS_OUTPUT) ||
+      !read_primaries(from, old) || !read_primaries(to, new) ||
       determinant(new[0], new[1], new[2]) == 0)
     return FALSE;
   for (int row = 0; row < 3; row++)
@@ -55,11 +56,12 @@ static gboolean find_matrix(GcProfile *from, GcProfile *to, double matrix[3][3])
   return TRUE;
 }
 
-GcShaper *gc_shaper_new(GcProfile *from, GcProfile *to) {
+static GcShaper *shaper_new(GBytes *from_bytes, GBytes *to_bytes) {
+  g_autoptr(GcProfile) from = gc_profile_open(from_bytes);
+  g_autoptr(GcProfile) to = gc_profile_open(to_bytes);
   g_autofree GcShaper *shaper = g_new(GcShaper, 1);
 
-  if (!is_matrix_shaper(from, LCMS_USED_AS_INPUT) || !is_matrix_shaper(to, LCMS_USED_AS_OUTPUT) ||
-      !find_matrix(from, to, shaper->matrix))
+  if (!find_matrix(from, to, shaper->matrix))
     return NULL;
   for (int c = 0; c < 3; c++) {
     const cmsToneCurve *curve = gc_profile_curve(from, c);
@@ -78,6 +80,61 @@ GcShaper *gc_shaper_new(GcProfile *from, GcProfile *to) {
     cmsFreeToneCurve(inverse);
   }
   return g_steal_pointer(&shaper);
+}
+
+/* Whether @profile differs from *@last, which it then becomes. */
+static gboolean is_new(GBytes **last, GBytes *profile) {
+  if (*last && g_bytes_equal(*last, profile))
+    return FALSE;
+  g_bytes_unref(*last);
+  *last = g_bytes_new(g_bytes_get_data(profile, NULL), g_bytes_get_size(profile));
+  return TRUE;
+}
+
+const GcShaper *gc_shaper_find(GBytes *from, GBytes *to) {
+  static _Thread_local GBytes *last_from, *last_to;
+  static _Thread_local GcShaper *shaper;
+  const gboolean has_new_source = is_new(&last_from, from);
+
+  if (is_new(&last_to, to) || has_new_source) {
+    g_free(shaper);
+    shaper = shaper_new(from, to);
+  }
+  return shaper;
+}
+
+static GcStep *make_step(GBytes *profile) {
+  g_autoptr(GBytes) srgb = gc_profile_with_curve(NULL, FALSE, FALSE);
+  g_autoptr(GcProfile) from = gc_profile_open(profile);
+  g_autoptr(GcProfile) to = gc_profile_open(srgb);
+  GcSrgbConversion conversion;
+  double matrix[3][3];
+
+  if (!find_matrix(from, to, matrix))
+    return NULL;
+  for (int c = 0; c < 3; c++) {
+    const cmsToneCurve *curve = gc_profile_curve(from, c);
+
+    for (int row = 0; row < 3; row++)
+      conversion.matrix[row][c] = (float)matrix[row][c];
+    for (int i = 0; i <= GC_SRGB_CURVE_STEPS; i++)
+      conversion.light[i][c] = cmsEvalToneCurveFloat(curve, (float)i / GC_SRGB_CURVE_STEPS);
+  }
+  return gc_to_srgb_step_new(&conversion);
+}
+
+GcStep *gc_shaper_step_new(const GcPage *page) {
+  static _Thread_local GBytes *last;
+  static _Thread_local GcStep *step;
+  GBytes *profile = gc_page_data(page, GC_BLOCK_PROFILE);
+
+  if (!profile || page->model != GC_RGB || page->kind != GC_UNSIGNED || page->bits > 16)
+    return NULL;
+  if (is_new(&last, profile)) {
+    g_clear_pointer(&step, gc_step_free);
+    step = make_step(profile);
+  }
+  return step ? gc_step_copy(step) : NULL;
 }
 
 static double encode(const float *levels, double light) {

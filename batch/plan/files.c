@@ -4,6 +4,8 @@
 #include "engine/base/profile.h"
 
 #include <errno.h>
+#include <glib/gi18n-lib.h>
+#include <locale.h>
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -89,6 +91,32 @@ char *gc_find_program(const char *name) {
 
     if (g_file_test(path, G_FILE_TEST_IS_REGULAR))
       return g_steal_pointer(&path);
+  }
+  return NULL;
+}
+
+void gc_set_up_helper_language(void) {
+  g_autofree char *self = g_file_read_link("/proc/self/exe", NULL);
+  g_autofree char *folder = g_path_get_dirname(self ? self : ".");
+  g_autofree char *locale = g_build_filename(folder, "locale", NULL);
+
+  setlocale(LC_ALL, "");
+  /* Libraries read and write numbers in headers with the C library. */
+  setlocale(LC_NUMERIC, "C");
+  bindtextdomain(GETTEXT_PACKAGE, locale);
+  bind_textdomain_codeset(GETTEXT_PACKAGE, "UTF-8");
+}
+
+char *gc_find_sidecar(const char *path) {
+  const char *dot = strrchr(path, '.');
+  const int lengths[] = {(int)strlen(path), dot ? (int)(dot - path) : (int)strlen(path)};
+
+  for (int i = 0; i < 4; i++) {
+    g_autofree char *sidecar =
+        g_strdup_printf("%.*s.%s", lengths[i / 2], path, i % 2 ? "XMP" : "xmp");
+
+    if (g_file_test(sidecar, G_FILE_TEST_IS_REGULAR))
+      return g_steal_pointer(&sidecar);
   }
   return NULL;
 }

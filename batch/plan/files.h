@@ -23,7 +23,13 @@ gboolean gc_fail_on_file(GError **error, const char *what, const char *path) G_G
 
 gboolean gc_exists_in(const char *folder, const char *name);
 
+/* The XMP file beside @path, as darktable or Lightroom names it. NULL if there is none. */
+char *gc_find_sidecar(const char *path);
+
 /* Finds a program of the plug-in's folder: beside the running program, or where it is installed. */
 char *gc_find_program(const char *name);
+
+/* For a program that lies in the plug-in's folder, as the translations do. */
+void gc_set_up_helper_language(void);
 
 G_END_DECLS

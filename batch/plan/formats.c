@@ -12,11 +12,14 @@ enum {
   LIGHT = GC_HOLDS_FLOAT | GC_NEEDS_LIGHT,
   BITMAP = GREY | GC_NEEDS_GREY | GC_NEEDS_TWO_COLOURS,
   LAYERS = GC_HOLDS_LAYERS | GC_HOLDS_PAGES,
+  TAGS = GC_HOLDS_XMP | GC_HOLDS_IPTC,
+  MODERN = GC_HOLDS_XMP | GC_HAS_QUALITY,
 };
 
-const GcFileFormat gc_file_xcf = {
-    "XCF", "xcf xcf.gz xcf.bz2 xcf.xz xcfgz xcfbz2 xcfxz",
-    .traits = GC_EXPORTED | GREY | ALPHA | PROFILE | LAYERS | GC_HOLDS_FLOAT, .max_bits = 32};
+const GcFileFormat gc_file_xcf = {"XCF", "xcf xcf.gz xcf.bz2 xcf.xz xcfgz xcfbz2 xcfxz",
+                                  .traits = GC_EXPORTED | GREY | ALPHA | PROFILE | LAYERS |
+                                            GC_HOLDS_FLOAT | TAGS,
+                                  .max_bits = 32};
 const GcFileFormat gc_file_psd = {
     "PSD", "psd", .traits = GC_EXPORTED | GREY | ALPHA | PROFILE | LAYERS, .max_bits = 16};
 
@@ -25,7 +28,7 @@ const GcFileFormat gc_file_raw = {
     "camera raw",
     "3fr ari arw bay cap cr2 cr3 crw dc2 dcr dng erf fff iiq k25 kc2 kdc mdc mef mos mrw "
     "nef nrw orf pef pxn qtk raf raw rdc rw2 rwl sr2 srf srw x3f",
-    .codec = GC_NO_CODEC};
+    .codec = GC_RAW_CODEC};
 
 #define FORMAT(...) (&(const GcFileFormat){__VA_ARGS__})
 #define DIRECT(name, extensions, codec, traits, bits, bytes)                                       \
@@ -36,18 +39,20 @@ const GcFileFormat gc_file_raw = {
   FORMAT(name, extensions, GC_##codec##_CODEC, traits, 0, 0)
 
 static const GcFileFormat *const formats[] = {
-    DIRECT("JPEG", "jpg jpeg jpe", JPEG, GREY | PROFILE, 8, 0),
-    DIRECT("PNG", "png apng", PNG, GREY | ALPHA | PROFILE | GC_HOLDS_HDR | LABELS | FRAMES, 16, 0),
+    DIRECT("JPEG", "jpg jpeg jpe", JPEG, GREY | PROFILE | TAGS | GC_HAS_QUALITY, 8, 0),
+    DIRECT("PNG", "png apng", PNG, GREY | ALPHA | PROFILE | GC_HOLDS_HDR | LABELS | FRAMES | TAGS,
+           16, 0),
     DIRECT("TIFF", "tif tiff btf tf8", TIFF,
-           GREY | ALPHA | PROFILE | LABELS | MEASURED | GC_HOLDS_BANDS, 32, 0),
-    DIRECT("WebP", "webp", WEBP, ALPHA | PROFILE | FRAMES, 8, 0),
+           GREY | ALPHA | PROFILE | LABELS | MEASURED | GC_HOLDS_BANDS | TAGS, 32, 0),
+    DIRECT("WebP", "webp", WEBP, MODERN | ALPHA | PROFILE | FRAMES, 8, 0),
     DIRECT("GIF", "gif", GIF, ALPHA | FRAMES | GC_HOLDS_PALETTE, 8, 16),
     &gc_file_xcf,
     &gc_file_psd,
-    DIRECT("HEIF", "heic heif hif", HEIC, ALPHA | PROFILE | GC_HOLDS_HDR, 12, 25),
-    DIRECT("AVIF", "avif", AVIF, ALPHA | PROFILE | GC_HOLDS_HDR | FRAMES, 12, 36),
+    DIRECT("HEIF", "heic heif hif", HEIC, MODERN | ALPHA | PROFILE | GC_HOLDS_HDR, 12, 25),
+    DIRECT("AVIF", "avif", AVIF, MODERN | ALPHA | PROFILE | GC_HOLDS_HDR | FRAMES, 12, 36),
 #ifdef HAVE_JXL
-    DIRECT("JPEG XL", "jxl", JXL, GREY | ALPHA | PROFILE | GC_HOLDS_FLOAT | FRAMES, 16, 125),
+    DIRECT("JPEG XL", "jxl", JXL, MODERN | GREY | ALPHA | PROFILE | GC_HOLDS_FLOAT | FRAMES, 16,
+           125),
 #else
     EXPORTED("JPEG XL", "jxl", NO, GREY | ALPHA | PROFILE),
 #endif
@@ -135,4 +140,12 @@ char *gc_file_formats_writable(void) {
       g_string_append_printf(list, "%s%.*s", list->len ? ", " : "",
                              (int)strcspn(formats[i]->extensions, " "), formats[i]->extensions);
   return g_string_free(list, FALSE);
+}
+
+char *gc_file_stem(const char *path) {
+  const char *slash = strrchr(path, '/'), *file = slash ? slash + 1 : path;
+  const char *extension = gc_file_extension(file);
+
+  return gc_file_format_find(extension) ? g_strndup(file, (gsize)(extension - 1 - file))
+                                        : g_strdup(file);
 }

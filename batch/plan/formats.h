@@ -22,8 +22,11 @@ typedef enum {
   GC_NEEDS_TWO_COLOURS = 1 << 13,
   GC_NEEDS_LIGHT = 1 << 14, /* linear floats */
   GC_NEEDS_PREMULTIPLIED = 1 << 15,
-  GC_WRITTEN = 1 << 16,  /* by its codec */
-  GC_EXPORTED = 1 << 17, /* by GIMP */
+  GC_WRITTEN = 1 << 16,   /* by its codec */
+  GC_EXPORTED = 1 << 17,  /* by GIMP */
+  GC_HOLDS_XMP = 1 << 18, /* and EXIF */
+  GC_HOLDS_IPTC = 1 << 19,
+  GC_HAS_QUALITY = 1 << 20,
 } GcFileTraits;
 
 /* The direct route's codecs. GIMP opens the formats that have none. */
@@ -31,6 +34,7 @@ typedef enum {
   GC_NO_CODEC,
   GC_JPEG_CODEC,
   GC_PNG_CODEC,
+  GC_RAW_CODEC,
   GC_TIFF_CODEC,
   GC_WEBP_CODEC,
   GC_GIF_CODEC,
@@ -69,5 +73,9 @@ gboolean gc_file_format_is_written(const GcFileFormat *format);
 
 /* The usual extension of each format that can be written, separated by commas. */
 char *gc_file_formats_writable(void);
+
+/* A file's name without its folder and its extension. One that names no format is part of the stem:
+ * "scan.2024" becomes "scan.2024.png". */
+char *gc_file_stem(const char *path);
 
 G_END_DECLS

@@ -20,6 +20,9 @@ typedef struct {
   GHashTable *writers; /* a resolved output, to its task */
   GString *clashes;
   guint n_clashes;
+  gboolean has_twins; /* two inputs that clash differ in their extensions, as a raw file and its
+                         JPEG do */
+  int digits;
 } Planner;
 
 /* @format has a %s for each of the three paths. */
@@ -33,20 +36,28 @@ static G_GNUC_PRINTF(2, 0) void add_clash(Planner *planner, const char *format, 
   g_string_append_printf(planner->clashes, format, first, second, third);
 }
 
-/* An extension that names no format is part of the stem: "scan.2024" becomes "scan.2024.png". NULL
- * if the name would leave the output folder. */
-static char *output_name(const GcTask *task, const char *pattern, const char *format) {
+/* For the image of @size, which is 0 without --sizes. NULL if it would leave the output folder. */
+static char *output_name(const Planner *planner, const GcTask *task, int size) {
+  const GcBatchOptions *options = planner->options;
   const char *slash = strrchr(task->relative, '/'), *file = slash ? slash + 1 : task->relative;
-  const char *own = gc_file_format_find(gc_file_extension(file)) ? gc_file_extension(file) : NULL;
-  const char *extension = format ? format : own;
-  g_autofree char *stem = own ? g_strndup(file, (gsize)(own - 1 - file)) : g_strdup(file);
-  g_autofree char *name =
-      pattern ? gc_pattern_expand(pattern, stem, task->width, task->height) : g_strdup(stem);
+  const char *own = gc_file_format_find(gc_file_extension(file)) ? gc_file_extension(file) : "";
+  const char *extension = planner->images && options->format ? options->format : own;
+  const char *pattern = options->name ? options->name : size ? "{stem}-{size}" : NULL;
+  g_autofree char *stem = gc_file_stem(file);
+  g_autoptr(GcRecipe) fit =
+      gc_pattern_has(pattern, GC_NAME_SIDES) ? gc_recipe_with_size(NULL, size) : NULL;
+  GcNameFields fields = {stem, own,         task->width,  task->height,
+                         size, task->taken, task->number, planner->digits};
+
+  if (fit)
+    gc_recipe_result_size(fit, &fields.width, &fields.height, NULL);
+
+  g_autofree char *name = pattern ? gc_pattern_expand(pattern, &fields) : g_strdup(stem);
 
   if (!name)
     return NULL;
   return g_strdup_printf("%.*s%s%s%s", (int)(file - task->relative), task->relative, name,
-                         extension ? "." : "", extension ? extension : "");
+                         *extension ? "." : "", extension);
 }
 
 /* An input that is a link, and is filtered in place, stands for the file that it leads to. Any
@@ -60,22 +71,52 @@ static char *find_target(const char *output, const char *input) {
 
 static gboolean name_outputs(const Planner *planner, GcTask *task) {
   const GcBatchOptions *options = planner->options;
-  g_autofree char *name =
-      output_name(task, options->name, planner->images ? options->format : NULL);
 
-  if (!name) {
-    gc_task_fail(task, _("With --name, its result would not lie inside the output folder"));
+  if (!task->taken.day && gc_pattern_has(options->name, GC_NAME_MOMENT)) {
+    gc_task_fail(task, _("It does not say when it was taken, which --name needs"));
     return FALSE;
   }
+  for (int i = 0; i < MAX(options->output.n_sizes, 1); i++) {
+    g_autofree char *name = output_name(planner, task, options->output.sizes[i]);
 
-  g_autofree char *path = g_build_filename(planner->folder, name, NULL);
+    if (!name) {
+      gc_task_fail(task, _("With --name, its result would not lie inside the output folder"));
+      return FALSE;
+    }
 
-  if (planner->images)
-    task->outputs[GC_OUTPUT_IMAGE].path = g_strdup(path);
-  if (options->histogram)
-    task->outputs[GC_OUTPUT_HISTOGRAM].path =
-        g_strconcat(path, ".histogram.", options->histogram_format, NULL);
+    g_autofree char *path = g_build_filename(planner->folder, name, NULL);
+
+    if (planner->images)
+      task->outputs[GC_OUTPUT_IMAGE + i].path = g_strdup(path);
+    if (options->histogram && i == 0)
+      task->outputs[GC_OUTPUT_HISTOGRAM].path =
+          g_strconcat(path, ".histogram.", options->histogram_format, NULL);
+  }
   return TRUE;
+}
+
+/* Those without a date come last. Equal ones keep their order, since GLib's sort is stable. */
+static int compare_moments(gconstpointer first, gconstpointer second) {
+  const GcMoment a = (*(const GcTask *const *)first)->taken,
+                 b = (*(const GcTask *const *)second)->taken;
+
+  return !a.day != !b.day ? !a.day - !b.day
+         : a.day != b.day ? a.day - b.day
+                          : a.millisecond - b.millisecond;
+}
+
+/* Returns how many digits a number has. */
+static int number_tasks(const GcTaskList *list) {
+  g_autoptr(GPtrArray) order = g_ptr_array_new();
+  int digits = 3;
+
+  g_ptr_array_extend(order, list->tasks, NULL, NULL);
+  g_ptr_array_sort(order, compare_moments);
+  for (guint i = 0; i < order->len; i++)
+    ((GcTask *)order->pdata[i])->number = (int)i + 1;
+  for (guint left = order->len; left >= 1000; left /= 10)
+    digits++;
+  return digits;
 }
 
 /* Returns FALSE for a file that is listed a second time. */
@@ -93,6 +134,13 @@ static gboolean claim_outputs(Planner *planner, GcTask *task) {
       g_hash_table_insert(planner->writers, g_strdup(resolved), task);
       continue;
     }
+    /* A picture that is smaller than two sizes has the same sides in both. */
+    if (other == task) {
+      g_clear_pointer(&task->outputs[kind].path, g_free);
+      continue;
+    }
+    planner->has_twins |=
+        !g_str_equal(gc_file_extension(other->input), gc_file_extension(task->input));
     if (kind == (planner->images ? GC_OUTPUT_IMAGE : GC_OUTPUT_HISTOGRAM) &&
         gc_same_file(other->input, task->input))
       return FALSE;
@@ -158,7 +206,8 @@ gboolean gc_task_list_name(GcTaskList *list, const char *folder, gboolean images
                      .folder = folder,
                      .images = images,
                      .writers = writers,
-                     .clashes = clashes};
+                     .clashes = clashes,
+                     .digits = number_tasks(list)};
 
   for (guint i = 0; i < list->tasks->len;) {
     GcTask *task = list->tasks->pdata[i];
@@ -177,6 +226,10 @@ gboolean gc_task_list_name(GcTaskList *list, const char *folder, gboolean images
       check_existing(task, options);
     }
   }
+  if (planner.has_twins)
+    g_string_append_printf(
+        clashes, "\n%s",
+        _("Leave one kind out, as with --exclude '*.jpg', or put {ext} into --name."));
   if (planner.n_clashes)
     return gc_fail(error, GC_ERROR_INPUT, _("Nothing was done, because names clash (%u in all):%s"),
                    planner.n_clashes, clashes->str);

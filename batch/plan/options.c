@@ -6,8 +6,15 @@
 #include "engine/base/histogram.h"
 
 #include <glib/gi18n-lib.h>
+#include <stdlib.h>
 
-enum { MAX_JOBS = 256, MAX_TIMEOUT = 1000000 };
+enum {
+  MAX_JOBS = 256,
+  MAX_TIMEOUT = 1000000,
+  MAX_KB = 1000000000,
+  LARGEST_SIZE = 500000,
+  LONGEST_TEXT = 1000
+};
 
 const char *const gc_via_names[] = {"auto", "direct", "gimp", NULL};
 
@@ -28,6 +35,8 @@ static gboolean set_number(const char *option, const char *text, gpointer data, 
 
   if (g_str_equal(option, "--quality"))
     return read_number(option, text, 1, 100, &options->output.quality, error);
+  if (g_str_equal(option, "--max-kb"))
+    return read_number(option, text, 1, MAX_KB, &options->output.max_kb, error);
   if (g_str_equal(option, "--timeout"))
     return read_number(option, text, 1, MAX_TIMEOUT, &options->timeout, error);
   if (g_str_equal(option, "--bins"))
@@ -120,22 +129,116 @@ static gboolean set_range(const char *option, const char *text, gpointer data, G
                  option, text);
 }
 
+static int largest_first(const void *a, const void *b) {
+  return *(const int *)b - *(const int *)a;
+}
+
+static gboolean set_sizes(const char *option, const char *text, gpointer data, GError **error) {
+  GcOutputOptions *output = &((GcBatchOptions *)data)->output;
+  g_auto(GStrv) words = g_strsplit(*text ? text : " ", ",", -1);
+
+  if (g_strv_length(words) > GC_MAX_SIZES)
+    return gc_fail(error, GC_ERROR_INPUT, _("%s takes at most %d sizes"), option, GC_MAX_SIZES);
+  for (output->n_sizes = 0; words[output->n_sizes]; output->n_sizes++)
+    if (!read_number(option, g_strstrip(words[output->n_sizes]), 1, LARGEST_SIZE,
+                     &output->sizes[output->n_sizes], error))
+      return FALSE;
+  qsort(output->sizes, (size_t)output->n_sizes, sizeof *output->sizes, largest_first);
+  return TRUE;
+}
+
+static gboolean set_subsampling(const char *option, const char *text, gpointer data,
+                                GError **error) {
+  if (!g_strv_contains((const char *const[]){"444", "422", "420", NULL}, text))
+    return fail_choice(option, text, "444, 422, 420", error);
+  return read_number(option, text, 420, 444, &((GcBatchOptions *)data)->output.subsampling, error);
+}
+
+static gboolean set_rights(const char *option, const char *text, gpointer data, GError **error) {
+  GcRights *rights = &((GcBatchOptions *)data)->output.rights;
+
+  if (!g_utf8_validate(text, -1, NULL) || g_utf8_strlen(text, -1) > LONGEST_TEXT ||
+      !g_regex_match_simple("\\A\\P{Cc}+\\z", text, 0, 0))
+    return gc_fail(error, GC_ERROR_INPUT,
+                   _("%s must be one line of UTF-8, with 1 to %d characters"), option,
+                   LONGEST_TEXT);
+  *(g_str_equal(option, "--artist") ? &rights->artist : &rights->copyright) = g_intern_string(text);
+  return TRUE;
+}
+
+static gboolean set_name(G_GNUC_UNUSED const char *option, const char *text, gpointer data,
+                         GError **error) {
+  GcBatchOptions *options = data;
+
+  g_free(options->name);
+  options->name = g_strdup(text);
+  return gc_pattern_check(text, error);
+}
+
+gboolean gc_batch_options_note(GcBatchOptions *options, const char *option, const char *text,
+                               GError **error) {
+  const char *before = g_datalist_get_data(&options->given, option);
+
+  if (before && !g_str_equal(before, text))
+    return gc_fail(error, GC_ERROR_INPUT, _("%s is given twice, with different values"), option);
+  g_datalist_set_data_full(&options->given, option, g_strdup(text), g_free);
+  return TRUE;
+}
+
+static gboolean set_value(const char *spelling, const char *text, gpointer data, GError **error) {
+  static const struct {
+    const char *option;
+    GOptionArgFunc set;
+  } setters[] = {{"--format", set_format},
+                 {"--name", set_name},
+                 {"--sizes", set_sizes},
+                 {"--depth", set_depth},
+                 {"--subsampling", set_subsampling},
+                 {"--copyright", set_rights},
+                 {"--artist", set_rights},
+                 {"--histogram-format", set_histogram_format},
+                 {"--range", set_range},
+                 {"--via", set_via},
+                 {"--codec", set_codec}};
+  const char *option = g_str_equal(spelling, "-j") ? "--jobs" : spelling;
+  GOptionArgFunc set = set_number;
+
+  for (size_t i = 0; i < G_N_ELEMENTS(setters); i++)
+    if (g_str_equal(option, setters[i].option))
+      set = setters[i].set;
+  return gc_batch_options_note(data, option, text, error) && set(option, text, data, error);
+}
+
 GOptionContext *gc_batch_options_context(GcBatchOptions *options, const char *parameters) {
   const GOptionEntry entries[] = {
       {"recursive", 'R', 0, G_OPTION_ARG_NONE, &options->recursive,
        N_("Go into subfolders, and keep their tree"), NULL},
-      {"format", 0, 0, G_OPTION_ARG_CALLBACK, set_format,
+      {"format", 0, 0, G_OPTION_ARG_CALLBACK, set_value,
        N_("Write this format, not each input's own"), "EXT"},
-      {"name", 0, 0, G_OPTION_ARG_FILENAME, &options->name,
-       N_("Name each result from {stem}, {width} and {height}"), N_("PATTERN")},
-      {"depth", 0, 0, G_OPTION_ARG_CALLBACK, set_depth, N_("The results' depth: 8, 16 or float"),
+      {"exclude", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &options->exclude,
+       N_("Leave out the names that match, as in '*.jpg'"), N_("PATTERN")},
+      {"name", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, set_value,
+       N_("Name each result from {stem}, {date}, {n}, {size} and more"), N_("PATTERN")},
+      {"sizes", 0, 0, G_OPTION_ARG_CALLBACK, set_value,
+       N_("Fit a result into each of these sizes, as in 2048,1024"), N_("LIST")},
+      {"depth", 0, 0, G_OPTION_ARG_CALLBACK, set_value, N_("The results' depth: 8, 16 or float"),
        N_("DEPTH")},
       {"srgb", 0, 0, G_OPTION_ARG_NONE, &options->output.srgb, N_("Convert each result to sRGB"),
        NULL},
       {"use-profile", 0, 0, G_OPTION_ARG_NONE, &options->output.use_profile,
        N_("Treat every file as a photograph, never as measured data"), NULL},
-      {"quality", 0, 0, G_OPTION_ARG_CALLBACK, set_number,
+      {"quality", 0, 0, G_OPTION_ARG_CALLBACK, set_value,
        N_("The quality of a lossy format, 1 to 100"), "N"},
+      {"max-kb", 0, 0, G_OPTION_ARG_CALLBACK, set_value,
+       N_("Lower the quality until a result fits in so many kB"), "N"},
+      {"progressive", 0, 0, G_OPTION_ARG_NONE, &options->output.progressive,
+       N_("Write JPEG that sharpens while it loads"), NULL},
+      {"subsampling", 0, 0, G_OPTION_ARG_CALLBACK, set_value,
+       N_("JPEG's colour detail: 444 (all), 422 or 420 (least)"), "N"},
+      {"copyright", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, set_value,
+       N_("Write this copyright line into each result's metadata"), N_("TEXT")},
+      {"artist", 0, G_OPTION_FLAG_FILENAME, G_OPTION_ARG_CALLBACK, set_value,
+       N_("Write this photographer's name into each result's metadata"), N_("TEXT")},
       {"strip", 0, 0, G_OPTION_ARG_NONE, &options->output.strip,
        N_("Leave out EXIF, XMP, IPTC and the GPS position"), NULL},
       {"strip-gps", 0, 0, G_OPTION_ARG_NONE, &options->output.strip_gps,
@@ -150,20 +253,20 @@ GOptionContext *gc_batch_options_context(GcBatchOptions *options, const char *pa
        N_("Leave outputs that exist, to resume a batch"), NULL},
       {"histogram", 0, 0, G_OPTION_ARG_NONE, &options->histogram,
        N_("Write each image's histogram"), NULL},
-      {"histogram-format", 0, 0, G_OPTION_ARG_CALLBACK, set_histogram_format,
+      {"histogram-format", 0, 0, G_OPTION_ARG_CALLBACK, set_value,
        N_("Write it as csv (the default), json, png or svg"), "EXT"},
-      {"bins", 0, 0, G_OPTION_ARG_CALLBACK, set_number, N_("The histogram's bins (256)"), "N"},
-      {"range", 0, 0, G_OPTION_ARG_CALLBACK, set_range,
+      {"bins", 0, 0, G_OPTION_ARG_CALLBACK, set_value, N_("The histogram's bins (256)"), "N"},
+      {"range", 0, 0, G_OPTION_ARG_CALLBACK, set_value,
        N_("Count the file's own numbers: auto, full or LOW:HIGH"), N_("RANGE")},
       {"stack", 0, 0, G_OPTION_ARG_NONE, &options->output.stack,
        N_("Measure all pages of any file together"), NULL},
-      {"jobs", 'j', 0, G_OPTION_ARG_CALLBACK, set_number,
+      {"jobs", 'j', 0, G_OPTION_ARG_CALLBACK, set_value,
        N_("Do N files at once (default: by cores and memory)"), "N"},
-      {"via", 0, 0, G_OPTION_ARG_CALLBACK, set_via,
+      {"via", 0, 0, G_OPTION_ARG_CALLBACK, set_value,
        N_("The route: auto (the default), direct or gimp"), N_("ROUTE")},
-      {"codec", 0, 0, G_OPTION_ARG_CALLBACK, set_codec,
+      {"codec", 0, 0, G_OPTION_ARG_CALLBACK, set_value,
        N_("What decodes and encodes JPEG: auto (the default), cpu or gpu"), N_("CODEC")},
-      {"timeout", 0, 0, G_OPTION_ARG_CALLBACK, set_number,
+      {"timeout", 0, 0, G_OPTION_ARG_CALLBACK, set_value,
        N_("Give up on a file that stalls this long (120)"), N_("SECONDS")},
       {NULL, 0, 0, 0, NULL, NULL, NULL},
   };
@@ -209,8 +312,11 @@ gboolean gc_batch_options_parse(GcBatchOptions *options, GOptionContext *context
   if (options->overwrite && options->skip_existing)
     return gc_fail(error, GC_ERROR_INPUT,
                    _("Give either --overwrite or --skip-existing, not both"));
-  if (options->name && !gc_pattern_check(options->name, error))
-    return FALSE;
+  if (gc_pattern_has(options->name, GC_NAME_SIZE) && !options->output.n_sizes)
+    return gc_fail(error, GC_ERROR_INPUT, _("--name has {size}, which needs --sizes"));
+  if (options->name && options->output.n_sizes > 1 &&
+      !gc_pattern_has(options->name, GC_NAME_SIZE) && !gc_pattern_has(options->name, GC_NAME_SIDES))
+    return gc_fail(error, GC_ERROR_INPUT, _("With several sizes, --name needs {size}"));
   options->output.strip_gps |= options->output.strip;
 
   const GcFileFormat *format = options->format ? gc_file_format_find(options->format) : NULL;
@@ -222,12 +328,17 @@ gboolean gc_batch_options_parse(GcBatchOptions *options, GOptionContext *context
 }
 
 gboolean gc_batch_options_suffice(const GcBatchOptions *options) {
-  return options->histogram || options->format || options->output.depth || options->output.srgb ||
-         options->output.strip_gps;
+  const GcOutputOptions *output = &options->output;
+
+  return options->histogram || options->format || options->name || output->depth || output->srgb ||
+         output->strip_gps || output->n_sizes || output->max_kb || output->progressive ||
+         output->subsampling || output->rights.copyright || output->rights.artist;
 }
 
 void gc_batch_options_clear(GcBatchOptions *options) {
   g_clear_pointer(&options->name, g_free);
   g_clear_pointer(&options->format, g_free);
+  g_clear_pointer(&options->exclude, g_strfreev);
+  g_datalist_clear(&options->given);
   g_clear_pointer(&options->histogram_format, g_free);
 }

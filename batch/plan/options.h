@@ -17,10 +17,16 @@ typedef struct {
   char *histogram_format; /* an extension */
   int jobs;               /* how many servers; 0 to go by the machine */
   int timeout;
+  GStrv exclude; /* patterns for names; may be NULL */
+  GData *given;  /* each option that takes one value, with that value */
 } GcBatchOptions;
 
 /* Sets the defaults, and returns a context whose parsing fills in @options. */
 GOptionContext *gc_batch_options_context(GcBatchOptions *options, const char *parameters);
+
+/* Fails if @option was given before with another value. */
+gboolean gc_batch_options_note(GcBatchOptions *options, const char *option, const char *text,
+                               GError **error);
 
 /* Parses @argv, which starts with a program's name, and checks the options against each other. */
 gboolean gc_batch_options_parse(GcBatchOptions *options, GOptionContext *context, char *const *argv,

@@ -6,11 +6,24 @@
 
 #include <glib/gi18n-lib.h>
 
+static const GcNameFields example = {"stem", .extension = "ext"};
+
 /* NULL if a brace belongs to no field. */
-static char *fill_in(const char *pattern, const char *stem, int width, int height) {
-  g_autofree char *w = g_strdup_printf("%d", width), *h = g_strdup_printf("%d", height);
-  const char *const fields[][2] = {
-      {"{{", "{"}, {"}}", "}"}, {"{stem}", stem}, {"{width}", w}, {"{height}", h}};
+static char *fill_in(const char *pattern, const GcNameFields *f) {
+  const int day = f->taken.day, second = f->taken.millisecond / 1000;
+  g_autofree char *width = g_strdup_printf("%d", f->width),
+                  *height = g_strdup_printf("%d", f->height);
+  g_autofree char *size = g_strdup_printf("%d", f->size),
+                  *n = g_strdup_printf("%0*d", f->digits, f->number);
+  g_autofree char *date =
+      g_strdup_printf("%04d-%02d-%02d", day / 10000, day / 100 % 100, day % 100);
+  g_autofree char *time =
+      g_strdup_printf("%02d-%02d-%02d", second / 3600, second / 60 % 60, second % 60);
+  const char *const fields[][2] = {{"{{", "{"},         {"}}", "}"},
+                                   {"{stem}", f->stem}, {"{ext}", f->extension},
+                                   {"{width}", width},  {"{height}", height},
+                                   {"{size}", size},    {"{date}", date},
+                                   {"{time}", time},    {"{n}", n}};
   g_autoptr(GString) name = g_string_new(NULL);
 
   while (*pattern) {
@@ -36,12 +49,11 @@ static gboolean stays_below(const char *name) {
 }
 
 gboolean gc_pattern_check(const char *pattern, GError **error) {
-  g_autofree char *name = fill_in(pattern, "stem", 1, 1), *shown = gc_printable(pattern);
+  g_autofree char *name = fill_in(pattern, &example), *shown = gc_printable(pattern);
 
   if (!name)
-    return gc_fail(error, GC_ERROR_INPUT,
-                   _("--name is \"%s\", but its fields can only be {stem}, {width} and {height}"),
-                   shown);
+    return gc_fail(error, GC_ERROR_INPUT, _("--name is \"%s\", but its fields can only be: %s"),
+                   shown, "{stem} {ext} {width} {height} {size} {date} {time} {n}");
   if (!stays_below(name))
     return gc_fail(error, GC_ERROR_INPUT,
                    _("--name is \"%s\", which is not a name inside the output folder"), shown);
@@ -51,14 +63,22 @@ gboolean gc_pattern_check(const char *pattern, GError **error) {
   return TRUE;
 }
 
-gboolean gc_pattern_needs_size(const char *pattern) {
-  g_autofree char *small = fill_in(pattern, "", 1, 1), *large = fill_in(pattern, "", 2, 2);
+gboolean gc_pattern_has(const char *pattern, GcNameField field) {
+  GcNameFields other = example;
 
-  return !g_str_equal(small, large);
+  other.width = other.height = field == GC_NAME_SIDES;
+  other.size = field == GC_NAME_SIZE;
+  other.taken.day = other.taken.millisecond = 1000 * (field == GC_NAME_MOMENT);
+  other.number = field == GC_NAME_NUMBER;
+
+  g_autofree char *first = fill_in(pattern ? pattern : "", &example),
+                  *second = fill_in(pattern ? pattern : "", &other);
+
+  return !g_str_equal(first, second);
 }
 
-char *gc_pattern_expand(const char *pattern, const char *stem, int width, int height) {
-  g_autofree char *name = fill_in(pattern, stem, width, height);
+char *gc_pattern_expand(const char *pattern, const GcNameFields *fields) {
+  g_autofree char *name = fill_in(pattern, fields);
 
   return stays_below(name) ? g_steal_pointer(&name) : NULL;
 }

@@ -6,6 +6,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <fnmatch.h>
 #include <glib/gi18n-lib.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -13,7 +14,8 @@
 typedef struct {
   GcTaskList *list;
   const char *output_folder;
-  gboolean recursive;
+  const GcBatchOptions *options;
+  GHashTable *sidecars; /* the relative paths of those that raw files have */
 } Search;
 
 static void task_free(gpointer data) {
@@ -87,10 +89,32 @@ static void add_input_file(Search *search, const char *path, const char *relativ
     add_task(search, path)->relative = g_strdup(relative);
 }
 
+/* A pattern with a slash is for the whole of @path, and any other for its last part. */
+static gboolean is_excluded(const Search *search, const char *path) {
+  const char *slash = strrchr(path, '/');
+
+  for (char **pattern = search->options->exclude; pattern && *pattern; pattern++)
+    if (fnmatch(*pattern, slash && !strchr(*pattern, '/') ? slash + 1 : path, FNM_CASEFOLD) == 0)
+      return TRUE;
+  return FALSE;
+}
+
+/* A raw file's sidecar is read, so it does not count as passed over. */
+static void note_sidecar(Search *search, const char *path, const char *relative) {
+  const gboolean is_raw = gc_file_format_find(gc_file_extension(path)) == &gc_file_raw;
+  g_autofree char *sidecar = is_raw ? gc_find_sidecar(path) : NULL;
+
+  if (sidecar)
+    g_hash_table_add(search->sidecars, g_strdup(sidecar + strlen(path) - strlen(relative)));
+}
+
 static void add_entry(Search *search, const char *path, const char *relative) {
+  note_sidecar(search, path, relative);
+  if (is_excluded(search, relative))
+    return;
   if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
     /* A link could lead in a circle, and the output folder holds an earlier batch's results. */
-    if (search->recursive && !g_file_test(path, G_FILE_TEST_IS_SYMLINK) &&
+    if (search->options->recursive && !g_file_test(path, G_FILE_TEST_IS_SYMLINK) &&
         !gc_same_file(path, search->output_folder))
       add_folder(search, path, relative);
   } else if (gc_file_format_find(gc_file_extension(path))) {
@@ -100,10 +124,11 @@ static void add_entry(Search *search, const char *path, const char *relative) {
   }
 }
 
-GcTaskList *gc_task_list_new(const char *const *inputs, const char *folder, gboolean recursive,
-                             GError **error) {
+GcTaskList *gc_task_list_new(const char *const *inputs, const char *folder,
+                             const GcBatchOptions *options, GError **error) {
   g_autoptr(GcTaskList) list = g_new0(GcTaskList, 1);
-  Search search = {.list = list, .output_folder = folder, .recursive = recursive};
+  g_autoptr(GHashTable) sidecars = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+  Search search = {list, folder, options, sidecars};
 
   list->tasks = g_ptr_array_new_with_free_func(task_free);
   list->passed_over = g_ptr_array_new_with_free_func(g_free);
@@ -112,14 +137,18 @@ GcTaskList *gc_task_list_new(const char *const *inputs, const char *folder, gboo
 
     if (g_file_test(*inputs, G_FILE_TEST_IS_DIR))
       add_folder(&search, *inputs, "");
-    else
+    else if (!is_excluded(&search, *inputs))
       add_input_file(&search, *inputs, name);
   }
+  for (guint i = list->passed_over->len; i-- > 0;)
+    if (g_hash_table_contains(sidecars, list->passed_over->pdata[i]))
+      g_ptr_array_remove_index(list->passed_over, i);
   if (list->tasks->len > 0)
     return g_steal_pointer(&list);
   gc_fail(error, GC_ERROR_INPUT,
-          recursive ? _("No images were found")
-                    : _("No images were found. Subfolders need --recursive."));
+          options->exclude     ? _("No images were found that --exclude leaves in")
+          : options->recursive ? _("No images were found")
+                               : _("No images were found. Subfolders need --recursive."));
   return NULL;
 }
 

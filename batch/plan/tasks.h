@@ -2,11 +2,13 @@
 #pragma once
 
 #include "batch/plan/options.h"
+#include "batch/plan/pattern.h"
 
 G_BEGIN_DECLS
 
 typedef enum { GC_TASK_PENDING, GC_TASK_DONE, GC_TASK_SKIPPED, GC_TASK_FAILED } GcTaskState;
-typedef enum { GC_OUTPUT_IMAGE, GC_OUTPUT_HISTOGRAM, GC_N_OUTPUTS } GcOutputKind;
+/* The first image is followed by those of any further sizes. */
+enum { GC_OUTPUT_IMAGE, GC_OUTPUT_HISTOGRAM = GC_MAX_SIZES, GC_N_OUTPUTS };
 
 typedef struct {
   char *path;      /* NULL if this kind was not asked for */
@@ -18,6 +20,8 @@ typedef struct {
   char *input;
   char *relative;    /* its name below the folder that was searched */
   int width, height; /* of its first picture, upright, if --name asks for them */
+  GcMoment taken;    /* likewise */
+  int number;        /* in the order of taking, from 1 */
   GcOutput outputs[GC_N_OUTPUTS];
   GcTaskState state;
   GcVia via;      /* GC_VIA_AUTO until it is sent down a route */
@@ -35,8 +39,8 @@ typedef struct {
 
 /* @inputs are files and folders, and @folder is the outputs'. An input that is no regular file gets
  * a task that has failed. No image at all is an input error. */
-GcTaskList *gc_task_list_new(const char *const *inputs, const char *folder, gboolean recursive,
-                             GError **error);
+GcTaskList *gc_task_list_new(const char *const *inputs, const char *folder,
+                             const GcBatchOptions *options, GError **error);
 void gc_task_list_free(GcTaskList *list);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcTaskList, gc_task_list_free)
 

@@ -15,7 +15,9 @@ static char *find(GError **error) {
   return program;
 }
 
-static GStrv prepare(GcServer *server, GStrv *env G_GNUC_UNUSED, GError **error G_GNUC_UNUSED) {
+static GStrv prepare(GcServer *server, GStrv *env, GError **error G_GNUC_UNUSED) {
+  /* Huge pages for the heap: a picture's first touch takes a fraction of the faults. */
+  *env = g_environ_setenv(*env, "GLIBC_TUNABLES", "glibc.malloc.hugetlb=1", FALSE);
   return g_strdupv((char *[]){(char *)server->setup->program, "serve", NULL});
 }
 

@@ -11,8 +11,6 @@
 #include <poll.h>
 #include <unistd.h>
 
-/* A server takes time to start, so the pool grows only while each would get so many tasks. */
-enum { MIN_TASKS_PER_SERVER = 4 };
 enum { TICK_MS = 200 };
 
 /* A seat is disabled for good when its server cannot start or cannot work. */
@@ -34,7 +32,7 @@ typedef struct {
   char *recipe;
   GcServerSetup setup;
   Seat *seats;
-  int n_seats;
+  int n_seats, n_cores;
   int memory_mb; /* free before the servers started */
   GcCards cards;
   gboolean *cpu_notice_given;
@@ -65,7 +63,7 @@ static void share_machine(Pool *pool, int n_servers) {
   enum { GIMP_MAX_THREADS = 64 };
 
   pool->n_seats = n_servers;
-  pool->setup.threads = CLAMP(gc_machine_cores() / n_servers, 1, GIMP_MAX_THREADS);
+  pool->setup.threads = CLAMP(pool->n_cores / n_servers, 1, GIMP_MAX_THREADS);
   pool->setup.memory_mb = pool->memory_mb / n_servers;
 }
 
@@ -147,7 +145,13 @@ static void assign_task(Pool *pool, Seat *seat) {
   const GcOutput *outputs = task->outputs;
   g_autofree char *input = gc_path_resolve(task->input);
   g_autofree char *output_options = gc_output_options_to_text(&options->output);
+  const char *images[GC_MAX_SIZES + 1] = {NULL};
+  int existing = 0;
 
+  for (int i = 0; i < GC_MAX_SIZES; i++) {
+    images[i] = output_to_write(pool, &outputs[GC_OUTPUT_IMAGE + i]);
+    existing |= outputs[GC_OUTPUT_IMAGE + i].exists << i;
+  }
   pool->next++;
   seat->task = task;
   seat->n_tasks++;
@@ -161,15 +165,17 @@ static void assign_task(Pool *pool, Seat *seat) {
       seat->server->link,
       &(GcBatchMessage){GC_MESSAGE_FILE,
                         .file = {.input = input,
-                                 .image = output_to_write(pool, &outputs[GC_OUTPUT_IMAGE]),
+                                 .images = images,
                                  .histogram = output_to_write(pool, &outputs[GC_OUTPUT_HISTOGRAM]),
                                  .options = output_options,
-                                 .replace_image = outputs[GC_OUTPUT_IMAGE].exists,
+                                 .replace_images = existing,
                                  .replace_histogram = outputs[GC_OUTPUT_HISTOGRAM].exists,
                                  .convert = options->format != NULL,
                                  .skip_existing = options->skip_existing,
                                  .memory_mb = pool->setup.memory_mb,
-                                 .all_memory_mb = pool->memory_mb}});
+                                 .all_memory_mb = pool->memory_mb,
+                                 .n_tasks = (int)pool->tasks->len,
+                                 .n_cores = pool->n_cores}});
 }
 
 /* Returns whether the server can work. */
@@ -227,29 +233,15 @@ static void send_log(GcServer *server) {
   g_clear_pointer(&server->warning, g_free);
 }
 
-/* A server whose files the card decodes and encodes spends most of its time waiting. */
-static void grow_pool(Pool *pool) {
-  int n_servers = pool->setup.max_servers;
-
-  if (n_servers <= pool->n_seats ||
-      pool->tasks->len - pool->next < (guint)n_servers * MIN_TASKS_PER_SERVER)
-    return;
-  for (int card = 0; card < pool->cards.count; card++)
-    if (pool->cards.each[card].works)
-      gc_cards_enable(&pool->cards, card, n_servers);
-  share_machine(pool, n_servers);
-}
-
 static void handle_result(Pool *pool, Seat *seat, const GcBatchMessage *message) {
   GcTask *task = seat->task;
 
   task->state = message->result.skipped ? GC_TASK_SKIPPED : GC_TASK_DONE;
   task->width = message->result.width;
   task->height = message->result.height;
+  task->taken = (GcMoment){message->result.day, message->result.millisecond};
   task->decoder = (GcCodecChoice)message->result.decoder;
   task->encoder = (GcCodecChoice)message->result.encoder;
-  if (task->via == GC_VIA_DIRECT && task->decoder == GC_CODEC_GPU && task->encoder == GC_CODEC_GPU)
-    grow_pool(pool);
   if (message->result.error)
     gc_task_fail(task, "%s", message->result.error);
   else if (task->state == GC_TASK_DONE)
@@ -385,8 +377,7 @@ static gboolean run(Pool *pool, GError **error) {
 
 gboolean gc_pool_run(const GcBatch *batch, GcServerSetup setup, GPtrArray *tasks, int n_servers,
                      gboolean *cpu_notice_given, GError **error) {
-  const int max_seats = MAX(n_servers, setup.max_servers);
-  g_autofree Seat *seats = g_new0(Seat, max_seats);
+  g_autofree Seat *seats = g_new0(Seat, n_servers);
   g_autofree char *recipe =
       batch->recipe ? gc_recipe_to_text(batch->recipe, GC_RECIPE_BRIEF) : g_strdup("");
   Pool pool = {.batch = batch,
@@ -394,6 +385,7 @@ gboolean gc_pool_run(const GcBatch *batch, GcServerSetup setup, GPtrArray *tasks
                .recipe = recipe,
                .seats = seats,
                .setup = setup,
+               .n_cores = gc_machine_cores(),
                .memory_mb = gc_machine_free_mb(),
                .cpu_notice_given = cpu_notice_given};
 
@@ -404,10 +396,10 @@ gboolean gc_pool_run(const GcBatch *batch, GcServerSetup setup, GPtrArray *tasks
   gboolean ran = run(&pool, error);
 
   /* All are killed before any is waited for, so that none goes on working after a Ctrl-C. */
-  for (int i = 0; i < max_seats; i++)
+  for (int i = 0; i < n_servers; i++)
     if (seats[i].server)
       gc_server_kill(seats[i].server);
-  for (int i = 0; i < max_seats; i++)
+  for (int i = 0; i < n_servers; i++)
     if (seats[i].server)
       stop_server(&pool, &seats[i]);
   gc_end_workers();

@@ -10,24 +10,29 @@
 
 #include <glib/gi18n-lib.h>
 
-/* A server leaves its core idle while the card decodes and encodes, so more servers than cores pay.
- * The numbers trade a busy card against memory and the time to start servers. */
-static int servers_to_fill_card(int cores) {
-  enum { SPARE = 4, MIN_SERVERS = 12, MAX_SERVERS = 20 };
+/* A server takes time to start, so it should get at least so many tasks. */
+enum { TASKS_A_SERVER = 4 };
 
-  return MIN(3 * cores, CLAMP(cores + SPARE, MIN_SERVERS, MAX_SERVERS));
+/* A direct server leaves its core idle while the disk syncs a file, and while the card works. So a
+ * few more servers than cores pay. */
+static int count_servers(const GcRoute *route, int n_tasks) {
+  enum { MOST_SPARE = 4 };
+  const int cores = gc_machine_cores();
+  const int wanted = route->via == GC_VIA_DIRECT
+                         ? CLAMP(n_tasks / TASKS_A_SERVER, cores, cores + MIN(cores, MOST_SPARE))
+                         : cores;
+
+  return CLAMP(gc_machine_free_mb() / route->server_mb, 1, wanted);
 }
 
 /* Direct is a safe guess: that route declines a file whose content it does not know. */
 static GcVia first_route(const GcTask *task, const GcBatchOptions *options) {
-  const GcFileFormat *named = gc_file_format_find(gc_file_extension(task->input));
-
   if (options->via != GC_VIA_AUTO)
     return options->via;
   if (task->outputs[GC_OUTPUT_IMAGE].path && options->format &&
       gc_file_format_find(options->format)->traits & GC_EXPORTED)
     return GC_VIA_GIMP;
-  return named == &gc_file_raw ? GC_VIA_GIMP : GC_VIA_DIRECT;
+  return GC_VIA_DIRECT;
 }
 
 static GPtrArray *pending_tasks(const GcTaskList *list, GcVia via, gboolean alone) {
@@ -71,16 +76,17 @@ static gboolean run_route(const GcBatch *batch, GcTaskList *list, const GcRoute 
   }
 
   const int asked = alone ? 1 : batch->options->jobs;
-  const int cores = gc_machine_cores(), fit_in_memory = gc_machine_free_mb() / route->server_mb;
-  const int n_servers = asked ? asked : MAX(MIN(cores, fit_in_memory), 1);
+  const int n_servers = asked ? asked : count_servers(route, (int)tasks->len);
   const GcServerSetup setup = {.route = route,
                                .program = program,
                                .gimprc = batch->gimprc,
-                               .max_servers =
-                                   asked ? 0 : MIN(servers_to_fill_card(cores), fit_in_memory),
                                .log_line = batch->log_line,
                                .data = batch->data};
 
+  /* With many files the card is likely to be wanted, and nobody waits for it if it is not. */
+  if (route->via == GC_VIA_DIRECT && batch->recipe &&
+      (int)tasks->len >= TASKS_A_SERVER * gc_machine_cores())
+    gc_start_first_worker();
   return gc_pool_run(batch, setup, tasks, MIN(n_servers, (int)tasks->len), cpu_notice_given, error);
 }
 
@@ -108,8 +114,9 @@ static void ignore_task(const GcTask *task G_GNUC_UNUSED, gpointer data G_GNUC_U
 static void ignore_notice(const char *text G_GNUC_UNUSED, gpointer data G_GNUC_UNUSED) {
 }
 
-/* For a task without outputs a server only reads the size. The batch itself reports failures. */
-static gboolean read_sizes(GcBatch batch, GcTaskList *list, GError **error) {
+/* For a task without outputs a server only reads the size and the date. The batch itself reports
+ * failures. */
+static gboolean read_headers(GcBatch batch, GcTaskList *list, GError **error) {
   const GcRecipe *recipe = batch.recipe;
 
   batch.recipe = NULL;
@@ -130,16 +137,40 @@ static gboolean read_sizes(GcBatch batch, GcTaskList *list, GError **error) {
   return TRUE;
 }
 
+static void tell_of_undated(const GcBatch *batch, const GcTaskList *list) {
+  guint count = 0;
+
+  for (guint i = 0; i < list->tasks->len; i++) {
+    const GcTask *task = list->tasks->pdata[i];
+
+    count += task->state == GC_TASK_PENDING && !task->taken.day;
+  }
+
+  g_autofree char *text = g_strdup_printf(
+      _("Files that do not say when they were taken, and are numbered last: %u"), count);
+
+  if (count > 0)
+    batch->notice(text, batch->data);
+}
+
 GcTaskList *gc_batch_plan(const GcBatch *batch, const char *const *inputs, const char *folder,
                           GError **error) {
   const GcBatchOptions *options = batch->options;
-  g_autoptr(GcTaskList) list = gc_task_list_new(inputs, folder, options->recursive, error);
+  g_autoptr(GcTaskList) list = gc_task_list_new(inputs, folder, options, error);
 
   if (!list)
     return NULL;
-  if (options->name && gc_pattern_needs_size(options->name) && !read_sizes(*batch, list, error))
+  if ((gc_pattern_has(options->name, GC_NAME_SIDES) ||
+       gc_pattern_has(options->name, GC_NAME_MOMENT) ||
+       gc_pattern_has(options->name, GC_NAME_NUMBER)) &&
+      !read_headers(*batch, list, error))
     return NULL;
-  if (!gc_task_list_name(list, folder, batch->recipe || !options->histogram, options, error))
+  if (gc_pattern_has(options->name, GC_NAME_NUMBER) &&
+      !gc_pattern_has(options->name, GC_NAME_MOMENT))
+    tell_of_undated(batch, list);
+  if (!gc_task_list_name(list, folder,
+                         batch->recipe || options->output.n_sizes || !options->histogram, options,
+                         error))
     return NULL;
   return g_steal_pointer(&list);
 }

@@ -2,6 +2,7 @@
 
 #include "batch/plan/files.h"
 #include "batch/pool/cards.h"
+#include "batch/server/engine.h"
 #include "engine/base/error.h"
 #include "engine/base/socket.h"
 #include "engine/engine.h"
@@ -16,6 +17,16 @@
 #include <unistd.h>
 
 enum { LONGEST_LINE = 4096, LINK_SECONDS = 30, EXIT_MICROSECONDS = 5000000 };
+
+/* GPU workers and orphaned plug-ins then become our children, so that we can end them. */
+static void adopt_orphans(void) {
+  prctl(PR_SET_CHILD_SUBREAPER, 1);
+}
+
+void gc_start_first_worker(void) {
+  adopt_orphans();
+  gc_server_engine_start_worker();
+}
 
 static void detach(gpointer data G_GNUC_UNUSED) {
   setsid();
@@ -61,8 +72,7 @@ GcServer *gc_server_start(const GcServerSetup *setup, int card, GError **error) 
     return NULL;
   }
   g_socket_set_timeout(server->link, LINK_SECONDS);
-  /* GPU workers and orphaned plug-ins then become our children, so that we can wait for them. */
-  prctl(PR_SET_CHILD_SUBREAPER, 1);
+  adopt_orphans();
 
   gboolean started = g_unix_open_pipe(log, FD_CLOEXEC, error);
 
@@ -151,30 +161,23 @@ void gc_server_kill(const GcServer *server) {
     kill(-server->pid, SIGKILL);
 }
 
-/* A GPU worker leaves its server's process group, and is slow to release the card. Workers are
- * found by name, as a shell can leave us other children. Returns whether any still runs. */
-static gboolean reap_workers(gboolean end) {
+/* A GPU worker leaves its server's process group. Workers are found by name, as a shell can leave
+ * us other children. */
+static void reap_workers(gboolean end) {
   g_autoptr(GDir) processes = g_dir_open("/proc", 0, NULL);
-  gboolean running = FALSE;
 
   for (const char *entry; processes && (entry = g_dir_read_name(processes));) {
     pid_t pid = (pid_t)g_ascii_strtoll(entry, NULL, 10);
 
-    if (!gc_is_worker(pid) || waitpid(pid, NULL, WNOHANG) != 0)
-      continue;
-    running = TRUE;
-    if (end)
+    if (gc_is_worker(pid) && waitpid(pid, NULL, WNOHANG) == 0 && end)
       kill(pid, SIGKILL);
   }
-  return running;
 }
 
-/* A shared worker would otherwise stay for as long as we do. */
+/* A shared worker would otherwise stay for as long as we do. Nobody waits for the tenth of a second
+ * in which the driver then tidies up. */
 void gc_end_workers(void) {
-  gint64 deadline = g_get_monotonic_time() + EXIT_MICROSECONDS;
-
-  while (reap_workers(TRUE) && g_get_monotonic_time() < deadline)
-    g_usleep(5000);
+  reap_workers(TRUE);
 }
 
 void gc_server_free(GcServer *server) {

@@ -32,7 +32,6 @@ typedef struct {
   const char *program;
   const char *gimprc; /* lines to add to the user's own; may be NULL */
   int threads, memory_mb;
-  int max_servers; /* to which the pool may grow if the card decodes and encodes; or 0 */
   void (*log_line)(GcVia via, const char *line, gpointer data); /* may be NULL */
   gpointer data;
 } GcServerSetup;
@@ -70,5 +69,8 @@ void gc_server_kill(const GcServer *server);
 void gc_server_free(GcServer *server);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcServer, gc_server_free)
 
-/* Once the servers are gone, ends their GPU workers and waits until those have left the card. */
+/* Lets the first card start while the servers do. */
+void gc_start_first_worker(void);
+
+/* Once the servers are gone, ends their GPU workers. */
 void gc_end_workers(void);

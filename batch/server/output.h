@@ -15,6 +15,13 @@ gboolean gc_output_prepare(const char *path, GError **error);
 typedef int GcDraft;
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(GcDraft, close, -1)
 
+static inline GcDraft gc_draft_steal(GcDraft *draft) {
+  const GcDraft stolen = *draft;
+
+  *draft = -1;
+  return stolen;
+}
+
 /* An empty draft for @path, and one that is a copy of the file @source. */
 GcDraft gc_output_open(const char *path, GError **error);
 GcDraft gc_output_copy(const char *source, const char *path, GError **error);

@@ -10,7 +10,7 @@ static void put_text(GVariantDict *fields, const char *key, const char *text) {
 
 static void put_list(GVariantDict *fields, const char *key, const char *const *list) {
   if (list)
-    g_variant_dict_insert(fields, key, "^as", list);
+    g_variant_dict_insert(fields, key, "^aay", list);
 }
 
 #define PUT_TEXT(kind, name) put_text(&fields, #name, message->kind.name);
@@ -49,7 +49,7 @@ static const char *take_text(GVariant *fields, const char *key, GPtrArray *owned
 static const char *const *take_list(GVariant *fields, const char *key, GPtrArray *owned) {
   char **list = NULL;
 
-  if (!g_variant_lookup(fields, key, "^as", &list))
+  if (!g_variant_lookup(fields, key, "^aay", &list))
     return NULL;
   for (char **text = list; *text; text++)
     g_ptr_array_add(owned, *text);

@@ -12,7 +12,7 @@ G_BEGIN_DECLS
 #define GC_PROTOCOL_FD 3
 
 /* Changes with the messages, so that a command and a plug-in of different builds notice. */
-#define GC_PROTOCOL_VERSION PACKAGE_VERSION " (9)"
+#define GC_PROTOCOL_VERSION PACKAGE_VERSION " (11)"
 
 /* The server's scratch folder, the batch's pid, and for GIMP the user's LANGUAGE. */
 #define GC_PROTOCOL_ENV_SCRATCH "GIMP_CUDA_BATCH_SCRATCH"
@@ -26,13 +26,13 @@ G_BEGIN_DECLS
   MESSAGE(HELLO, hello, TEXT(hello, version) TEXT(hello, program) TEXT(hello, error))              \
   /* To a server, once, before the first file. */                                                 \
   MESSAGE(RECIPE, recipe, TEXT(recipe, text) NUMBER(recipe, starts_backend))                       \
-  /* To a server: see GcFileRequest. Without outputs, it only finds the picture's size. */        \
+  /* To a server: see GcFileRequest. Without outputs, it only finds the size and the date. */        \
   MESSAGE(FILE, file,                                                                              \
-          TEXT(file, input) TEXT(file, image) TEXT(file, histogram) TEXT(file, options)            \
-          NUMBER(file, replace_image) NUMBER(file, replace_histogram) NUMBER(file, convert)        \
+          TEXT(file, input) LIST(file, images) TEXT(file, histogram) TEXT(file, options)            \
+          NUMBER(file, replace_images) NUMBER(file, replace_histogram) NUMBER(file, convert)        \
           NUMBER(file, skip_existing) NUMBER(file, memory_mb) NUMBER(file, all_memory_mb)          \
           TEXT(file, import) TEXT(file, import_format) TEXT(file, export)                          \
-          NUMBER(file, only_metadata))                                                             \
+          NUMBER(file, only_metadata) NUMBER(file, n_tasks) NUMBER(file, n_cores))                 \
   /* From a server: what it starts now, and how many seconds it needs beyond the timeout. */      \
   MESSAGE(STAGE, stage, TEXT(stage, name) NUMBER(stage, seconds))                                  \
   /* From a server: the filter is still working. */                                               \
@@ -41,7 +41,7 @@ G_BEGIN_DECLS
   MESSAGE(RESULT, result,                                                                          \
           TEXT(result, error) LIST(result, notes) TEXT(result, loss) NUMBER(result, skipped)       \
           NUMBER(result, width) NUMBER(result, height) NUMBER(result, decoder)                     \
-          NUMBER(result, encoder) TEXT(result, exported))                                          \
+          NUMBER(result, encoder) TEXT(result, exported) NUMBER(result, day) NUMBER(result, millisecond))                                          \
   /* From a direct server, in place of a result: the file needs GIMP, or all the memory. */       \
   MESSAGE(DECLINED, declined, TEXT(declined, error) NUMBER(declined, needs_all_memory))            \
   /* From a server: which back end has started, or why the GPU has not. */                        \

@@ -11,12 +11,50 @@
 /* On top of the timeout, and far more than the slowest decoder and encoder need. */
 enum { SECONDS_PER_MEGABYTE = 1, SECONDS_PER_MEGAPIXEL = 10 };
 
+/* A histogram belongs to the first size, whether its image is written or not. */
+static gboolean choose_size(GcFileRequest *request) {
+  const char *const *images = request->message->file.images;
+
+  while (images && images[request->next_size]) {
+    const int i = request->next_size++;
+
+    request->image = *images[i] ? images[i] : NULL;
+    request->replace_image = request->message->file.replace_images >> i & 1;
+    request->size = request->output.sizes[i];
+    if (request->image || request->histogram)
+      return TRUE;
+  }
+  return FALSE;
+}
+
+static void remove_histogram_draft(GcFileRequest *request) {
+  g_autofree char *draft =
+      request->histogram && !request->exported ? gc_file_request_histogram_draft(request) : NULL;
+
+  if (draft)
+    unlink(draft);
+}
+
+gboolean gc_file_request_next_size(GcFileRequest *request) {
+  if (request->exported)
+    return FALSE;
+  remove_histogram_draft(request);
+  request->histogram = NULL;
+  return choose_size(request);
+}
+
+static gboolean make_folders(const GcFileRequest *request, GError **error) {
+  for (const char *const *image = request->message->file.images; image && *image; image++)
+    if (**image && !gc_output_prepare(*image, error))
+      return FALSE;
+  return !request->histogram || gc_output_prepare(request->histogram, error);
+}
+
 gboolean gc_file_request_init(GcFileRequest *request, const GcBatchMessage *message,
                               const char *scratch, GError **error) {
   *request = (GcFileRequest){.input = message->file.input,
-                             .image = message->file.image,
+                             .message = message,
                              .histogram = message->file.histogram,
-                             .replace_image = message->file.replace_image,
                              .replace_histogram = message->file.replace_histogram,
                              .convert = message->file.convert,
                              .output = gc_output_options_from_text(message->file.options),
@@ -33,10 +71,10 @@ gboolean gc_file_request_init(GcFileRequest *request, const GcBatchMessage *mess
                              .notes = gc_notes_new()};
   if (request->only_metadata)
     request->histogram = NULL;
+  choose_size(request);
   if (stat(request->input, &request->original) != 0)
     return gc_fail(error, GC_ERROR_FAILED, "%s", g_strerror(errno));
-  return gc_file_request_asks_size(request) ||
-         gc_output_prepare(request->image ? request->image : request->histogram, error);
+  return make_folders(request, error);
 }
 
 gboolean gc_file_request_asks_size(const GcFileRequest *request) {
@@ -44,12 +82,15 @@ gboolean gc_file_request_asks_size(const GcFileRequest *request) {
 }
 
 void gc_file_request_clear(GcFileRequest *request) {
-  if (request->histogram && !request->exported) {
-    g_autofree char *draft = gc_file_request_histogram_draft(request);
-
-    unlink(draft);
-  }
+  remove_histogram_draft(request);
   g_clear_pointer(&request->notes, gc_notes_free);
+}
+
+GcRecipe *gc_file_request_bind(const GcFileRequest *request, const GcRecipe *recipe,
+                               GError **error) {
+  g_autofree char *stem = gc_file_stem(request->input);
+
+  return gc_recipe_bind_stem(recipe, stem, error);
 }
 
 void gc_file_request_stage(const char *name, double bytes, double pixels) {
@@ -118,7 +159,6 @@ gboolean gc_file_request_commit(GcFileRequest *request, int image, GError **erro
                                      request->output.keep_dates ? &request->original.st_mtim : NULL,
                                  .last_check = in_place ? check_unchanged : NULL,
                                  .data = request};
-  gboolean written = FALSE;
 
   /* The input may be the only copy. */
   if (in_place && request->notes->loss)
@@ -127,12 +167,12 @@ gboolean gc_file_request_commit(GcFileRequest *request, int image, GError **erro
                    request->notes->loss);
   if (in_place && !check_unchanged(request, error))
     return FALSE;
-  if (request->histogram && !commit_histogram(request, &written, error))
+  if (request->histogram && !commit_histogram(request, &request->has_written, error))
     return FALSE;
   /* The image goes last, so that a task that fails never replaces its input. */
-  if (request->image && !commit(request, image, target, &written, error))
+  if (request->image && !commit(request, image, target, &request->has_written, error))
     return FALSE;
-  request->skipped = !written;
+  request->skipped = !request->has_written;
   return TRUE;
 }
 
@@ -152,7 +192,9 @@ void gc_file_request_send_result(const GcFileRequest *request, const GError *err
                                                       .height = request->height,
                                                       .decoder = (int)request->decoder,
                                                       .encoder = (int)request->encoder,
-                                                      .exported = exported}});
+                                                      .exported = exported,
+                                                      .day = request->taken.day,
+                                                      .millisecond = request->taken.millisecond}});
 }
 
 gboolean gc_file_request_read_result(GcFileRequest *request, const GcBatchMessage *answer,
@@ -166,6 +208,7 @@ gboolean gc_file_request_read_result(GcFileRequest *request, const GcBatchMessag
   request->skipped = answer->result.skipped;
   request->width = answer->result.width;
   request->height = answer->result.height;
+  request->taken = (GcMoment){answer->result.day, answer->result.millisecond};
   request->decoder = (GcCodecChoice)answer->result.decoder;
   request->encoder = (GcCodecChoice)answer->result.encoder;
   request->exported = answer->result.exported ? gc_file_format_find(answer->result.exported) : NULL;

@@ -3,8 +3,10 @@
 
 #include "batch/plan/formats.h"
 #include "batch/plan/output-options.h"
+#include "batch/plan/pattern.h"
 #include "batch/server/notes.h"
 #include "batch/server/protocol.h"
+#include "engine/engine.h"
 
 #include <sys/stat.h>
 
@@ -14,6 +16,10 @@ typedef struct {
   const char *input;
   const char *image, *histogram; /* NULL if that is not to be written */
   gboolean replace_image, replace_histogram;
+  int size;                      /* that the image is fitted into, or 0 */
+  const GcBatchMessage *message; /* which has the images of all sizes... */
+  int next_size;                 /* ...of which those before this are done */
+  gboolean has_written;
   gboolean convert; /* to the format that the image's extension names */
   gboolean skip_existing;
   GcOutputOptions output;
@@ -29,6 +35,7 @@ typedef struct {
   const GcFileFormat *exported; /* the format that GIMP is to save the spool in; else NULL */
   GcCodecChoice decoder, encoder;
   int width, height; /* the answer, if only the size is asked for */
+  GcMoment taken;    /* likewise */
 } GcFileRequest;
 
 /* Reads a "file" message, which must outlive @request, and makes the output's folder. */
@@ -37,8 +44,15 @@ gboolean gc_file_request_init(GcFileRequest *request, const GcBatchMessage *mess
 void gc_file_request_clear(GcFileRequest *request);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GcFileRequest, gc_file_request_clear)
 
+/* Goes on to the next size that is to be written. FALSE if there is none. */
+gboolean gc_file_request_next_size(GcFileRequest *request);
+
 /* Whether there is nothing to write, and only the size of the first picture is wanted. */
 gboolean gc_file_request_asks_size(const GcFileRequest *request);
+
+/* @recipe with the second pictures for this input. */
+GcRecipe *gc_file_request_bind(const GcFileRequest *request, const GcRecipe *recipe,
+                               GError **error);
 
 /* Tells the batch which stage starts. The amounts to read or write extend the timeout. */
 void gc_file_request_stage(const char *name, double bytes, double pixels);

@@ -37,15 +37,13 @@ void count(GcRun *run, const GcNoiseSample *sample) {
   gc_launch(run, count_patches, gc_grid(sample->points, 32, 1), 32, 0, *sample);
 }
 
-} // namespace
-
-void gc_cuda_read_planes(GcRun *run, const GcView *in, GcReading reading, int scale,
-                         const GcPlanes *planes) {
+void read(GcRun *run, const GcView *in, GcReading reading, int scale, const GcPlanes *planes) {
   gc_launch_pixels(run, read_planes, planes->region, {*in, reading, scale, *planes});
 }
 
+} // namespace
+
 void gc_cuda_measure_noise(GcRun *run, const GcStage *stage, const GcView *in, const GcView *,
                            GcRect rect, uint64_t *counters) {
-  gc_noise_measure(run, gc_cuda_read_planes, count, stage, in, rect,
-                   reinterpret_cast<GcNoiseCounts *>(counters));
+  gc_noise_measure(run, read, count, stage, in, rect, reinterpret_cast<GcNoiseCounts *>(counters));
 }

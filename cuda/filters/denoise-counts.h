@@ -5,9 +5,6 @@
 
 G_BEGIN_DECLS
 
-void gc_cuda_read_planes(GcRun *run, const GcView *in, GcReading reading, int scale,
-                         const GcPlanes *planes);
-
 void gc_cuda_measure_noise(GcRun *run, const GcStage *stage, const GcView *in, const GcView *mask,
                            GcRect rect, uint64_t *counters);
 

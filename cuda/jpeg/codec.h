@@ -1,32 +1,38 @@
-/* JPEG files to and from pictures on the card, through nvJPEG. Any threads may call these at once.
+/* Baseline JPEG on the card, with the very pixels and bytes of libjpeg-turbo.
  *
- * Whatever nvJPEG cannot or will not do is GC_ERROR_DECLINED. Only a failure of CUDA itself is
- * GC_ERROR_GPU. */
+ * Both calls only queue work on the run's stream, and take their memory from the run, which may be
+ * dry. Once the stream is idle, the report says what came of it. A report lies on the card. */
 #pragma once
 
-#include "cuda/runtime/device.h"
-#include "engine/base/view.h"
+#include "cuda/runtime/cuda-run.h"
 #include "engine/wire/jpeg.h"
 
-/* Whether a hardware decoder is to be used if the card has one. Makes no CUDA call. */
-gboolean gc_jpeg_wants_hardware(void);
+G_BEGIN_DECLS
 
-/* The first call loads the library. */
-GcJpegSupport gc_jpeg_support(GError **error);
-
-/* Fills @layer from the file @fd. Returns the first GC_JPEG_SAMPLE_ROWS as they are stored. */
-GBytes *gc_jpeg_decode(const GcDevice *device, int fd, const GcJpegInput *input,
-                       const GcView *layer, GError **error);
-
-/* Gives host memory for an encoded file, once its length is known. */
 typedef struct {
-  void *(*allocate)(gpointer data, size_t bytes, GError **error);
-  gpointer data;
-} GcAllocator;
+  guint32 bad_markers;
+  guint32 unsettled; /* it needs more effort, and `bad_codes` means nothing yet */
+  guint32 bad_codes; /* or numbers so large that builds of libjpeg would disagree */
+} GcJpegDecoding;
 
-/* Uses the quantisation tables of the JPEG file @model. Returns the length, or 0. */
-size_t gc_jpeg_encode(const GcDevice *device, const GcView *picture, const GcJpegShape *shape,
-                      GBytes *model, GcAllocator output, GError **error);
+/* The effort that settles a photograph, and the most that is worth spending. Where a picture is
+ * flat its codes repeat, and each unit of effort gets through only 6 kB of them. */
+enum { GC_JPEG_USUAL_EFFORT = 3, GC_JPEG_MOST_EFFORT = 3 << 6 };
 
-/* Frees all that the codec holds on the card. No call may be under way. */
-void gc_jpeg_close(void);
+/* Fills @layer, upright. @scan is the file from the input's `scan_start` to its end marker, on the
+ * host. */
+const GcJpegDecoding *gc_jpeg_decode(GcRun *run, const GcJpegInput *input, const guint8 *scan,
+                                     int effort, const GcView *layer);
+
+typedef struct {
+  guint64 length; /* of the scan. If it exceeds the room, it is only a lower bound. */
+} GcJpegEncoding;
+
+/* Room for the scan of all but the noisiest pictures at the best qualities. */
+size_t gc_jpeg_usual_room(const GcJpegShape *shape);
+
+/* Sets *@scan to @room bytes on the card, for the compressed data of @picture. */
+const GcJpegEncoding *gc_jpeg_encode(GcRun *run, const GcView *picture, const GcJpegOutput *output,
+                                     size_t room, const guint8 **scan);
+
+G_END_DECLS

@@ -1,133 +1,201 @@
-/* Chroma resampling and colour conversion, with libjpeg's constants and rounding. nvJPEG's own
- * differ by levels, and repeat chroma samples where libjpeg interpolates, which shows as blocks. */
-#include "cuda/jpeg/kernels.h"
-#include "cuda/parts/launch.cuh"
+/* Between a picture and its planes: colour conversion and chroma resampling, with libjpeg's
+ * constants and rounding. A thread has four pixels in a row, which are whole words. */
+#include "cuda/jpeg/frame.cuh"
 
 namespace {
 
-constexpr int MCU_SIDE = 16, PITCH_ALIGN = 256;
+constexpr int RUN = 4;
 
-struct Conversion {
+struct Args {
+  GcJpegShape shape;
   GcJpegPlanes planes;
   GcView picture;
-  GcRect rect;
+  GcRect threads;
   int orientation;
 };
 
-GC_DEVICE uint8_t &sample(const GcJpegPlanes &planes, int c, int x, int y) {
-  return planes.data[c][size_t(y) * planes.pitch + x];
-}
-
-GC_DEVICE uint8_t *pixel(const GcView &picture, int x, int y) {
-  return reinterpret_cast<uint8_t *>(picture.data) + size_t(y) * picture.pitch +
-         size_t(x) * picture.format.channels;
-}
-
 /* The second nearest chroma sample to a pixel, along a side of @length pixels. */
-GC_DEVICE int further(int at, int factor, int length) {
-  return factor == 1 ? at : min(max(at / 2 + (at & 1 ? 1 : -1), 0), (length - 1) / 2);
+GC_DEVICE int further(int at, int length) {
+  return min(max(at / 2 + (at & 1 ? 1 : -1), 0), (length - 1) / 2);
 }
 
-/* libjpeg's "fancy upsampling": weights of 3/4 and 1/4 on each axis. Halves round up and down
- * alternately. */
-GC_DEVICE int chroma(const GcJpegPlanes &planes, int c, int x, int y) {
-  const GcJpegShape &shape = planes.shape;
-  const int x0 = x >> (shape.h_subsampling - 1), x1 = further(x, shape.h_subsampling, shape.width);
-  const int y0 = y >> (shape.v_subsampling - 1), y1 = further(y, shape.v_subsampling, shape.height);
-  const int sum = 9 * sample(planes, c, x0, y0) + 3 * sample(planes, c, x1, y0) +
-                  3 * sample(planes, c, x0, y1) + sample(planes, c, x1, y1);
-  const int half = shape.h_subsampling == shape.v_subsampling
-                       ? 8 - (x & 1)
-                       : 4 + 4 * ((shape.v_subsampling == 1 ? x : y) & 1);
+/* libjpeg's "fancy upsampling": weights of 3/4 and 1/4 on each axis that is halved. Halves round up
+ * and down alternately. In rows of one or two samples it only repeats them. */
+template <int H, int V> GC_DEVICE int chroma(const Args &a, int channel, int x, int y) {
+  const uint8_t *near = a.planes.at(channel, 0, y / V);
+
+  if (H * V == 1 || (H == 2 && a.shape.width <= 4))
+    return near[x / H] - 128;
+
+  const uint8_t *far = a.planes.at(channel, 0, further(y, a.shape.height));
+  auto column = [&](int i) { return V == 2 ? 3 * near[i] + far[i] : 4 * near[i]; };
+  const int sum = H == 2 ? 3 * column(x / 2) + column(further(x, a.shape.width)) : 4 * column(x);
+  const int half = H == V ? 8 - (x & 1) : 4 + 4 * ((H == 2 ? x : y) & 1);
 
   return ((sum + half) >> 4) - 128;
 }
 
-GC_DEVICE uint8_t add_to_luma(int luma, int fixed) {
-  return uint8_t(min(max(luma + ((fixed + (1 << 15)) >> 16), 0), 255));
+GC_DEVICE uint32_t add_to_luma(int luma, int fixed) {
+  return min(max(luma + ((fixed + (1 << 15)) >> 16), 0), 255);
 }
 
-__global__ void jpeg_join(const Conversion c) {
-  int column, row;
-
-  if (!gc_find_pixel(c.rect, column, row))
-    return;
-
-  const int o = c.orientation;
+/* Sets the samples of the upright picture's pixel. */
+template <int CHANNELS, int H, int V>
+GC_DEVICE void join_pixel(const Args &a, int column, int row, uint32_t *samples) {
+  const int o = a.orientation;
   int x = o >= 5 ? row : column, y = o >= 5 ? column : row;
 
   if (o == 2 || o == 3 || o >= 7)
-    x = c.planes.shape.width - 1 - x;
+    x = a.shape.width - 1 - x;
   if (o == 3 || o == 4 || o == 6 || o == 7)
-    y = c.planes.shape.height - 1 - y;
+    y = a.shape.height - 1 - y;
 
-  uint8_t *out = pixel(c.picture, column, row);
-  const int luma = sample(c.planes, 0, x, y);
+  const int luma = *a.planes.at(0, x, y);
 
-  if (c.planes.shape.channels == 1) {
-    *out = uint8_t(luma);
-    return;
+  if constexpr (CHANNELS == 1) {
+    samples[0] = luma;
+  } else {
+    const int cb = chroma<H, V>(a, 1, x, y), cr = chroma<H, V>(a, 2, x, y);
+
+    samples[0] = add_to_luma(luma, 91881 * cr);
+    samples[1] = add_to_luma(luma, -22554 * cb - 46802 * cr);
+    samples[2] = add_to_luma(luma, 116130 * cb);
   }
-  const int cb = chroma(c.planes, 1, x, y), cr = chroma(c.planes, 2, x, y);
-  out[0] = add_to_luma(luma, 91881 * cr);
-  out[1] = add_to_luma(luma, -22554 * cb - 46802 * cr);
-  out[2] = add_to_luma(luma, 116130 * cb);
 }
 
-/* A thread has the pixels that share their chroma. Those beyond the picture repeat its edge. */
-__global__ void jpeg_split(const Conversion c) {
-  constexpr int CENTRE = (128 << 16) + (1 << 15) - 1;
-  const GcJpegShape &shape = c.planes.shape;
-  int column, row, cb = 0, cr = 0;
+GC_DEVICE uint32_t pack(const uint32_t *samples) {
+  return samples[0] | samples[1] << 8 | samples[2] << 16 | samples[3] << 24;
+}
 
-  if (!gc_find_pixel(c.rect, column, row))
+/* A warp's threads follow the planes' rows, however the picture is turned. */
+template <int CHANNELS, int H, int V> __global__ void jpeg_join(const Args a) {
+  uint32_t samples[RUN * CHANNELS];
+  int across, down;
+
+  if (!gc_find_pixel(a.threads, across, down))
     return;
-  for (int y = row * shape.v_subsampling; y < (row + 1) * shape.v_subsampling; y++) {
-    for (int x = column * shape.h_subsampling; x < (column + 1) * shape.h_subsampling; x++) {
-      const uint8_t *in = pixel(c.picture, min(x, shape.width - 1), min(y, shape.height - 1));
 
-      if (shape.channels == 1) {
-        sample(c.planes, 0, x, y) = *in;
-        return;
+  const int x = RUN * (a.orientation >= 5 ? down : across), y = a.orientation >= 5 ? across : down;
+  const int count = min(a.picture.width - x, RUN);
+  const GcType type = a.picture.format.type;
+  char *to = gc_view_at(&a.picture, x, y);
+
+  GC_UNROLL
+  for (int i = 0; i < RUN; i++)
+    join_pixel<CHANNELS, H, V>(a, x + min(i, count - 1), y, samples + size_t(i) * CHANNELS);
+  if (type == GC_U8 && count == RUN) {
+    GC_UNROLL
+    for (size_t i = 0; i < CHANNELS; i++)
+      reinterpret_cast<uint32_t *>(to)[i] = pack(samples + 4 * i);
+    return;
+  }
+  GC_UNROLL
+  for (int i = 0; i < RUN * CHANNELS; i++) {
+    if (i < count * CHANNELS && type == GC_FLOAT)
+      reinterpret_cast<float *>(to)[i] = float(samples[i]) / 255;
+    else if (i < count * CHANNELS)
+      gc_store_bits(type, to, i, uint64_t(samples[i]) * 257);
+  }
+}
+
+/* Pixels beyond the picture repeat its edge. */
+template <int CHANNELS>
+GC_DEVICE void load_run(const Args &a, int x, int y, uint32_t (&samples)[RUN * CHANNELS]) {
+  const auto *row =
+      reinterpret_cast<const uint8_t *>(gc_view_row(&a.picture, min(y, a.shape.height - 1)));
+
+  if (x + RUN <= a.shape.width) {
+    GC_UNROLL
+    for (int i = 0; i < RUN * CHANNELS; i++)
+      samples[i] =
+          reinterpret_cast<const uint32_t *>(row)[x / RUN * CHANNELS + i / 4] >> i % 4 * 8 & 255;
+  } else {
+    GC_UNROLL
+    for (int i = 0; i < RUN * CHANNELS; i++)
+      samples[i] = row[min(x + i / CHANNELS, a.shape.width - 1) * CHANNELS + i % CHANNELS];
+  }
+}
+
+/* A thread has the V rows that share their chroma. Below the picture, chroma repeats its own last
+ * row, and luma the picture's. */
+template <int CHANNELS, int H, int V> __global__ void jpeg_split(const Args a) {
+  constexpr uint32_t CENTRE = (128 << 16) + (1 << 15) - 1;
+  uint32_t samples[RUN * CHANNELS], luma[RUN], sums[2][RUN / H] = {};
+  int run, row;
+
+  if (!gc_find_pixel(a.threads, run, row))
+    return;
+
+  const int x = RUN * run, last = (a.shape.height - 1) / V;
+
+  GC_UNROLL
+  for (int line = 0; line < V; line++) {
+    load_run<CHANNELS>(a, x, min(row, last) * V + line, samples);
+    GC_UNROLL
+    for (size_t i = 0; i < RUN; i++) {
+      if constexpr (CHANNELS == 1) {
+        luma[i] = samples[i];
+      } else {
+        const uint32_t r = samples[3 * i], g = samples[3 * i + 1], b = samples[3 * i + 2];
+
+        luma[i] = (19595 * r + 38470 * g + 7471 * b + (1 << 15)) >> 16;
+        sums[0][i / H] += (CENTRE + 32768 * b - 11059 * r - 21709 * g) >> 16;
+        sums[1][i / H] += (CENTRE + 32768 * r - 27439 * g - 5329 * b) >> 16;
       }
-      const int r = in[0], g = in[1], b = in[2];
-      sample(c.planes, 0, x, y) = uint8_t((19595 * r + 38470 * g + 7471 * b + (1 << 15)) >> 16);
-      cb += (-11059 * r - 21709 * g + 32768 * b + CENTRE) >> 16;
-      cr += (32768 * r - 27439 * g - 5329 * b + CENTRE) >> 16;
     }
+    *reinterpret_cast<uint32_t *>(a.planes.at(0, x, row * V + line)) = pack(luma);
   }
-  const int n = shape.h_subsampling * shape.v_subsampling;
-  const int half = shape.h_subsampling == 2 ? n / 2 - 1 + (column & 1) : n / 2;
-  sample(c.planes, 1, column, row) = uint8_t((cb + half) / n);
-  sample(c.planes, 2, column, row) = uint8_t((cr + half) / n);
+  if (V == 2 && row > last)
+    *reinterpret_cast<uint32_t *>(a.planes.at(0, x, row * V)) = pack(luma);
+  GC_UNROLL
+  for (int c = 1; c < CHANNELS; c++) {
+    GC_UNROLL
+    for (int i = 0; i < RUN / H; i++)
+      a.planes.at(c, x / H, row)[i] =
+          uint8_t((sums[c - 1][i] + H * V / 2 - (H == 2 && i == 0)) / (H * V));
+  }
 }
 
-GcRect chroma_bounds(const GcJpegShape &shape) {
-  return {0, 0, gc_div_up(shape.width, MCU_SIDE) * MCU_SIDE / shape.h_subsampling,
-          gc_div_up(shape.height, MCU_SIDE) * MCU_SIDE / shape.v_subsampling};
-}
+/* The instance of a kernel template for a shape. */
+// NOLINTBEGIN(bugprone-macro-parentheses): the name of a template cannot stand in parentheses
+#define FOR_SHAPE(shape, kernel)                                                                   \
+  ((shape).channels == 1 ? kernel<1, 1, 1>                                                         \
+   : (shape).h_subsampling == 1                                                                    \
+       ? ((shape).v_subsampling == 1 ? kernel<3, 1, 1> : kernel<3, 1, 2>)                          \
+       : ((shape).v_subsampling == 1 ? kernel<3, 2, 1> : kernel<3, 2, 2>))
+// NOLINTEND(bugprone-macro-parentheses)
 
 } // namespace
 
-GcJpegPlanes gc_jpeg_planes(GcRun *run, const GcJpegShape *shape) {
-  GcJpegPlanes planes = {*shape, {}, gc_align(size_t(shape->width), PITCH_ALIGN)};
+GcJpegPlanes gc_jpeg_planes(GcRun *run, const GcJpegFrame &frame) {
+  GcJpegPlanes planes = {};
 
-  for (int c = 0; c < shape->channels; c++) {
-    size_t rows = size_t(chroma_bounds(*shape).h) * (c == 0 ? shape->v_subsampling : 1);
+  for (int c = 0; c < frame.shape.channels; c++) {
+    const int width = frame.mcus_across * GC_DCT_SIDE * (c ? 1 : frame.shape.h_subsampling);
+    const int height = frame.mcus_down * GC_DCT_SIDE * (c ? 1 : frame.shape.v_subsampling);
 
-    planes.data[c] = static_cast<uint8_t *>(gc_run_scratch(run, planes.pitch * rows));
+    planes.pitch[c] = int(gc_align(width, GC_ROW_ALIGN));
+    planes.data[c] = gc_scratch_array<uint8_t>(run, size_t(planes.pitch[c]) * height);
   }
   return planes;
 }
 
-void gc_jpeg_join_planes(GcRun *run, const GcJpegPlanes *planes, int orientation,
-                         const GcView *picture) {
-  gc_launch_pixels(run, jpeg_join, picture->region,
-                   {*planes, *picture, picture->region, orientation});
+void gc_jpeg_join_planes(GcRun *run, const GcJpegShape &shape, const GcJpegPlanes &planes,
+                         int orientation, const GcView &picture) {
+  const int runs = gc_div_up(picture.width, RUN);
+  const GcRect threads =
+      orientation >= 5 ? GcRect{0, 0, picture.height, runs} : GcRect{0, 0, runs, picture.height};
+
+  gc_launch_pixels(run, FOR_SHAPE(shape, jpeg_join), threads,
+                   {shape, planes, picture, threads, orientation});
 }
 
-void gc_jpeg_split_picture(GcRun *run, const GcView *picture, const GcJpegPlanes *planes) {
-  const GcRect rect = chroma_bounds(planes->shape);
+GcJpegPlanes gc_jpeg_split_picture(GcRun *run, const GcJpegFrame &frame, const GcView &picture) {
+  const GcJpegPlanes planes = gc_jpeg_planes(run, frame);
+  const GcRect threads = {0, 0, frame.mcus_across * frame.shape.h_subsampling * GC_DCT_SIDE / RUN,
+                          frame.mcus_down * GC_DCT_SIDE};
 
-  gc_launch_pixels(run, jpeg_split, rect, {*planes, *picture, rect, 1});
+  gc_launch_pixels(run, FOR_SHAPE(frame.shape, jpeg_split), threads,
+                   {frame.shape, planes, picture, threads, 1});
+  return planes;
 }

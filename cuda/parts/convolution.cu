@@ -130,6 +130,8 @@ void gc_cuda_convolve(GcRun *run, const GcConvolution *k, const GcView *in, cons
 
   if (k->spans)
     return gc_cuda_convolve_by_spans(run, k, in, out, rect);
+  if (gc_cuda_convolve_samples(run, k, in, out, rect))
+    return;
   if (k->weights &&
       (k->width * k->height > MAX_DIRECT_WEIGHTS || tile_bytes > GC_PLAIN_SHARED_BYTES))
     return gc_cuda_convolve_by_fft(run, k, in, out, rect);

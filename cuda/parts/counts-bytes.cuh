@@ -12,12 +12,23 @@ constexpr int LUMA_WORDS = GC_FINE_BINS / 2 + GC_COUNTS_N_EXTRAS;
 /* Counts are in levels of alpha. */
 constexpr int WEIGHT_SHIFT = 16;
 
-constexpr __host__ __device__ int copies(bool with_luma) {
-  return with_luma ? 16 : 8;
+/* What is counted: red, green and blue; those, value and alpha; or luma as well. */
+enum Tables { COLOURS, LEVELS, ALL };
+
+constexpr __host__ __device__ int copies(Tables tables) {
+  return tables == LEVELS ? 8 : 16;
 }
 
-constexpr __host__ __device__ int level_words(bool with_luma) {
-  return N_LEVEL_TABLES * 256 * copies(with_luma);
+constexpr __host__ __device__ int first_table(Tables tables) {
+  return tables == COLOURS ? GC_CHANNEL_RED : 0;
+}
+
+constexpr __host__ __device__ int count_tables(Tables tables) {
+  return tables == COLOURS ? 3 : N_LEVEL_TABLES;
+}
+
+constexpr __host__ __device__ int level_words(Tables tables) {
+  return count_tables(tables) * 256 * copies(tables);
 }
 
 /* A carry from a word's low bin lands in the high bin, so it is subtracted from that total. */
@@ -70,24 +81,31 @@ template <int CHANNELS> struct Quad {
   }
 };
 
-template <int CHANNELS, bool LUMA>
+template <int CHANNELS, Tables TABLES>
 __global__ void __launch_bounds__(THREADS) count_bytes(const Args a) {
-  constexpr int COPIES = copies(LUMA), TABLE = 256 * COPIES;
+  constexpr int COPIES = copies(TABLES), FIRST = first_table(TABLES);
+  constexpr bool LUMA = TABLES == ALL;
   uint32_t *levels = gc_shared<uint32_t>(), *mine = levels + threadIdx.x % COPIES;
-  uint32_t *luma = levels + level_words(LUMA);
+  uint32_t *luma = levels + level_words(TABLES), n_opaque = 0;
   uint64_t *luma_totals = a.counters + a.counts.fine[GC_CHANNEL_LUMA];
   const char *corner = gc_view_at(&a.in, a.rect.x, a.rect.y);
   Luma<8> seen;
 
+  auto add = [&](int channel, uint32_t level, uint32_t weight) {
+    atomicAdd(mine + ((channel - FIRST) * 256 + level) * COPIES, weight);
+  };
   auto count = [&](uint32_t pixel, uint32_t times) {
     uint32_t r = pixel & 255, g = __byte_perm(pixel, 0, 0x4441), b = __byte_perm(pixel, 0, 0x4442);
-    uint32_t alpha = pixel >> 24, weight = alpha * times;
+    uint32_t alpha = CHANNELS == 4 ? pixel >> 24 : 255, weight = alpha * times;
 
-    atomicAdd(mine + GC_CHANNEL_VALUE * TABLE + MAX(r, MAX(g, b)) * COPIES, weight);
-    atomicAdd(mine + GC_CHANNEL_RED * TABLE + r * COPIES, weight);
-    atomicAdd(mine + GC_CHANNEL_GREEN * TABLE + g * COPIES, weight);
-    atomicAdd(mine + GC_CHANNEL_BLUE * TABLE + b * COPIES, weight);
-    atomicAdd(mine + GC_CHANNEL_ALPHA * TABLE + alpha * COPIES, times);
+    add(GC_CHANNEL_RED, r, weight);
+    add(GC_CHANNEL_GREEN, g, weight);
+    add(GC_CHANNEL_BLUE, b, weight);
+    if (TABLES != COLOURS)
+      add(GC_CHANNEL_VALUE, MAX(r, MAX(g, b)), weight);
+    if (TABLES != COLOURS && CHANNELS == 4)
+      add(GC_CHANNEL_ALPHA, alpha, times);
+    n_opaque += times;
     if (LUMA && weight)
       add_luma(luma, luma_totals, seen.bin(a, r, g, b), weight);
   };
@@ -98,7 +116,7 @@ __global__ void __launch_bounds__(THREADS) count_bytes(const Args a) {
     next.load(corner + size_t(MIN(walk.y, a.rect.h - 1)) * a.in.pitch + walk.x * 4 * CHANNELS);
   };
   fetch();
-  clear(levels, level_words(LUMA) + (LUMA ? LUMA_WORDS : 0));
+  clear(levels, level_words(TABLES) + (LUMA ? LUMA_WORDS : 0));
   while (walk.y < a.rect.h) {
     Quad<CHANNELS> quad = next;
     const uint32_t *p = quad.pixels;
@@ -113,16 +131,19 @@ __global__ void __launch_bounds__(THREADS) count_bytes(const Args a) {
       count(p[3], 1);
     }
   }
+  if (TABLES != COLOURS && CHANNELS == 3)
+    add(GC_CHANNEL_ALPHA, 255, n_opaque);
   __syncthreads();
 
-  for (int i = int(threadIdx.x); i < N_LEVEL_TABLES * 256; i += THREADS) {
-    uint32_t start = a.counts.fine[i / 256];
+  for (int i = int(threadIdx.x); i < count_tables(TABLES) * 256; i += THREADS) {
+    const int channel = FIRST + i / 256;
+    uint32_t start = a.counts.fine[channel];
     uint64_t sum = 0;
 
     for (int copy = 0; copy < COPIES; copy++)
       sum += levels[i * COPIES + (copy + i / 2) % COPIES];
     if (sum && start)
-      gc_count(a.counters + start + i % 256, (i / 256 == GC_CHANNEL_ALPHA ? 255 * sum : sum)
+      gc_count(a.counters + start + i % 256, (channel == GC_CHANNEL_ALPHA ? 255 * sum : sum)
                                                  << WEIGHT_SHIFT);
   }
   if (LUMA)
@@ -133,17 +154,21 @@ __global__ void __launch_bounds__(THREADS) count_bytes(const Args a) {
 unsigned launch_bytes(GcRun *run, Args args) {
   const GcDevice *device = gc_cuda(run)->device;
   const GcCounts &counts = args.counts;
-  bool luma = counts.fine[GC_CHANNEL_LUMA] && !counts.coarse[GC_CHANNEL_LUMA] &&
-              !counts.format.linear &&
-              sizeof(uint32_t) * (level_words(true) + LUMA_WORDS) <= size_t(device->shared_bytes);
+  static void (*const kernels[][2])(Args) = {{count_bytes<3, COLOURS>, count_bytes<4, COLOURS>},
+                                             {count_bytes<3, LEVELS>, count_bytes<4, LEVELS>},
+                                             {count_bytes<3, ALL>, count_bytes<4, ALL>}};
+  const bool luma =
+      counts.fine[GC_CHANNEL_LUMA] && !counts.coarse[GC_CHANNEL_LUMA] && !counts.format.linear &&
+      sizeof(uint32_t) * (level_words(ALL) + LUMA_WORDS) <= size_t(device->shared_bytes);
+  const Tables tables = luma                                                             ? ALL
+                        : counts.fine[GC_CHANNEL_VALUE] || counts.fine[GC_CHANNEL_ALPHA] ? LEVELS
+                                                                                         : COLOURS;
   /* A copy of a table must not reach 2^32 / 255 pixels. */
   int fewest = int(int64_t(args.rect.w) * args.rect.h >> 26) + 1;
 
-  gc_launch(run,
-            counts.format.alpha ? (luma ? count_bytes<4, true> : count_bytes<4, false>)
-                                : (luma ? count_bytes<3, true> : count_bytes<3, false>),
+  gc_launch(run, kernels[tables][counts.format.alpha],
             MAX(count_blocks(args.rect, device->n_processors), fewest), THREADS,
-            sizeof(uint32_t) * (level_words(luma) + (luma ? LUMA_WORDS : 0)), args);
+            sizeof(uint32_t) * (level_words(tables) + (luma ? LUMA_WORDS : 0)), args);
   return (1u << (luma ? GC_N_CHANNELS : N_LEVEL_TABLES)) - 1;
 }
 

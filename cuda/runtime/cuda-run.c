@@ -18,6 +18,19 @@ const void *gc_cuda_table(GcRun *run, const void *table, size_t bytes) {
   return copy;
 }
 
+GcView gc_cuda_fetch(GcRun *run, const GcView *picture, GcRect region) {
+  GcView copy = gc_view_make(NULL, &picture->format, region, picture->width, picture->height);
+  GcRect piece;
+
+  copy.data = gc_run_scratch(run, gc_view_bytes(&copy));
+  GC_FOR_EACH_PIECE (piece, region, copy.width, copy.height)
+    GC_RUN_CUDA(run, cudaMemcpy2DAsync, gc_view_at(&copy, piece.x, piece.y), copy.pitch,
+                gc_view_at(picture, piece.x, piece.y), picture->pitch,
+                (size_t)piece.w * gc_pixel_bytes(&copy.format), (size_t)piece.h, cudaMemcpyDefault,
+                gc_cuda(run)->stream);
+  return copy;
+}
+
 cudaTextureObject_t gc_cuda_texture(GcRun *run, const GcView *plane) {
   GcCudaRun *self = gc_cuda(run);
   struct cudaResourceDesc resource = {.resType = cudaResourceTypePitch2D,

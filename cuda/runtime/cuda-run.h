@@ -35,6 +35,8 @@ static inline GcCudaRun *gc_cuda(GcRun *run) {
 /* Copies a host table to the card, once for each job. */
 const void *gc_cuda_table(GcRun *run, const void *table, size_t bytes);
 
+GcView gc_cuda_fetch(GcRun *run, const GcView *picture, GcRect region);
+
 /* A texture object that fetches single pixels of @plane by its own columns and rows, or 0 if the
  * plane is too large for one, or not aligned as the card wants. */
 cudaTextureObject_t gc_cuda_texture(GcRun *run, const GcView *plane);

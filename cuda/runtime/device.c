@@ -32,13 +32,14 @@ static gboolean find_card(GcDevice *device, GcNoGpu *why, GError **error) {
   return gc_fail(error, GC_ERROR_UNAVAILABLE, "%d", CUDART_VERSION / 1000);
 }
 
-/* For tests and benchmarks: a large card then has the shared memory of a desktop's. */
+/* For tests and benchmarks: a large card then has the shared memory of a desktop's. No card with
+ * tensor cores has less than 64 KB. */
 static void cap_shared_memory(GcDevice *device) {
   const char *text = g_getenv("GIMP_CUDA_SHARED_KB");
   guint64 kb = 0;
 
   if (!text ||
-      !g_ascii_string_to_unsigned(text, 10, 48, (guint64)device->shared_bytes >> 10, &kb, NULL))
+      !g_ascii_string_to_unsigned(text, 10, 64, (guint64)device->shared_bytes >> 10, &kb, NULL))
     return;
   device->shared_percent = 100 * ((int)kb << 10) / device->shared_bytes;
   device->shared_bytes = (int)kb << 10;

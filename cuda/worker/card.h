@@ -12,6 +12,12 @@ typedef struct {
   GcPool pool;
   int n_rendering; /* jobs that have been planned or begun an area, and not reached its last band */
   gint64 worked_at; /* when one of them last had work on the card */
+  /* Counts the JPEG files that are being decoded or encoded, which happens out of turn. */
+  struct {
+    GMutex lock;
+    GCond changed;
+    int count;
+  } files;
 } GcCard;
 
 /* As gc_device_open(). @build distinguishes this worker's file from any other. */

@@ -176,7 +176,6 @@ static gboolean handle_message(Session *session, GError **error) {
     return handle_band(session, message.body, error);
   case GC_WIRE_FINISH:
     return handle_finish(session, error);
-  case GC_WIRE_ASK_JPEG:
   case GC_WIRE_DECODE:
   case GC_WIRE_ENCODE:
     return handle_file(session, &message, error);

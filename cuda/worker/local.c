@@ -105,15 +105,31 @@ static gboolean run_job(GcLocal *self, const GcJob *job, GcSource *source, int m
   return TRUE;
 }
 
+/* A trial's picture is so small that its overview is not resized. */
+static gboolean read_overview(GcStage *stage, GcSource *source, GError **error) {
+  const size_t bytes = gc_stage_overview_offset(stage, stage->overview.n_parts);
+
+  stage->overview.pixels = g_bytes_new_take(g_malloc(bytes), bytes);
+  for (int i = 0; i < stage->overview.n_parts; i++) {
+    const GcView part = gc_stage_overview(stage, i);
+
+    if (!source->read(source, part.region, part.data, part.pitch, error))
+      return FALSE;
+  }
+  return TRUE;
+}
+
 static gboolean measure(GcLocal *self, GcChain *chain, int index, GcSource *source,
                         GByteArray *result, GError **error) {
   GcJob job = {.chain = chain,
                .end = index,
-               .area = source->selection,
+               .area =
+                   chain->stages[index].overview.n_parts ? (GcRect){0, 0, 1, 1} : source->selection,
                .masked = source->read_mask != NULL,
                .generation = source->generation};
 
-  if (!run_job(self, &job, source, G_MAXINT, result, error))
+  if (!read_overview(&chain->stages[index], source, error) ||
+      !run_job(self, &job, source, G_MAXINT, result, error))
     return FALSE;
   g_autoptr(GBytes) counters = gc_pipeline_take_counters(self->pipeline, error);
   if (!counters)
@@ -135,7 +151,7 @@ static gboolean cancel_job(GcLocal *self, const GcJob *job, GcSource *source, GB
 
 static GcRecipe *recipe_of(const GcTrial *trial, GError **error) {
   if (trial->recipe)
-    return gc_recipe_parse(trial->recipe, error);
+    return gc_trial_recipe_new(trial, error);
 
   g_autoptr(GcRecipe) recipe = gc_recipe_new();
   g_ptr_array_add(recipe, gc_step_new(&gc_histogram_filter));

@@ -96,8 +96,26 @@ gboolean gc_pipeline_free(GcPipeline *self, GError **error) {
   return done;
 }
 
+/* A resident job has no copies to overlap. */
+static int choose_stream(const GcPipeline *self, int phase) {
+  return self->small ? PRIORITY : self->plan.slot_bytes == 0 ? COMPUTE : phase;
+}
+
 static cudaStream_t stream_for(const GcPipeline *self, int phase) {
-  return self->streams[self->small ? PRIORITY : phase];
+  return self->streams[choose_stream(self, phase)];
+}
+
+static gboolean make_stream(GcPipeline *self, int index, GError **error) {
+  return self->streams[index] ||
+         GC_CUDA(error, cudaStreamCreateWithPriority, &self->streams[index], cudaStreamNonBlocking,
+                 index == PRIORITY ? HIGHEST_PRIORITY : 0);
+}
+
+gboolean gc_pipeline_lend_stream(GcPipeline *self, cudaStream_t *stream, GError **error) {
+  const gboolean made = make_stream(self, COMPUTE, error);
+
+  *stream = self->streams[COMPUTE];
+  return made;
 }
 
 /* Waits for the checkpoint before this one, so that the card always has work but never much. */
@@ -219,13 +237,9 @@ static gboolean start_area(GcPipeline *self, GcRect area, GError **error) {
   self->n_submitted = self->n_done = 0;
   set_rendering(self, TRUE);
 
-  for (int phase = 0; phase < N_PHASES; phase++) {
-    cudaStream_t *stream = &self->streams[self->small ? PRIORITY : phase];
-
-    if (!*stream && !GC_CUDA(error, cudaStreamCreateWithPriority, stream, cudaStreamNonBlocking,
-                             self->small ? HIGHEST_PRIORITY : 0))
+  for (int phase = 0; phase < N_PHASES; phase++)
+    if (!make_stream(self, choose_stream(self, phase), error))
       return FALSE;
-  }
   self->run.stream = stream_for(self, COMPUTE);
   if (!self->plan.counter_bytes)
     return TRUE;
@@ -237,7 +251,7 @@ static gboolean start_area(GcPipeline *self, GcRect area, GError **error) {
 static gboolean end_phase(GcPipeline *self, int slot, int phase, GError **error) {
   cudaEvent_t event = self->events[slot * N_PHASES + phase];
 
-  if (self->small && phase != DOWNLOAD)
+  if (phase != DOWNLOAD && choose_stream(self, phase) == choose_stream(self, phase + 1))
     return TRUE;
   if (!GC_CUDA(error, cudaEventRecord, event, stream_for(self, phase)))
     return FALSE;

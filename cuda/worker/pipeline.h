@@ -29,6 +29,9 @@ gboolean gc_pipeline_begin(GcPipeline *pipeline, GcRequest *request, GcPlan *pla
  * be NULL, is set if that job has left its whole result there. */
 GcStore *gc_pipeline_end_job(GcPipeline *pipeline, GcView *result, GError **error);
 
+/* An idle stream, for use between jobs. */
+gboolean gc_pipeline_lend_stream(GcPipeline *pipeline, cudaStream_t *stream, GError **error);
+
 char *gc_pipeline_ring(const GcPipeline *pipeline);
 
 /* From now on, each band adds marks before and after its kernels to @marks, unless that is NULL. */

@@ -43,16 +43,27 @@ static gboolean allocate_ring(GcBuffer *ring, GError **error) {
   }
   ring->fd = fd;
   ring->data = data;
-  /* Where pinning is refused, as it can be under WSL, copies are slower but still right. */
-  ring->pinned = GC_CUDA(NULL, cudaHostRegister, data, ring->bytes, cudaHostRegisterDefault);
   return TRUE;
 }
 
-static gboolean free_ring(GcBuffer *ring, GError **error) {
-  if (ring->pinned && !GC_CUDA(error, cudaHostUnregister, ring->data))
+/* Huge pages are the quickest to pin and to fill. */
+static gboolean allocate_upload(GcBuffer *upload, GError **error) {
+  void *data =
+      mmap(NULL, upload->bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+  if (data == MAP_FAILED)
+    return gc_fail(error, GC_ERROR_MEMORY, _("out of memory"));
+  madvise(data, upload->bytes, MADV_HUGEPAGE);
+  upload->data = data;
+  return TRUE;
+}
+
+static gboolean free_on_host(GcBuffer *buffer, GError **error) {
+  if (buffer->pinned && !GC_CUDA(error, cudaHostUnregister, buffer->data))
     return FALSE;
-  munmap(ring->data, ring->bytes);
-  close(ring->fd);
+  munmap(buffer->data, buffer->bytes);
+  if (buffer->fd >= 0)
+    close(buffer->fd);
   return TRUE;
 }
 
@@ -60,7 +71,7 @@ static gboolean free_ring(GcBuffer *ring, GError **error) {
 static gboolean find_ring_on_card(GcBuffer *ring, GError **error) {
   if (GC_CUDA(error, cudaHostGetDevicePointer, (void **)&ring->mapped, ring->data, 0))
     return TRUE;
-  free_ring(ring, NULL);
+  free_on_host(ring, NULL);
   return FALSE;
 }
 
@@ -68,11 +79,14 @@ GcBuffer *gc_pool_allocate(GcPool *pool, GcBufferKind kind, const GcMemory *memo
                            GError **error) {
   GcBuffer buffer = {.kind = kind, .memory = memory, .bytes = bytes, .fd = -1};
 
-  if (kind == GC_BUFFER_RING) {
+  if (!gc_buffer_is_on_card(kind)) {
     buffer.bytes = gc_align(bytes, (size_t)1 << 20);
-    if (!allocate_ring(&buffer, error))
+    if (!(kind == GC_BUFFER_RING ? allocate_ring : allocate_upload)(&buffer, error))
       return NULL;
-    if (memory->in_place && !find_ring_on_card(&buffer, error))
+    /* Where pinning is refused, as it can be under WSL, copies are slower but still right. */
+    buffer.pinned =
+        GC_CUDA(NULL, cudaHostRegister, buffer.data, buffer.bytes, cudaHostRegisterDefault);
+    if (kind == GC_BUFFER_RING && memory->in_place && !find_ring_on_card(&buffer, error))
       return NULL;
   } else if (!memory->allocate(pool->device, (void **)&buffer.data, bytes, error)) {
     return NULL;
@@ -91,7 +105,7 @@ size_t gc_pool_idle_card_bytes(const GcPool *pool) {
   for (const GList *link = pool->idle.head; link; link = link->next) {
     const GcBuffer *buffer = link->data;
 
-    bytes += buffer->kind == GC_BUFFER_RING ? 0 : buffer->bytes;
+    bytes += gc_buffer_is_on_card(buffer->kind) ? buffer->bytes : 0;
   }
   return bytes;
 }
@@ -100,9 +114,9 @@ static gboolean free_buffer(GcPool *pool, GList *link, GError **error) {
   g_autofree GcBuffer *buffer = link->data;
 
   g_queue_delete_link(&pool->idle, link);
-  if (buffer->kind != GC_BUFFER_RING)
+  if (gc_buffer_is_on_card(buffer->kind))
     return GC_CUDA(error, cudaFree, buffer->data);
-  return free_ring(buffer, error);
+  return free_on_host(buffer, error);
 }
 
 gboolean gc_pool_free_kind(GcPool *pool, GcBufferKind kind, GError **error) {
@@ -119,7 +133,7 @@ gboolean gc_pool_trim(GcPool *pool, GError **error) {
 
   for (GList *link = pool->idle.head, *next; link; link = next) {
     const GcBuffer *buffer = link->data;
-    size_t *quota = buffer->kind == GC_BUFFER_RING ? &ring_quota : &card_quota;
+    size_t *quota = gc_buffer_is_on_card(buffer->kind) ? &card_quota : &ring_quota;
 
     next = link->next;
     if (buffer->bytes <= *quota)

@@ -5,20 +5,26 @@
 #include "cuda/runtime/memory.h"
 
 typedef enum {
-  GC_BUFFER_RING,  /* the slots that a client shares. The others are on the card. */
-  GC_BUFFER_SLOTS, /* the card's slots, unless the ring is used in place; then the counters */
+  GC_BUFFER_RING,   /* the slots that a client shares */
+  GC_BUFFER_UPLOAD, /* a JPEG file, in pinned memory. The kinds that follow are on the card. */
+  GC_BUFFER_SLOTS,  /* the card's slots, unless the ring is used in place; then the counters */
   GC_BUFFER_ARENA,
   GC_BUFFER_LAYER,  /* a source that later passes will read again */
   GC_BUFFER_RESULT, /* a whole result that is to be encoded */
+  GC_BUFFER_CODEC,  /* the arena of the JPEG codec */
   GC_N_BUFFER_KINDS
 } GcBufferKind;
+
+static inline gboolean gc_buffer_is_on_card(GcBufferKind kind) {
+  return kind > GC_BUFFER_UPLOAD;
+}
 
 typedef struct {
   GcBufferKind kind;
   const GcMemory *memory;
   char *data;
   size_t bytes;
-  /* Of a ring: */
+  /* Of a buffer on the host: */
   int fd;
   gboolean pinned;
   char *mapped; /* its address for kernels, if it is used in place */

@@ -16,11 +16,16 @@ void gc_store_release(GcStore *store) {
     release(store, kind);
 }
 
+void gc_store_release_codec(GcStore *store) {
+  release(store, GC_BUFFER_CODEC);
+  release(store, GC_BUFFER_UPLOAD);
+}
+
 gboolean gc_store_prefetch(const GcStore *store, GError **error) {
   for (GcBufferKind kind = 0; kind < GC_N_BUFFER_KINDS && store->memory->prefetch; kind++) {
     const GcBuffer *buffer = store->buffers[kind];
 
-    if (buffer && buffer->bytes && kind != GC_BUFFER_RING &&
+    if (buffer && buffer->bytes && gc_buffer_is_on_card(kind) &&
         !store->memory->prefetch(&store->card->device, buffer->data, buffer->bytes, error))
       return FALSE;
   }
@@ -76,7 +81,8 @@ gboolean gc_store_reserve_ring(GcStore *store, size_t bytes, GError **error) {
 static GcView view_of(const GcBuffer *buffer, const GcChain *chain, int stage) {
   GcRect all = gc_chain_bounds(chain, stage);
 
-  return gc_view_make(buffer ? buffer->data : NULL, &chain->format, all, all.w, all.h);
+  return gc_view_make(buffer ? buffer->data : NULL, stage ? &chain->result : &chain->format, all,
+                      all.w, all.h);
 }
 
 GcView gc_store_result(const GcStore *store, const GcJob *job) {
@@ -126,7 +132,7 @@ static gboolean plan_job(GcStore *store, const GcJob *job, size_t budget, gboole
   resident.resident = TRUE;
   gc_cuda_run_init(&dry, &store->card->device, NULL, NULL, 0);
   gc_run_clear(&dry.run);
-  if (job->keeps_result && holds_layer(store, job) && layer_bytes < budget &&
+  if (gc_job_can_be_resident(job) && holds_layer(store, job) && layer_bytes < budget &&
       gc_plan_job(&resident, &dry.run, FALSE, budget - layer_bytes, plan, NULL))
     return TRUE;
   if (gc_plan_job(job, &dry.run, FALSE, budget, plan, set_by_user ? error : NULL))
@@ -166,8 +172,15 @@ static gboolean find_budget(GcStore *store, const GcSettings *settings, size_t *
   /* Managed buffers may have been moved off the card, and then they take up no room on it. */
   if (memory->prefetch && !memory->in_place)
     *budget = MIN(*budget, free_bytes);
-  *budget = asked ? MIN(asked, *budget) : *budget;
+  store->budget = *budget = asked ? MIN(asked, *budget) : *budget;
   return TRUE;
+}
+
+/* @cause may be NULL. */
+static gboolean decline_for_room(const GError *cause, GError **error) {
+  if (cause && cause->code != GC_ERROR_MEMORY)
+    return gc_fail(error, cause->code, "%s", cause->message);
+  return gc_fail(error, GC_ERROR_DECLINED, _("the card has no room for the whole picture"));
 }
 
 /* A whole picture may take a third of the budget: the layer, the result and the bands share it. */
@@ -176,11 +189,38 @@ static gboolean reserve_picture(GcStore *store, GcBufferKind kind, const GcView 
   size_t bytes = gc_view_bytes(picture);
   g_autoptr(GError) cause = NULL;
 
-  if (bytes <= budget / 3 && reserve_buffer(store, kind, bytes, budget / 3 - bytes, &cause))
-    return TRUE;
-  if (cause && cause->code != GC_ERROR_MEMORY)
-    return gc_fail(error, cause->code, "%s", cause->message);
-  return gc_fail(error, GC_ERROR_DECLINED, _("the card has no room for the whole picture"));
+  return (bytes <= budget / 3 && reserve_buffer(store, kind, bytes, budget / 3 - bytes, &cause)) ||
+         decline_for_room(cause, error);
+}
+
+/* A new buffer is a quarter larger if @most allows, as the next file is often a little larger. */
+static gboolean reserve_for_files(GcStore *store, GcBufferKind kind, size_t bytes, size_t most,
+                                  GError **error) {
+  GcPool *pool = &store->card->pool;
+
+  store->buffers[kind] = gc_pool_take(pool, kind, store->memory, bytes, most);
+  if (!store->buffers[kind] && gc_pool_free_kind(pool, kind, error))
+    store->buffers[kind] =
+        gc_pool_allocate(pool, kind, store->memory, MIN(bytes + bytes / 4, most), error);
+  return store->buffers[kind] != NULL;
+}
+
+gboolean gc_store_reserve_codec(GcStore *store, GcBufferKind picture, size_t bytes,
+                                GError **error) {
+  g_autoptr(GError) cause = NULL;
+
+  release(store, GC_BUFFER_CODEC);
+  for (GcBufferKind kind = 0; kind < GC_N_BUFFER_KINDS; kind++)
+    if (gc_buffer_is_on_card(kind) && kind != picture && card_bytes(store) + bytes > store->budget)
+      release(store, kind);
+  if (card_bytes(store) + bytes > store->budget ||
+      !reserve_for_files(store, GC_BUFFER_CODEC, bytes, store->budget - card_bytes(store), &cause))
+    return decline_for_room(cause, error);
+  return gc_store_prefetch(store, error);
+}
+
+gboolean gc_store_reserve_upload(GcStore *store, size_t bytes, GError **error) {
+  return reserve_for_files(store, GC_BUFFER_UPLOAD, bytes, G_MAXSIZE, error);
 }
 
 gboolean gc_store_reserve_layer(GcStore *store, const GcSettings *settings, GcView *layer,
@@ -192,7 +232,7 @@ gboolean gc_store_reserve_layer(GcStore *store, const GcSettings *settings, GcVi
       !reserve_picture(store, GC_BUFFER_LAYER, layer, budget, error))
     return FALSE;
   layer->data = store->buffers[GC_BUFFER_LAYER]->data;
-  return gc_store_prefetch(store, error);
+  return TRUE;
 }
 
 gboolean gc_store_prepare(GcStore *store, const GcJob *job, const GcSettings *settings,

@@ -10,6 +10,7 @@ typedef struct {
   const GcMemory *memory;
   GcBuffer *buffers[GC_N_BUFFER_KINDS]; /* each may be NULL */
   guint64 generation; /* of the source that the layer's buffer holds whole; else 0 */
+  size_t budget;      /* for all of them that are on the card, when it was last worked out */
 } GcStore;
 
 /* Plans @job and makes room for it. When the card is short of memory, it plans smaller bands. */
@@ -25,6 +26,13 @@ gboolean gc_store_reserve_layer(GcStore *store, const GcSettings *settings, GcVi
                                 GError **error);
 
 gboolean gc_store_reserve_ring(GcStore *store, size_t bytes, GError **error);
+
+/* For one file, which is decoded into the buffer @picture or encoded from it. Other buffers make
+ * way if the budget requires that. */
+gboolean gc_store_reserve_codec(GcStore *store, GcBufferKind picture, size_t bytes, GError **error);
+gboolean gc_store_reserve_upload(GcStore *store, size_t bytes, GError **error);
+/* Gives back both. */
+void gc_store_release_codec(GcStore *store);
 
 void gc_store_release(GcStore *store);
 

@@ -4,7 +4,6 @@
  *
  * The main thread accepts clients, sends heartbeats and decides when to exit. A second one opens
  * the card and closes it. Each client has a thread, and those take turns: see turns.h. */
-#include "cuda/jpeg/codec.h"
 #include "cuda/worker/client.h"
 #include "cuda/worker/memory-test-launcher.h"
 #include "cuda/worker/memory-test.h"
@@ -139,7 +138,6 @@ static gpointer hold_card(G_GNUC_UNUSED gpointer unused) {
 
   if (worker.broken)
     _exit(EXIT_FAILURE);
-  gc_jpeg_close();
   gc_pool_free_all(&worker.card.pool, NULL);
   exit(worker.no_card ? EXIT_FAILURE : EXIT_SUCCESS);
 }
@@ -242,9 +240,8 @@ int main(int argc, char **argv) {
   /* Ctrl-C and the terminal's hang-up are for the owner, whose exit ends this process. */
   setsid();
   bind_translations(argv[0]);
-  /* A context is made faster with fewer hardware queues, and a job has only three streams.
-   * But each group of files in the hardware JPEG decoder blocks a queue. */
-  g_setenv("CUDA_DEVICE_MAX_CONNECTIONS", gc_jpeg_wants_hardware() ? "8" : "4", FALSE);
+  /* A context is made faster with fewer hardware queues, and a job has only three streams. */
+  g_setenv("CUDA_DEVICE_MAX_CONNECTIONS", "4", FALSE);
 
   worker.build = g_strconcat(GC_WIRE_VERSION " ", argv[2], NULL);
   worker.idle_since = g_get_monotonic_time();

@@ -22,7 +22,7 @@ gboolean gc_filter_needs_file(const GcFilter *filter) {
   for (int i = 0; i < filter->n_params; i++)
     if (filter->params[i].required)
       return TRUE;
-  return FALSE;
+  return filter->needs_model || filter->needs_reader;
 }
 
 gboolean gc_filter_has_operation(const GcFilter *filter) {
@@ -30,5 +30,6 @@ gboolean gc_filter_has_operation(const GcFilter *filter) {
 }
 
 gboolean gc_filter_has_operation_in_menu(const GcFilter *filter) {
-  return gc_filter_has_operation(filter) && !filter->repeats_gimp && !filter->needs_editor;
+  return gc_filter_has_operation(filter) && gc_filter_has_menu_entry(filter) &&
+         !filter->needs_editor;
 }

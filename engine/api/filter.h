@@ -18,6 +18,8 @@ typedef enum {
   GC_PARAM_FILE,     /* the path of a kernel file */
   GC_PARAM_MATRIX,   /* 3 rows of 3 or 4 numbers, written as a kernel is */
   GC_PARAM_POINTS,   /* rows of x and y, likewise */
+  GC_PARAM_PLACES,   /* rows of x and y in pixels, likewise */
+  GC_PARAM_BOX,      /* one row of x, y, width and height, likewise */
   GC_PARAM_TABLE,    /* the path of a file, loaded by `reader` */
 } GcParamType;
 
@@ -26,6 +28,8 @@ typedef struct {
   GcAsset *(*load)(const char *path, GError **error);
   /* Whether load() could have made @asset, which is not trusted. */
   gboolean (*accepts)(const GcAsset *asset);
+  gboolean is_second_picture; /* its path may hold a field: see job/second-pictures.h */
+  gboolean takes_text;        /* in the place of a path */
 } GcReader;
 
 typedef struct {
@@ -40,6 +44,7 @@ typedef enum {
   GC_UNIT_OF_WIDTH,
   GC_UNIT_OF_HEIGHT,
   GC_UNIT_RATIO, /* which may be written as 3:2 */
+  GC_UNIT_SEED,  /* any other number gives another result that is as good */
 } GcUnit;
 
 /* Labels and help are marked with N_(). */
@@ -77,6 +82,10 @@ static inline gboolean gc_param_is_file(const GcParam *param) {
   return param->type == GC_PARAM_FILE || param->type == GC_PARAM_TABLE;
 }
 
+static inline gboolean gc_param_is_second_picture(const GcParam *param) {
+  return param->reader && param->reader->is_second_picture;
+}
+
 typedef enum { GC_ARGUMENT_INT, GC_ARGUMENT_FLOAT, GC_ARGUMENT_STRING } GcArgument;
 
 /* How a procedure takes the parameter. A number that may be left automatic travels as text, since
@@ -96,7 +105,8 @@ typedef struct GcMapper GcMapper;
 /* Writes @rect of @out. @in holds what the stage needs for it: see run.h for the rules. */
 typedef void (*GcApply)(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out,
                         GcRect rect);
-/* Adds @rect to the stage's counters. @mask is NULL if every pixel is wholly selected. */
+/* Adds @rect to the stage's counters. @mask is NULL if every pixel is wholly selected. A stage with
+ * an overview is called once, and fills the counters with what it has found there. */
 typedef void (*GcMeasure)(GcRun *run, const GcStage *stage, const GcView *in, const GcView *mask,
                           GcRect rect, uint64_t *counters);
 
@@ -121,11 +131,12 @@ typedef struct {
   const char *name;  /* in recipes, and after "plug-in-cuda-" */
   const char *label; /* the menu entry, with its mnemonic and its ellipsis */
   GcCategory category;
-  gboolean repeats_gimp; /* one of GIMP's own tools does the same, so it has no menu entry */
-  gboolean needs_editor; /* GIMP's dialog for an operation will not do, so the menu opens ours */
-  const char *blurb;     /* one line */
-  const char *help;      /* a paragraph for the reference page, in English */
-  const char *example;   /* a recipe that shows the filter off, for pictures and benchmarks */
+  gboolean repeats_gimp;   /* one of GIMP's own tools does the same, so it has no menu entry */
+  gboolean has_own_window; /* another procedure's window is its menu entry */
+  gboolean needs_editor;   /* GIMP's dialog for an operation will not do, so the menu opens ours */
+  const char *blurb;       /* one line */
+  const char *help;        /* a paragraph for the reference page, in English */
+  const char *example;     /* a recipe that shows the filter off, for pictures and benchmarks */
   const GcParam *params;
   int n_params;
   int n_positional; /* how many parameters its procedure takes; fixed once released */
@@ -142,12 +153,20 @@ typedef struct {
   /* Whether most of what was counted lay at the ends of 0..1, or beyond. The engine then looks at
    * the picture's own range: see render/range.h. */
   gboolean (*saturates)(const GcStage *stage, const guint64 *counters);
-  gboolean keeps_range; /* the result is scaled back to the picture's range */
+  /* Whether the step makes pixels transparent, so that a result without alpha gains it. */
+  gboolean (*adds_alpha)(const GcStep *step);
+  gboolean needs_model;  /* one that is not shipped: see networks/published.h */
+  gboolean needs_reader; /* it must have one of several tables */
+  gboolean sets_tones;   /* it chooses what is black and what is white */
+  gboolean keeps_range;  /* the result is scaled back to the picture's range */
   /* For a filter that moves pixels or changes the size: the input rectangle that @rect of the
    * output needs. Moving @rect may change its sides by a pixel at most. NULL stands for @rect with
    * the stage's margins. */
   GcRect (*needs)(const GcStage *stage, GcRect rect);
-  const char *gimp_command; /* GIMP's own equivalent, marked with N_() */
+  gboolean picks_pixels;    /* with `needs`: it copies pixels, unless its "method" averages them */
+  gboolean makes_image;     /* with `needs`: it has a procedure, which returns a new image */
+  gboolean has_network;     /* so the back ends agree only to float16's precision */
+  const char *gimp_command; /* with `needs`: what to use inside GIMP, marked with N_() */
 
   /* The entry points, for both back ends. cuda/filters/NAME.cu may override them. */
   GcApply apply;
@@ -158,8 +177,12 @@ typedef struct {
 /* Returns -1 if there is no such parameter. */
 int gc_filter_find_param(const GcFilter *filter, const char *name);
 
-/* The example of a filter that needs a file names a file that does not exist. */
+/* The example of a filter that needs a file names one that does not exist, or needs a model. */
 gboolean gc_filter_needs_file(const GcFilter *filter);
+
+static inline gboolean gc_filter_has_menu_entry(const GcFilter *filter) {
+  return !filter->repeats_gimp && !filter->has_own_window;
+}
 
 /* A GEGL operation must keep the size and open no file. */
 gboolean gc_filter_has_operation(const GcFilter *filter);

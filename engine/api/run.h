@@ -15,6 +15,9 @@ typedef struct GcPoints GcPoints;
 typedef struct GcByteTables GcByteTables;
 typedef struct GcConvolution GcConvolution;
 typedef struct GcResampling GcResampling;
+typedef struct GcNetworkOps GcNetworkOps;
+typedef struct GcMatrixOps GcMatrixOps;
+typedef struct GcLoop GcLoop;
 
 typedef struct {
   GcApply apply;
@@ -28,15 +31,21 @@ typedef struct {
                  GcRect rect);
   void (*look_up)(GcRun *run, const GcByteTables *tables, const GcView *in, const GcView *out,
                   GcRect rect);
+  void (*loop)(GcRun *run, const GcLoop *loop, GcRect rect, double cost, const void *state);
   GcMeasure count; /* for a stage whose state starts with a GcCounts */
   /* Returns @table where maps and kernels can read it. @table must outlive the stage. */
   const void *(*table)(GcRun *run, const void *table, size_t bytes);
+  /* Returns a view that holds @region of @picture, which is in the host's memory, where loops and
+   * kernels can read it. That may take scratch memory. @picture must outlive the stage. */
+  GcView (*fetch)(GcRun *run, const GcView *picture, GcRect region);
   void (*convolve)(GcRun *run, const GcConvolution *convolution, const GcView *in,
                    const GcView *out, GcRect rect);
   void (*resample)(GcRun *run, const GcResampling *resampling, const GcView *in, const GcView *out,
                    GcRect rect);
   void (*restore)(GcRun *run, const GcView *source, const GcView *result, GcRect rect,
                   unsigned kept, bool unchanged);
+  const GcNetworkOps *networks;
+  const GcMatrixOps *matrices;
   /* Sets the run's error if nobody waits for the result any more. */
   void (*checkpoint)(GcRun *run);
 } GcOps;
@@ -69,6 +78,8 @@ static inline bool gc_run_is_live(const GcRun *run) {
 
 /* Memory that lasts until the entry point returns. */
 void *gc_run_scratch(GcRun *run, size_t bytes);
+
+#define gc_run_array(run, Type, n) ((Type *)gc_run_scratch(run, sizeof(Type) * (size_t)(n)))
 
 /* Memory that lasts from band to band, and from call to call. @fresh says that this is the first
  * call with @key. */

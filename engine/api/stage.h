@@ -9,11 +9,21 @@ G_BEGIN_DECLS
  * bands pay for a filter whose work takes longer than the transfer of its pixels. */
 #define GC_COSTLY_BAND_PIXELS (3 << 20)
 
+/* What a filter needs to see at one time: parts of its input, which may be resized first. The
+ * engine renders them in the layer's format, and measure() then studies them. */
+typedef struct {
+  int width, height; /* that the input is resized to */
+  const GcRect *parts;
+  int n_parts;
+  bool with_values; /* what is found depends on the step's values too */
+  GBytes *pixels;   /* the parts' packed rows, while they are studied */
+} GcOverview;
+
 struct GcStage {
   /* The filter's prepare() is given these... */
   const GcStep *step;
   GcFormat input;
-  GcFormat stored;   /* the layer's, which the first stage has for its input */
+  GcFormat stored;   /* the layer's, with any alpha that an earlier stage has added */
   int width, height; /* of its input */
   bool only_sizes;   /* nothing will be run, so `state` is not needed */
 
@@ -28,8 +38,12 @@ struct GcStage {
   unsigned kept;   /* a mask of the colours that stay bit for bit */
   bool exact;      /* samples are copied, with no rounding through float */
   int band_pixels; /* smaller bands would be slower on the card */
+  int band_rows;   /* lower bands would be slower on either back end */
 
-  char *refusal; /* why the picture's size is refused; the chain frees it */
+  GcRect changes; /* nothing beyond it changes; it starts as the whole input */
+  double seconds; /* of a core, for work that neither the size nor the margins tell of */
+
+  char *refusal; /* why the picture is refused; the chain frees it */
 
   /* For a point step. */
   const float *table; /* passed to the function with each pixel; may be NULL */
@@ -40,6 +54,7 @@ struct GcStage {
   size_t n_counters;
   int measure_margin;
   bool measure_selection; /* over the selection, by its strength; else over the whole layer */
+  GcOverview overview;    /* with no parts, for a filter that counts band by band */
 
   float opacity;
   bool mix_linear; /* the space in which opacity applies */
@@ -50,6 +65,15 @@ struct GcStage {
 
 /* Zeroed memory that lives as long as the stage. */
 void *gc_stage_alloc(GcStage *stage, size_t bytes);
+
+/* Asks for @overview, from which measure() will make @bytes of results. */
+void gc_stage_ask_overview(GcStage *stage, GcOverview overview, size_t bytes);
+
+/* Where part @index lies in the overview's pixels. For `n_parts`, that is their size. */
+size_t gc_stage_overview_offset(const GcStage *stage, int index);
+
+/* Part @index, in the host's memory: see `fetch` in run.h. */
+GcView gc_stage_overview(const GcStage *stage, int index);
 
 /* Records and returns the @number that stood for "automatic", for a dialog to show. */
 double gc_stage_choose(GcStage *stage, int index, double number);

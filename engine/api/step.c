@@ -93,6 +93,10 @@ char *gc_param_describe(const GcParam *param) {
     return g_strdup(_(param->reader->what));
   case GC_PARAM_POINTS:
     return g_strdup(_("two or more rows of x and y between 0 and 1, with x rising"));
+  case GC_PARAM_PLACES:
+    return g_strdup(_("rows of x and y in pixels, such as '120 80; 300 95'"));
+  case GC_PARAM_BOX:
+    return g_strdup(_("x, y, width and height in pixels, such as '40 20 300 200'"));
   default:
     return g_strdup(_("3 rows of 3 or 4 numbers"));
   }
@@ -154,6 +158,11 @@ static gboolean kernel_suits(const GcParam *param, const GcKernel *kernel) {
     return kernel->height == 3 && kernel->width >= 3 && kernel->width <= 4;
   if (param->type == GC_PARAM_POINTS)
     return are_points(kernel);
+  if (param->type == GC_PARAM_PLACES)
+    return kernel->width == 2;
+  if (param->type == GC_PARAM_BOX)
+    return kernel->width == 4 && kernel->height == 1 && kernel->weights[2] > 0 &&
+           kernel->weights[3] > 0;
   return param->type == GC_PARAM_KERNEL || param->type == GC_PARAM_FILE;
 }
 
@@ -190,9 +199,15 @@ gboolean gc_step_set_asset(GcStep *step, int index, GcAsset *asset, GError **err
     return set_kernel(step, index, kernel, "", error);
   if (!param->reader || !param->reader->accepts(asset))
     return refuse(param, "", error);
-  replace_value(&step->values[index],
-                (GcValue){.set = TRUE, .text = g_strdup(""), .asset = gc_asset_ref(asset)});
+  replace_value(
+      &step->values[index],
+      (GcValue){.set = TRUE, .text = g_strdup(gc_asset_hash(asset)), .asset = gc_asset_ref(asset)});
   return TRUE;
+}
+
+gboolean gc_path_has_field(const char *path) {
+  return strstr(path, GC_FIELD_STEM) || g_str_equal(path, GC_FIELD_SELECTION) ||
+         (g_str_has_prefix(path, GC_FIELD_LAYER) && g_str_has_suffix(path, "}"));
 }
 
 static gboolean load_table(GcStep *step, int index, const char *path, GError **error) {
@@ -264,11 +279,15 @@ gboolean gc_step_set_text(GcStep *step, int index, const char *text, GError **er
       return refuse(param, text, error);
     return gc_step_set_number(step, index, number, error);
   }
+  if (gc_param_is_second_picture(param) && gc_path_has_field(text)) {
+    replace_value(&step->values[index], (GcValue){.set = TRUE, .text = g_strdup(text)});
+    return TRUE;
+  }
   if (param->reader)
     return load_table(step, index, text, error);
   GcKernel *kernel = param->type == GC_PARAM_FILE ? gc_kernel_load(text, error)
                                                   : gc_kernel_parse(text, NULL, error);
-  gboolean is_table = param->type == GC_PARAM_MATRIX || param->type == GC_PARAM_POINTS;
+  gboolean is_table = param->type != GC_PARAM_KERNEL && param->type != GC_PARAM_FILE;
 
   /* The parser answers an unknown word with the names of convolution kernels. */
   if (!kernel && is_table && g_ascii_isalpha(*text) && !strpbrk(text, " \n[(,;")) {
@@ -338,11 +357,11 @@ gboolean gc_step_works_in_linear(const GcStep *step, gboolean stored_linear) {
          (step->filter->works_in_linear && step->filter->works_in_linear(step));
 }
 
-gboolean gc_step_has_table(const GcStep *step) {
+gboolean gc_step_has_file(const GcStep *step) {
   for (int i = 0; i < step->filter->n_params; i++)
     if (step->filter->params[i].type == GC_PARAM_TABLE && step->values[i].set)
       return TRUE;
-  return FALSE;
+  return step->filter->needs_model;
 }
 
 gboolean gc_step_check(const GcStep *step, GError **error) {

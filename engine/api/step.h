@@ -10,7 +10,7 @@ typedef struct {
   double number;    /* if gc_param_is_number(); else these: */
   char *text;       /* what the user wrote */
   GcKernel *kernel; /* the parsed text; NULL for a GC_PARAM_TABLE */
-  GcAsset *asset;   /* the kernel or table, as the worker gets it */
+  GcAsset *asset;   /* the kernel, table or picture, as the worker gets it */
 } GcValue;
 
 struct GcStep {
@@ -47,8 +47,19 @@ gboolean gc_step_works_as_stored(const GcStep *step);
 /* Whether the step's maths is in linear light. @stored_linear describes the layer. */
 gboolean gc_step_works_in_linear(const GcStep *step, gboolean stored_linear);
 
-/* Whether any GC_PARAM_TABLE is set. */
-gboolean gc_step_has_table(const GcStep *step);
+/* Whether any GC_PARAM_TABLE is set, or the filter needs a model. */
+gboolean gc_step_has_file(const GcStep *step);
+
+/* Fields in the path of a second picture. Such a value has no asset until a front end binds it. */
+#define GC_FIELD_STEM "{stem}"
+#define GC_FIELD_SELECTION "{selection}"
+#define GC_FIELD_LAYER "{layer:"
+
+gboolean gc_path_has_field(const char *path);
+
+static inline gboolean gc_step_adds_alpha(const GcStep *step) {
+  return step->filter->adds_alpha && step->filter->adds_alpha(step);
+}
 
 /* Checks the values against each other. */
 gboolean gc_step_check(const GcStep *step, GError **error);

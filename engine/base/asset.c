@@ -7,6 +7,15 @@ GcAsset *gc_asset_new(GcShape shape, GBytes *bytes) {
   return asset;
 }
 
+GcAsset *gc_asset_new_unique(GcShape shape, GBytes *bytes) {
+  static guint64 last;
+  GcAsset *asset = gc_asset_new(shape, bytes);
+
+  asset->hash = g_strdup_printf(GC_UNIQUE_ASSET "%" G_GUINT64_FORMAT,
+                                __atomic_add_fetch(&last, 1, __ATOMIC_RELAXED));
+  return asset;
+}
+
 GcAsset *gc_asset_ref(GcAsset *asset) {
   return g_atomic_rc_box_acquire(asset);
 }

@@ -18,9 +18,14 @@ typedef struct {
 
 /* Takes ownership of @bytes. */
 GcAsset *gc_asset_new(GcShape shape, GBytes *bytes);
+/* The same for a picture, which would take too long to hash. It gets a name that no other has. */
+GcAsset *gc_asset_new_unique(GcShape shape, GBytes *bytes);
 GcAsset *gc_asset_ref(GcAsset *asset);
 void gc_asset_unref(GcAsset *asset);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcAsset, gc_asset_unref)
+
+/* Starts the name that stands for the hash of a unique asset. */
+#define GC_UNIQUE_ASSET "#"
 
 /* The SHA-256 of the shape and the bytes, in hexadecimal. */
 const char *gc_asset_hash(GcAsset *asset);

@@ -84,6 +84,12 @@ static inline bool gc_format_equal(const GcFormat *a, const GcFormat *b) {
          s->knee == t->knee && s->luma[0] == t->luma[0] && s->luma[1] == t->luma[1];
 }
 
+static inline GcFormat gc_format_with_alpha(GcFormat format) {
+  format.channels += format.channels % 2;
+  format.alpha = true;
+  return format;
+}
+
 GC_INLINE bool gc_is_grey(const GcFormat *format) {
   return format->channels < 3;
 }

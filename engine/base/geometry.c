@@ -11,6 +11,21 @@ GcRect gc_rect_intersect(GcRect a, GcRect b) {
   return w > 0 && h > 0 ? (GcRect){x, y, w, h} : (GcRect){x, y, 0, 0};
 }
 
+GcRect gc_rect_push_in(GcRect rect, GcRect bounds) {
+  const int w = MIN(rect.w, bounds.w), h = MIN(rect.h, bounds.h);
+
+  return (GcRect){CLAMP(rect.x, bounds.x, bounds.x + bounds.w - w),
+                  CLAMP(rect.y, bounds.y, bounds.y + bounds.h - h), w, h};
+}
+
+GcRect gc_rect_union(GcRect a, GcRect b) {
+  const int x = MIN(a.x, b.x), y = MIN(a.y, b.y);
+
+  if (a.w == 0 || b.w == 0)
+    return a.w == 0 ? b : a;
+  return (GcRect){x, y, MAX(a.x + a.w, b.x + b.w) - x, MAX(a.y + a.h, b.y + b.h) - y};
+}
+
 GcRect gc_rect_centred(int w, int h, GcRect bounds) {
   w = MIN(w, bounds.w);
   h = MIN(h, bounds.h);

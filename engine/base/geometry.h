@@ -23,8 +23,14 @@ typedef struct {
 /* The sides are 0 if there is no overlap. */
 GcRect gc_rect_intersect(GcRect a, GcRect b);
 
+/* The smallest rectangle that holds both. An empty one counts for nothing. */
+GcRect gc_rect_union(GcRect a, GcRect b);
+
 /* A rectangle of @w x @h, or as much of that as fits, in the middle of @bounds. */
 GcRect gc_rect_centred(int w, int h, GcRect bounds);
+
+/* @rect, moved just far enough to lie in @bounds, and cut only where it is larger than they are. */
+GcRect gc_rect_push_in(GcRect rect, GcRect bounds);
 
 static inline gboolean gc_rect_equal(GcRect a, GcRect b) {
   return a.x == b.x && a.y == b.y && a.w == b.w && a.h == b.h;
@@ -45,6 +51,14 @@ static inline GcRect gc_rect_pad(GcRect rect, int margin) {
   GcRect padded = {rect.x - margin, rect.y - margin, rect.w + 2 * margin, rect.h + 2 * margin};
 
   return padded;
+}
+
+/* The cells that hold @rect, on a grid of half the size. */
+static inline GcRect gc_rect_halve(GcRect rect) {
+  const int x = rect.x >> 1, y = rect.y >> 1;
+  GcRect half = {x, y, ((rect.x + rect.w + 1) >> 1) - x, ((rect.y + rect.h + 1) >> 1) - y};
+
+  return half;
 }
 
 /* The byte offset of @part in the pixels of @whole, whose rows lie @pitch apart. */

@@ -152,6 +152,10 @@ GC_INLINE float gc_luma(const GcColorSpace *space, GcVec p) {
   return p[1] + red * (p[0] - p[1]) + blue * (p[2] - p[1]);
 }
 
+GC_INLINE float gc_mean_colour(GcVec p) {
+  return (p[0] + p[1] + p[2]) * (1.f / 3);
+}
+
 /* What hides under a transparent pixel may be anything, NaN included. */
 GC_INLINE GcVec gc_premultiply(GcVec p) {
   return p[3] == 0 ? gc_splat(0) : p * gc_vec(p[3], p[3], p[3], 1);

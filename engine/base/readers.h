@@ -22,6 +22,9 @@ typedef struct {
 /* The error is GC_ERROR_UNAVAILABLE if the file is no picture, and else GC_ERROR_INPUT. */
 GcPictureFile *gc_picture_file_load(const char *path, int max_pixels, GError **error);
 
+/* @text as a watermark's picture. */
+GcPictureFile *gc_lettering_draw(const char *text, GError **error);
+
 static inline void gc_picture_file_free(GcPictureFile *picture) {
   g_free(picture->pixels);
   g_free(picture);

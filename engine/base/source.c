@@ -20,10 +20,10 @@ void gc_source_changed(GcSource *source) {
 
 static gboolean read_memory(GcSource *source, GcRect rect, void *pixels, size_t pitch,
                             G_GNUC_UNUSED GError **error) {
-  size_t bytes = gc_pixel_bytes(&source->format), row = bytes * (size_t)source->width;
+  size_t bytes = gc_pixel_bytes(&source->format), row = bytes * (size_t)source->area.w;
   const guint8 *from = source->packed;
 
-  gc_copy_rows(pixels, pitch, from + gc_rect_offset(rect, (GcRect){0}, row, bytes), row,
+  gc_copy_rows(pixels, pitch, from + gc_rect_offset(rect, source->area, row, bytes), row,
                (size_t)rect.w * bytes, rect.h);
   return TRUE;
 }
@@ -36,7 +36,8 @@ void gc_memory_source_init(GcSource *source, const GcFormat *format, int width, 
                        .selection = {0, 0, width, height},
                        .generation = gc_generation_new(),
                        .read = read_memory,
-                       .packed = pixels};
+                       .packed = pixels,
+                       .area = {0, 0, width, height}};
 }
 
 static gboolean write_memory(GcSink *sink, GcRect rect, const void *pixels, size_t pitch,

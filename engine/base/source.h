@@ -38,8 +38,10 @@ struct GcSource {
   gboolean (*read_split)(GcSource *source, GcRect rect, void *pixels, size_t pitch, int split_y,
                          void *rest, GError **error);
 
-  /* For a source in memory, all its rows without gaps; else NULL. The CPU reads them there. */
+  /* For a source in memory, the rows of `area` without gaps; else NULL. The CPU reads them there.
+   * Between two renders, both may be changed to hold just what the next one needs. */
   const void *packed;
+  GcRect area;
 
   /* How many pixels a band should have, for a source that is best read in large parts; else 0. */
   int band_pixels;
@@ -62,7 +64,8 @@ void gc_source_changed(GcSource *source);
 
 typedef struct GcSink GcSink;
 struct GcSink {
-  /* Takes results in the source's format. After a fault a rectangle may be written again. */
+  /* Takes results in the format that gc_recipe_result_format() gives, which is mostly the source's.
+   * After a fault a rectangle may be written again. */
   gboolean (*write)(GcSink *sink, GcRect rect, const void *pixels, size_t pitch, GError **error);
 
   /* For a sink in memory, the rows of its area without gaps; else NULL. The CPU writes there. */

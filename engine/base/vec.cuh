@@ -30,6 +30,10 @@ GC_INLINE GcVec operator*(GcVec a, GcVec b) {
   return gc_vec(a[0] * b[0], a[1] * b[1], a[2] * b[2], a[3] * b[3]);
 }
 
+GC_INLINE GcVec operator/(GcVec a, GcVec b) {
+  return gc_vec(a[0] / b[0], a[1] / b[1], a[2] / b[2], a[3] / b[3]);
+}
+
 GC_INLINE GcVec operator*(GcVec a, float b) {
   return gc_vec(a[0] * b, a[1] * b, a[2] * b, a[3] * b);
 }

@@ -1,21 +1,24 @@
 /* What filters use on the CPU back end: parallel loops, and whole rows of pixels at a time. */
 #pragma once
 
+#include "engine/base/vectorised.h"
 #include "engine/cpu/cores.h"
+#include "engine/parts/loop.h"
 #include "engine/parts/map.h"
 
 G_BEGIN_DECLS
 
-/* Compiles a function for plain and for wide vectors. The loader picks one. */
-#if defined GC_VECTOR_TARGET && !defined __clang__
-#define GC_VECTORISED __attribute__((target_clones(GC_VECTOR_TARGET, "default")))
-#else
-#define GC_VECTORISED
-#endif
-
 /* Floats side by side, anywhere in memory, for sums that must stay in registers. */
 #define GC_CPU_LANES 8
 typedef float GcLanes __attribute__((vector_size(4 * GC_CPU_LANES), aligned(4), may_alias));
+typedef int32_t GcLaneBits __attribute__((vector_size(4 * GC_CPU_LANES)));
+
+/* Picks lanes by number, from those of @a and then those of @b. */
+#ifdef __clang__
+#define GC_CPU_SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define GC_CPU_SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (GcLaneBits){__VA_ARGS__})
+#endif
 
 typedef struct {
   GcRun run;
@@ -80,6 +83,7 @@ void gc_cpu_tabulate(const GcPoints *points, const GcFormat *format, GcByteTable
 void gc_cpu_map(GcRun *run, const GcMapper *mapper, const GcMap *map, const void *state);
 void gc_cpu_points(GcRun *run, const GcPoints *points, const GcView *in, const GcView *out,
                    GcRect rect);
+void gc_cpu_loop(GcRun *run, const GcLoop *loop, GcRect rect, double cost, const void *state);
 void gc_cpu_look_up(GcRun *run, const GcByteTables *tables, const GcView *in, const GcView *out,
                     GcRect rect);
 void gc_cpu_convolve(GcRun *run, const GcConvolution *convolution, const GcView *in,
@@ -90,5 +94,7 @@ void gc_cpu_resample(GcRun *run, const GcResampling *resampling, const GcView *i
                      const GcView *out, GcRect rect);
 void gc_cpu_count(GcRun *run, const GcStage *stage, const GcView *in, const GcView *mask,
                   GcRect rect, uint64_t *counters);
+extern const GcNetworkOps gc_cpu_networks;
+extern const GcMatrixOps gc_cpu_matrices;
 
 G_END_DECLS

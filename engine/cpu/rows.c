@@ -42,20 +42,49 @@ static bool holds_vectors(const GcFormat *format, bool linear) {
   return format->type == GC_FLOAT && format->channels == 4 && format->linear == linear;
 }
 
-/* What each level of an 8-bit @format is in the other space. A thread keeps its last table. */
+typedef struct {
+  GcFormat format;
+  float values[];
+} Levels;
+
+/* What each level of an 8- or 16-bit @format is in the other space. A thread keeps its last table.
+ */
 static const float *convert_levels(const GcFormat *format) {
-  static _Thread_local GcFormat tabulated;
-  static _Thread_local float levels[256];
+  static GPrivate kept = G_PRIVATE_INIT(g_free);
+  Levels *levels = g_private_get(&kept);
 
-  if (!gc_format_equal(format, &tabulated)) {
-    float stored[256];
+  if (levels && gc_format_equal(format, &levels->format))
+    return levels->values;
 
-    for (int i = 0; i < 256; i++)
-      stored[i] = gc_load_sample(GC_U8, &(uint8_t){(uint8_t)i}, 0);
-    gc_cpu_apply_curve(&format->space, !format->linear, stored, levels, 256);
-    tabulated = *format;
+  const size_t n = (size_t)gc_type_white(format->type) + 1;
+  g_autofree float *stored = g_new(float, n);
+
+  for (size_t i = 0; i < n; i++)
+    stored[i] = (float)i * (1.f / (float)(n - 1));
+  levels = g_malloc(sizeof *levels + n * sizeof(float));
+  levels->format = *format;
+  gc_cpu_apply_curve(&format->space, !format->linear, stored, levels->values, n);
+  g_private_replace(&kept, levels);
+  return levels->values;
+}
+
+/* Loads are what limits this, so the samples come a word at a time. */
+GC_INLINE void look_up_levels(GcType type, const float *restrict levels, const char *from,
+                              float *restrict to, size_t n) {
+  const size_t bytes = (size_t)gc_type_bytes(type), each = sizeof(uint32_t) / bytes;
+  size_t i = 0;
+
+#pragma GCC unroll 4
+  for (; G_BYTE_ORDER == G_LITTLE_ENDIAN && i + each <= n; i += each) {
+    uint32_t word;
+
+    memcpy(&word, from + i * bytes, sizeof word);
+#pragma GCC unroll 4
+    for (size_t k = 0; k < each; k++)
+      to[i + k] = levels[word >> 8 * bytes * k & ((1u << 8 * bytes) - 1)];
   }
-  return levels;
+  for (; i < n; i++)
+    to[i] = levels[gc_load_bits(type, from, i)];
 }
 
 GC_VECTORISED void gc_cpu_load_in_space(const GcFormat *format, bool linear, const void *from,
@@ -66,11 +95,9 @@ GC_VECTORISED void gc_cpu_load_in_space(const GcFormat *format, bool linear, con
   if (format->linear == linear) {
     gc_cpu_load_samples(format->type, from, to, n);
   } else if (format->type == GC_U8) {
-    const float *levels = convert_levels(format);
-
-#pragma GCC unroll 4
-    for (size_t i = 0; i < n; i++)
-      to[i] = levels[((const uint8_t *)from)[i]];
+    look_up_levels(GC_U8, convert_levels(format), from, to, n);
+  } else if (format->type == GC_U16) {
+    look_up_levels(GC_U16, convert_levels(format), from, to, n);
   } else {
     for (size_t i = 0; i < n; i += GC_CPU_CHUNK) {
       gc_cpu_load_samples(format->type, samples + i * (size_t)gc_type_bytes(format->type), stored,

@@ -116,6 +116,14 @@ void gc_cpu_for_tiles(GcRun *run, GcRect rect, int w, int h, size_t scratch_byte
              &(Tiling){rect, w, h, func, data});
 }
 
+void gc_cpu_loop(GcRun *run, const GcLoop *loop, GcRect rect, double cost, const void *state) {
+  /* A tile is worth waking a thread for, and short enough for a cancel. */
+  const int items = (int)CLAMP(2e5 / cost, 1, 16384), w = CLAMP(rect.w, 1, items);
+
+  if (rect.w > 0 && rect.h > 0)
+    gc_cpu_for_tiles(run, rect, w, items / w, 0, loop->tile, state);
+}
+
 void gc_cpu_add_counts(uint64_t *counters, const uint32_t *counts, size_t n) {
   for (size_t i = 0; i < n; i++)
     if (counts[i])

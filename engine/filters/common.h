@@ -28,7 +28,7 @@ extern const GcChoice gc_shape_choices[];
     .type = GC_PARAM_CHOICE, .default_text = (start), .choices = gc_space_choices                  \
   }
 
-/* The last parameter of every filter that keeps the size. The chain applies it. */
+/* Every filter that keeps the size has this. The chain applies it. */
 #define GC_OPACITY_PARAM                                                                           \
   {                                                                                                \
     .name = "opacity", .label = N_("Opacity"),                                                     \

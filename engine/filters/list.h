@@ -14,8 +14,12 @@
   X(surface_blur) \
   X(motion_blur) \
   X(lens_blur) \
+  X(blur_background) \
+  X(develop) \
   X(denoise) \
   X(denoise_photo) \
+  X(remove_object) \
+  X(cut_out) \
   X(clahe) \
   X(deconvolve) \
   X(color_matrix) \
@@ -28,6 +32,8 @@
   X(match_histogram) \
   X(morphology) \
   X(subtract_background) \
+  X(watermark) \
+  X(upscale) \
   X(resize) \
   X(crop)
 /* clang-format on */

@@ -15,3 +15,9 @@ const GcFilter *gc_filter_find(const char *name) {
       return gc_filters[i];
   return NULL;
 }
+
+const GcFilter *gc_filter_find_any(const char *name) {
+  return g_str_equal(name, gc_histogram_filter.name) ? &gc_histogram_filter
+         : g_str_equal(name, gc_to_srgb_filter.name) ? &gc_to_srgb_filter
+                                                     : gc_filter_find(name);
+}

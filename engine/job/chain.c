@@ -3,6 +3,7 @@
 #include "engine/filters/common.h"
 #include "engine/filters/opacity.h"
 #include "engine/job/result-size.h"
+#include "engine/job/second-pictures.h"
 
 /* Between steps pixels are float. RGB is padded, so that a pixel is one aligned load. */
 static GcFormat format_after(const GcStage *stage) {
@@ -11,7 +12,7 @@ static GcFormat format_after(const GcStage *stage) {
   format.type = GC_FLOAT;
   format.channels = gc_is_grey(&format) ? format.channels : 4;
   format.linear = stage->linear;
-  return format;
+  return gc_step_adds_alpha(stage->step) ? gc_format_with_alpha(format) : format;
 }
 
 static void prepare(GcStage *stage) {
@@ -19,7 +20,9 @@ static void prepare(GcStage *stage) {
 
   stage->opacity = opacity < 0 ? 1 : (float)gc_stage_number(stage, opacity);
   stage->mix_linear = stage->stored.linear && gc_step_works_as_stored(stage->step);
-  stage->step->filter->prepare(stage);
+  stage->refusal = stage->only_sizes ? NULL : gc_step_describe_unbound(stage->step);
+  if (!stage->refusal)
+    stage->step->filter->prepare(stage);
   stage->exact &= stage->opacity == 1;
   stage->idle |= stage->opacity == 0 || stage->refusal;
   if (stage->idle)
@@ -35,6 +38,7 @@ static GcChain *make_chain(const GcRecipe *recipe, const GcFormat *format, int w
   *chain = (GcChain){.id = __atomic_add_fetch(&last_id, 1, __ATOMIC_RELAXED),
                      .recipe = gc_recipe_copy(recipe),
                      .format = *format,
+                     .result = *format,
                      .width = width,
                      .height = height,
                      .stages = g_new(GcStage, recipe->len),
@@ -44,18 +48,21 @@ static GcChain *make_chain(const GcRecipe *recipe, const GcFormat *format, int w
 
     *stage = (GcStage){.step = chain->recipe->pdata[i],
                        .input = input,
-                       .stored = *format,
+                       .stored = chain->result,
                        .width = width,
                        .height = height,
                        .only_sizes = only_sizes,
                        .out_width = width,
                        .out_height = height,
                        .linear = input.linear,
+                       .changes = {0, 0, width, height},
                        .allocations = g_ptr_array_new_with_free_func(g_free)};
     prepare(stage);
     if (stage->idle)
       continue;
     input = format_after(stage);
+    if (input.alpha)
+      chain->result = gc_format_with_alpha(chain->result);
     width = stage->out_width;
     height = stage->out_height;
   }
@@ -71,6 +78,7 @@ void gc_chain_free(GcChain *chain) {
     g_ptr_array_unref(chain->stages[i].allocations);
     g_free(chain->stages[i].refusal);
     g_clear_pointer(&chain->stages[i].counters, g_bytes_unref);
+    g_clear_pointer(&chain->stages[i].overview.pixels, g_bytes_unref);
   }
   g_ptr_array_unref(chain->recipe);
   g_free(chain->stages);
@@ -113,6 +121,38 @@ gboolean gc_recipe_result_size(const GcRecipe *recipe, int *width, int *height, 
   return gc_recipe_result_windows(recipe, width, height, windows, error);
 }
 
+gboolean gc_recipe_adds_alpha(const GcRecipe *recipe) {
+  for (guint i = 0; recipe && i < recipe->len; i++)
+    if (gc_step_adds_alpha(recipe->pdata[i]))
+      return TRUE;
+  return FALSE;
+}
+
+GcForecast gc_recipe_forecast(const GcRecipe *recipe, int width, int height) {
+  /* From the CPU's times in docs/performance.md: a resize, and then a 5x5 convolution. */
+  const double pixel_seconds = 4e-9, margin_seconds = 2e-9;
+  GcForecast forecast = {.is_local = TRUE};
+
+  if (!recipe)
+    return forecast;
+
+  g_autoptr(GcChain) chain =
+      make_chain(recipe, &(GcFormat){.channels = 3, .space = GC_SRGB}, width, height, true);
+
+  for (const GcStage *stage = chain->stages; stage < chain->stages + chain->n_stages; stage++) {
+    const double margin = MAX(stage->margin_x, stage->margin_y);
+
+    if (stage->idle)
+      continue;
+    forecast.is_local &= !stage->n_counters && stage->border != GC_BORDER_WRAP;
+    forecast.margin += stage->margin_y;
+    forecast.cpu_seconds += stage->seconds + (pixel_seconds + margin_seconds * margin * margin) *
+                                                 MAX((double)stage->width * stage->height,
+                                                     (double)stage->out_width * stage->out_height);
+  }
+  return forecast;
+}
+
 GcRect gc_chain_bounds(const GcChain *chain, int index) {
   for (int i = index - 1; i >= 0; i--)
     if (!chain->stages[i].idle)
@@ -143,6 +183,20 @@ void gc_chain_conclude(GcChain *chain, int index, GBytes *counters) {
   stage->counters = g_bytes_ref(counters);
   if (stage->step->filter->conclude)
     stage->step->filter->conclude(stage, g_bytes_get_data(counters, NULL));
+}
+
+void gc_chain_copy_counters(GcChain *chain, const GcChain *like, int n) {
+  for (int i = 0; i < n; i++) {
+    const size_t bytes = chain->stages[i].n_counters * sizeof(guint64);
+    GBytes *theirs = like->stages[i].counters;
+
+    if (!theirs || chain->stages[i].counters)
+      continue;
+    g_autoptr(GBytes) counters = g_bytes_get_size(theirs) == bytes
+                                     ? g_bytes_ref(theirs)
+                                     : g_bytes_new_take(g_malloc0(bytes), bytes);
+    gc_chain_conclude(chain, i, counters);
+  }
 }
 
 /* The region of a stage's input that @region of its output needs. */
@@ -194,7 +248,7 @@ GcBand gc_job_band(const GcJob *job, GcRect rect, void *slot) {
       .rect = rect,
       .in =
           gc_view_make(slot, &chain->format, gc_job_needs(job, rect), chain->width, chain->height),
-      .out = gc_view_make(NULL, job->masked ? &mask : &chain->format, second, bounds.w, bounds.h)};
+      .out = gc_view_make(NULL, job->masked ? &mask : &chain->result, second, bounds.w, bounds.h)};
 
   if (slot)
     band.out.data = band.in.data + gc_view_bytes(&band.in);

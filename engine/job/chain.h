@@ -9,7 +9,7 @@ G_BEGIN_DECLS
 typedef struct {
   guint64 id; /* unique in this process */
   GcRecipe *recipe;
-  GcFormat format;
+  GcFormat format, result;
   int width, height; /* of the source */
   GcStage *stages;
   int n_stages;
@@ -20,7 +20,7 @@ GcChain *gc_chain_new(const GcRecipe *recipe, const GcFormat *format, int width,
 void gc_chain_free(GcChain *chain);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcChain, gc_chain_free)
 
-/* Fails if a step refuses the picture's size. Such a chain must not be run. */
+/* Fails if a step refuses the picture. Such a chain must not be run. */
 gboolean gc_chain_check(const GcChain *chain, GError **error);
 
 /* The whole of what the stages before @index make: the source for 0, the result for n_stages. */
@@ -34,6 +34,9 @@ void gc_chain_margins(const GcChain *chain, int index, int *x, int *y);
 
 /* Hands a stage the counters of its measuring pass. */
 void gc_chain_conclude(GcChain *chain, int index, GBytes *counters);
+
+/* Hands the first @n stages the counters that those of @like have, where they fit. */
+void gc_chain_copy_counters(GcChain *chain, const GcChain *like, int n);
 
 typedef struct {
   const GcChain *chain;
@@ -52,6 +55,11 @@ typedef struct {
 /* The stage that the job measures for, or NULL if it makes pixels. */
 static inline const GcStage *gc_job_measures(const GcJob *job) {
   return job->end < job->chain->n_stages ? &job->chain->stages[job->end] : NULL;
+}
+
+/* Whether no pixel of the job need leave the card, if its source is there. */
+static inline gboolean gc_job_can_be_resident(const GcJob *job) {
+  return gc_job_measures(job) ? !job->masked : job->keeps_result;
 }
 
 /* The region of the source that @rect of the job's area needs. */

@@ -109,13 +109,28 @@ static gboolean shrink_at_any_cost(GcPlan *plan, int *max_slots) {
   return shrink(plan->band_w > plan->band_h ? &plan->band_w : &plan->band_h, GC_TILE);
 }
 
+/* How many pixels of the source go into one of the job's area, without the margins. */
+static double count_inputs_a_pixel(const GcJob *job) {
+  double count = 1;
+
+  for (int i = 0; i < job->end; i++) {
+    const GcStage *stage = &job->chain->stages[i];
+
+    if (!stage->idle && stage->step->filter->needs)
+      count *= stage->windows[0].length / stage->out_width * stage->windows[1].length /
+               stage->out_height;
+  }
+  return count;
+}
+
 static int count_band_pixels(const GcJob *job, gboolean on_card) {
   int pixels = MAX(job->band_pixels, BAND_PIXELS);
 
   for (int i = 0; on_card && i < job->end; i++)
     if (!job->chain->stages[i].idle)
       pixels = MAX(pixels, job->chain->stages[i].band_pixels);
-  return pixels;
+  /* A slot holds the band's input too, and a large ring is slow to pin. */
+  return on_card ? (int)(pixels / MAX(count_inputs_a_pixel(job), 1)) : pixels;
 }
 
 static void enlarge_bands(const GcJob *job, GcRun *run, size_t budget, GcPlan *plan) {
@@ -141,6 +156,9 @@ gboolean gc_plan_job(const GcJob *job, GcRun *run, gboolean arena_on_host, size_
   margin_y = MIN(margin_y, MAX_BAND_SIDE / 4);
   *plan = (GcPlan){.band_w = MIN(grid.w, MAX_BAND_SIDE)};
   plan->band_h = whole_tiles(MAX(band_pixels / plan->band_w / GC_TILE * GC_TILE, 4 * margin_y));
+  for (int i = 0; i < job->end; i++)
+    if (!job->chain->stages[i].idle)
+      plan->band_h = MAX(plan->band_h, job->chain->stages[i].band_rows);
   plan->band_h = CLAMP(plan->band_h, GC_TILE, grid.h);
 
   int max_slots = GC_MAX_SLOTS;

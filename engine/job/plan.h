@@ -30,8 +30,8 @@ static inline size_t gc_plan_bytes(const GcPlan *plan) {
 
 /* Whether no pixel of @job passes through the ring, which then need not have its size. */
 static inline gboolean gc_plan_skips_ring(const GcPlan *plan, const GcJob *job) {
-  return plan->input == GC_INPUT_ON_CARD &&
-         (gc_job_measures(job) ? !job->masked && !plan->in_place : job->keeps_result);
+  return plan->input == GC_INPUT_ON_CARD && gc_job_can_be_resident(job) &&
+         (!plan->in_place || plan->slot_bytes == 0);
 }
 
 /* @run is the back end's, and is used for dry runs. With @arena_on_host, its scratch memory counts

@@ -13,6 +13,11 @@ typedef struct {
   const float *table; /* for a point step, its stage's */
 } GcMapInput;
 
+/* For a function without settings. C has no empty structure. */
+typedef struct {
+  char unused;
+} GcNoState;
+
 struct GcMap {
   GcView in[3]; /* the first `n_in` of them */
   int n_in;

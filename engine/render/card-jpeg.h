@@ -6,10 +6,8 @@
 
 G_BEGIN_DECLS
 
-GcJpegSupport gc_card_jpeg_support(GcDispatcher *dispatcher, GError **error);
-
-GBytes *gc_card_jpeg_decode(GcDispatcher *dispatcher, int fd, const GcJpegInput *input,
-                            guint64 generation, GError **error);
+gboolean gc_card_jpeg_decode(GcDispatcher *dispatcher, int fd, const GcJpegInput *input,
+                             guint64 generation, GError **error);
 
 /* Call this straight after a job that kept its result. */
 GBytes *gc_card_jpeg_encode(GcDispatcher *dispatcher, const GcJpegOutput *output, GError **error);

@@ -29,6 +29,10 @@ static const void *use_table(G_GNUC_UNUSED GcRun *run, const void *table,
   return table;
 }
 
+static GcView fetch(G_GNUC_UNUSED GcRun *run, const GcView *picture, G_GNUC_UNUSED GcRect region) {
+  return *picture;
+}
+
 typedef struct {
   const GcView *source, *result;
   unsigned kept;
@@ -58,11 +62,15 @@ static const GcOps ops = {.entry = entry,
                           .map = gc_cpu_map,
                           .points = gc_cpu_points,
                           .look_up = gc_cpu_look_up,
+                          .loop = gc_cpu_loop,
                           .count = gc_cpu_count,
                           .table = use_table,
+                          .fetch = fetch,
                           .convolve = gc_cpu_convolve,
                           .resample = gc_cpu_resample,
                           .restore = restore,
+                          .networks = &gc_cpu_networks,
+                          .matrices = &gc_cpu_matrices,
                           .checkpoint = checkpoint};
 
 /* Pushes the band to `finished`, or the address of the run's error after a failure. */

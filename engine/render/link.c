@@ -255,6 +255,25 @@ static gboolean connect_or_start(GcLink *link, const char *path, GPid owner, con
   return TRUE;
 }
 
+/* A worker that was started before the file was last installed is from an older build. NULL if
+ * there is no such file. */
+static char *find_stamp(const char *path) {
+  struct stat file;
+
+  return stat(path, &file) != 0 ? NULL
+                                : g_strdup_printf("%lu-%ld.%ld", (unsigned long)file.st_ino,
+                                                  (long)file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
+}
+
+void gc_worker_start(const char *path, GPid owner) {
+  g_autofree char *stamp = find_stamp(path);
+  g_autoptr(GSocketAddress) address = make_address(path, owner);
+  g_autoptr(GSocket) listener = stamp ? listen_at(address) : NULL;
+
+  if (listener)
+    spawn(&(GcLink){0}, path, owner, stamp, listener, NULL);
+}
+
 static gboolean check_greeting(GcLink *link, const char *stamp, GcWaiter *waiter, GError **error) {
   g_auto(GcMessage) message = GC_MESSAGE_INIT;
   g_autofree char *expected = g_strconcat(GC_WIRE_VERSION " ", stamp, NULL);
@@ -287,17 +306,16 @@ static char *find_load_error(const char *path) {
 static gboolean connect_link(GcLink *link, const char *path, GPid owner, GcWaiter *waiter,
                              GcStatus *status, GError **error) {
   const char *reinstall = _("Install the plug-in again.");
-  struct stat file;
 
   if (!path)
     return fail_no_card(status, _("built without CUDA"),
                         _("Install the CUDA Toolkit and build the plug-in again."), error);
-  if (stat(path, &file) != 0)
+
+  g_autofree char *stamp = find_stamp(path);
+
+  if (!stamp)
     return fail_no_card(status, _("the GPU worker is missing"), reinstall, error);
 
-  /* A worker that was started before the file was last installed is from an older build. */
-  g_autofree char *stamp = g_strdup_printf("%lu-%ld.%ld", (unsigned long)file.st_ino,
-                                           (long)file.st_mtim.tv_sec, file.st_mtim.tv_nsec);
   for (int tries = 0; tries < CONNECT_TRIES && link->n_timeouts < MAX_TIMEOUTS; tries++) {
     g_autoptr(GError) cause = NULL;
 

@@ -1,10 +1,14 @@
 #include "engine/render/measure.h"
 
+#include "engine/job/second-pictures.h"
 #include "engine/parts/counts.h"
+#include "engine/render/overview.h"
 #include "engine/render/range.h"
 
 /* Enough for every whole-image step of a recipe in a preview, while one slider moves. */
 #define MAX_MEASUREMENTS 8
+/* What is found in an overview takes megabytes, and a batch never asks for it again. */
+#define MAX_KEPT_BYTES ((size_t)48 << 20)
 
 typedef struct {
   guint64 generation;
@@ -30,7 +34,7 @@ static char *measurement_key(const GcChain *chain, int index) {
   const GcStage *stage = &chain->stages[index];
   GString *key = g_string_new(NULL);
 
-  for (int i = 0; i < index; i++) {
+  for (int i = 0; i < index + stage->overview.with_values; i++) {
     const GcStep *step = chain->stages[i].step;
 
     g_string_append(key, step->filter->name);
@@ -47,9 +51,11 @@ static char *measurement_key(const GcChain *chain, int index) {
   return g_string_free(key, FALSE);
 }
 
-/* The selection does not fit a picture that has been moved or resized. */
+/* The selection does not fit a picture that has been moved or resized, and it is no limit where it
+ * is a step's second picture. */
 static gboolean measures_selection(const GcChain *chain, int index) {
-  return chain->stages[index].measure_selection && gc_chain_keeps_geometry(chain, index);
+  return chain->stages[index].measure_selection && gc_chain_keeps_geometry(chain, index) &&
+         !gc_recipe_reads_selection(chain->recipe);
 }
 
 static GcRect measured_area(const GcMeasurer *self, int index) {
@@ -76,10 +82,13 @@ static GcChain *chain_like(const GcChain *like, const GcRecipe *recipe, const Gc
                            int n_measured) {
   GcChain *chain = gc_chain_new(recipe, &source->format, source->width, source->height);
 
-  for (int i = 0; i < n_measured; i++)
-    if (like->stages[i].counters)
-      gc_chain_conclude(chain, i, like->stages[i].counters);
+  gc_chain_copy_counters(chain, like, n_measured);
   return chain;
+}
+
+/* An overview is of one picture, also in a stack. */
+static GcStack *stack_for(const GcMeasurer *self, int index) {
+  return self->chain->stages[index].overview.n_parts ? NULL : self->source->stack;
 }
 
 typedef gboolean (*Visit)(GcMeasurer *self, int index, GcPass pass, gpointer data, GError **error);
@@ -145,7 +154,7 @@ static gboolean scan_input(GcMeasurer *self, int index, GcPass pass, gpointer fi
                .area = measured_area(self, index),
                .generation = self->source->generation};
 
-  ((GcRangeFinder *)finder)->format = chain->format;
+  ((GcRangeFinder *)finder)->format = partial->result;
   pass.job = &job;
   pass.sink = &((GcRangeFinder *)finder)->sink;
   pass.span = 0;
@@ -200,9 +209,8 @@ static gboolean scale_input(GcMeasurer *self, int index, GcRange range) {
   return TRUE;
 }
 
-static const Measurement *find_measurement(GcMeasurer *self, const char *key) {
-  const GcStack *stack = self->source->stack;
-
+static const Measurement *find_measurement(GcMeasurer *self, const GcStack *stack,
+                                           const char *key) {
   for (guint i = 0; stack && stack->measurements && i < stack->measurements->len; i++)
     if (g_str_equal(((const Measurement *)stack->measurements->pdata[i])->key, key))
       return stack->measurements->pdata[i];
@@ -218,16 +226,23 @@ static const Measurement *find_measurement(GcMeasurer *self, const char *key) {
   return NULL;
 }
 
-static void store_measurement(GcMeasurer *self, Measurement *measurement) {
-  GcStack *stack = self->source->stack;
+static size_t count_kept_bytes(const GcMeasurements *kept) {
+  size_t bytes = 0;
 
+  for (const GList *link = kept->head; link; link = link->next)
+    bytes += g_bytes_get_size(((const Measurement *)link->data)->counters);
+  return bytes;
+}
+
+static void store_measurement(GcMeasurer *self, GcStack *stack, Measurement *measurement) {
   if (stack && !stack->measurements)
     stack->measurements = g_ptr_array_new_with_free_func(free_measurement);
   if (stack)
     g_ptr_array_add(stack->measurements, measurement);
   else
     g_queue_push_head(self->kept, measurement);
-  if (self->kept->length > MAX_MEASUREMENTS)
+  while (self->kept->length > MAX_MEASUREMENTS ||
+         (self->kept->length > 1 && count_kept_bytes(self->kept) > MAX_KEPT_BYTES))
     free_measurement(g_queue_pop_tail(self->kept));
 }
 
@@ -235,11 +250,14 @@ static void store_measurement(GcMeasurer *self, Measurement *measurement) {
 static const Measurement *measure(GcMeasurer *self, int index, gboolean may_scale,
                                   const GcPass *pass, GError **error) {
   g_autofree char *key = measurement_key(self->chain, index);
-  const Measurement *known = find_measurement(self, key);
+  const Measurement *known = find_measurement(self, stack_for(self, index), key);
 
   if (known || !pass)
     return known;
-  g_autoptr(GBytes) counters = count_slices(self, index, *pass, error);
+  g_autoptr(GBytes) counters =
+      self->chain->stages[index].overview.n_parts
+          ? gc_overview_study(self->dispatcher, self->chain, index, *pass, error)
+          : count_slices(self, index, *pass, error);
   GcRange range = GC_USUAL_RANGE;
   if (!counters || (may_scale && !find_range(self, index, counters, *pass, &range, error)))
     return NULL;
@@ -249,7 +267,7 @@ static const Measurement *measure(GcMeasurer *self, int index, gboolean may_scal
                                .key = g_steal_pointer(&key),
                                .counters = g_steal_pointer(&counters),
                                .range = range};
-  store_measurement(self, measurement);
+  store_measurement(self, stack_for(self, index), measurement);
   return measurement;
 }
 

@@ -196,9 +196,9 @@ static GcBand find_packed(const GcPass *pass) {
 
   if (!pass->source->packed || (gc_job_measures(job) ? job->masked : !pass->sink->packed))
     return band;
-  band.in = packed_view(pass->source->packed, format, all, all);
+  band.in = packed_view(pass->source->packed, format, pass->source->area, all);
   if (!gc_job_measures(job))
-    band.out = packed_view(pass->sink->packed, format, pass->sink->area,
+    band.out = packed_view(pass->sink->packed, &job->chain->result, pass->sink->area,
                            gc_chain_bounds(job->chain, job->end));
   return band;
 }

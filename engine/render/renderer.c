@@ -108,6 +108,11 @@ GcRect gc_renderer_bounds(GcRenderer *self) {
   return gc_chain_bounds(self->measurer.chain, self->measurer.chain->n_stages);
 }
 
+GcFormat gc_renderer_format(GcRenderer *self) {
+  update_chain(self);
+  return self->measurer.chain->result;
+}
+
 static gboolean awaits_counters(const GcStage *stage) {
   return stage->n_counters && !stage->counters;
 }
@@ -150,6 +155,15 @@ void gc_renderer_reach(GcRenderer *self, int *x, int *y) {
   *y = reached.h - 1;
 }
 
+GcRect gc_renderer_changes(GcRenderer *self) {
+  GcRect changes = {0};
+
+  update_chain(self);
+  for (int i = 0; i < self->measurer.chain->n_stages; i++)
+    changes = gc_rect_union(changes, self->measurer.chain->stages[i].changes);
+  return changes;
+}
+
 static void copy_chosen_values(GcStep *step, const GcStage *stage) {
   for (int i = 0; stage->chosen && i < step->filter->n_params; i++)
     if (stage->chosen[i].set && !step->values[i].set)
@@ -166,25 +180,51 @@ GcRecipe *gc_renderer_chosen(const GcRenderer *self) {
   return recipe;
 }
 
+/* For the progress, studying an overview is worth many passes. */
+static int count_passes(const GcStage *stage) {
+  return stage->overview.n_parts ? 10 : 1;
+}
+
 /* Measures for all stages but the last @n_skipped, and leaves @pass ready for one more pass. */
 static gboolean measure_stages(GcRenderer *self, int n_skipped, const GcProgress *progress,
                                GcPass *pass, GError **error) {
   int n_passes = 1;
 
   for (int i = 0; i < self->measurer.chain->n_stages - n_skipped; i++)
-    n_passes += awaits_counters(&self->measurer.chain->stages[i]);
+    n_passes += awaits_counters(&self->measurer.chain->stages[i]) *
+                count_passes(&self->measurer.chain->stages[i]);
   gc_pass_init(pass);
   pass->source = self->measurer.source;
   pass->progress = progress;
-  pass->span = 1.0 / n_passes;
   for (int i = 0; i < self->measurer.chain->n_stages - n_skipped; i++) {
     if (!awaits_counters(&self->measurer.chain->stages[i]))
       continue;
+    pass->span = (double)count_passes(&self->measurer.chain->stages[i]) / n_passes;
     if (!gc_measure_stage(&self->measurer, i, pass, error))
       return FALSE;
     pass->start += pass->span;
   }
+  pass->span = 1.0 / n_passes;
   return TRUE;
+}
+
+gboolean gc_renderer_measure(GcRenderer *self, const GcProgress *progress, GError **error) {
+  GcPass pass;
+
+  update_chain(self);
+
+  const gboolean done = measure_stages(self, 0, progress, &pass, error);
+
+  gc_dispatcher_trim(self->measurer.dispatcher);
+  return done;
+}
+
+void gc_renderer_measure_like(GcRenderer *self, const GcRenderer *whole) {
+  const GcChain *like = whole->measurer.chain;
+
+  update_chain(self);
+  if (like->n_stages == self->measurer.chain->n_stages)
+    gc_chain_copy_counters(self->measurer.chain, like, like->n_stages);
 }
 
 /* Without a @sink, the card keeps the result. */
@@ -248,16 +288,10 @@ GcHistogram *gc_engine_histogram(GcEngine *engine, GcSource *source, int bins,
   return gc_engine_count(engine, NULL, source, bins, TRUE, progress, error);
 }
 
-GcJpegSupport gc_engine_jpeg_support(GcEngine *engine, GError **error) {
-  return gc_card_jpeg_support(&engine->dispatcher, error);
-}
-
-GBytes *gc_engine_decode(GcEngine *engine, int fd, const GcJpegInput *input, GcSource *source,
-                         GError **error) {
-  GBytes *sample = gc_card_jpeg_decode(&engine->dispatcher, fd, input, source->generation, error);
-
-  source->on_card = sample != NULL;
-  return sample;
+gboolean gc_engine_decode(GcEngine *engine, int fd, const GcJpegInput *input, GcSource *source,
+                          GError **error) {
+  source->on_card = gc_card_jpeg_decode(&engine->dispatcher, fd, input, source->generation, error);
+  return source->on_card;
 }
 
 GBytes *gc_renderer_encode(GcRenderer *self, const GcJpegOutput *output, const GcProgress *progress,

@@ -50,6 +50,8 @@ void gc_renderer_set_engine(GcRenderer *renderer, GcEngine *engine);
 /* The whole result, from (0, 0). */
 GcRect gc_renderer_bounds(GcRenderer *renderer);
 
+GcFormat gc_renderer_format(GcRenderer *renderer);
+
 /* The part of the source that rendering @rect may read: all of it, if a step has yet to measure. */
 GcRect gc_renderer_needs(GcRenderer *renderer, GcRect rect);
 
@@ -67,6 +69,16 @@ GcRecipe *gc_renderer_chosen(const GcRenderer *renderer);
 gboolean gc_renderer_render(GcRenderer *renderer, GcRect rect, GcSink *sink,
                             const GcProgress *progress, GError **error);
 
+/* The part of the result that may differ from the source, for a recipe that keeps the size. */
+GcRect gc_renderer_changes(GcRenderer *renderer);
+
+/* Does the measuring now, which the first render would do. */
+gboolean gc_renderer_measure(GcRenderer *renderer, const GcProgress *progress, GError **error);
+
+/* Lets @renderer, which is for a small copy of the picture of @whole, use what that one has
+ * measured. Both have the same filters. */
+void gc_renderer_measure_like(GcRenderer *renderer, const GcRenderer *whole);
+
 /* A renderer that renders once. */
 gboolean gc_engine_apply(GcEngine *engine, const GcRecipe *recipe, GcSource *source, GcRect area,
                          GcSink *sink, const GcProgress *progress, GError **error);
@@ -79,17 +91,15 @@ GcHistogram *gc_engine_histogram(GcEngine *engine, GcSource *source, int bins,
 GcHistogram *gc_engine_count(GcEngine *engine, const GcRecipe *before, GcSource *source, int bins,
                              gboolean may_scale, const GcProgress *progress, GError **error);
 
-/* JPEG on the card. None of these falls back: after any error, the caller uses its own codec. */
+/* JPEG on the card. Neither call falls back: after any error, the caller uses its own codec. */
 
-/* With GC_JPEG_NOT_ON_CARD, the error says why. */
-GcJpegSupport gc_engine_jpeg_support(GcEngine *engine, GError **error);
+/* Makes the file @fd the pixels of @source, upright, until the engine works on another source. A
+ * file with any flaw is declined. */
+gboolean gc_engine_decode(GcEngine *engine, int fd, const GcJpegInput *input, GcSource *source,
+                          GError **error);
 
-/* Makes the file @fd the pixels of @source, upright, until the engine works on another source.
- * Returns the first GC_JPEG_SAMPLE_ROWS as stored. A file with any flaw is declined. */
-GBytes *gc_engine_decode(GcEngine *engine, int fd, const GcJpegInput *input, GcSource *source,
-                         GError **error);
-
-/* The whole result as a JPEG file, for a source of 8-bit grey or RGB. */
+/* The whole result as a JPEG's compressed data, for a source of 8-bit grey or RGB. The bytes hold
+ * until the engine's next call. */
 GBytes *gc_renderer_encode(GcRenderer *renderer, const GcJpegOutput *output,
                            const GcProgress *progress, GError **error);
 

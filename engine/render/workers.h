@@ -1,4 +1,4 @@
-/* For a front end that chooses the cards of its workers, or waits for them to end. */
+/* For a front end that starts and ends its workers itself, and chooses their cards. */
 #pragma once
 
 #include <glib.h>
@@ -10,5 +10,9 @@ G_BEGIN_DECLS
 
 /* Whether the process has a worker's name. */
 gboolean gc_is_worker(GPid pid);
+
+/* Starts the worker of @owner unless it is there, and waits for nothing. Any failure shows when an
+ * engine connects. */
+void gc_worker_start(const char *path, GPid owner);
 
 G_END_DECLS

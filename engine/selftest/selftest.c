@@ -34,7 +34,7 @@ static GArray *add_check(GArray *checks, const char *name) {
 }
 
 static GArray *list_checks(gboolean with_examples) {
-  const char *const names[GC_N_TRIAL_KINDS] = {[GC_TRIAL_KERNELS] = _("every CUDA kernel"),
+  const char *const names[GC_N_TRIAL_KINDS] = {[GC_TRIAL_KERNELS] = _("the CUDA kernels"),
                                                [GC_TRIAL_BANDS] = _("many bands"),
                                                [GC_TRIAL_SELECTION] = _("a selection"),
                                                [GC_TRIAL_KEPT_LAYER] = _("a kept layer"),
@@ -97,16 +97,19 @@ static gboolean cancel_job(Comparison *self, GcSource *source, const GcRecipe *r
   return TRUE;
 }
 
-/* Each back end may be off by the documented bound, so they may differ by twice that. */
+/* Each back end may be off by the documented bound, so they may differ by twice that. A network
+ * may differ by a level of 8 bits at any depth. */
 static gboolean compare_pixels(Comparison *self, const GcTrial *trial, GcSource *source,
                                GError **error) {
   GcType type = trial->format.type;
   float bound = type == GC_U8 ? 1.5f / 255 : type == GC_U16 ? 4.5f / 65535 : 2e-5f;
   int width = trial->width, height = trial->height;
-  g_autoptr(GcRecipe) recipe = gc_recipe_parse(trial->recipe, error);
+  g_autoptr(GcRecipe) recipe = gc_trial_recipe_new(trial, error);
 
   if (!recipe || !gc_recipe_result_size(recipe, &width, &height, error))
     return FALSE;
+  if (((const GcStep *)recipe->pdata[0])->filter->has_network)
+    bound = 1.5f / 255;
   size_t n_samples = (size_t)width * (size_t)height * (size_t)trial->format.channels;
   if (trial->kind == GC_TRIAL_CANCEL && !cancel_job(self, source, recipe, error))
     return FALSE;

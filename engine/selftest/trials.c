@@ -2,6 +2,8 @@
 
 #include "engine/base/pixel.h"
 #include "engine/filters/registry.h"
+#include "engine/job/second-pictures.h"
+#include "engine/tables/mask.h"
 
 /* Neither is a multiple of any tile or block. */
 enum { WIDTH = 37, HEIGHT = 35 };
@@ -38,6 +40,7 @@ static void add_kernels(GArray *trials) {
       "equalize",
       "stretch",
       "clahe tiles=2",
+      "develop shadows=0.5 vibrance=0.3 vignette=0.3 grain=0.3",
       "levels gamma=1.5 saturation scale=1.2 invert opacity=0.8",
       "morphology operation=top-hat radius=2 opacity=0.5",
       "subtract-background radius=3 height=0.1",
@@ -50,7 +53,11 @@ static void add_kernels(GArray *trials) {
       "surface-blur radius=2 max-delta=1",
       "motion-blur length=5",
       "lens-blur radius=2 highlights=0.2",
+      "lens-blur radius=3 map={selection}",
+      "blur-background radius=3",
       "deconvolve sigma=0.6 iterations=2",
+      "watermark",
+      "upscale",
       "deconvolve kernel='1 2 1; 2 5 2; 1 2 3' iterations=2",
   };
   const struct {
@@ -100,6 +107,10 @@ static void add_kernels(GArray *trials) {
       {"resize scale=0.7", &grey16},
       {"resize scale=0.7", &rgb16},
       {"resize scale=0.7", &rgba16},
+      {"denoise-photo", &rgb8},
+      {"denoise-photo", &rgba_float},
+      {"desaturate", &rgb16},
+      {"desaturate", &rgba16},
       {"denoise patch=1 search=3 chroma=0.1", &rgb8},
       {"denoise patch=1 search=3 chroma=0.1", &rgba_float},
       {"denoise patch=3 search=3 strength=0.1", &rgb8},
@@ -111,6 +122,10 @@ static void add_kernels(GArray *trials) {
       {"denoise patch=13 search=3 strength=0.1", &rgb8},
       {"denoise patch=15 search=3 strength=0.1", &rgb8},
   };
+  const char *const on_samples[] = {
+      "convolve kernel='1 2 1; 2 5 2; 1 2 3' space=stored",
+      "convolve kernel='1 2 3 2 1; 2 3 4 3 2; 3 4 9 4 3; 2 3 4 3 2; 1 2 3 2 5' space=stored"};
+  const GcFormat *const opaque[] = {&grey8, &rgb8, &grey16, &rgb16};
   const GcTrial small = {.kind = GC_TRIAL_KERNELS, .width = WIDTH, .height = HEIGHT};
 
   for (size_t i = 0; i < G_N_ELEMENTS(for_each_format); i++) {
@@ -118,6 +133,13 @@ static void add_kernels(GArray *trials) {
 
     trial.recipe = for_each_format[i];
     gc_trials_add_each_format(trials, trial);
+  }
+  for (size_t i = 0; i < G_N_ELEMENTS(on_samples) * G_N_ELEMENTS(opaque); i++) {
+    GcTrial trial = small;
+
+    trial.recipe = on_samples[i / G_N_ELEMENTS(opaque)];
+    trial.format = *opaque[i % G_N_ELEMENTS(opaque)];
+    g_array_append_val(trials, trial);
   }
   for (size_t i = 0; i < G_N_ELEMENTS(for_one_format); i++) {
     GcTrial trial = small;
@@ -133,12 +155,13 @@ GArray *gc_trials_list(void) {
       /* The window's weight needs 64 bits, and its count 32. */
       {GC_TRIAL_KERNELS, "median radius=128", .format = grey_alpha16, .width = 3, .height = 2},
       {GC_TRIAL_KERNELS, "median radius=128", .format = rgb8, .width = 3, .height = 2},
-      /* Large enough for a second scale. */
-      {GC_TRIAL_KERNELS, "denoise-photo", .format = grey_double, .width = 66, .height = 66},
+      {GC_TRIAL_KERNELS, "remove-object grow=0", .format = rgb8, .width = 48, .height = 48},
       {GC_TRIAL_KERNELS, "invert", .format = grey8, .width = WIDTH, .height = HEIGHT},
       {GC_TRIAL_KERNELS, "invert", .format = grey_alpha8, .width = WIDTH, .height = HEIGHT},
       {GC_TRIAL_KERNELS, .bins = 256, .format = rgb8, .width = WIDTH, .height = HEIGHT},
       {GC_TRIAL_KERNELS, .bins = 256, .format = rgba8, .width = WIDTH, .height = HEIGHT},
+      {GC_TRIAL_KERNELS, .bins = 100, .format = rgb8, .width = WIDTH, .height = HEIGHT},
+      {GC_TRIAL_KERNELS, .bins = 100, .format = rgba8, .width = WIDTH, .height = HEIGHT},
       /* Rows without padding have a kernel of their own. */
       {GC_TRIAL_KERNELS, .bins = 256, .format = rgba16, .width = 64, .height = HEIGHT},
       {GC_TRIAL_BANDS, "convolve kernel='1 2 1; 2 5 2; 1 2 3'", .format = rgb8, .width = NARROW,
@@ -153,6 +176,42 @@ GArray *gc_trials_list(void) {
 
   add_kernels(trials);
   return g_array_append_vals(trials, others, G_N_ELEMENTS(others));
+}
+
+/* A hole that is thick enough for every part of the search, or else a slope. */
+static GcAsset *make_mask(const GcParam *param, G_GNUC_UNUSED const char *path, gconstpointer data,
+                          G_GNUC_UNUSED GError **error) {
+  const GcTrial *trial = data;
+  const int n = trial->width * trial->height;
+  guint8 *levels = g_malloc((gsize)n);
+
+  for (int i = 0; i < n; i++)
+    levels[i] = (guint8)(g_str_equal(param->name, "mask")
+                             ? G_MAXUINT8 * (i % trial->width < 26 && i / trial->width < 26)
+                             : i % trial->width * G_MAXUINT8 / (trial->width - 1));
+  return gc_mask_new(trial->width, trial->height, levels);
+}
+
+/* Its mark is in no file, so it cannot be written as text. */
+static GcRecipe *make_watermark(void) {
+  static const guint8 pixels[] = {255, 0, 0, 255, 0, 255, 0, 128, 0, 0, 255, 200, 90, 90, 90, 30};
+  g_autoptr(GcAsset) mark =
+      gc_asset_new((GcShape){2, 2, 1}, g_bytes_new_static(pixels, sizeof pixels));
+  GcStep *step = gc_step_new(gc_filter_find("watermark"));
+  GcRecipe *recipe = gc_recipe_new();
+
+  gc_step_set_asset(step, gc_filter_find_param(step->filter, "file"), mark, NULL);
+  g_ptr_array_add(recipe, step);
+  return recipe;
+}
+
+GcRecipe *gc_trial_recipe_new(const GcTrial *trial, GError **error) {
+  if (g_str_equal(trial->recipe, "watermark"))
+    return make_watermark();
+
+  g_autoptr(GcRecipe) recipe = gc_recipe_parse(trial->recipe, error);
+
+  return recipe ? gc_recipe_bind(recipe, make_mask, trial, error) : NULL;
 }
 
 /* Stripes of five strengths, from none to full. */

@@ -1,9 +1,10 @@
-/* Small jobs that between them launch every CUDA kernel and take every way through the worker's
- * memory. The self-test compares them with the CPU, and the check of unified memory compares the
- * two modes. */
+/* Small jobs that between them launch every CUDA kernel but cut-out's, which need the model, and
+ * take every way through the worker's memory. The self-test compares them with the CPU, and the
+ * check of unified memory compares the two modes. */
 #pragma once
 
 #include "engine/base/source.h"
+#include "engine/job/recipe.h"
 
 G_BEGIN_DECLS
 
@@ -29,6 +30,9 @@ GArray *gc_trials_list(void);
 
 /* Adds @trial in each of the formats that have kernels of their own, and in one that has not. */
 void gc_trials_add_each_format(GArray *trials, GcTrial trial);
+
+/* Its recipe, with a second picture for the steps that read the selection. */
+GcRecipe *gc_trial_recipe_new(const GcTrial *trial, GError **error);
 
 /* A trial's picture, which is the same each time. Free it with g_free(). */
 GcSource *gc_trial_source_new(const GcTrial *trial);

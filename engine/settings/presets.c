@@ -18,6 +18,23 @@
 /* Leaves room in a file name's 255 bytes for our suffixes and GLib's temporary one. */
 enum { LONGEST_STEM = 200, HASH_LENGTH = 32 };
 
+/* A user's own preset of the same name takes such a one's place. */
+static const struct {
+  const char *name, *recipe;
+} supplied[] = {
+    {"Black and white", "develop highlights=-0.3 shadows=0.2 clarity=0.5 vignette=0.2 desaturate "
+                        "curves points='0 0; 0.25 0.2; 0.75 0.8; 1 1'"},
+    {"For a print", "develop exposure=0.15 highlights=-0.3 shadows=0.3 vibrance=0.2 unsharp-mask "
+                    "sigma=1.5 amount=0.6"},
+    {"For the web",
+     "resize width=2048 height=2048 develop vibrance=0.15 unsharp-mask sigma=0.6 amount=0.5"},
+    {"Night photograph",
+     "denoise-photo develop exposure=0.3 highlights=-0.6 shadows=0.3 clarity=0.2 vibrance=0.2"},
+    {"Open shadows", "develop highlights=-0.5 shadows=0.6 clarity=0.2"},
+    {"Scanned page",
+     "desaturate stretch clip=1 levels in-low=0.1 in-high=0.75 unsharp-mask sigma=1 amount=0.5"},
+};
+
 /* The name itself where the file system allows, so that people can find and share the file. */
 static char *file_name(const char *name) {
   GString *stem = g_string_new(NULL);
@@ -166,14 +183,26 @@ static char *find_preset(const char *folder, const char *name, GError **error) {
   if (nearest)
     gc_fail(error, GC_ERROR_INPUT, _("There is no preset \"%s\". The nearest is \"%s\"."), name,
             nearest);
-  else if (*names)
-    gc_fail(error, GC_ERROR_INPUT, _("There is no preset \"%s\"."), name);
   else
-    gc_fail(error, GC_ERROR_INPUT, _("There is no preset \"%s\". None has been saved yet."), name);
+    gc_fail(error, GC_ERROR_INPUT, _("There is no preset \"%s\"."), name);
+  return NULL;
+}
+
+const char *gc_preset_supplied(const char *folder, const char *name) {
+  g_autofree char *path = file_path(folder, PRESETS, name, NULL);
+
+  for (size_t i = 0; i < G_N_ELEMENTS(supplied) && path && !exists(path); i++)
+    if (g_str_equal(name, supplied[i].name))
+      return supplied[i].recipe;
   return NULL;
 }
 
 GcRecipe *gc_preset_load(const char *folder, const char *name, GError **error) {
+  const char *text = gc_preset_supplied(folder, name);
+
+  if (text)
+    return gc_recipe_parse(text, error);
+
   g_autofree char *path = find_preset(folder, name, error);
 
   return path ? load(path, error) : NULL;
@@ -235,6 +264,9 @@ GStrv gc_preset_list(const char *folder) {
       g_ptr_array_add(names, name);
   }
   g_ptr_array_sort(names, compare_names);
+  for (size_t i = 0; i < G_N_ELEMENTS(supplied); i++)
+    if (gc_preset_supplied(folder, supplied[i].name))
+      g_ptr_array_add(names, g_strdup(supplied[i].name));
   g_ptr_array_add(names, NULL);
   return (GStrv)g_ptr_array_free(names, FALSE);
 }

@@ -13,6 +13,9 @@ G_BEGIN_DECLS
 /* Reads the bytes of a stored file. */
 GcRecipe *gc_preset_parse(const char *bytes, gsize length, GError **error);
 
+/* The recipe of a preset that comes with gimp-cuda. NULL if @name is none, or is the user's own. */
+const char *gc_preset_supplied(const char *folder, const char *name);
+
 /* Any UTF-8 text but "" is a name. An unknown name is an error that suggests the nearest. */
 GcRecipe *gc_preset_load(const char *folder, const char *name, GError **error);
 
@@ -23,7 +26,8 @@ gboolean gc_preset_save(const char *folder, const char *name, const GcRecipe *re
 /* A file that cannot be read leaves the list, but is kept with ".damaged" after its name. */
 gboolean gc_preset_delete(const char *folder, const char *name, GError **error);
 
-/* The names in the user's sorting order, those of unreadable files too. Never NULL. */
+/* The names in the user's sorting order, those of unreadable files too, and then the supplied ones.
+ * Never NULL. */
 GStrv gc_preset_list(const char *folder);
 
 /* What @procedure last ran with. NULL, without an error, if nothing is stored. */

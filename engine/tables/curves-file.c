@@ -165,4 +165,4 @@ static gboolean accepts(const GcAsset *asset) {
 }
 
 const GcReader gc_curves_reader = {N_("the path of a file that GIMP's Curves exported"), load,
-                                   accepts};
+                                   .accepts = accepts};

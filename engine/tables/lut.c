@@ -99,4 +99,5 @@ static gboolean accepts(const GcAsset *asset) {
          size == sizeof *header + gc_lut_count(header) * 3 * sizeof(float);
 }
 
-const GcReader gc_lut_reader = {N_("the path of a .cube file or a Hald image"), load, accepts};
+const GcReader gc_lut_reader = {N_("the path of a .cube file or a Hald image"), load,
+                                .accepts = accepts};

@@ -137,4 +137,4 @@ static GcAsset *load(const char *path, GError **error) {
 }
 
 const GcReader gc_psf_reader = {N_("the path of a picture, or of its numbers as text"), load,
-                                accepts};
+                                .accepts = accepts};

@@ -90,4 +90,4 @@ static gboolean accepts(const GcAsset *asset) {
   return g_bytes_get_size(asset->bytes) == sizeof(GcReference);
 }
 
-const GcReader gc_reference_reader = {N_("the path of a picture"), load, accepts};
+const GcReader gc_reference_reader = {N_("the path of a picture"), load, .accepts = accepts};

@@ -3,7 +3,7 @@
 /* libjpeg's JPEG_MAX_DIMENSION, and the first EXIF orientation that swaps the axes. */
 enum { LONGEST_SIDE = 65500, FIRST_TRANSPOSED = 5 };
 
-/* The worker holds a whole file, and counts its blocks with an int. */
+/* The worker holds a whole file, and counts its bits with an int. */
 #define MAX_BYTES (250 << 20)
 
 static gboolean within(int value, int min, int max) {
@@ -21,6 +21,7 @@ gboolean gc_jpeg_shape_is_valid(const GcJpegShape *shape) {
 
 gboolean gc_jpeg_input_is_valid(const GcJpegInput *input) {
   return gc_jpeg_shape_is_valid(&input->shape) && within(input->orientation, 1, 8) &&
+         (input->type == GC_U8 || input->type == GC_U16 || input->type == GC_FLOAT) &&
          within(input->restart_interval, 0, G_MAXUINT16) && within(input->scan_end, 2, MAX_BYTES) &&
          within(input->scan_start, 1, input->scan_end - 1);
 }

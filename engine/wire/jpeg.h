@@ -8,15 +8,6 @@
 
 G_BEGIN_DECLS
 
-typedef enum {
-  GC_JPEG_NOT_ON_CARD,
-  GC_JPEG_IN_KERNELS,  /* nvJPEG works, with the CPU for the Huffman codes */
-  GC_JPEG_IN_HARDWARE, /* with the card's hardware decoder */
-} GcJpegSupport;
-
-/* How many of its first rows a decoded picture sends back, for the client to check. */
-#define GC_JPEG_SAMPLE_ROWS 16
-
 typedef struct {
   int width, height;
   int channels;                     /* 1 for grey, 3 for YCbCr */
@@ -28,18 +19,25 @@ typedef struct {
   guint8 counts[16], symbols[256];
 } GcHuffmanTable;
 
+/* How one channel is coded. */
+typedef struct {
+  guint16 steps[64]; /* of the quantisation, row by row */
+  GcHuffmanTable dc, ac;
+} GcJpegTables;
+
 /* A baseline file with one scan. */
 typedef struct {
   GcJpegShape shape;
-  int orientation;             /* EXIF's 1 to 8, from which the picture is turned upright */
-  int restart_interval;        /* in MCUs, or 0 */
-  int scan_start, scan_end;    /* of its compressed data, which the EOI marker follows */
-  GcHuffmanTable tables[3][2]; /* each channel's for DC, and for AC */
+  int orientation;          /* EXIF's 1 to 8, from which the picture is turned upright */
+  GcType type;              /* of the picture's samples: GC_U8, GC_U16 or GC_FLOAT */
+  int restart_interval;     /* in MCUs, or 0 */
+  int scan_start, scan_end; /* of its compressed data, which the EOI marker follows */
+  GcJpegTables tables[3];
 } GcJpegInput;
 
 typedef struct {
-  int h_subsampling, v_subsampling;
-  GBytes *model; /* any JPEG with the wanted quantisation tables */
+  GcJpegShape shape;
+  GcJpegTables tables[2]; /* for luma, and for chroma */
 } GcJpegOutput;
 
 /* Whether the card's codec takes such a picture. */

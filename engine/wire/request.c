@@ -41,63 +41,77 @@ static GVariant *encode_source(const GcJob *job) {
                        job->chain->width, job->chain->height, job->generation);
 }
 
-static GVariant *encode_assets(const GcChain *chain, int n_stages, GcAssets *sent) {
-  gboolean forget = is_full(sent);
-  GVariantBuilder assets;
-
-  if (forget)
-    g_hash_table_remove_all(sent);
-  g_variant_builder_init(&assets, G_VARIANT_TYPE("a" GC_ASSET_TYPE));
-  for (int i = 0; i < n_stages; i++) {
-    const GcStep *step = chain->stages[i].step;
-
-    for (int p = 0; p < step->filter->n_params; p++) {
-      GcAsset *asset = step->values[p].asset;
-
-      if (!asset || g_hash_table_contains(sent, gc_asset_hash(asset)))
-        continue;
-      g_hash_table_insert(sent, g_strdup(gc_asset_hash(asset)), gc_asset_ref(asset));
-      g_variant_builder_add(
-          &assets, "(s(iii)@ay)", gc_asset_hash(asset), asset->shape.width, asset->shape.height,
-          asset->shape.depth,
-          g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, asset->bytes, TRUE));
-    }
-  }
-  return g_variant_new(GC_ASSETS_TYPE, forget, &assets);
+/* The assets of one request, by their hashes. */
+static const char *use_asset(GcAssets *used, GcAsset *asset) {
+  if (!asset)
+    return "";
+  g_hash_table_insert(used, g_strdup(gc_asset_hash(asset)), gc_asset_ref(asset));
+  return gc_asset_hash(asset);
 }
 
-static GVariant *encode_stage(const GcStage *stage, gboolean applied) {
+/* Bytes are named by their address, which no others can have while the connection holds them. */
+static GcAsset *wrap_bytes(GBytes *bytes) {
+  GcAsset *asset = bytes ? gc_asset_new((GcShape){0}, g_bytes_ref(bytes)) : NULL;
+
+  if (asset)
+    asset->hash = g_strdup_printf(GC_UNIQUE_ASSET "%p", (void *)bytes);
+  return asset;
+}
+
+/* A unique asset is kept only while each request uses it. */
+static GVariant *encode_assets(GcAssets *used, GcAssets *sent) {
+  const gboolean forget_all = is_full(sent);
+  GVariantBuilder forgotten, new;
+  GHashTableIter each;
+  const char *hash = NULL;
+  GcAsset *asset = NULL;
+
+  g_variant_builder_init(&forgotten, G_VARIANT_TYPE_STRING_ARRAY);
+  g_variant_builder_init(&new, G_VARIANT_TYPE("a" GC_ASSET_TYPE));
+  for (g_hash_table_iter_init(&each, sent); g_hash_table_iter_next(&each, (gpointer)&hash, NULL);) {
+    if (forget_all ||
+        (g_str_has_prefix(hash, GC_UNIQUE_ASSET) && !g_hash_table_contains(used, hash))) {
+      g_variant_builder_add(&forgotten, "s", hash);
+      g_hash_table_iter_remove(&each);
+    }
+  }
+  for (g_hash_table_iter_init(&each, used);
+       g_hash_table_iter_next(&each, (gpointer)&hash, (gpointer)&asset);)
+    if (g_hash_table_insert(sent, g_strdup(hash), gc_asset_ref(asset)))
+      g_variant_builder_add(
+          &new, "(s(iii)@ay)", hash, asset->shape.width, asset->shape.height, asset->shape.depth,
+          g_variant_new_from_bytes(G_VARIANT_TYPE_BYTESTRING, asset->bytes, TRUE));
+  return g_variant_new(GC_ASSETS_TYPE, &forgotten, &new);
+}
+
+static GVariant *encode_stage(const GcStage *stage, gboolean applied, GcAssets *used) {
+  g_autoptr(GcAsset) given = wrap_bytes(applied ? stage->counters : stage->overview.pixels);
   GVariantBuilder values;
-  gsize bytes = 0;
-  const void *counters =
-      applied && stage->counters ? g_bytes_get_data(stage->counters, &bytes) : NULL;
 
   g_variant_builder_init(&values, G_VARIANT_TYPE("a" GC_VALUE_TYPE));
   for (int i = 0; i < stage->step->filter->n_params; i++) {
     const GcValue *value = &stage->step->values[i];
-
     g_variant_builder_add(&values, GC_VALUE_TYPE, value->set, value->number,
-                          value->asset ? gc_asset_hash(value->asset) : "");
+                          use_asset(used, value->asset));
   }
-  return g_variant_new("(s@*@at)", stage->step->filter->name, g_variant_builder_end(&values),
-                       g_variant_new_fixed_array(G_VARIANT_TYPE_UINT64, counters,
-                                                 bytes / sizeof(guint64), sizeof(guint64)));
+  return g_variant_new(GC_STEP_TYPE, stage->step->filter->name, &values, use_asset(used, given));
 }
 
 GVariant *gc_request_encode(const GcJob *job, const GcSettings *settings, GcAssets *sent) {
   int n_stages = MIN(job->end + 1, job->chain->n_stages);
   GcRect area = job->area;
+  g_autoptr(GcAssets) used = gc_assets_new();
   GVariantBuilder steps;
 
   g_variant_builder_init(&steps, G_VARIANT_TYPE("a" GC_STEP_TYPE));
   for (int i = 0; i < n_stages; i++)
-    g_variant_builder_add_value(&steps, encode_stage(&job->chain->stages[i], i < job->end));
+    g_variant_builder_add_value(&steps, encode_stage(&job->chain->stages[i], i < job->end, used));
   GVariant *parts[] = {
       [SETTINGS] = g_variant_new(GC_SETTINGS_TYPE, settings->memory, settings->budget_mb),
       [SOURCE] = encode_source(job),
       [PASS] = g_variant_new(GC_PASS_TYPE, area.x, area.y, area.w, area.h, job->end, job->masked,
                              job->band_pixels, job->keeps_result),
-      [ASSETS] = encode_assets(job->chain, n_stages, sent),
+      [ASSETS] = encode_assets(used, sent),
       [STEPS] = g_variant_builder_end(&steps),
   };
   return g_variant_new_tuple(parts, G_N_ELEMENTS(parts));
@@ -158,11 +172,11 @@ static gboolean decode_format(GVariant *encoded, GcFormat *format, GError **erro
 
 static gboolean decode_assets(GVariant *body, GcAssets *received, GError **error) {
   g_autoptr(GVariant) assets = NULL;
-  gboolean forget = FALSE;
+  g_auto(GStrv) forgotten = NULL;
 
-  g_variant_get_child(body, ASSETS, "(b@*)", &forget, &assets);
-  if (forget)
-    g_hash_table_remove_all(received);
+  g_variant_get_child(body, ASSETS, "(^as@*)", &forgotten, &assets);
+  for (char **hash = forgotten; *hash; hash++)
+    g_hash_table_remove(received, *hash);
   if (is_full(received))
     return malformed("too many assets", error);
   for (gsize i = 0; i < g_variant_n_children(assets); i++) {
@@ -192,6 +206,9 @@ static gboolean decode_value(GcStep *step, int index, GVariant *values, GcAssets
     return param->default_text ? malformed(param->name, error) : TRUE;
   if (gc_param_is_number(param))
     return gc_step_set_number(step, index, number, error);
+  /* A second picture that has no effect was never looked for. */
+  if (!*hash && gc_param_is_second_picture(param))
+    return TRUE;
   GcAsset *asset = g_hash_table_lookup(received, hash);
   return asset ? gc_step_set_asset(step, index, asset, error) : malformed("asset", error);
 }
@@ -201,9 +218,8 @@ static gboolean decode_step(GVariant *steps, gsize index, GcAssets *received, Gc
   g_autoptr(GVariant) values = NULL;
   g_autofree char *name = NULL;
 
-  g_variant_get_child(steps, index, "(s@*@at)", &name, &values, NULL);
-  const GcFilter *filter =
-      g_str_equal(name, gc_histogram_filter.name) ? &gc_histogram_filter : gc_filter_find(name);
+  g_variant_get_child(steps, index, "(s@*s)", &name, &values, NULL);
+  const GcFilter *filter = gc_filter_find_any(name);
   if (!filter || g_variant_n_children(values) != (gsize)filter->n_params)
     return malformed("filter", error);
 
@@ -257,22 +273,36 @@ static gboolean decode_pass(GVariant *body, GcJob *job, GError **error) {
   return TRUE;
 }
 
-/* Every stage that is applied must have its measurements. */
-static gboolean decode_counters(GVariant *steps, GcRequest *request, GError **error) {
-  for (int i = 0; i < request->job.end; i++) {
-    const GcStage *stage = &request->chain->stages[i];
-    g_autoptr(GVariant) counters = NULL;
+/* NULL unless the step @index names an asset of @size bytes. */
+static GBytes *find_given(GVariant *steps, int index, GcAssets *received, size_t size) {
+  g_autofree char *hash = NULL;
 
-    g_variant_get_child(steps, (gsize)i, "(s@*@at)", NULL, NULL, &counters);
-    if (!stage->step->filter->apply ||
-        g_variant_get_size(counters) != stage->n_counters * sizeof(guint64))
+  g_variant_get_child(steps, (gsize)index, "(s@*s)", NULL, NULL, &hash);
+  const GcAsset *asset = g_hash_table_lookup(received, hash);
+  return asset && g_bytes_get_size(asset->bytes) == size ? asset->bytes : NULL;
+}
+
+/* Every stage that is applied must have its measurements, and one that studies its overview. */
+static gboolean decode_counters(GVariant *steps, GcAssets *received, GcRequest *request,
+                                GError **error) {
+  GcStage *stage = request->chain->stages;
+
+  for (int i = 0; i < request->job.end; i++, stage++) {
+    GBytes *counters = find_given(steps, i, received, stage->n_counters * sizeof(guint64));
+
+    if (!stage->step->filter->apply || (stage->n_counters && !counters))
       return malformed("counters", error);
-    if (stage->n_counters) {
-      g_autoptr(GBytes) bytes =
-          g_bytes_new(g_variant_get_data(counters), g_variant_get_size(counters));
-      gc_chain_conclude(request->chain, i, bytes);
-    }
+    if (stage->n_counters)
+      gc_chain_conclude(request->chain, i, counters);
   }
+  if (!gc_job_measures(&request->job) || !stage->overview.n_parts)
+    return TRUE;
+
+  GBytes *pixels = find_given(steps, request->job.end, received,
+                              gc_stage_overview_offset(stage, stage->overview.n_parts));
+  if (!pixels || request->job.area.w != 1 || request->job.area.h != 1)
+    return malformed("overview", error);
+  stage->overview.pixels = g_bytes_ref(pixels);
   return TRUE;
 }
 
@@ -288,7 +318,7 @@ GcRequest *gc_request_decode(GVariant *body, GcAssets *received, GError **error)
     return NULL;
   if (!decode_pass(body, &request->job, error))
     return NULL;
-  if (!decode_counters(steps, request, error))
+  if (!decode_counters(steps, received, request, error))
     return NULL;
   return g_steal_pointer(&request);
 }

@@ -11,9 +11,10 @@ G_BEGIN_DECLS
 #define GC_SOURCE_TYPE "(" GC_FORMAT_TYPE "iit)" /* its format, size and generation */
 #define GC_PASS_TYPE "((iiii)ibib)" /* a GcJob's area, end, masked, band_pixels, keeps_result */
 #define GC_ASSET_TYPE "(s(iii)ay)"  /* its hash, shape and bytes */
-#define GC_ASSETS_TYPE "(ba" GC_ASSET_TYPE ")" /* whether to forget old assets; new assets */
-#define GC_VALUE_TYPE "(bds)"                  /* set, and the number or the asset's hash */
-#define GC_STEP_TYPE "(sa" GC_VALUE_TYPE "at)" /* the filter, its values and its counters */
+#define GC_ASSETS_TYPE "(asa" GC_ASSET_TYPE ")" /* the hashes of assets to forget; new assets */
+#define GC_VALUE_TYPE "(bds)"                   /* set, and the number or the asset's hash */
+/* The filter, its values, and the asset that is its counters or else its overview. */
+#define GC_STEP_TYPE "(sa" GC_VALUE_TYPE "s)"
 #define GC_REQUEST_TYPE                                                                            \
   "(" GC_SETTINGS_TYPE GC_SOURCE_TYPE GC_PASS_TYPE GC_ASSETS_TYPE "a" GC_STEP_TYPE ")"
 

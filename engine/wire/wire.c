@@ -13,9 +13,8 @@ const GVariantType *gc_wire_type(GcWireKind kind) {
       [GC_WIRE_ERROR] = "(is)",      [GC_WIRE_JOB] = GC_REQUEST_TYPE,
       [GC_WIRE_PLAN] = "(iiitttib)", [GC_WIRE_BAND] = "(iiiii)",
       [GC_WIRE_DONE] = "()",         [GC_WIRE_FINISH] = "()",
-      [GC_WIRE_COUNTERS] = "at",     [GC_WIRE_ASK_JPEG] = "()",
-      [GC_WIRE_JPEG_SUPPORT] = "i",  [GC_WIRE_DECODE] = ("(" GC_SETTINGS_TYPE "tay)"),
-      [GC_WIRE_DECODED] = "ay",      [GC_WIRE_ENCODE] = "(iiay)",
+      [GC_WIRE_COUNTERS] = "at",     [GC_WIRE_DECODE] = ("(" GC_SETTINGS_TYPE "tay)"),
+      [GC_WIRE_DECODED] = "()",      [GC_WIRE_ENCODE] = "ay",
       [GC_WIRE_ENCODED] = "t",       [GC_WIRE_DECLINED] = "s",
   };
 

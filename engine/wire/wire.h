@@ -6,10 +6,9 @@
  *   client: BAND, many times    worker: DONE for each, in order
  *   client: FINISH              worker: COUNTERS, for a job that measures
  *
- * Between jobs, for JPEG files (see jpeg.h). The worker may answer any of these with DECLINED,
+ * Between jobs, for JPEG files (see jpeg.h). The worker may answer either with DECLINED,
  * which leaves the work to the client and keeps the connection:
  *
- *   client: ASK_JPEG            worker: JPEG_SUPPORT
  *   client: DECODE, with a file worker: DECODED. The card keeps the picture as a job's source.
  *   client: ENCODE              worker: ENCODED, with the ring, for a job that kept its result
  *
@@ -23,7 +22,7 @@
 G_BEGIN_DECLS
 
 /* Raise this when a message or a request changes. */
-#define GC_WIRE_VERSION PACKAGE_VERSION "/5"
+#define GC_WIRE_VERSION PACKAGE_VERSION "/7"
 
 /* The worker finds its listening socket here. */
 #define GC_WIRE_LISTENER_FD 3
@@ -31,24 +30,22 @@ G_BEGIN_DECLS
 #define GC_WIRE_EXIT_USAGE 2
 
 typedef enum {
-  GC_WIRE_GREETING,     /* (si) the build and the pid. The same in every version. */
-  GC_WIRE_ALIVE,        /* i, the permille of the running band that is done */
-  GC_WIRE_READY,        /* (ssttisi) device, driver, total and free bytes, a GcUnified, cards */
-  GC_WIRE_UNAVAILABLE,  /* (is) a GcNoGpu, and the detail */
-  GC_WIRE_ERROR,        /* (is) a GcErrorCode, and the message */
-  GC_WIRE_JOB,          /* see request.h */
-  GC_WIRE_PLAN,         /* (iiitttib) a GcPlan */
-  GC_WIRE_BAND,         /* (iiiii) its index, and the area that it is a band of */
-  GC_WIRE_DONE,         /* () */
-  GC_WIRE_FINISH,       /* () */
-  GC_WIRE_COUNTERS,     /* at */
-  GC_WIRE_ASK_JPEG,     /* () */
-  GC_WIRE_JPEG_SUPPORT, /* i, a GcJpegSupport */
-  GC_WIRE_DECODE,       /* ((ii)tay) the settings, the picture's generation, and a GcJpegInput */
-  GC_WIRE_DECODED,      /* ay, its first rows as they are stored */
-  GC_WIRE_ENCODE,       /* (iiay) a GcJpegOutput */
-  GC_WIRE_ENCODED,      /* t, the length of the file at the ring's start */
-  GC_WIRE_DECLINED,     /* s, why */
+  GC_WIRE_GREETING,    /* (si) the build and the pid. The same in every version. */
+  GC_WIRE_ALIVE,       /* i, the permille of the running band that is done */
+  GC_WIRE_READY,       /* (ssttisi) device, driver, total and free bytes, a GcUnified, cards */
+  GC_WIRE_UNAVAILABLE, /* (is) a GcNoGpu, and the detail */
+  GC_WIRE_ERROR,       /* (is) a GcErrorCode, and the message */
+  GC_WIRE_JOB,         /* see request.h */
+  GC_WIRE_PLAN,        /* (iiitttib) a GcPlan */
+  GC_WIRE_BAND,        /* (iiiii) its index, and the area that it is a band of */
+  GC_WIRE_DONE,        /* () */
+  GC_WIRE_FINISH,      /* () */
+  GC_WIRE_COUNTERS,    /* at */
+  GC_WIRE_DECODE,      /* ((ii)tay) the settings, the picture's generation, and a GcJpegInput */
+  GC_WIRE_DECODED,     /* () */
+  GC_WIRE_ENCODE,      /* ay, a GcJpegOutput */
+  GC_WIRE_ENCODED,     /* t, the length of the scan at the ring's start */
+  GC_WIRE_DECLINED,    /* s, why */
   GC_WIRE_N_KINDS
 } GcWireKind;
 

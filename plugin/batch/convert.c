@@ -148,17 +148,20 @@ static gboolean filter_layers(Conversion *self, const GcRecipe *recipe, GError *
   GcPicture *picture = &self->picture;
   const GcOutputOptions *output_options = &self->request->output;
 
-  if (recipe && !gc_recipe_check_in_gimp(recipe, NULL))
+  if (output_options->n_sizes || (recipe && !gc_recipe_check_in_gimp(recipe, NULL)))
     return gc_fail(error, GC_ERROR_FAILED,
                    _("Its layers must be merged to change their size. Use --format tif."));
-  if (!gc_picture_to_spool(picture, FALSE, self->opened.path, error) ||
+
+  g_autoptr(GcRecipe) bound = recipe ? gc_file_request_bind(self->request, recipe, error) : NULL;
+
+  if ((recipe && !bound) || !gc_picture_to_spool(picture, FALSE, self->opened.path, error) ||
       !run_direct_server(self, TRUE, error) ||
       !gc_picture_take_metadata(picture, self->result.path, error))
     return FALSE;
   if (output_options->strip_gps)
     gc_picture_detach_unknown(picture);
   report_stage(_("filtering"), picture);
-  return gc_picture_process(picture, recipe, output_options, self->request->exported, error) &&
+  return gc_picture_process(picture, bound, output_options, self->request->exported, error) &&
          (!self->request->histogram || draft_histogram(self, error)) && save(self, error);
 }
 
@@ -198,13 +201,23 @@ gboolean gc_convert_file(GcFileRequest *request, const GcBatchMessage *message,
 
   if (!memory_file_open(&self.result, request->scratch, "result", error))
     return FALSE;
-  /* The direct route would take most raw files for a TIFF of their preview. */
-  if (gc_file_format_find(gc_file_extension(request->input)) == &gc_file_raw)
-    return open_in_gimp(&self, recipe, error);
   if (run_direct_server(&self, FALSE, &cause))
     return save_if_spooled(&self, error);
-  if (g_error_matches(cause, GC_ERROR, GC_ERROR_UNAVAILABLE))
-    return open_in_gimp(&self, recipe, error);
+
+  const gboolean is_raw = gc_file_format_find(gc_file_extension(request->input)) == &gc_file_raw;
+
+  /* GIMP may have a plug-in for a camera that LibRaw does not know. If not, that is the cause. */
+  if (g_error_matches(cause, GC_ERROR, GC_ERROR_UNAVAILABLE)) {
+    g_autoptr(GError) in_gimp = NULL;
+
+    if (open_in_gimp(&self, recipe, &in_gimp))
+      return TRUE;
+    if (!is_raw || self.opened.path)
+      g_propagate_error(error, g_steal_pointer(&in_gimp));
+    else
+      g_propagate_error(error, g_steal_pointer(&cause));
+    return FALSE;
+  }
   g_propagate_error(error, g_steal_pointer(&cause));
   return FALSE;
 }

@@ -2,6 +2,8 @@
 
 #include "batch/server/engine.h"
 #include "plugin/common/drawable.h"
+#include "plugin/common/item.h"
+#include "plugin/common/selection.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -14,32 +16,6 @@ static GcObject add_visible(const GcPicture *picture, GError **error) {
   gc_fail_in_pdb(error, _("GIMP cannot merge its layers"));
   return GC_NO_OBJECT;
 }
-
-/* A file's own selection must not limit a batch, so a channel holds the selection meanwhile. */
-typedef struct {
-  GcObject image, channel;
-  GArray *selected_layers;
-} SavedSelection;
-
-static SavedSelection save_selection(GcObject image) {
-  SavedSelection saved = {image, GC_NO_OBJECT, gc_image_get_selected_layers(image)};
-
-  if (!gimp_selection_is_empty(image)) {
-    saved.channel = gimp_selection_save(image);
-    gimp_selection_none(image);
-  }
-  return saved;
-}
-
-static void restore_selection(const SavedSelection *saved) {
-  if (saved->channel != GC_NO_OBJECT) {
-    gimp_image_select_item(saved->image, GIMP_CHANNEL_OP_REPLACE, saved->channel);
-    gimp_image_remove_channel(saved->image, saved->channel);
-  }
-  gc_image_set_selected_layers(saved->image, saved->selected_layers);
-  g_array_unref(saved->selected_layers);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SavedSelection, restore_selection)
 
 static GcHistogram *count_layer(GcObject layer, const GcBinning *binning, GError **error) {
   g_autoptr(GcDrawable) drawable = gc_drawable_open(layer, FALSE, error);
@@ -86,17 +62,15 @@ typedef struct {
   GcRecurved *recurved;
 } Layers;
 
-static void collect_layers(Layers *self, GArray *owned) {
-  g_autoptr(GArray) items = owned;
+static void collect_layers(Layers *self, GcObject image) {
+  g_autoptr(GArray) items = gc_image_list_layers(image);
 
   for (guint i = 0; i < items->len; i++) {
     GcObject item = g_array_index(items, GcObject, i);
 
     if (gimp_item_get_lock_content(item) && gimp_item_set_lock_content(item, FALSE))
       g_array_append_val(self->locked, item);
-    if (gimp_item_is_group(item))
-      collect_layers(self, gc_item_get_children(item));
-    else
+    if (!gimp_item_is_group(item))
       g_array_append_val(self->layers, item);
   }
 }
@@ -130,25 +104,29 @@ static GcSource *open_slice(GcStack *stack, int index, GError **error) {
 
 static gboolean filter_layer(GcObject layer, const GcRecipe *recipe, GcStack *stack,
                              GError **error) {
+  if (gc_recipe_adds_alpha(recipe))
+    gimp_layer_add_alpha(layer);
+
   g_autoptr(GcDrawable) drawable = gc_drawable_open(layer, TRUE, error);
 
   if (!drawable)
     return FALSE;
   gc_drawable_source(drawable)->stack = stack;
   return gc_drawable_source(drawable)->selection.w == 0 ||
-         (gc_drawable_filter(drawable, gc_server_engine(), recipe, &gc_server_progress, error) &&
+         (gc_drawable_filter(drawable, drawable, gc_server_engine(), recipe, &gc_server_progress,
+                             error) &&
           gc_drawable_merge(drawable, error));
 }
 
 gboolean gc_picture_filter(GcPicture *picture, const GcRecipe *recipe, gboolean as_stack,
                            GError **error) {
-  g_auto(SavedSelection) saved = save_selection(picture->image);
+  g_auto(GcSavedSelection) saved = gc_selection_set_aside(picture->image);
   g_auto(Layers) all = {.layers = g_array_new(FALSE, FALSE, sizeof(GcObject)),
                         .locked = g_array_new(FALSE, FALSE, sizeof(GcObject)),
                         .recipe = recipe};
 
   gc_server_engine_start();
-  collect_layers(&all, gc_image_get_layers(saved.image));
+  collect_layers(&all, saved.image);
   all.stack = (GcStack){(int)all.layers->len, open_slice, NULL};
   for (guint i = 0; i < all.layers->len; i++)
     if (!filter_layer(g_array_index(all.layers, GcObject, i), recipe, as_stack ? &all.stack : NULL,
@@ -158,7 +136,7 @@ gboolean gc_picture_filter(GcPicture *picture, const GcRecipe *recipe, gboolean 
 }
 
 GcHistogram *gc_picture_bin(GcPicture *picture, const GcBinning *binning, GError **error) {
-  g_auto(SavedSelection) saved = save_selection(picture->image);
+  g_auto(GcSavedSelection) saved = gc_selection_set_aside(picture->image);
   GcObject visible = add_visible(picture, error);
 
   if (visible == GC_NO_OBJECT)

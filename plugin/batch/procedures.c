@@ -6,7 +6,8 @@ GPtrArray *gc_list_procedures(void) {
   GPtrArray *all = g_ptr_array_new();
   const GcProcedure *const others[] = {&gc_histogram_procedure,    &gc_histogram_export_procedure,
                                        &gc_info_procedure,         &gc_batch_procedure,
-                                       &gc_batch_window_procedure, &gc_batch_serve_procedure};
+                                       &gc_batch_window_procedure, &gc_batch_serve_procedure,
+                                       &gc_select_object_procedure};
 
   for (const GcProcedure *procedure = gc_filter_procedures(); procedure->name; procedure++)
     g_ptr_array_add(all, (gpointer)procedure);

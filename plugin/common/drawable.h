@@ -35,13 +35,14 @@ static inline GcRecurved *gc_drawable_recurve(GcDrawable *drawable, const GcReci
                          recipe);
 }
 
-/* Writes what @recipe makes of the selection's bounds to the sink. */
-static inline gboolean gc_drawable_filter(GcDrawable *drawable, GcEngine *engine,
+/* Writes what @recipe makes of @from to the sink of @to, within the bounds of that one's selection.
+ * They are mostly the same drawable. */
+static inline gboolean gc_drawable_filter(GcDrawable *from, GcDrawable *to, GcEngine *engine,
                                           const GcRecipe *recipe, const GcProgress *progress,
                                           GError **error) {
-  g_autoptr(GcRecurved) recurved = gc_drawable_recurve(drawable, recipe);
-  GcSource *source = gc_recurved_source(recurved, gc_drawable_source(drawable));
+  g_autoptr(GcRecurved) recurved = gc_drawable_recurve(from, recipe);
+  GcSource *source = gc_recurved_source(recurved, gc_drawable_source(from));
 
-  return gc_engine_apply(engine, recipe, source, source->selection,
-                         gc_recurved_sink(recurved, gc_drawable_sink(drawable)), progress, error);
+  return gc_engine_apply(engine, recipe, source, gc_drawable_source(to)->selection,
+                         gc_recurved_sink(recurved, gc_drawable_sink(to)), progress, error);
 }

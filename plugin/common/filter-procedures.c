@@ -1,7 +1,9 @@
 /* A procedure for each filter, made from its descriptor, and those that run recipes. */
 #include "engine/base/profile.h"
 #include "plugin/common/apply.h"
+#include "plugin/common/item.h"
 #include "plugin/common/last-values.h"
+#include "plugin/common/new-image.h"
 #include "plugin/common/procedure.h"
 #include "plugin/common/window-state.h"
 #include "plugin/common/windows.h"
@@ -37,13 +39,29 @@ static GcRecipe *read_recipe(const GcCall *call, GError **error) {
   return g_steal_pointer(&recipe);
 }
 
+static gboolean make_image(const GcCall *call, const GcRecipe *recipe, GError **error) {
+  GcObject item = call->drawables.items[0], *made = &call->results[0].image;
+
+  if (!gc_item_check_usable(item, FALSE, error))
+    return FALSE;
+  *made =
+      gc_new_image_from_recipe(gimp_item_get_image(item), recipe, _(call->procedure->blurb), error);
+  if (*made != GC_NO_OBJECT && call->mode != GIMP_RUN_NONINTERACTIVE)
+    gimp_display_new(*made);
+  return *made != GC_NO_OBJECT;
+}
+
 /* Takes over @recipe, which is NULL if reading it has failed. */
 static gboolean apply_recipe(const GcCall *call, GcRecipe *recipe, GError **error) {
   g_autoptr(GcRecipe) owned = recipe;
   gboolean live = call->mode != GIMP_RUN_NONINTERACTIVE && gc_can_stay_live(call->drawables) &&
                   gc_recall_live();
 
-  return owned && gc_check_values(owned, error) && gc_recipe_check_in_gimp(owned, error) &&
+  if (!owned || !gc_check_values(owned, error))
+    return FALSE;
+  if (call->procedure->filter && call->procedure->filter->makes_image)
+    return make_image(call, owned, error);
+  return gc_recipe_check_in_gimp(owned, error) &&
          gc_apply(call->drawables, owned, _(call->procedure->blurb), live, error);
 }
 
@@ -67,6 +85,8 @@ static gboolean run_preset(const GcCall *call, GError **error) {
 }
 
 static GcProcedure describe_filter(const GcFilter *filter) {
+  static const GcField new_image = {
+      .type = GC_FIELD_IMAGE, .name = "new-image", .help = "The new image"};
   g_autoptr(GcStep) defaults = gc_step_new(filter);
   GcField *args = g_new(GcField, filter->n_params);
 
@@ -90,6 +110,8 @@ static GcProcedure describe_filter(const GcFilter *filter) {
                        .args = args,
                        .n_args = filter->n_positional,
                        .n_named_args = filter->n_params - filter->n_positional,
+                       .results = &new_image,
+                       .n_results = filter->makes_image,
                        .filter = filter,
                        .run = run_filter};
 }
@@ -126,7 +148,7 @@ const GcProcedure *gc_filter_procedures(void) {
   if (!procedures) {
     procedures = g_array_new(TRUE, TRUE, sizeof(GcProcedure));
     for (int i = 0; gc_filters[i]; i++) {
-      if (gc_filters[i]->needs)
+      if (gc_filters[i]->needs && !gc_filters[i]->makes_image)
         continue;
       GcProcedure procedure = describe_filter(gc_filters[i]);
       g_array_append_val(procedures, procedure);

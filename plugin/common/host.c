@@ -4,8 +4,10 @@
 #include "engine/base/profile.h"
 #include "engine/base/timing.h"
 #include "plugin/common/drawable.h"
+#include "plugin/common/image-pictures.h"
 #include "plugin/common/item.h"
 #include "plugin/common/layer-copy.h"
+#include "plugin/common/selection.h"
 
 #include <dlfcn.h>
 #include <glib/gi18n-lib.h>
@@ -91,24 +93,78 @@ static void report_fallback(const GcEngine *engine) {
   gimp_message(notice);
 }
 
-gboolean gc_host_apply(GcObject item, const GcRecipe *recipe, const char *title, GError **error) {
-  g_autoptr(GcDrawable) drawable = gc_drawable_open(item, TRUE, error);
-  g_autoptr(GcEngine) engine = drawable ? gc_host_engine(error) : NULL;
-  gint64 since = g_get_monotonic_time();
+GcProgress gc_host_progress_start(const char *title, gint64 *last_report) {
+  *last_report = g_get_monotonic_time();
+  gimp_progress_init(title);
+  return (GcProgress){report_progress, last_report};
+}
 
-  if (!engine)
+void gc_host_progress_end(const GcEngine *engine) {
+  gimp_progress_end();
+  report_fallback(engine);
+}
+
+static gboolean render_with_alpha(GcObject item, const GcRecipe *recipe, const char *title,
+                                  GError **error) {
+  GcObject image = gimp_item_get_image(item);
+
+  if (!gimp_item_is_layer(item))
+    return gc_fail(error, GC_ERROR_INPUT, _("Only a layer can be made transparent."));
+  gimp_image_undo_group_start(image);
+  gimp_layer_add_alpha(item);
+
+  const gboolean done = gc_host_render(item, item, recipe, title, error);
+
+  if (!done && gc_item_is_in_image(item))
+    gimp_layer_flatten(item);
+  gimp_image_undo_group_end(image);
+  return done;
+}
+
+gboolean gc_host_apply(GcObject item, const GcRecipe *recipe, const char *title, GError **error) {
+  g_autoptr(GcRecipe) bound = gc_item_check_usable(item, TRUE, error)
+                                  ? gc_recipe_bind_image(recipe, item, NULL, error)
+                                  : NULL;
+
+  if (bound && gc_recipe_adds_alpha(bound) && !gimp_drawable_has_alpha(item))
+    return render_with_alpha(item, bound, title, error);
+  return bound && gc_host_render(item, item, bound, title, error);
+}
+
+/* Where the selection is a second picture, the recipe itself says what to write. */
+static gboolean lift_selection(GcObject item, GcSource *source, GcEngine *engine,
+                               const GcRecipe *recipe, GError **error) {
+  g_autoptr(GcRenderer) renderer = gc_renderer_new(engine, recipe, source, error);
+
+  if (renderer)
+    source->selection = gc_selection_fit(item, gc_renderer_changes(renderer));
+  return renderer != NULL;
+}
+
+gboolean gc_host_render(GcObject from, GcObject to, const GcRecipe *recipe, const char *title,
+                        GError **error) {
+  g_autoptr(GcDrawable) drawable = gc_drawable_open(to, TRUE, error);
+  g_autoptr(GcDrawable) other =
+      drawable && from != to ? gc_drawable_open(from, FALSE, error) : NULL;
+  GcDrawable *input = from != to ? other : drawable;
+  g_autoptr(GcEngine) engine = input ? gc_host_engine(error) : NULL;
+  const gboolean is_free = gc_recipe_reads_selection(recipe);
+  gint64 since = 0;
+
+  if (!engine ||
+      (is_free && !lift_selection(to, gc_drawable_source(drawable), engine, recipe, error)))
     return FALSE;
   if (gc_drawable_source(drawable)->selection.w == 0)
     return TRUE;
 
-  gimp_progress_init(title);
-  gboolean done =
-      gc_drawable_filter(drawable, engine, recipe, &(GcProgress){report_progress, &since}, error);
+  const GcProgress progress = gc_host_progress_start(title, &since);
+  gboolean done = gc_drawable_filter(input, drawable, engine, recipe, &progress, error);
+
   since = g_get_monotonic_time();
-  done = done && gc_drawable_merge(drawable, error);
+  done = done && (is_free ? gc_drawable_merge_past_selection(drawable, to, error)
+                          : gc_drawable_merge(drawable, error));
   gc_timing_add(GC_PHASE_MERGE, since);
-  gimp_progress_end();
-  report_fallback(engine);
+  gc_host_progress_end(engine);
   return done;
 }
 
@@ -123,14 +179,15 @@ GcHistogram *gc_host_bin(GcObject item, const GcBinning *binning, GError **error
   g_autoptr(GcLayerCopy) copy = gc_has_live_filters(item) ? gc_layer_copy_new(item) : NULL;
   g_autoptr(GcDrawable) drawable = gc_drawable_open(copy ? copy->shown : item, FALSE, error);
   g_autoptr(GcEngine) engine = drawable ? gc_host_engine(error) : NULL;
-  gint64 since = g_get_monotonic_time();
+  gint64 since = 0;
 
   if (!engine)
     return NULL;
-  gimp_progress_init(_("Histogram"));
-  GcHistogram *histogram = gc_engine_bin(engine, gc_drawable_source(drawable), binning,
-                                         &(GcProgress){report_progress, &since}, error);
-  gimp_progress_end();
-  report_fallback(engine);
+
+  const GcProgress progress = gc_host_progress_start(_("Histogram"), &since);
+  GcHistogram *histogram =
+      gc_engine_bin(engine, gc_drawable_source(drawable), binning, &progress, error);
+
+  gc_host_progress_end(engine);
   return histogram;
 }

@@ -22,9 +22,17 @@ char *gc_host_settings_path(void);
 /* An engine with the stored settings, overridden by the environment. */
 GcEngine *gc_host_engine(GError **error);
 
+/* GIMP's progress bar, under @title. Its end also tells the user if @engine has left the card. */
+GcProgress gc_host_progress_start(const char *title, gint64 *last_report);
+void gc_host_progress_end(const GcEngine *engine);
+
 /* Filters a drawable's tiles in one undo step, with @title over GIMP's progress bar. On failure the
  * drawable is as it was. */
 gboolean gc_host_apply(GcObject item, const GcRecipe *recipe, const char *title, GError **error);
+
+/* The same from all of @from into another drawable, which has the size of the recipe's result. */
+gboolean gc_host_render(GcObject from, GcObject to, const GcRecipe *recipe, const char *title,
+                        GError **error);
 
 /* The histogram of the drawable as its live filters show it. */
 GcHistogram *gc_host_histogram(GcObject item, int bins, GError **error);

@@ -64,6 +64,23 @@ gboolean gc_item_merge_shadow(GcObject item, gboolean is_unchanged, GcRect writt
   return TRUE;
 }
 
+static GArray *add_layers(GArray *all, GArray *siblings) {
+  g_autoptr(GArray) owned = siblings;
+
+  for (guint i = 0; i < owned->len; i++) {
+    GcObject layer = g_array_index(owned, GcObject, i);
+
+    g_array_append_val(all, layer);
+    if (gimp_item_is_group(layer))
+      add_layers(all, gc_item_get_children(layer));
+  }
+  return all;
+}
+
+GArray *gc_image_list_layers(GcObject image) {
+  return add_layers(g_array_new(FALSE, FALSE, sizeof(GcObject)), gc_image_get_layers(image));
+}
+
 GBytes *gc_image_profile(GcObject image) {
   g_autoptr(GObject) profile = (GObject *)gimp_image_get_color_profile(image);
   gsize size = 0;

@@ -12,6 +12,9 @@ gboolean gc_item_check_usable(GcObject item, gboolean for_writing, GError **erro
 /* Fails unless @is_unchanged, and the selection's bounds are still @written. */
 gboolean gc_item_merge_shadow(GcObject item, gboolean is_unchanged, GcRect written, GError **error);
 
+/* Every layer and group of @image, in an order that a copy of the image shares. */
+GArray *gc_image_list_layers(GcObject image);
+
 /* The ICC profile of an image, or of a layer's. NULL for GIMP's own sRGB, a mask or a channel. */
 GBytes *gc_image_profile(GcObject image);
 GBytes *gc_item_profile(GcObject item);

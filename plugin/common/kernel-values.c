@@ -35,7 +35,7 @@ GcRecipe *gc_recipe_without_files(const GcRecipe *recipe, GError **error) {
 
 gboolean gc_recipe_has_file(const GcRecipe *recipe) {
   for (guint i = 0; i < recipe->len; i++)
-    if (gc_step_has_table(recipe->pdata[i]))
+    if (gc_step_has_file(recipe->pdata[i]))
       return TRUE;
   return FALSE;
 }

@@ -23,6 +23,7 @@ typedef gint32 GcObject;
 #define GIMP_CHANNEL_ALPHA GIMP_ALPHA_CHANNEL
 #define gimp_drawable_get_bpp gimp_drawable_bpp
 #define gimp_drawable_get_height gimp_drawable_height
+#define gimp_drawable_get_offsets gimp_drawable_offsets
 #define gimp_drawable_get_width gimp_drawable_width
 #define gimp_image_get_base_type gimp_image_base_type
 #define gimp_image_get_height gimp_image_height
@@ -44,6 +45,9 @@ GcObject gc_group_layer_new(GcObject image);
 
 /* Whether a visible live filter lies on @drawable. GIMP 2.10 has none. */
 gboolean gc_has_live_filters(GcObject drawable);
+
+/* Merges the visible ones into the pixels. */
+void gc_merge_live_filters(GcObject drawable);
 
 /* Chooses who shows the errors of later PDB calls. Returns the previous handler. */
 GimpPDBErrorHandler gc_set_pdb_error_handler(GimpPDBErrorHandler handler);

@@ -15,7 +15,8 @@ typedef enum {
   GC_FIELD_INT,
   GC_FIELD_FLOAT,
   GC_FIELD_STRING,
-  GC_FIELD_FLOATS
+  GC_FIELD_FLOATS,
+  GC_FIELD_IMAGE /* only a result */
 } GcFieldType;
 
 /* An argument or a result. */
@@ -33,6 +34,7 @@ typedef struct {
   const char *text; /* never NULL in a string argument */
   double *floats;
   int count;
+  GcObject image;
 } GcFieldValue;
 
 typedef struct {
@@ -77,7 +79,8 @@ const GcProcedure *gc_filter_procedures(void);
 extern const GcProcedure gc_histogram_procedure;
 extern const GcProcedure gc_histogram_export_procedure;
 extern const GcProcedure gc_info_procedure;
+extern const GcProcedure gc_select_object_procedure;
 
 static inline gboolean gc_has_menu_entry(const GcProcedure *procedure) {
-  return procedure->label && !(procedure->filter && procedure->filter->repeats_gimp);
+  return procedure->label && (!procedure->filter || gc_filter_has_menu_entry(procedure->filter));
 }

@@ -14,11 +14,10 @@ static const GimpParamDef leading_args[] = {
     {GIMP_PDB_DRAWABLE, "drawable", "The layer, mask or channel"},
 };
 
-static const GimpPDBArgType pdb_types[] = {[GC_FIELD_BOOL] = GIMP_PDB_INT32,
-                                           [GC_FIELD_INT] = GIMP_PDB_INT32,
-                                           [GC_FIELD_FLOAT] = GIMP_PDB_FLOAT,
-                                           [GC_FIELD_STRING] = GIMP_PDB_STRING,
-                                           [GC_FIELD_FLOATS] = GIMP_PDB_FLOATARRAY};
+static const GimpPDBArgType pdb_types[] = {
+    [GC_FIELD_BOOL] = GIMP_PDB_INT32,        [GC_FIELD_INT] = GIMP_PDB_INT32,
+    [GC_FIELD_FLOAT] = GIMP_PDB_FLOAT,       [GC_FIELD_STRING] = GIMP_PDB_STRING,
+    [GC_FIELD_FLOATS] = GIMP_PDB_FLOATARRAY, [GC_FIELD_IMAGE] = GIMP_PDB_IMAGE};
 
 /* An array takes two definitions: its length comes first. */
 static GArray *define_params(const GcField *fields, int count) {
@@ -114,6 +113,8 @@ static int reply_with_results(const GcProcedure *procedure, const GcFieldValue *
     if (type == GC_FIELD_FLOATS) {
       reply[length++] = (GimpParam){GIMP_PDB_INT32, {.d_int32 = results[i].count}};
       reply[length++] = (GimpParam){GIMP_PDB_FLOATARRAY, {.d_floatarray = results[i].floats}};
+    } else if (type == GC_FIELD_IMAGE) {
+      reply[length++] = (GimpParam){GIMP_PDB_IMAGE, {.d_image = results[i].image}};
     } else if (type == GC_FIELD_STRING) {
       reply[length++] = (GimpParam){GIMP_PDB_STRING, {.d_string = (char *)results[i].text}};
     } else {

@@ -54,6 +54,9 @@ gboolean gc_has_live_filters(G_GNUC_UNUSED GcObject drawable) {
   return FALSE;
 }
 
+void gc_merge_live_filters(G_GNUC_UNUSED GcObject drawable) {
+}
+
 GimpPDBErrorHandler gc_set_pdb_error_handler(GimpPDBErrorHandler handler) {
   GimpPDBErrorHandler before = gimp_plugin_get_pdb_error_handler();
 

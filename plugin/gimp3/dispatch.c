@@ -64,6 +64,8 @@ static GimpValueArray *reply_with_results(GimpProcedure *to, const GcProcedure *
 
     if (procedure->results[i].type == GC_FIELD_FLOATS)
       gimp_value_set_double_array(value, results[i].floats, (gsize)results[i].count);
+    else if (procedure->results[i].type == GC_FIELD_IMAGE)
+      g_value_set_object(value, results[i].image);
     else if (procedure->results[i].type == GC_FIELD_STRING)
       g_value_set_string(value, results[i].text);
     else
@@ -154,6 +156,8 @@ static void add_result(GimpProcedure *to, const GcField *field) {
 
   if (field->type == GC_FIELD_FLOATS)
     gimp_procedure_add_double_array_return_value(to, name, name, help, flags);
+  else if (field->type == GC_FIELD_IMAGE)
+    gimp_procedure_add_image_return_value(to, name, name, help, FALSE, flags);
   else if (field->type == GC_FIELD_STRING)
     gimp_procedure_add_string_return_value(to, name, name, help, "", flags);
   else

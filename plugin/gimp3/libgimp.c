@@ -51,6 +51,11 @@ gboolean gc_has_live_filters(GcObject drawable) {
   return FALSE;
 }
 
+void gc_merge_live_filters(GcObject drawable) {
+  if (gc_has_live_filters(drawable))
+    gimp_drawable_merge_filters(drawable);
+}
+
 GimpPDBErrorHandler gc_set_pdb_error_handler(GimpPDBErrorHandler handler) {
   GimpPDBErrorHandler before = gimp_plug_in_get_pdb_error_handler(gimp_get_plug_in());
 

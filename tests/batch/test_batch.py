@@ -256,8 +256,8 @@ def test_list_shows_every_filter_that_gimp_has(batch):
     names = re.findall(r"^([a-z-]+): ", listed, re.MULTILINE)
     pluginrc = (batch.profile / "pluginrc").read_text(errors="replace")
     procedures = set(re.findall(r'proc-def "plug-in-cuda-([a-z-]+)"', pluginrc))
-    filters = {p for p in procedures if not re.match("apply|batch|histogram|info", p)}
-    assert set(names) == filters | {"crop", "resize"}
+    filters = {p for p in procedures if not re.match("apply|batch|histogram|info|select", p)}
+    assert set(names) == filters | {"crop", "resize", "upscale"}
     assert re.search(r"border=extend +extend, mirror, wrap, transparent", listed)
 
 

@@ -209,7 +209,7 @@ def test_a_file_system_without_links(batch):
 
 @needs_standin
 @each_route
-def test_it_waits_for_a_worker_that_is_slow_to_leave(batch, via):
+def test_it_ends_a_worker_that_is_slow_to_leave(batch, via):
     write(batch / "a.png", noise())
     batch.use_standin(fail_call="cudaFree", fail_with="hang")
     batch.run(*ONE_JOB, "--via", via, "a.png", env={"GIMP_CUDA_BACKEND": "cuda"})

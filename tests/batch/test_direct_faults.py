@@ -77,7 +77,8 @@ def test_a_picture_beyond_its_share_of_the_memory_is_done_alone(direct):
         pytest.skip("a file system may not be mounted here")
     for name, side in (("a-large", 2500), ("b-small", 9), ("c-small", 9), ("d-too-large", 3000)):
         write(direct / f"in/{name}.png", np.zeros((side, side), "u1"))
-    job = (COMMAND, "-r", INVERT, "-j", "2", "--json", "-o", "out", "in")
+    held_whole = f"{INVERT} border=wrap"
+    job = (COMMAND, "-r", held_whole, "-j", "2", "--json", "-o", "out", "in")
     result = direct.execute("unshare", "-rm", "sh", "-c", f'{mount}; "$@"', "sh", *job, status=1)
     assert "need 22 MB of memory, but only 20 MB are free" in result.stderr
     assert json.loads(result.stdout.splitlines()[-1])["input"] == "in/a-large.png"
@@ -282,12 +283,39 @@ def test_a_stack_is_held_one_page_at_a_time(direct):
     assert peak < 120_000 and (tifffile.imread(direct / "out/a.tif") == 255).all()
 
 
+@pytest.mark.parametrize("tag", ["ImageWidth", "ImageLength", "TileWidth", "TileLength"])
+def test_a_tiff_with_a_size_of_zero_is_refused(direct, tag):
+    tile = (16, 16) if "Tile" in tag else None
+    tifffile.imwrite(direct / "a.tif", noise(channels=1), tile=tile)
+    with tifffile.TiffFile(direct / "a.tif", mode="r+") as file:
+        file.pages[0].tags[tag].overwrite(0)
+    assert "crashed" not in direct.errors("-r", SAME, "-o", "out", "a.tif")["a.tif"]
+
+
 def test_a_tile_counts_towards_the_memory_limit(direct):
     tifffile.imwrite(direct / "a.tif", noise(16, 16), tile=(16, 16), compression="zlib")
     with tifffile.TiffFile(direct / "a.tif", mode="r+b") as file:
         for name in ("TileWidth", "TileLength"):
             file.pages[0].tags[name].overwrite(1 << 20)
     assert "crashed" not in direct.errors("-r", SAME, "-o", "out", "a.tif")["a.tif"]
+
+
+@pytest.mark.parametrize("key", [b"ZTILE1  =", b"ZTILE2  =", b"ZNAXIS1 =", b"ZVAL1   ="])
+def test_a_compressed_fits_with_a_size_of_zero(direct, key):
+    data = bytearray(make("packed.fits", direct.work).read_bytes())
+    value = data.index(key) + len(key)
+    data[value : value + 21] = b"0".rjust(21)
+    (direct / "packed.fits").write_bytes(data)
+    assert "damaged" in direct.errors("-r", SAME, "-o", "out", "packed.fits")["packed.fits"]
+
+
+@pytest.mark.parametrize("card", range(1, 8))
+def test_a_fits_table_whose_first_cards_are_damaged(direct, card):
+    data = bytearray(make("packed.fits", direct.work).read_bytes())
+    at = data.index(b"XTENSION") + 80 * card
+    data[at : at + 80] = b"\x01\xf1" * 40
+    (direct / "packed.fits").write_bytes(data)
+    assert "damaged" in direct.errors("-r", SAME, "-o", "out", "packed.fits")["packed.fits"]
 
 
 def test_a_compressed_fits_that_states_a_huge_tile(direct):

@@ -7,7 +7,9 @@ import tifffile
 from astropy.io import fits
 from PIL import Image, ImageSequence
 
-from pictures import noise, scene
+from accuracy import assert_agrees
+from batching import wide_profile
+from pictures import grainy, noise, scene, to_unit
 
 
 @pytest.mark.parametrize("via", ["direct", "gimp"])
@@ -77,6 +79,28 @@ def test_fits_keeps_its_header_and_tables(direct):
             np.array_equal(result[0].data, cube[:, :-5, 10:]) and result[0].verify_checksum() == 1
         )
         assert result[0].header["OBJECT"] == "M31" and list(result[1].data["flux"]) == [1, 2]
+
+
+def test_upscale_streams_with_depth_alpha_and_profile(direct, engines):
+    pixels, own = grainy(900, 700, 4, "uint16"), wide_profile()
+    tifffile.imwrite(
+        direct / "a.tif",
+        pixels,
+        extrasamples=[2],
+        extratags=[(34675, 7, len(own), own)],
+        rowsperstrip=16,
+    )
+    direct.run("-r", "upscale scale=1.5", "--format", "png", "-o", "out", "a.tif")
+    result = cv2.imread(str(direct / "out/a.png"), cv2.IMREAD_UNCHANGED)[..., [2, 1, 0, 3]]
+    wanted = engines("cpu", 0).filter(pixels, "upscale scale=1.5")
+    assert_agrees(result, to_unit(wanted), 1 / 255)
+    assert Image.open(direct / "out/a.png").info["icc_profile"] == own
+
+
+def test_upscale_makes_a_palette_into_colours(direct):
+    Image.fromarray(scene(40, 50)).quantize(16).save(direct / "a.png")
+    direct.run("-r", "upscale", "-o", "out", "a.png")
+    assert len(Image.open(direct / "out/a.png").getcolors(10000)) > 100
 
 
 def test_a_file_that_cannot_be_cut_fails_alone(direct):

@@ -27,7 +27,7 @@ def test_the_doctor_says_which_memory_mode_runs_and_why(batch):
 
 def test_a_card_is_checked_on_every_filter_in_every_mode(batch, gimp):
     info = skip_without_gpu(gimp)
-    trials = ["every CUDA kernel", "many bands", "a selection", "a kept layer", "a cancel"]
+    trials = ["the CUDA kernels", "many bands", "a selection", "a kept layer", "a cancel"]
     names = [
         *(name for name, recipe in examples().items() if "file=" not in recipe),
         "histogram",

@@ -1,9 +1,10 @@
 """Times gimp-cuda-batch beside libvips with a process a core, and measures its memory.
 
-Both take the same JPEGs through the same work, and save them with the same settings. Each time is
+Both take the same files through the same work, and save them with the same settings. Each time is
 that of the whole command. It needs gimp-cuda-batch on the PATH, but no GIMP.
 """
 
+import io
 import json
 import os
 import re
@@ -15,74 +16,72 @@ import time
 from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from PIL import Image, ImageChops
+from PIL import Image, ImageCms
 from scipy import ndimage
 
-QUALITY = 90
-CHECKED = 16  # files whose pixels are compared
-GRAIN = 8  # levels of noise, which makes a file as large as a camera's
+from batch_inputs import CPUS, QUALITY, Inputs
+from rows import make_row, take_turns
+
+CHECKED = 4  # files whose pixels are compared
 PATCH = 384
-CPUS = sorted(os.sched_getaffinity(0))
+ROUNDS, PATIENCE_MS = 3, 4000
+SHARPEN = np.array([[0, -1, 0], [-1, 5, -1], [0, -1, 0]])
+LUMA = np.array([0.299, 0.587, 0.114])
+JPEG = f".jpg[Q={QUALITY},subsample_mode=on]"
 
 
 class Job(NamedTuple):
     name: str
-    recipe: str
-    fit: int
-    kernel: np.ndarray
+    files: int  # of every 256
+    kind: str = "JPEG"
+    fit: int = 2048  # the square that a picture is shrunk into before it is sharpened, or 0
+    cores: int = 0  # 0 for all
+    suffix: str = JPEG  # as libvips takes it
+    srgb: bool = False
+    backend: str = ""  # where it is not the environment's
 
 
-BINOMIAL = np.outer([1, 4, 6, 4, 1], [1, 4, 6, 4, 1])
-ROWS = "; ".join(" ".join(map(str, row)) for row in BINOMIAL)
 JOBS = [
-    Job("convolve 5x5", f"convolve kernel='{ROWS}' space=perceptual", 0, BINOMIAL),
-    Job(
-        "shrink and sharpen",
-        "resize width=2048 height=2048 convolve kernel=sharpen",
-        2048,
-        np.array([[0, -1, 0], [-1, 5, -1], [0, -1, 0]]),
-    ),
+    Job("web", 256),
+    Job("web, 4 cores", 256, cores=4),
+    Job("sharpen only", 256, fit=0),
+    Job("web with --srgb from Adobe RGB", 128, "Adobe RGB", srgb=True),
+    Job("web to WebP", 64, suffix=f".webp[Q={QUALITY}]"),
+    Job("web from progressive JPEG", 64, "progressive"),
+    Job("sharpen, PNG to PNG", 16, "PNG", fit=0, suffix=".png"),
+    # These two are short jobs, for which the batch chooses the CPU.
+    Job("web from 16-bit TIFF", 32, "TIFF", suffix=f".jpg[Q={QUALITY}]", backend="auto"),
+    Job("web, one JPEG", 1, backend="auto"),
+    Job("web, no card, 2 cores", 32, cores=2, backend="cpu"),
 ]
-FEW_CORES = 4
-# With many cores, the batch leaves the hardware decoder alone anyway.
-WAYS = {"ours": {}, "ours without the hardware decoder": {"GIMP_CUDA_HARDWARE_JPEG": "0"}}
 
 
-def make_inputs(photo, files, folder):
-    """The photograph at a different shift in each file."""
-    folder.mkdir()
-    paths = [folder / f"{i:04}.jpg" for i in range(files)]
-    grain = np.random.default_rng(0).standard_normal((*photo.shape[:2], 1), "f4") * GRAIN
-    grainy = Image.fromarray(np.clip(photo + grain, 0, 255).astype("u1"))
-
-    def make(i):
-        ImageChops.offset(grainy, i * 37, i * 11).save(paths[i], quality=QUALITY, subsampling=2)
-
-    with ThreadPoolExecutor(len(CPUS)) as pool:
-        list(pool.map(make, range(files)))
-    return paths
+def extension(job):
+    return job.suffix.split("[")[0][1:]
 
 
-def pinned(cores):
-    return ["taskset", "-c", ",".join(map(str, CPUS[:cores]))]
+def pinned(job):
+    return ["taskset", "-c", ",".join(map(str, CPUS[: job.cores or None]))]
 
 
-def ours(job, cores, inputs, out, variables):
-    env = ["env", *(f"{name}={value}" for name, value in variables.items())]
-    return [
-        [*pinned(cores), *env, "gimp-cuda-batch", "--json", "-r", job.recipe, "-o", out, inputs]
-    ]
+def ours(job, inputs, out):
+    recipe = f"resize width={job.fit} height={job.fit} " * bool(job.fit) + "convolve kernel=sharpen"
+    env = ["env", f"GIMP_CUDA_BACKEND={job.backend}"] * bool(job.backend)
+    options = ["--json", "--format", extension(job), *["--srgb"] * job.srgb]
+    return [[*pinned(job), *env, "gimp-cuda-batch", *options, "-r", recipe, "-o", out, *inputs]]
 
 
-def libvips(job, cores, inputs, out):
+def libvips(job, inputs, out):
     out.mkdir()
-    peer = [sys.executable, "-S", Path(__file__).with_name("vips_peer.py"), out, str(QUALITY)]
-    work = str(job.fit), " ".join(map(str, job.kernel.flat))
-    return [[*pinned(cores), *peer, *work, *inputs[i::cores]] for i in range(cores)]
+    peer = [sys.executable, "-S", Path(__file__).with_name("vips_peer.py"), out, job.suffix]
+    work = str(job.fit), "srgb" * job.srgb, " ".join(map(str, SHARPEN.flat))
+    n = min(len(CPUS[: job.cores or None]), len(inputs))
+    return [[*pinned(job), *peer, *work, *inputs[i::n]] for i in range(n)]
 
 
 def sample_memory(pid):
@@ -114,76 +113,70 @@ def timed(commands):
         printed = log.read()
     lines = [json.loads(line) for line in printed.splitlines() if line.startswith("{")]
     # A file that was filtered on the CPU instead would have a note.
-    if any(statuses) or any(line["notes"] for line in lines):
+    if any(statuses) or any("CPU" in note for line in lines for note in line["notes"]):
         raise RuntimeError(f"{commands[0][:8]} failed:\n{printed[-2000:]}")
     return end - start, samples, lines
 
 
-def corner(path, fit=0):
+def corner(path, fit=0, srgb=False):
     """The bottom right of a picture, which is there only if the whole file is."""
     with Image.open(path) as image:
         if fit:
             image.thumbnail((fit, fit), Image.LANCZOS, reducing_gap=None)
         width, height = image.size
-        return np.asarray(image.crop((width - PATCH, height - PATCH, width, height)), float)
+        patch = image.crop((width - PATCH, height - PATCH, width, height))
+        if srgb:
+            profiles = io.BytesIO(image.info["icc_profile"]), ImageCms.createProfile("sRGB")
+            patch = ImageCms.profileToProfile(patch, *profiles, renderingIntent=1)
+        return np.asarray(patch, float)
 
 
 def check(job, inputs, patches, folder):
-    """Every output must be whole. Some must be within JPEG's noise of what SciPy makes of their
-    `patches`, and much nearer to that than to the patch itself."""
-    for path in inputs:
-        with open(folder / path.name, "rb") as output:
-            output.seek(-2, os.SEEK_END)
-            if output.read() != b"\xff\xd9":
-                raise RuntimeError(f"{output.name} is cut short")
+    """Every output must be there. In luma, some must be within the compression's noise of what
+    SciPy makes of their `patches`, and much nearer to that than to the patch itself. Returns their
+    mean size.
+    """
+    outputs = {path: folder / f"{path.stem}.{extension(job)}" for path in inputs}
     with ThreadPoolExecutor(len(CPUS)) as pool:
-        results = pool.map(corner, (folder / path.name for path in patches))
+        results = pool.map(corner, (outputs[path] for path in patches))
     for (path, patch), result in zip(patches.items(), results):
-        wanted = ndimage.convolve(patch, job.kernel[..., None] / job.kernel.sum()).clip(0, 255)
-        error, change = (np.abs(result - other)[2:-2, 2:-2].mean() for other in (wanted, patch))
+        wanted = ndimage.convolve(patch, SHARPEN[..., None]).clip(0, 255)
+        error, change = (np.abs((result - x) @ LUMA)[2:-2, 2:-2].mean() for x in (wanted, patch))
         if error >= 0.6 * change:
-            raise RuntimeError(f"{folder / path.name} is wrong by {error:.2f} levels")
+            raise RuntimeError(f"{outputs[path]} is wrong by {error:.2f} levels")
+    return np.mean([output.stat().st_size for output in outputs.values()])
 
 
-def time_job(job, cores, inputs, patches, out):
-    def measure(commands):
-        seconds, samples, lines = timed(commands)
-        check(job, inputs, patches, out)
-        shutil.rmtree(out)
-        peaks = [peak for name, _, peak in samples if not name.startswith("gimp-cuda-work")]
-        result = {"seconds": round(seconds, 2), "peak_mb_a_process": round(max(peaks, default=0))}
-        return result | {
-            key: dict(Counter(line[key] for line in lines))
-            for key in ("decoder", "encoder")
-            if lines
-        }
-
-    row = {"work": job.name, "cores": cores, "libvips": measure(libvips(job, cores, inputs, out))}
-    for way, variables in list(WAYS.items())[: 2 if cores <= FEW_CORES else 1]:
-        row[way] = measure(ours(job, cores, inputs[0].parent, out, variables))
-        row[way]["times_libvips"] = round(row["libvips"]["seconds"] / row[way]["seconds"], 2)
-    print(json.dumps(row), flush=True)
-    return row
-
-
-def time_photographs(inputs, work, only):
-    # The first reading of the libraries is not timed, nor the writing of the inputs.
-    timed(ours(JOBS[0], 1, inputs[0], work / "warm", {}))
-    timed(libvips(JOBS[0], 1, inputs[:1], work / "warm-too"))
-    os.sync()
+def time_job(job, inputs, out):
     checked = inputs[:: -(-len(inputs) // CHECKED)]
-    for job in JOBS:
-        with ThreadPoolExecutor(len(CPUS)) as pool:
-            patches = dict(zip(checked, pool.map(corner, checked, [job.fit] * CHECKED)))
-        for cores in sorted({len(CPUS), min(len(CPUS), FEW_CORES)}, reverse=True):
-            if re.search(only, f"{job.name}, {cores} cores"):
-                yield time_job(job, cores, inputs, patches, work / "out")
+    with ThreadPoolExecutor(len(CPUS)) as pool:
+        patches = dict(zip(checked, pool.map(partial(corner, fit=job.fit, srgb=job.srgb), checked)))
+    facts = {"files": len(inputs), "input_mb": round(inputs[0].stat().st_size / 1e6, 1)}
+
+    def measure(way):
+        seconds, samples, lines = timed(way(job, inputs, out))
+        peaks = [peak for name, _, peak in samples if not name.startswith("gimp-cuda-work")]
+        facts[way.__name__] = {
+            "output_mb": round(check(job, inputs, patches, out) / 1e6, 2),
+            "peak_mb_a_process": round(max(peaks, default=0)),
+            "codecs": dict(Counter(f"{line['decoder']} {line['encoder']}" for line in lines)),
+        }
+        shutil.rmtree(out)
+        # Neither is to meet the other's writing, or the last worker as it leaves the card.
+        os.sync()
+        time.sleep(0.3)
+        return 1000 * seconds
+
+    times = take_turns(
+        {way.__name__: partial(measure, way) for way in (ours, libvips)}, ROUNDS, PATIENCE_MS
+    )
+    return make_row(job.name, times.pop("ours"), times) | {"facts": facts}
 
 
 def measure_growth(photo, files, work):
     """One server's megabytes early and late in a long job."""
-    make_inputs(photo[:PATCH, :PATCH], files, work / "many")
-    _, samples, lines = timed(ours(JOBS[0], 1, work / "many", work / "many-out", {}))
+    folder = Inputs(photo[:PATCH, :PATCH], work / "many").make("JPEG", files)[0].parent
+    _, samples, lines = timed(ours(Job("", 0, fit=0, cores=1), [folder], work / "many-out"))
     sizes = [size for name, size, _ in samples if name.startswith("gimp-cuda-dire")]
     early, late = (round(sizes[len(sizes) * fifth // 5], 1) for fifth in (2, 4))
     row = {"work": "memory", "files": len(lines), "early_mb": early, "late_mb": late}
@@ -195,9 +188,13 @@ def run(photo, files, only="", small_files=5000):
     """photo is an array of height x width x 3 bytes."""
     with tempfile.TemporaryDirectory() as name:
         work = Path(name)
-        inputs = make_inputs(photo, files, work / "in")
-        size = np.mean([path.stat().st_size for path in inputs])
-        yield {"work": "inputs", "files": files, "mb_a_file": round(size / 1e6, 1)}
-        yield from time_photographs(inputs, work, only)
+        inputs = Inputs(photo, work / "in")
+        # The first reading of the libraries is not timed.
+        for way in ours, libvips:
+            timed(way(JOBS[0], inputs.make("JPEG", 1), work / way.__name__))
+        for job in JOBS:
+            if re.search(only, job.name):
+                paths = inputs.make(job.kind, -(-job.files * files // 256))
+                yield time_job(job, paths, work / "out")
         if re.search(only, "memory"):
             yield measure_growth(photo, small_files, work)

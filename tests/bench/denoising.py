@@ -1,36 +1,33 @@
-"""How well each denoiser does on simulated cameras, as the mean PSNR in dB.
+"""How well each denoiser does on real photographs, as the mean PSNR in dB.
 
-It needs Debian's mate-backgrounds, for photographs beside scikit-image's; OpenCV; and G'MIC. Every
-peer is given, for each picture, the best of several strengths, which only the truth can tell."""
+GC_BENCH_NOISE names a folder of pairs: NAME_real is one exposure, and NAME_mean the mean of many.
+Those with one extension are a set. GC_BENCH_PHOTOS names a folder of clean photographs. The peers
+are OpenCV, scikit-image, G'MIC and GEGL, each at the strength that is best for the set."""
 
+import functools
+import os
 import subprocess
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
 from skimage.restoration import denoise_nl_means
 
-from camera import CAMERAS
 from driver import Engine
-from pictures import from_unit, photo, to_unit
-
-SIDE = 384
-BACKGROUNDS = Path("/usr/share/backgrounds/mate/nature")
-NATURE = ["Aqua", "Dune", "Garden", "LadyBird", "RainDrops", "Storm", "TwoWings", "Wood"]
+from pictures import from_unit, psnr, to_unit
 
 
-def photographs():
-    for name in ("astronaut", "chelsea", "coffee", "rocket"):
-        yield photo(SIDE, SIDE, name)
-    for name in NATURE:
-        image = Image.open(BACKGROUNDS / f"{name}.jpg").convert("RGB").reduce(2)
-        left, top = (image.width - SIDE) // 2, (image.height - SIDE) // 2
-        yield np.array(image.crop((left, top, left + SIDE, top + SIDE)))
+def read(path):
+    return np.array(Image.open(path).convert("RGB"))
 
 
-def psnr(result, truth):
-    return -10 * np.log10(np.mean((to_unit(result) - truth) ** 2) + 1e-12)
+def find(variable, pattern="*"):
+    if variable not in os.environ:
+        print(f"skipped: {variable} is not set")
+        return []
+    return sorted(Path(os.environ[variable]).glob(pattern))
 
 
 def opencv(noisy, strength):
@@ -48,53 +45,57 @@ def scikit_image(noisy, strength):
     )
 
 
-def gmic(noisy, strength):
+def by_command(noisy, command):
     with tempfile.TemporaryDirectory() as folder:
-        Image.fromarray(noisy).save(f"{folder}/in.png")
-        command = [
-            "gmic",
-            "v",
-            "0",
-            "in.png",
-            "denoise",
-            f"10,{strength * 255},5,9,1",
-            "round",
-            "cut",
-            "0,255",
-            "o",
-            "out.png",
-        ]
-        subprocess.run(command, cwd=folder, check=True)
-        return np.array(Image.open(f"{folder}/out.png"))
+        Image.fromarray(noisy).save(f"{folder}/in.png", compress_level=1)
+        subprocess.run(command.split(), cwd=folder, check=True, capture_output=True)
+        return read(f"{folder}/out.png")
 
 
-def best(method, noisy, truth):
-    """Climbs from the noise's true size, in steps of a quarter."""
-    tried = {}
+def gmic(noisy, strength):
+    return by_command(
+        noisy, f"gmic v 0 in.png denoise 10,{strength * 255},5,9,1 round cut 0,255 o out.png"
+    )
+
+
+def gimp(noisy, strength):
+    """Filters > Enhance > Noise Reduction."""
+    rounds = min(max(round(strength * 200), 1), 32)
+    return by_command(noisy, f"gegl in.png -o out.png -- gegl:noise-reduction iterations={rounds}")
+
+
+PEERS = {"GIMP": gimp, "OpenCV": opencv, "scikit-image": scikit_image, "G'MIC": gmic}
+
+
+def mean_score(results, pairs):
+    return round(np.mean([psnr(each, truth) for each, (_, truth) in zip(results, pairs)]), 2)
+
+
+def best(method, pairs):
+    """Climbs in steps of a half, and returns the results at the top."""
+
+    @functools.cache
+    def results(step):
+        with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
+            return list(pool.map(lambda pair: method(pair[0], 0.02 * 1.5**step), pairs))
 
     def score(step):
-        if step not in tried:
-            tried[step] = method(noisy, (to_unit(noisy) - truth).std() * 1.25**step)
-        return psnr(tried[step], truth)
+        return mean_score(results(step), pairs)
 
     step, way = 0, 1 if score(1) > score(0) else -1
-    while abs(step) < 12 and score(step + way) > score(step):
+    while score(step + way) > score(step):
         step += way
-    return tried[step]
+    return results(step)
 
 
-def results(cpu, noisy, truth):
-    return {
-        "untouched": noisy,
-        "denoise-photo": cpu.filter(noisy, "denoise-photo"),
-        "denoise": cpu.filter(noisy, "denoise"),
-        "denoise, best strength": best(
-            lambda pixels, s: cpu.filter(pixels, f"denoise strength={s}"), noisy, truth
-        ),
-        "OpenCV": best(opencv, noisy, truth),
-        "scikit-image": best(scikit_image, noisy, truth),
-        "G'MIC": best(gmic, noisy, truth),
+def compare(cpu, pairs):
+    """Each method's results for pairs of a noisy picture and its truth."""
+    ours = {
+        recipe: [cpu.filter(noisy, recipe) for noisy, _ in pairs]
+        for recipe in ("denoise-photo", "denoise")
     }
+    peers = {name: best(method, pairs) for name, method in PEERS.items()}
+    return {"untouched": [noisy for noisy, _ in pairs]} | ours | peers
 
 
 def show(row):
@@ -103,17 +104,14 @@ def show(row):
 
 
 def run():
+    sets = {}
+    for path in find("GC_BENCH_NOISE", "*_real.*"):
+        truth = read(path.with_name(path.name.replace("_real", "_mean")))
+        sets.setdefault(path.suffix, []).append((read(path), to_unit(truth)))
     with Engine({"GIMP_CUDA_BACKEND": "cpu"}) as cpu:
-        clean = [
-            psnr(cpu.filter(pixels, "denoise-photo"), to_unit(pixels)) for pixels in photographs()
-        ]
-        yield show({"work": "clean photographs", "denoise-photo": np.round(clean, 1).tolist()})
-        for name, camera in CAMERAS.items():
-            scores = []
-            for seed, pixels in enumerate(photographs()):
-                noisy, truth = camera.shoot(pixels, seed)
-                scores.append(
-                    {key: psnr(each, truth) for key, each in results(cpu, noisy, truth).items()}
-                )
-            means = {key: round(np.mean([each[key] for each in scores]), 2) for key in scores[0]}
-            yield show({"work": name} | means)
+        for suffix, pairs in sets.items():
+            scores = {name: mean_score(each, pairs) for name, each in compare(cpu, pairs).items()}
+            yield show({"work": f"{len(pairs)} pairs of {suffix}"} | scores)
+        if clean := list(map(read, find("GC_BENCH_PHOTOS"))):
+            scores = [psnr(cpu.filter(each, "denoise-photo"), to_unit(each)) for each in clean]
+            yield show({"work": "clean photographs", "denoise-photo": np.round(scores, 1).tolist()})

@@ -3,8 +3,9 @@
  *
  *   bench-kernels PIXELS TYPE CHANNELS WIDTH HEIGHT RESULT
  *
- * Each line of input is a command and its argument. The answer is a line of milliseconds, and the
- * file RESULT then holds a window of the output, or the counts. */
+ * Each line of input is a command and its argument; a command that ends in "!" is resident. The
+ * answer is a line of milliseconds, and the file RESULT then holds a window of the output, or the
+ * counts. */
 #include "stopwatch.cuh"
 
 #include "cuda/filters/registry.h"
@@ -65,8 +66,7 @@ void save_window(const Bench &bench, int height) {
 
 /* With @timed, runs the job again and again. Returns its counters, if it has any. */
 static GBytes *run_job(const Bench &bench, const GcChain *chain, int end, bool timed) {
-  GcJob job = {chain, end,   gc_chain_bounds(chain, end),       FALSE, 0, 0,
-               FALSE, FALSE, resident && end == chain->n_stages};
+  GcJob job = {chain, end, gc_chain_bounds(chain, end), FALSE, 0, 0, FALSE, FALSE, resident};
   GcPlan plan;
   size_t bytes = gc_job_measures(&job) ? gc_job_measures(&job)->n_counters * sizeof(uint64_t) : 0;
   size_t start = gc_align(bytes, GC_ARENA_ALIGN);
@@ -99,13 +99,19 @@ static GBytes *run_job(const Bench &bench, const GcChain *chain, int end, bool t
 }
 
 /* What a filter measures first is not timed: the histogram has rows of its own. */
-static void run_recipe(const Bench &bench, const std::string &text) {
+static void run_recipe(Bench bench, const std::string &text) {
   g_autoptr(GError) error = nullptr;
   g_autoptr(GcRecipe) recipe = gc_recipe_parse(text.c_str(), &error);
 
   require(recipe, error ? error->message : "");
   g_autoptr(GcChain) chain =
       gc_chain_new(recipe, &bench.in.format, bench.in.width, bench.in.height);
+  const GcRect size = gc_chain_bounds(chain, chain->n_stages);
+  const bool enlarges = size.w > bench.out.width || size.h > bench.out.height;
+  if (enlarges) {
+    bench.out = gc_view_make(nullptr, &bench.in.format, size, size.w, size.h);
+    MUST(cudaMalloc(reinterpret_cast<void **>(&bench.out.data), gc_view_bytes(&bench.out)));
+  }
   for (int i = 0; i <= chain->n_stages; i++) {
     if (i < chain->n_stages && !chain->stages[i].n_counters)
       continue;
@@ -113,7 +119,9 @@ static void run_recipe(const Bench &bench, const std::string &text) {
     if (i < chain->n_stages)
       gc_chain_conclude(chain, i, counters);
   }
-  save_window(bench, gc_chain_bounds(chain, chain->n_stages).h);
+  save_window(bench, size.h);
+  if (enlarges)
+    MUST(cudaFree(bench.out.data));
 }
 
 static void run_histogram(const Bench &bench, int bins) {
@@ -132,6 +140,22 @@ static void run_histogram(const Bench &bench, int bins) {
   for (const GcChannelHistogram &channel : histogram->channels)
     counts.insert(counts.end(), channel.counts, channel.counts + bins);
   save_result(counts.data(), counts.size() * sizeof(double));
+}
+
+/* Red, green and blue alone, as equalize and stretch count them, and as CUB does. */
+static void run_colour_counts(const Bench &bench) {
+  g_autoptr(GcRecipe) recipe = gc_recipe_parse("stretch", nullptr);
+  g_autoptr(GcChain) chain =
+      gc_chain_new(recipe, &bench.in.format, bench.in.width, bench.in.height);
+  g_autoptr(GBytes) counters = run_job(bench, chain, 0, true);
+  const auto *counts = static_cast<const GcCounts *>(chain->stages[0].state);
+  const auto *red = static_cast<const guint64 *>(g_bytes_get_data(counters, nullptr)) +
+                    counts->fine[GC_CHANNEL_RED];
+  std::vector<uint32_t> pixels(size_t(3) * counts->levels);
+
+  for (size_t i = 0; i < pixels.size(); i++)
+    pixels[i] = uint32_t(red[i] / counts->unit);
+  save_result(pixels.data(), pixels.size() * sizeof(uint32_t));
 }
 
 static Bench load(char **argv) {
@@ -175,11 +199,14 @@ int main(int argc, char **argv) {
   Bench bench = load(argv);
   result_path = argv[6];
   for (std::string command, argument; std::cin >> command && std::getline(std::cin, argument);) {
-    resident = command == "resident";
-    if (command == "recipe" || resident)
+    resident = command.back() == '!';
+    command.resize(command.size() - resident);
+    if (command == "recipe")
       run_recipe(bench, argument);
     else if (command == "histogram")
       run_histogram(bench, std::stoi(argument));
+    else if (command == "colours")
+      run_colour_counts(bench);
     else
       run_peer(bench, command, argument);
     std::cout << std::endl;

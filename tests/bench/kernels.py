@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from accuracy import assert_agrees, stated_bound
-from cases import COLUMNS, HEIGHT, ROWS, WIDTH, margin_of, picture, reference
+from cases import COLUMNS, ROWS, WIDTH, margin_of, picture, reference
 from driver import Engine
 from harness import BUILD
 from pictures import DTYPES, kernel_text, to_unit
@@ -46,7 +46,7 @@ class Card:
 
     def __init__(self, path, pixels, cap=None):
         self.pixels, self.result = pixels, path.with_name("result.raw")
-        shape = DTYPES.index(pixels.dtype.name), pixels.shape[2], WIDTH, HEIGHT
+        shape = DTYPES.index(pixels.dtype.name), *pixels.shape[::-1]
         self.process = subprocess.Popen(
             [PROGRAM, path, *map(str, shape), self.result],
             env=os.environ | ({"GIMP_CUDA_SHARED_KB": str(cap)} if cap else {}),
@@ -72,7 +72,7 @@ class Card:
 
     def window(self, columns=COLUMNS):
         rows = np.fromfile(self.result, self.pixels.dtype).reshape(ROWS.stop - ROWS.start, -1)
-        return rows[:, : self.pixels[0].size].reshape(len(rows), WIDTH, -1)[:, columns]
+        return rows[:, : WIDTH * self.pixels.shape[2]].reshape(len(rows), WIDTH, -1)[:, columns]
 
 
 def agrees(wanted, extra=0):
@@ -117,15 +117,15 @@ def filters(pixels):
     others = [
         recipe
         for name, recipe in layer_examples().items()
-        if name not in ("desaturate", "surface-blur")
+        if name not in ("desaturate", "surface-blur", "denoise-photo")
     ]
     for recipe in dict.fromkeys([*ALONE, *others]):
         yield re.sub(r" (matrix|points)='.*'| file=\S+", "", recipe), recipe, {}
 
 
-def our_runs(cards, right, recipe):
-    runs = {name: partial(card.time, right, "recipe", recipe) for name, card in cards.items()}
-    return runs | {"ours resident": partial(cards["ours"].time, right, "resident", recipe)}
+def our_runs(cards, right, argument, command="recipe"):
+    runs = {name: partial(card.time, right, command, argument) for name, card in cards.items()}
+    return runs | {"ours resident": partial(cards["ours"].time, right, f"{command}!", argument)}
 
 
 def filter_row(cards, cpu, recipe, peers):
@@ -157,19 +157,19 @@ def resize_row(cards, method):
     return take_turns(runs | {"NPP": peer}, ROUNDS)
 
 
-def histogram_row(cards, cpu, bins):
+def histogram_row(cards, cpu, bins, command):
     pixels = cards["ours"].pixels
     with cpu.new_layer(pixels) as layer:
         wanted = layer.histogram(bins)[0]
 
-    def ours(card):
+    def six(card):
         assert np.array_equal(np.fromfile(card.result).reshape(6, bins), wanted)
 
-    def cub(card):
+    def three(card):
         assert np.array_equal(np.fromfile(card.result, "uint32").reshape(3, bins), wanted[1:4])
 
-    runs = {name: partial(card.time, ours, "histogram", bins) for name, card in cards.items()}
-    return take_turns(runs | {"CUB": partial(cards["ours"].time, cub, "cub", bins)}, ROUNDS)
+    runs = our_runs(cards, six if command == "histogram" else three, bins, command)
+    return take_turns(runs | {"CUB": partial(cards["ours"].time, three, "cub", bins)}, ROUNDS)
 
 
 def noisy(dtype):
@@ -191,7 +191,10 @@ def run(folder, cpu, only):
                 else "ours": running.enter_context(Card(path, pixels, cap))
                 for cap in (None, *CAPS)
             }
-            rows = {"histogram": partial(histogram_row, cards, cpu, bins)}
+            rows = {
+                name: partial(histogram_row, cards, cpu, bins, command)
+                for name, command in (("histogram", "histogram"), ("histogram of RGB", "colours"))
+            }
             for method in ("lanczos3", "box"):
                 rows[f"resize to 2048, {method}"] = partial(resize_row, cards, method)
             for name, recipe, peers in filters(pixels):

@@ -18,13 +18,17 @@ import forwarding  # noqa: E402
 import in_core  # noqa: E402
 import kernels  # noqa: E402
 import latency  # noqa: E402
+import neural  # noqa: E402
+import object_steps  # noqa: E402
 import steps  # noqa: E402
+import upscaling  # noqa: E402
 from cases import picture  # noqa: E402
 from harness import BUILD, GIMP3, Gimp, make_profile  # noqa: E402
 
 PARTS = [
     "cold",
     "kernels",
+    "networks",
     "calls",
     "operations",
     "latency",
@@ -32,9 +36,11 @@ PARTS = [
     "batch",
     "steps",
     "denoising",
+    "upscaling",
+    "objects",
 ]
 if GIMP3:  # the others drive GIMP 2.10
-    PARTS = ["forwarding", "kernels", "latency", "batch"]
+    PARTS = ["forwarding", "kernels", "networks", "latency", "batch"]
 
 
 def main():
@@ -43,7 +49,9 @@ def main():
     parser.add_argument("--json", type=Path, default="bench.json", help="where the figures go")
     parser.add_argument("--no-stock", action="store_true", help="leave out GIMP's own filters")
     parser.add_argument(
-        "--only", default="", help="a pattern for the rows of calls, kernels, steps and batch"
+        "--only",
+        default="",
+        help="a pattern for the rows of calls, kernels, steps, batch and objects",
     )
     parser.add_argument("--files", type=int, default=256, help="how many files the batch has")
     options = parser.parse_args()
@@ -76,15 +84,18 @@ def main():
             "operations": lambda: in_core.run(folder, cpu, with_peers),
             "forwarding": lambda: forwarding.run(folder),
             "kernels": lambda: kernels.run(folder, cpu, options.only),
+            "networks": lambda: neural.run(folder),
             "latency": lambda: latency.run(folder, on_gpu),
             "cancel": cancelled,
             "batch": many_files,
             "steps": lambda: steps.run(options.only),
             "denoising": denoising.run,
+            "upscaling": upscaling.run,
+            "objects": lambda: object_steps.run(folder, options.only),
         }
         for part in options.parts or PARTS:
             print(f"\n{part}", flush=True)
-            if part in ("cold", "kernels") and not on_gpu:
+            if part in ("cold", "kernels", "networks") and not on_gpu:
                 print(f"skipped: {info['reason']}")
                 continue
             for row in runs[part]():

@@ -12,6 +12,7 @@ from skimage import exposure, filters, morphology, restoration
 
 from cases import picture
 from driver import Engine
+from registry import examples
 from rows import make_row, take_turns
 from samples import sample
 
@@ -93,8 +94,9 @@ def contests(vips):
     yield "subtract-background radius=50", part, by_colour(
         lambda plane: plane - restoration.rolling_ball(plane, radius=50)
     )
-    for recipe in ("denoise", "denoise-photo", "deconvolve"):
+    for recipe in ("denoise", "denoise-photo", "deconvolve", f"{examples()['develop']} grain=0.2"):
         yield recipe, whole, {}
+    yield "upscale", np.ascontiguousarray(whole[::2, ::2]), {}
 
 
 def run(only):

@@ -2,7 +2,7 @@
  *
  *   driver WORKER OWNER-PID */
 #include "engine/base/error.h"
-#include "engine/render/renderer.h"
+#include "engine/engine.h"
 #include "readers/picture.h"
 #include "tests/support/serve.h"
 
@@ -18,6 +18,7 @@ typedef struct {
 
 static GcEngine *engine;
 static GcRenderer *renderer;
+static GcRecipe *recipe;
 static gint64 render_time;
 static gboolean packed; /* the engine knows that the pixels are in memory, as a batch's does */
 static Source source = {.reads_left = -1, .writes_left = -1};
@@ -79,25 +80,28 @@ static void set_source(const int *n) {
                              .selection = {n[6], n[7], n[8], n[9]},
                              .read = read_pixels,
                              .read_mask = n[5] ? read_mask : NULL,
-                             .packed = packed ? source.pixels : NULL};
+                             .packed = packed ? source.pixels : NULL,
+                             .area = {0, 0, n[3], n[4]}};
   gc_source_changed(&source.source);
 }
 
 static void set_recipe(int length, GError **error) {
   g_autofree char *text = gc_take_bytes((size_t)length);
-  g_autoptr(GcRecipe) recipe = gc_recipe_parse(text, error);
 
+  g_clear_pointer(&recipe, g_ptr_array_unref);
+  recipe = gc_recipe_parse(text, error);
   gc_renderer_free(renderer);
   renderer = recipe ? gc_renderer_new(engine, recipe, &source.source, error) : NULL;
 }
 
 static void render(GcRect rect, GString *reply, GError **error) {
+  const GcFormat format = gc_recipe_result_format(recipe, &source.source.format);
   Sink sink = {.sink.write = write_pixels};
 
   /* What is not written is NaN, or white. */
-  g_string_set_size(reply, (size_t)rect.w * (size_t)rect.h * gc_pixel_bytes(&source.source.format));
+  g_string_set_size(reply, (size_t)rect.w * (size_t)rect.h * gc_pixel_bytes(&format));
   memset(reply->str, 0xff, reply->len);
-  gc_memory_sink_init(&sink.memory, &source.source.format, rect, reply->str);
+  gc_memory_sink_init(&sink.memory, &format, rect, reply->str);
   render_time = g_get_monotonic_time();
   gc_renderer_render(renderer, rect, packed ? &sink.memory.sink : &sink.sink, NULL, error);
   render_time = g_get_monotonic_time() - render_time;

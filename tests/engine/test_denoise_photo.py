@@ -1,4 +1,4 @@
-"""denoise-photo and the noise estimate: on simulated cameras, and the same on every back end."""
+"""denoise-photo and the noise estimate, on cameras that the training never saw."""
 
 import re
 
@@ -7,29 +7,13 @@ import pytest
 import skimage.data
 from PIL import Image, ImageDraw
 
-from accuracy import assert_close
 from camera import CAMERAS
-from pictures import from_unit, photo, to_unit
-from recipes import BORDERS, FORMATS
+from pictures import from_unit, grainy, photo, psnr, to_unit
 
 
 @pytest.fixture
 def cpu(engines):
     return engines("cpu", 0)
-
-
-def psnr(result, truth):
-    return -10 * np.log10(np.mean((to_unit(result) - truth) ** 2) + 1e-12)
-
-
-def grainy(height, width, channels=3, dtype="uint8", sigma=0.04):
-    values = to_unit(photo(height + 100, width + 150)[100:, 150:, : 1 if channels < 3 else 3])
-    values = values + np.random.default_rng(0).normal(0, sigma, values.shape)
-    if channels % 2 == 0:
-        values = np.dstack(
-            [values, np.clip(np.arange(height)[:, None] / 9 + np.zeros(width) - 1, 0, 1)]
-        )
-    return from_unit(values, dtype)
 
 
 @pytest.mark.parametrize("camera", CAMERAS)
@@ -55,7 +39,7 @@ def test_no_setting_beats_the_best_hand_set_denoise(cpu, camera):
 
 @pytest.mark.parametrize("name", ["astronaut", "chelsea", "coffee", "rocket"])
 def test_a_clean_photograph_stays(cpu, name):
-    assert psnr(cpu.filter(photo(name=name), "denoise-photo"), to_unit(photo(name=name))) > 42
+    assert psnr(cpu.filter(photo(name=name), "denoise-photo"), to_unit(photo(name=name))) > 45
 
 
 def test_a_drawing_stays_as_it_is(cpu):
@@ -102,35 +86,31 @@ def test_each_setting_does_its_part(cpu):
     assert removed("detail=0.5")[0] < 0.7 * luma < 0.7 * removed("luma=2")[0]
 
 
-@pytest.mark.parametrize("card", ["standin", "cuda"])
-@pytest.mark.parametrize("dtype, channels, linear", FORMATS[::2] + FORMATS[-1:])
-@pytest.mark.slow
-def test_the_back_ends_agree(engines, cpu, card, dtype, channels, linear):
-    """A linear layer's curve is rounded differently, which can change a choice among near ties."""
-    pixels = grainy(*((70, 75) if card == "standin" else (301, 403)), channels, dtype)
-    theirs, ours = (
-        each.filter(pixels, "denoise-photo", linear) for each in (cpu, engines(card, 0))
-    )
-    assert not np.array_equal(ours, pixels)
-    if linear:
-        assert psnr(ours, to_unit(theirs)) > 60
-    else:
-        assert_close(ours, to_unit(theirs))
+@pytest.mark.parametrize("sigma", [0.02, 0.08])
+@pytest.mark.parametrize("channels", [1, 3])
+def test_white_noise_goes_better_than_by_the_best_hand_set_denoise(cpu, channels, sigma):
+    pixels, truth = (grainy(200, 300, channels, sigma=each) for each in (sigma, 0))
+    tried = (cpu.filter(pixels, f"denoise strength={sigma * m}") for m in (0.8, 0.9, 1, 1.1))
+    best = max(psnr(each, to_unit(truth)) for each in tried)
+    assert psnr(cpu.filter(pixels, "denoise-photo"), to_unit(truth)) > best + 1
 
 
-@pytest.mark.parametrize("name", ["cpu", "cuda"])
-@pytest.mark.parametrize("border", BORDERS)
-@pytest.mark.slow
-def test_bands_and_chunks_change_no_bit(engines, name, border):
-    pixels, recipe = grainy(700, 530, 4, "uint16"), f"denoise-photo border={border}"
-    engine = engines(name, 0)
-    whole = engine.filter(pixels, recipe)
-    for x, y, width, height in ((0, 0, 1, 1), (301, 255, 17, 130), (499, 3, 31, 5)):
-        assert np.array_equal(
-            engine.render(x, y, width, height), whole[y : y + height, x : x + width]
-        )
-    assert np.array_equal(engines(name, 14).filter(pixels, recipe), whole)
-    assert np.array_equal(whole[..., 3], pixels[..., 3])
+@pytest.mark.parametrize("dtype, gain", [("uint16", 1 / 8), ("float32", 1 / 8), ("float32", 1.4)])
+def test_deep_pictures_may_be_dark_or_brighter_than_white(cpu, dtype, gain):
+    noisy, truth = CAMERAS["severe, no JPEG"].shoot(photo(200, 300, "chelsea"))
+    result = cpu.filter(from_unit(to_unit(noisy) * gain, dtype), "denoise-photo")
+    assert psnr(to_unit(result) / gain, truth) > psnr(noisy, truth) + 4
+
+
+@pytest.mark.parametrize("blank", [(0, 0, 0, 0), (0, 0, 0, 255), (255, 255, 255, 255)])
+def test_noise_goes_beside_a_blank_area_too(cpu, blank):
+    noisy, truth = CAMERAS["blotchy"].shoot(photo(200, 300, "chelsea"))
+    whole = np.dstack([noisy, np.full(noisy.shape[:2], 255, "uint8")])
+    framed, rim, near = whole.copy(), np.s_[:, 100:110, :3], np.s_[:, 110:140, :3]
+    framed[:, :100] = blank
+    usual, now = (cpu.filter(each, "denoise-photo") for each in (whole, framed))
+    assert psnr(now[near], truth[near]) > psnr(usual[near], truth[near]) - 0.5
+    assert psnr(now[rim], truth[rim]) > psnr(noisy[rim], truth[rim]) + 1
 
 
 def test_hidden_colour_and_nan_do_not_spread(cpu):

@@ -12,7 +12,7 @@ from registry import RESHAPING, examples
 
 
 def test_every_filter_has_an_oracle_and_a_case():
-    """Block matching has no oracle to the last bit, and the other two have a file of their own."""
+    """The networks, resize and crop have files of their own."""
     assert set(examples()) - {"denoise-photo", *RESHAPING} == set(oracle.FILTERS) <= set(RECIPES)
 
 

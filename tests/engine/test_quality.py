@@ -5,7 +5,7 @@ import pytest
 from skimage.restoration import denoise_nl_means
 
 import oracle
-from pictures import from_unit, photo, to_unit
+from pictures import from_unit, photo, psnr, to_unit
 
 PHOTOS = ["astronaut", "chelsea", "coffee"]
 
@@ -15,15 +15,12 @@ def cpu(engines):
     return engines("cpu", 0)
 
 
-def psnr(result, truth):
-    return -10 * np.log10(np.mean((result - truth) ** 2))
-
-
 @pytest.mark.parametrize("sigma", [0.03, 0.08])
 @pytest.mark.parametrize("name", PHOTOS)
+@pytest.mark.parametrize("size", [(300, 400), ()], ids=["part", "whole"])
 @pytest.mark.slow
-def test_denoise_with_its_defaults_matches_scikit_image(cpu, name, sigma):
-    truth = to_unit(photo(300, 400, name))
+def test_denoise_with_its_defaults_matches_scikit_image(cpu, size, name, sigma):
+    truth = to_unit(photo(*size, name=name))
     noisy = from_unit(truth + np.random.default_rng(0).normal(0, sigma, truth.shape), "uint8")
     # With the true noise level, and the better of the two widths that its manual suggests.
     theirs = max(

@@ -7,19 +7,11 @@ from PIL import Image
 from accuracy import assert_close
 from driver import EngineError
 from layer import Layer
+from oracle_develop import mitchell_matrix
 from pictures import DTYPES, noise, scene
 from recipes import FORMATS
 
 PILLOW = {"lanczos3": Image.LANCZOS, "box": Image.BOX, "nearest": Image.NEAREST}
-
-
-def mitchell_matrix(inputs, outputs):
-    """Pillow has no such filter. Mitchell and Netravali's cubic, with B = C = 1/3."""
-    step = inputs / outputs
-    d = np.abs(np.arange(inputs) + 0.5 - (np.arange(outputs)[:, None] + 0.5) * step) / max(step, 1)
-    near, far = np.polyval([7, -12, 0, 16 / 3], d), np.polyval([-7 / 3, 12, -20, 32 / 3], d)
-    weights = np.where(d < 1, near, np.where(d < 2, far, 0))
-    return weights / weights.sum(1, keepdims=True)
 
 
 def limited(values, outputs, weights, window):
@@ -137,7 +129,7 @@ def test_linear_light_draws_no_outline(engine, scale, method):
         pixels = np.full((200, 200, 3), ground, "uint8")
         pixels[70:130, 70:130] = 255
         pillow = Image.fromarray(pixels).resize([round(200 * scale)] * 2, Image.LANCZOS)
-        assert engine.filter(pixels, recipe).min() >= min(np.min(pillow), 0.95 * ground) - 1
+        assert engine.filter(pixels, recipe).min() >= min(int(np.min(pillow)), 0.95 * ground) - 1
     light = np.full((200, 200, 3), 0.2, "float32")
     light[90:94, 90:94] = 500
     assert engine.filter(light, recipe, True).min() >= 0.16

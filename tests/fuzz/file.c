@@ -3,7 +3,8 @@
 #include "fuzz.h"
 
 #include "batch/codecs/vips.h"
-#include "batch/direct/file.h"
+#include "batch/direct/costs.h"
+#include "batch/direct/delivery.h"
 #include "batch/picture/bytes.h"
 #include "batch/plan/files.h"
 #include "batch/server/engine.h"
@@ -51,6 +52,10 @@ static gboolean go_on(G_GNUC_UNUSED double fraction, G_GNUC_UNUSED gpointer data
 const GcProgress gc_server_progress = {.report = go_on};
 
 void gc_server_engine_start(void) {
+}
+
+const char *gc_server_engine_why_no_card(void) {
+  return "no card";
 }
 
 GcEngine *gc_server_engine(void) {
@@ -129,6 +134,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   g_autofree char *output = g_strdup_printf("%s/output.%s", folder, jobs[job].format ?: "same");
   g_autoptr(GcRecipe) recipe = jobs[job].recipe ? gc_recipe_parse(jobs[job].recipe, NULL) : NULL;
   g_auto(GcFileRequest) request = {.input = input,
+                                   .message = &(GcBatchMessage){0},
                                    .image = output,
                                    .convert = jobs[job].format != NULL,
                                    .output = jobs[job].output,
@@ -147,7 +153,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
   g_auto(GcFilePlan) plan = {0};
   const gboolean done = source && gc_file_plan_init(&plan, &request, source, recipe, &error) &&
                         gc_file_plan_check_memory(&plan, MEMORY_MB, &error) &&
-                        gc_direct_convert(&plan, &error);
+                        gc_deliver(&plan, recipe, &error);
 
   g_assert_true(done != (error && *error->message));
   g_assert_true(done == (g_unlink(output) == 0));

@@ -32,7 +32,7 @@ static gboolean is_tiny(const GcChain *chain) {
 static void run(const GcJob *job, const uint8_t *data, size_t size) {
   const GcChain *chain = job->chain;
   size_t bytes = (size_t)chain->width * (size_t)chain->height * gc_pixel_bytes(&chain->format);
-  g_autofree guint8 *in = g_malloc(bytes), *out = g_malloc(bytes);
+  g_autofree guint8 *in = g_malloc(bytes), *out = g_malloc(2 * bytes); /* room for alpha */
   gint64 deadline = g_get_monotonic_time() + 50 * G_TIME_SPAN_MILLISECOND;
   GcProgress progress = {is_in_time, &deadline};
   GcSource source;
@@ -43,7 +43,7 @@ static void run(const GcJob *job, const uint8_t *data, size_t size) {
     in[i] = data[i % size];
   gc_memory_source_init(&source, &chain->format, chain->width, chain->height, in);
   source.read_mask = read_mask;
-  gc_memory_sink_init(&sink, &chain->format, job->area, out);
+  gc_memory_sink_init(&sink, &chain->result, job->area, out);
   gc_pass_init(&pass);
   pass.job = job;
   pass.source = &source;

@@ -10,12 +10,14 @@ import oracle
 from accuracy import assert_close, stated_bound
 from harness import WORKER, PdbError
 from pictures import DTYPES, from_unit, random_kernel, scene, to_unit
-from registry import RESHAPING, examples, list_filters, span_of
+from registry import OBJECTS, RESHAPING, examples, list_filters, span_of
 from rig import OVERLAPPED_ROWS, Rig
 
 pytestmark = pytest.mark.slow
 
-FILTERS = {name: values for name, values in list_filters().items() if name not in RESHAPING}
+FILTERS = {
+    name: values for name, values in list_filters().items() if name not in RESHAPING + OBJECTS
+}
 SEEDS = range(4)
 
 
@@ -35,13 +37,13 @@ def draw_value(rng, allowed, largest):
         return f"'0 {rng.random()}; {rng.uniform(0.2, 0.8)} {rng.random()}; 1 {rng.random()}'"
     if "rows" in allowed:
         return random_kernel(3, rng.randint(3, 4), -0.5, rng.randrange(99))
-    return None if "path" in allowed else rng.choice(allowed.split(", "))
+    return None if "path" in allowed or "text" in allowed else rng.choice(allowed.split(", "))
 
 
 def draw_recipe(rng, name, largest):
     """Thresholds and ranks can flip on rounding, so the filter comes first, where its input is
     exact. A blur may follow, whose margin makes the filter work beyond each band."""
-    words = [examples()[name] if "file=" in examples()[name] else name]
+    words = [name, *re.findall(r"file=\S+", examples()[name])]
     for key, default, allowed in FILTERS[name]:
         value = draw_value(rng, allowed, largest)
         if value is not None and (default or rng.random() < 0.6):
@@ -119,10 +121,7 @@ def test_bands_and_back_ends_agree(rig, backend, name, seed):
     if choice != "cpu":
         rig.settings(choice)
         whole = run(rig, *job, recipe)
-        if name == "denoise-photo" and linear:  # its bound there is 60 dB
-            assert np.mean((to_unit(whole) - to_unit(reference)) ** 2) < 1e-6
-        else:
-            assert_close(whole, to_unit(reference), 2 * stated_bound(recipe), times=2)
+        assert_close(whole, to_unit(reference), 2 * stated_bound(recipe), times=2)
     banded = rig.in_least_memory(lambda: run(rig, *job, recipe), backend=choice)
     assert_close(banded, to_unit(whole), times=2)
     assert np.isfinite(reference).all() and not rig.logged("violation")

@@ -8,6 +8,7 @@ import pytest
 from PIL import Image
 
 from batching import INVERT, noise, read, write
+from gui import wait_to_see
 from harness import BUILD, PdbError, processes_with, wait_until
 from marks import needs_display
 
@@ -179,8 +180,8 @@ def test_messages_name_its_controls_and_the_files_that_are_left_out(gui, photos)
 
     write(photos / "below/a.png", noise())
     window = set_up(gui, photos, photos.parent / "out")
-    fill(window, "alt+n", "{stem} --srgb {size}")
-    wait_until(lambda: has('“Name” is "{stem} --srgb {size}"'))
+    fill(window, "alt+n", "{stem} --srgb {sise}")
+    wait_until(lambda: has('“Name” is "{stem} --srgb {sise}"'))
     window.keys("ctrl+a", "BackSpace", "alt+r")
     wait_until(lambda: has("Subfolders need “Include subfolders”."))
 
@@ -200,4 +201,32 @@ def test_attachments_can_be_kept(gui, photos, tmp_path):
     gui.expect("1 done, 0 skipped, 0 failed")
     assert (tmp_path / "out/a.jpg").read_bytes().endswith(video)
     window.keys("alt+w")
+    gui.finish(window)
+
+
+def test_a_preview_and_a_delivery(gui, photos, tmp_path):
+    def press(label):
+        gui.click(gui.find("gimp-cuda", lambda w: w.text == label and w.sensitive))
+
+    def enter(tip, text):
+        gui.click(gui.find("gimp-cuda", lambda w: w.type == "GtkEntry" and tip in w.tooltip))
+        return window.focus().type(text)
+
+    first = write(photos / "a.png", noise())
+    write(photos / "b.png", noise()[::-1])
+    window = set_up(gui, photos, tmp_path / "out")
+    press("Preview")
+    wait_to_see(gui.screen.window("Preview"), 255 - first)
+    press("Next File")
+    line_with(gui, "b.png")
+    gui.screen.window("Preview").close_with("Escape")
+    gui.expect("Not run yet")
+    assert not (tmp_path / "out").exists()
+
+    press("Delivery")
+    enter("2048,1024", "16,8")
+    enter("copyright line", "<mine>").keys("alt+r")
+    gui.expect("2 done, 0 skipped, 0 failed")
+    assert files(tmp_path / "out") == ["a-16.png", "a-8.png", "b-16.png", "b-8.png"]
+    assert Image.open(tmp_path / "out/b-8.png").getexif()[33432] == "<mine>"
     gui.finish(window)

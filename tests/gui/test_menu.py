@@ -15,7 +15,7 @@ from backends import hold_to
 from desk import Desk
 from driver import Engine
 from gui import wait_to_see
-from harness import wait_until
+from harness import GIMP3, Layer, wait_until
 from marks import gimp3_only, needs_display
 from menu import SUBMENUS, entries
 from pictures import from_unit, photo, to_unit
@@ -218,6 +218,30 @@ def test_recipe(desk):
     desk.press(entry, dialog, "OK")
     see_undo_and_repeat(desk, layer, expect(recipe))
     assert_result(layer.get(), recipe)
+    hand_back(desk, display)
+
+
+@with_a_card_too
+def test_upscale(desk, engines):
+    entry, layer = entries()["Upscale"], desk.new_layer(PIXELS)
+    listing = "gimp-get-images" if GIMP3 else "gimp-image-list"
+    display, known = desk.show(layer), set(desk.call(listing)[1])
+    dialog = desk.choose(layer, entry).keys("alt+w")
+    for scale in (4, 1.5, 3):
+        wanted = to_unit(engines("cpu", 0).filter(PIXELS, f"upscale scale={scale}"))
+        desk.set_number(entry, dialog, entry.numbers[0], scale)
+        size = f"{64 * scale:g} x {48 * scale:g} pixels"
+        desk.expect(f"OK makes a new image of {size}, from all layers.")
+        see(dialog, wanted)
+    desk.press(entry, dialog, "OK")
+    [image] = set(desk.call(listing)[1]) - known
+    result = Layer(desk, image, desk.call("gimp-image-get-layers", image)[1][0])
+    assert_agrees(result.get(), wanted)
+    assert np.array_equal(layer.get(), PIXELS)
+    see(desk.image_window(result), wanted)
+    desk.call("gimp-image-clean-all", image)
+    desk.image_window(result).keys("ctrl+w")
+    wait_until(lambda: image not in desk.call(listing)[1])
     hand_back(desk, display)
 
 

@@ -12,7 +12,7 @@ from accuracy import assert_close
 from harness import BUILD, SOURCE, make_profile, run_script_fu
 from marks import gimp2_only
 from pictures import from_unit, scene
-from registry import examples
+from registry import all_examples
 
 
 def test_the_reference_is_current():
@@ -23,7 +23,7 @@ def test_the_reference_is_current():
 def test_the_reference_says_first_when_to_use_each_filter():
     openings = re.findall(r"^## (.*)\n\n(.*)", (SOURCE / "docs/filters.md").read_text(), re.M)
     assert [name for name, text in openings if re.fullmatch(r"Use it [^.`]+\.", text)] == list(
-        examples()
+        all_examples()
     )
 
 

@@ -11,6 +11,7 @@ from operations import MODULE
 PLUG_IN = {
     "gimp-cuda",
     "gimp-cuda-direct",
+    "gimp-cuda-fetch",
     "gimp-cuda-ui.so",
     *(file.name for file in (WORKER, MODULE) if file.exists()),
     *(f"icons/{path.name}" for path in SOURCE.glob("icons/*.svg")),

@@ -103,6 +103,13 @@ def test_it_takes_the_development_files_of_the_systems_gimp(machine, version, wa
     assert machine.run("packages")[-1].endswith(f"--no-remove {wanted}")
 
 
+def test_it_takes_libheifs_codecs_too_where_they_are_packages(machine):
+    wanted = "libheif-plugin-libde265", "libheif-plugin-x265", "libgimp-3.0-dev"
+    machine.lacks(*wanted)
+    machine.offers("3.0.4-3", "1.19.8-1")
+    assert machine.run("packages")[-1].endswith(f"--no-remove {' '.join(wanted)}")
+
+
 def test_a_system_that_offers_no_gimp(machine):
     machine.lacks("gimp")
     machine.offers("(none)")

@@ -18,7 +18,6 @@ tests_standin_gimp_cuda_worker_SOURCES = cuda/worker/worker.c
 tests_standin_gimp_cuda_worker_CPPFLAGS = $(WORKER_CPPFLAGS)
 tests_standin_gimp_cuda_worker_DEPENDENCIES = $(STANDIN_OBJECTS) libworker.a $(ENGINE_WITHOUT_READERS) tests/standin/libstandin.a
 tests_standin_gimp_cuda_worker_LDADD = $(tests_standin_gimp_cuda_worker_DEPENDENCIES) $(GLIB_LIBS) -lstdc++ -lm
-tests_standin_gimp_cuda_worker_LDFLAGS = -rdynamic
 tests_standin_misuse_SOURCES = tests/standin/misuse.cc
 tests_standin_misuse_CPPFLAGS = $(WORKER_CPPFLAGS)
 tests_standin_misuse_LDADD = tests/standin/libstandin.a
@@ -30,16 +29,6 @@ tests_standin_no_unified_gimp_cuda_worker_CPPFLAGS = $(WORKER_CPPFLAGS) -include
 tests_standin_no_unified_gimp_cuda_worker_DEPENDENCIES = $(tests_standin_gimp_cuda_worker_DEPENDENCIES)
 tests_standin_no_unified_gimp_cuda_worker_LDADD = $(tests_standin_gimp_cuda_worker_LDADD)
 
-# The worker loads this, and lends it the rest of the stand-in.
-if HAVE_NVJPEG
-check_PROGRAMS += tests/standin/nvjpeg.so
-tests_standin_nvjpeg_so_SOURCES = tests/standin/nvjpeg.cc
-tests_standin_nvjpeg_so_CPPFLAGS = $(WORKER_CPPFLAGS) $(CODECS_CFLAGS)
-tests_standin_nvjpeg_so_CXXFLAGS = $(AM_CXXFLAGS) -fPIC
-tests_standin_nvjpeg_so_LDFLAGS = -shared
-tests_standin_nvjpeg_so_LDADD = -ljpeg
-endif
-
 check_PROGRAMS += tests/standin/ask-engine
 tests_standin_ask_engine_LDADD = $(ENGINE_LIBS)
 
@@ -50,6 +39,7 @@ tests/standin/%.host.o: cuda/%.cu
 		-include $(srcdir)/tests/standin/language.h -MMD -MP -c -x c++ $< -o $@
 
 tests/standin/filters/maps.host.o tests/standin/filters/points.host.o: generated/maps.h
+tests/standin/filters/loops.host.o: generated/loops.h
 
 -include $(STANDIN_OBJECTS:.o=.d)
 CLEANFILES += $(STANDIN_OBJECTS) $(STANDIN_OBJECTS:.o=.d)

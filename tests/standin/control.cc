@@ -35,7 +35,6 @@ void choose_card(std::map<std::string, std::string> &settings) {
 }
 
 __attribute__((constructor)) void set_defaults() {
-  setenv("GIMP_CUDA_NVJPEG", "libnvjpeg-absent.so", 0);
   setenv("GIMP_CUDA_CHECK_SECONDS", "2000000000", 0);
 }
 

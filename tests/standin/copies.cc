@@ -71,11 +71,13 @@ cudaError_t cudaMemcpy2DAsync(void *to, size_t to_pitch, const void *from, size_
                               size_t width, size_t height, cudaMemcpyKind direction,
                               cudaStream_t stream) {
   ENTER;
-  Kind lesser = std::min(kind_of(to, (height - 1) * to_pitch + width),
-                         kind_of(from, (height - 1) * from_pitch + width));
-  if (width > std::min(to_pitch, from_pitch) || lesser < Kind::MAPPED)
+  Kind target = kind_of(to, (height - 1) * to_pitch + width);
+  Kind lesser = std::min(target, kind_of(from, (height - 1) * from_pitch + width));
+  if (width > std::min(to_pitch, from_pitch) || target < Kind::MAPPED)
     violation("a copy of rows that are not on the card");
-  if (direction != (lesser == Kind::MAPPED ? cudaMemcpyDefault : cudaMemcpyDeviceToDevice))
+  if (lesser == Kind::PAGEABLE && is_on_stack(from))
+    violation("an asynchronous copy from the stack");
+  if (direction != (lesser <= Kind::MAPPED ? cudaMemcpyDefault : cudaMemcpyDeviceToDevice))
     violation("a copy in the wrong direction");
   enqueue(stream, [=] {
     for (size_t y = 0; y < height; y++)

@@ -61,6 +61,22 @@ inline uint32_t __byte_perm(uint32_t a, uint32_t b, uint32_t selector) {
   return result;
 }
 
+inline uint32_t __funnelshift_l(uint32_t low, uint32_t high, uint32_t shift) {
+  return uint32_t((uint64_t(high) << 32 | low) << shift % 32 >> 32);
+}
+
+inline uint32_t __funnelshift_r(uint32_t low, uint32_t high, uint32_t shift) {
+  return uint32_t((uint64_t(high) << 32 | low) >> shift % 32);
+}
+
+inline uint32_t __umulhi(uint32_t a, uint32_t b) {
+  return uint32_t(uint64_t(a) * b >> 32);
+}
+
+inline int __clz(int value) {
+  return value ? __builtin_clz(value) : 32;
+}
+
 using std::max, std::min;
 
 inline uint32_t __vminu2(uint32_t a, uint32_t b) {

@@ -26,10 +26,6 @@
  *   evicts=1, leaves-mb=N            before each question about free memory, another program has
  *                                    pushed all managed memory off the card, and left so much free
  *   managed-corrupts=BITS            flips those in each byte that is copied from it
- *   jpeg-hardware=0                  the card has no hardware decoder
- *   jpeg-group-ms=N                  what that takes for a group of files
- *   jpeg-off-by=N                    what its decoder adds to each luma sample
- *   jpeg-own-tables=1                its encoder ignores the tables that it is given
  *   log-launches=1                   logs each kernel's address less gc_shared_memory's, and its
  *                                    blocks and shared bytes
  *   log-calls=1                      logs the name of each kind of call that is made
@@ -38,7 +34,7 @@
  *                                    allocation and migration of managed memory
  *
  * The check of unified memory takes seconds here, so it waits for ever unless the environment has
- * GIMP_CUDA_CHECK_SECONDS. There is no nvJPEG unless GIMP_CUDA_NVJPEG names that of nvjpeg.cc.
+ * GIMP_CUDA_CHECK_SECONDS.
  */
 #pragma once
 

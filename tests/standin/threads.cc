@@ -25,6 +25,7 @@ constexpr unsigned MAX_THREADS = 1024;
 
 struct Thread {
   jmp_buf place;
+  void *stack;
   bool started, waiting;
 };
 
@@ -53,7 +54,8 @@ __attribute__((noinline)) void start(Thread &thread) {
 
   thread.started = true;
   getcontext(&context);
-  context.uc_stack = {malloc(STACK_BYTES), 0, STACK_BYTES};
+  thread.stack = malloc(STACK_BYTES);
+  context.uc_stack = {thread.stack, 0, STACK_BYTES};
   makecontext(&context, serve, 0);
   if (!_setjmp(scheduler))
     setcontext(&context);

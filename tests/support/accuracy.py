@@ -14,6 +14,8 @@ def stated_bound(recipe):
     """What the filters of a recipe state beyond the common bound."""
     bound = 0
     for name, arguments in oracle.parse(recipe):
+        if name in ("denoise-photo", "upscale"):
+            bound += 0.5 / 255  # each back end's half of what may lie between them
         if name in ("gaussian-blur", "unsharp-mask"):
             wide = max(arguments.get("sigma", 0), arguments.get("sigma_y", 0)) > 10
             bound += wide * 1e-3 * (arguments.get("amount", 0.5) if name == "unsharp-mask" else 1)

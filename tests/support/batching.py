@@ -15,6 +15,7 @@ from harness import (
     BUILD,
     STANDIN,
     console_with,
+    is_killed,
     processes_with,
     profile_variables,
     wait_until,
@@ -50,6 +51,7 @@ class Batch:
             "XDG_DATA_HOME": str(profile / "data"),
             "XDG_CACHE_HOME": str(profile / "cache"),  # GIMP starts faster with babl's cache
             "LANG": "C.UTF-8",
+            "GIMP_CUDA_SHORT_MS": "0",  # or no job of a test would be worth a card
             "PATH": f"{BUILD}:{os.environ['PATH']}",
         }
 
@@ -128,8 +130,9 @@ class Batch:
         return sorted(str(p.relative_to(root)) for p in root.rglob("*") if not p.is_dir())
 
     def processes(self):
-        """The name of every living process that this object started, by its number."""
-        return processes_with(f"TMPDIR={self.temp}")
+        """The name of every process that this object started and nobody has killed, by number."""
+        found = processes_with(f"TMPDIR={self.temp}")
+        return {pid: name for pid, name in found.items() if not is_killed(pid)}
 
     def scratch_folders(self):
         return list(self.temp.glob("gimp-cuda-batch-*"))

@@ -92,7 +92,7 @@ def interpolate(mosaic, sites):
     return np.where(sites, mosaic, sums / [4, 8, 4])
 
 
-# From mild noise to severe, with and without JPEG. None of them was used in tuning.
+# From mild noise to severe, with and without JPEG. No network was trained on them.
 CAMERAS = {
     "mild, no JPEG": Camera(3000, contrast=0.2, sharpen=0.3, chroma_reduction=(0.5, 1)),
     "moderate": Camera(

@@ -22,6 +22,7 @@ import numpy as np
 SOURCE = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("GC_BUILD_DIR", SOURCE / "build")).resolve()
 WORKER = Path(os.environ.get("GC_WORKER", BUILD / "gimp-cuda-worker"))
+os.environ.setdefault("GIMP_CUDA_MODELS", str(BUILD / "tests/models"))
 STANDIN = BUILD / "tests/standin/gimp-cuda-worker"
 DEFINED = dict(re.findall(r"^#define (\w+) (.*)", (BUILD / "config.h").read_text(), re.M))
 # The GIMPs that a plug-in was built for, by their major versions. The tests drive the first.
@@ -80,6 +81,15 @@ def processes_with(variable):
             if f"{variable}\0".encode() in (folder / "environ").read_bytes():
                 found[int(folder.name)] = (folder / "comm").read_text().strip()
     return found
+
+
+def is_killed(pid):
+    """Whether it has been sent SIGKILL. The system may take a while longer to clear it away."""
+    try:
+        pending = re.search(r"^ShdPnd:\s*(\w+)", Path(f"/proc/{pid}/status").read_text(), re.M)[1]
+    except OSError:
+        return True
+    return bool(int(pending, 16) >> (signal.SIGKILL - 1) & 1)
 
 
 def has_card():
@@ -141,7 +151,8 @@ def make_profile(folder, worker=WORKER, gimprc=""):
         if GIMP3:
             (folder / OPERATIONS).parent.mkdir(parents=True)
             (folder / OPERATIONS).symlink_to("../../../plug-ins/gimp-cuda/gimp-cuda-gegl.so")
-    for extra in (WINDOWS, BUILD / "gimp-cuda-direct", BUILD / "locale", SOURCE / "icons"):
+    built = (BUILD / name for name in ("gimp-cuda-direct", "gimp-cuda-fetch", "locale"))
+    for extra in (WINDOWS, *built, SOURCE / "icons"):
         if extra.exists():
             (home / extra.name).symlink_to(extra)
     for helper in ("test-driver", "test-floor"):

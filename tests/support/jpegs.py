@@ -2,8 +2,12 @@
 
 import io
 import struct
+import subprocess
 
 from PIL import Image
+
+# As cjpeg names them: grey, 4:4:4, 4:2:2, 4:4:0 and 4:2:0.
+SAMPLINGS = ["-grayscale", "-sample 1x1", "-sample 2x1", "-sample 1x2", "-sample 2x2"]
 
 
 def jpeg_segments(path):
@@ -19,6 +23,18 @@ def with_segments(jpeg, *segments):
 def encoded(pixels, *how, **options):
     Image.fromarray(pixels).save(memory := io.BytesIO(), *how, **options)
     return memory.getvalue()
+
+
+def cjpeg(pixels, options):
+    command = ["cjpeg", *options.split()]
+    return subprocess.run(
+        command, input=encoded(pixels, "PPM"), capture_output=True, check=True
+    ).stdout
+
+
+def scan_of(jpeg):
+    """From the last scan's header to the end."""
+    return jpeg[jpeg.rindex(b"\xff\xda") :]
 
 
 def camera_exif(orientation):

@@ -47,6 +47,7 @@ class Layer:
     selection: np.ndarray
     stored_linear: bool
     steps: float  # from black to white; floats count as 8 bits do
+    dtype: np.dtype = None  # in which it is stored
 
     @classmethod
     def of(cls, pixels, linear=False, selection=None):
@@ -62,6 +63,7 @@ class Layer:
             ones if selection is None else selection.reshape(ones.shape),
             linear,
             np.iinfo(pixels.dtype).max if pixels.dtype.kind == "u" else 255,
+            pixels.dtype,
         )
 
     def values(self):

@@ -60,5 +60,4 @@ MODES = ["explicit", pytest.param("unified", marks=needs_unified)]
 
 HAVE_JXL = "HAVE_JXL" in DEFINED
 needs_jxl = pytest.mark.skipif(not HAVE_JXL, reason="built without libjxl")
-needs_nvjpeg = pytest.mark.skipif("GC_NVJPEG_LIBDIR" not in DEFINED, reason="built without nvJPEG")
 each_route = pytest.mark.parametrize("via", ["direct", "gimp"])

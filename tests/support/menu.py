@@ -6,6 +6,7 @@ import subprocess
 from dataclasses import dataclass, field
 
 from harness import BUILD, GIMP3
+from registry import OBJECTS
 
 SUBMENUS = ["Basics", "Blur and Convolution", "Colours", "Recipes and Batch", "Technical"]
 
@@ -28,7 +29,7 @@ class Entry:
     name: str  # its procedure's, after "plug-in-cuda-"
     submenu: str
     title: str
-    is_filter: bool = False
+    is_filter: bool = False  # it changes any layer, with no selection
     is_operation: bool = False  # it opens GIMP's dialog, and not the plug-in's
     numbers: list = field(default_factory=list)
 
@@ -46,6 +47,7 @@ OTHERS = [
     Entry("histogram", "Basics", "Histogram"),
     Entry("batch-window", "Recipes and Batch", "Batch"),
     Entry("apply", "Recipes and Batch", "Recipe"),
+    Entry("select-object", "Basics", "Select Object"),
     Entry("info", "Technical", "GPU Status"),
 ]
 
@@ -58,7 +60,13 @@ def entries():
     for kind, name, *rest in (line.split("\t") for line in table.splitlines()):
         if kind == "filter":
             submenu, title, opens = rest
-            entry = Entry(name, submenu, title, True, GIMP3 and opens == "operation")
+            entry = Entry(
+                name,
+                submenu,
+                title,
+                opens != "image" and name not in OBJECTS,
+                GIMP3 and opens == "operation",
+            )
             found += [entry] * (opens != "none")
         else:
             label, *limits, digits, in_pixels = rest

@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import ndimage, signal
 
+import oracle_develop  # noqa: F401
 import oracle_finishing  # noqa: F401
 from layer import FILTERS, LUMA, Layer, case, decode, encode, pad  # noqa: F401
 from pictures import kernel_text, random_kernel
@@ -262,26 +263,30 @@ def motion_blur(
     return layer.from_sums(sums)
 
 
-@case("radius=4.2 highlights=0.5", reach=4)
-def lens_blur(
-    layer, radius=10, blades=0, rotation=0, highlights=0, border="extend", space="linear"
-):
-    layer, r = layer.in_space(space), int(radius + 0.5)
+def aperture(radius, blades=0, rotation=0):
+    r = int(radius + 0.5)
     y, x = np.mgrid[-r : r + 1, -r : r + 1]
     edge = radius + 0.5
     if blades:
         bearing = (np.arctan2(x, -y) - math.radians(rotation)) % (2 * math.pi / blades)
         edge = edge * math.cos(math.pi / blades) / np.cos(bearing - math.pi / blades)
-    aperture = np.hypot(x, y) <= edge + 1e-9
-    aperture = aperture / aperture.sum()
+    inside = np.hypot(x, y) <= edge + 1e-9
+    return inside / inside.sum()
+
+
+@case("radius=4.2 highlights=0.5", reach=4)
+def lens_blur(
+    layer, radius=10, blades=0, rotation=0, highlights=0, border="extend", space="linear"
+):
+    layer, lens = layer.in_space(space), aperture(radius, blades, rotation)
     weight = 2 ** (
         10
         * highlights
         * np.clip(layer.premultiplied()[..., 3:] != 0, 0, 1)
         * np.clip(layer.rgb @ LUMA, 0, 1)[..., None]
     )
-    total = correlate(weight - 1, aperture, border) + 1
-    return layer.from_sums(correlate(layer.premultiplied() * weight, aperture, border) / total)
+    total = correlate(weight - 1, lens, border) + 1
+    return layer.from_sums(correlate(layer.premultiplied() * weight, lens, border) / total)
 
 
 @case("strength=0.06 patch=5 search=7", reach=5)

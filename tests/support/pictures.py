@@ -54,3 +54,19 @@ def kernel_text(weights):
 def random_kernel(height, width, low=0.0, seed=0):
     """As a recipe's value. It is not separable."""
     return kernel_text(np.random.default_rng(seed).uniform(low, 1, (height, width)).round(3))
+
+
+def psnr(result, truth):
+    """In dB. `truth` is from 0 to 1."""
+    return -10 * np.log10(np.mean((to_unit(result) - truth) ** 2) + 1e-12)
+
+
+def grainy(height, width, channels=3, dtype="uint8", sigma=0.04):
+    """A photograph with white noise. With alpha, it fades in from a hidden top."""
+    values = to_unit(photo(height + 100, width + 150)[100:, 150:, : 1 if channels < 3 else 3])
+    values = values + np.random.default_rng(0).normal(0, sigma, values.shape)
+    if channels % 2 == 0:
+        values = np.dstack(
+            [values, np.clip(np.arange(height)[:, None] / 9 + np.zeros(width) - 1, 0, 1)]
+        )
+    return from_unit(values, dtype)

@@ -99,13 +99,17 @@ class ReadableGimp(GuiGimp):
         self.screen.xdotool("key", *["Escape"] * 4, *AWAY)
         wait_until(lambda: "CUDA" not in self.texts("gimp"))
 
-    def choose(self, layer, entry):
-        """Chooses an entry of Filters > CUDA with the mouse, and returns the window that opens."""
+    def choose_path(self, layer, path):
+        """Chooses an entry of the Filters menu with the mouse."""
         self.image_window(layer)
         wait_until(lambda: "CUDA" not in self.texts("gimp"))
+        menu = self.open_menu("Filters", *path[:-1])[0].window
+        self.click(self._find_label(path[-1], menu))
+
+    def choose(self, layer, entry):
+        """Returns the window that an entry of Filters > CUDA opens."""
         known = {window.id for window in self.screen.find(entry.window)}
-        menu = self.open_menu("Filters", *entry.path[:-1])[0].window
-        self.click(self._find_label(entry.path[-1], menu))
+        self.choose_path(layer, entry.path)
         opened = wait_until(
             lambda: [w for w in self.screen.find(entry.window) if w.id not in known]
         )

@@ -8,8 +8,10 @@ import subprocess
 from harness import BUILD
 from samples import sample
 
-# These change the size, and are for batches alone.
-RESHAPING = ("resize", "crop")
+# These change the size, so no layer can take their result.
+RESHAPING = ("resize", "crop", "upscale")
+# These need a model, or a second picture of the first one's size, and have tests of their own.
+OBJECTS = ("blur-background", "remove-object", "cut-out")
 
 
 def ask_command(flag):
@@ -31,11 +33,16 @@ def list_filters():
 
 
 @functools.cache
-def examples():
+def all_examples():
     """Each filter's example recipe, by its name."""
     lines = subprocess.check_output([BUILD / "docs/make-reference", "--examples"], text=True)
     lines = re.sub(r"(?<=file=)\S+", lambda name: str(sample(name[0])), lines)
     return {line.split()[0]: line for line in lines.splitlines()}
+
+
+def examples():
+    """Those that suit any picture."""
+    return {name: recipe for name, recipe in all_examples().items() if name not in OBJECTS}
 
 
 def layer_examples():

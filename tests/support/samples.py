@@ -36,7 +36,19 @@ def reference_picture():
     return file.getvalue()
 
 
+def logo():
+    """A soft ring, with another colour hidden round it."""
+    y, x = np.mgrid[-1:1:40j, -1:1:64j]
+    alpha = np.clip(2 - 8 * np.abs(np.hypot(x, y) - 0.7), 0, 1)
+    file = io.BytesIO()
+    Image.fromarray(
+        (np.dstack([alpha > 0, 0.6 + 0.4 * x, alpha == 0, alpha]) * 255).astype("uint8")
+    ).save(file, "PNG")
+    return file.getvalue()
+
+
 MAKERS = {
+    "logo.png": logo,
     "warm.cube": lambda: cube_text(warm(identity_cube(9))).encode(),
     "fade.cube": lambda: cube_text(np.linspace(0.1, 0.9, 7)[:, None] ** [0.8, 1, 1.3]).encode(),
     "reference.png": reference_picture,

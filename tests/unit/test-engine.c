@@ -65,7 +65,9 @@ static void test_areas(gconstpointer data) {
 
   for (int b = 0; border < 0 ? b == 0 : filter->params[border].choices[b].name != NULL; b++) {
     g_assert_true(border < 0 || gc_step_set_number(recipe->pdata[0], border, b, NULL));
-    for (int i = 0; i < GC_N_TYPES * 4 * 2; i++) {
+    /* A network is slow on the smallest area, so its borders share out some of the formats. */
+    for (int i = filter->has_network ? 3 * b : 0; i < GC_N_TYPES * 4 * 2;
+         i += filter->has_network ? 13 : 1) {
       int channels = i / 2 % 4 + 1;
       GcFormat format = {i / 8, channels, channels % 2 == 0, i % 2 == 1, .space = GC_SRGB};
 

@@ -8,7 +8,7 @@ from cards import Card
 from driver import Engine
 from harness import wait_until
 from marks import needs_standin
-from pictures import random_kernel, scene
+from pictures import grainy, random_kernel, scene, to_unit
 
 pytestmark = needs_standin
 
@@ -49,6 +49,13 @@ def test_highlights_take_no_transform(tmp_path, recipe):
     """Only the transform has a float64 version, and only it has shared memory."""
     _, made = launches(tmp_path, scene(20, 30), recipe)
     assert made and not any(shared for _, shared in made)
+
+
+def test_the_networks_fit_a_card_without_tensor_cores(tmp_path):
+    pixels, recipe = grainy(20, 20), "denoise-photo upscale"
+    result, made = launches(tmp_path, pixels, recipe, shared_bytes=48 << 10)
+    assert max(shared for _, shared in made) == 48 << 10
+    assert_agrees(result, to_unit(on_cpu(pixels, recipe)))
 
 
 @pytest.mark.parametrize("kb", [64, 99])

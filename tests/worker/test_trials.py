@@ -14,14 +14,17 @@ from marks import needs_standin, needs_unified
 
 pytestmark = [needs_standin, pytest.mark.slow]
 
-CHECKS = ["every CUDA kernel", "many bands", "a selection", "a kept layer", "a cancel"]
+CHECKS = ["the CUDA kernels", "many bands", "a selection", "a kept layer", "a cancel"]
 REAL_WORKER = BUILD / "gimp-cuda-worker"
 # The probe; JPEG's kernels, which are checked on each file; and the versions of maps for one input
 # where they have two, or for formats that a plane, which they write, never has.
 UNREACHABLE = (
     r"^nothing\(|::jpeg_|quads_kernel<Gc(Deconvolve|LensBlur|MotionBlur|Unsharp),"
-    r"|quads_kernel<.*&gc_(ball_subtract|opacity|denoise_join|deconvolve_finish)>"
+    r"|quads_kernel<.*&gc_(ball_subtract|opacity|denoise_join|denoise_photo|upscale|"
+    r"deconvolve_finish)>"
     r"|gc_deconvolve_update, \(GcLayout\)0"
+    # Those of cut-out need its model, and test_cut_out.py compares them with the CPU.
+    r"|&gc_(sam|cut)[_>]|::(soften_rows|normalise_rows|multiply_tiles)\("
 )
 
 

@@ -32,15 +32,15 @@ FIELDS = {
     "masked": "false",
     "keeps": "false",
     "assets": "[]",
-    "steps": "[('histogram', [(true, 256, '')], [])]",
+    "steps": "[('histogram', [(true, 256, '')], '')]",
 }
 REQUEST = (
     "({settings}, (({format}, {space}, 0, false), {size}, {generation}), "
-    "({area}, {end}, {masked}, 0, {keeps}), (false, {assets}), {steps})"
+    "({area}, {end}, {masked}, 0, {keeps}), ([], {assets}), {steps})"
 )
 MATRIX = {
     "end": "1",
-    "steps": "[('color-matrix', [(true, 0, 'm'), (true, 0, ''), (true, 1, '')], [])]",
+    "steps": "[('color-matrix', [(true, 0, 'm'), (true, 0, ''), (true, 1, '')], '')]",
 }
 
 
@@ -54,7 +54,7 @@ def job(**changes):
     glib.g_variant_parse.restype = glib.g_variant_get_data.restype = ctypes.c_void_p
     value = ctypes.c_void_p(
         glib.g_variant_parse(
-            b"((ii)((iibb(dddduuu)db)iit)((iiii)ibib)(ba(s(iii)ay))a(sa(bds)at))",
+            b"((ii)((iibb(dddduuu)db)iit)((iiii)ibib)(asa(s(iii)ay))a(sa(bds)s))",
             REQUEST.format(**FIELDS | changes).encode(),
             None,
             None,
@@ -138,8 +138,8 @@ def test_a_kept_layer_serves_only_the_same_pixels(rig):
         ({"end": "-1"}, b"end"),
         ({"end": "1"}, b"counters"),
         ({"steps": "[]"}, b"number of steps"),
-        ({"steps": "[('nothing', [], [])]"}, b"filter"),
-        ({"steps": "[('median', [], [])]"}, b"filter"),
+        ({"steps": "[('nothing', [], '')]"}, b"filter"),
+        ({"steps": "[('median', [], '')]"}, b"filter"),
         ({"steps": FIELDS["steps"].replace("256", "1e9")}, b"bins"),
         (MATRIX, b"asset"),
         (MATRIX | {"assets": "[('m', (3, 3, 1), [1, 2, 3])]"}, b"matrix"),

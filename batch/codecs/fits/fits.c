@@ -213,20 +213,6 @@ static gboolean read_hdu(GcDocument *document, GcPage *others, LONGLONG *end, GE
   return TRUE;
 }
 
-/* CFITSIO allocates for as many columns as a table states. The standard allows 999. */
-static gboolean states_too_many_columns(const GcDocument *document, LONGLONG header) {
-  enum { EIGHTH_CARD = 7 * GC_FITS_CARD_BYTES, MAX_COLUMNS = 999 };
-
-  if (!gc_document_holds(document, (guint64)header, EIGHTH_CARD + GC_FITS_CARD_BYTES))
-    return FALSE;
-
-  g_autofree char *card =
-      g_strndup((const char *)document->data + header + EIGHTH_CARD, GC_FITS_CARD_BYTES);
-
-  return g_str_has_prefix(card, "TFIELDS") && strchr(card, '=') &&
-         g_ascii_strtoll(strchr(card, '=') + 1, NULL, 10) > MAX_COLUMNS;
-}
-
 static gboolean open_fits(GcDocument *document, GError **error) {
   g_autoptr(GcPage) others = gc_page_new();
   File *file = document->state = g_new(File, 1);
@@ -241,7 +227,10 @@ static gboolean open_fits(GcDocument *document, GError **error) {
   do {
     if (!read_hdu(document, others, &end, error))
       return FALSE;
-    if (states_too_many_columns(document, end))
+
+    g_autoptr(GBytes) next = gc_bytes_from(document->bytes, (size_t)end);
+
+    if (gc_fits_header_is_unsafe(next))
       return gc_fail_to_decode(error, _("its data is damaged"));
   } while (fits_movrel_hdu(file->fits, 1, NULL, &status) == 0);
   fits_clear_errmsg();

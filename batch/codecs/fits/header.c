@@ -161,3 +161,43 @@ void gc_fits_follow(GcPage *page, const GcEdit *edit) {
   if (g_bytes_get_size(block->data) == 0)
     g_ptr_array_remove(page->blocks, block);
 }
+
+/* By the standard, a table starts with these cards, and has at most 999 columns. */
+static gboolean is_damaged_table(const char *cards, gsize size) {
+  static const char *const patterns[] = {
+      "^XTENSION= *' *\\w*TABLE", "^BITPIX *= *8\\b",
+      "^NAXIS *= *2\\b",          "^NAXIS1 *= *\\d+ *(/|$)",
+      "^NAXIS2 *= *\\d+ *(/|$)",  "^PCOUNT *= *\\d+ *(/|$)",
+      "^GCOUNT *= *1\\b",         "^TFIELDS *= *0*\\d{1,3} *(/|$)"};
+
+  for (gsize i = 0; i < G_N_ELEMENTS(patterns); i++) {
+    const gsize at = MIN(i * GC_FITS_CARD_BYTES, size);
+    g_autofree char *card = g_strndup(cards + at, MIN(GC_FITS_CARD_BYTES, size - at));
+
+    if (!g_regex_match_simple(patterns[i], card, G_REGEX_RAW, 0))
+      return i > 0;
+  }
+  return FALSE;
+}
+
+gboolean gc_fits_header_is_unsafe(GBytes *bytes) {
+  gsize size = 0;
+  const char *cards = g_bytes_get_data(bytes, &size);
+  gboolean is_rice = FALSE, has_empty_blocks = FALSE;
+
+  for (gsize at = 0; at + GC_FITS_CARD_BYTES <= size; at += GC_FITS_CARD_BYTES) {
+    g_autofree char *card = g_ascii_strup(cards + at, GC_FITS_CARD_BYTES);
+    const char *value = strchr(card, '=');
+    const double number = value ? g_ascii_strtod(value + 1, NULL) : 1;
+
+    if (g_str_has_prefix(card, "END ") || (at == 0 && !g_str_has_prefix(card, "XTENSION")))
+      break;
+    if ((at == 0 && is_damaged_table(cards, size)) ||
+        (g_str_has_prefix(card, "ZTILE") && g_ascii_isdigit(card[5]) && number < 1) ||
+        (g_str_has_prefix(card, "ZNAXIS") && g_ascii_isdigit(card[6]) && number < 1))
+      return TRUE;
+    is_rice |= g_str_has_prefix(card, "ZCMPTYPE") && strstr(card, "RICE");
+    has_empty_blocks |= g_str_has_prefix(card, "ZVAL1 ") && number < 1;
+  }
+  return is_rice && has_empty_blocks;
+}

@@ -16,4 +16,8 @@ gboolean gc_fits_holds_gps(const char *card);
 /* Moves the sky coordinates and the pixel sizes with the pixels. */
 void gc_fits_follow(GcPage *page, const GcEdit *edit);
 
+/* Whether the extension at the start of @bytes states numbers that CFITSIO does not survive. It
+ * allocates for each column of a table, and divides by a compressed image's sizes. */
+gboolean gc_fits_header_is_unsafe(GBytes *bytes);
+
 G_END_DECLS

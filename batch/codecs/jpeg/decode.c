@@ -1,11 +1,10 @@
 #include "batch/codecs/jpeg/jpeg.h"
 #include "batch/codecs/jpeg/library.h"
-#include "batch/codecs/vips.h"
 
 #include <glib/gi18n-lib.h>
 
 static gboolean recognise(const GcDocument *document) {
-  return gc_vips_recognises("jpegload_source", document);
+  return gc_bytes_start_with(document->bytes, "\xff\xd8", 2);
 }
 
 static void reader_free(gpointer data) {
@@ -82,7 +81,7 @@ static gboolean open_jpeg(GcDocument *document, GError **error) {
   return describe_page(reader, page, error);
 }
 
-/* A narrower @page is decoded at a reduced size. A @page with fewer rows gets the top. */
+/* A narrower @page is decoded at a reduced size. */
 static gboolean read_rows(GcJpegReader *reader, const GcPage *page) {
   struct jpeg_decompress_struct *jpeg = &reader->jpeg;
   JSAMPROW rows[GC_JPEG_ROWS_A_CALL];
@@ -94,7 +93,7 @@ static gboolean read_rows(GcJpegReader *reader, const GcPage *page) {
   jpeg_start_decompress(jpeg);
   while (jpeg->output_scanline < (JDIMENSION)page->height)
     jpeg_read_scanlines(jpeg, rows, gc_jpeg_point_to_rows(page, jpeg->output_scanline, rows));
-  if (jpeg->output_scanline == jpeg->output_height && !reader->errors.lacks_end)
+  if (!reader->errors.lacks_end)
     jpeg_finish_decompress(jpeg);
   return TRUE;
 }
@@ -112,47 +111,56 @@ static gboolean decode(GcDocument *document, GcPage *page, GError **error) {
   return TRUE;
 }
 
-static gboolean copy_table(JHUFF_TBL *const *tables, int number, GcHuffmanTable *copy) {
-  if (number >= NUM_HUFF_TBLS || !tables[number])
-    return FALSE;
-  memcpy(copy->counts, tables[number]->bits + 1, sizeof copy->counts);
-  memcpy(copy->symbols, tables[number]->huffval, sizeof copy->symbols);
-  return TRUE;
-}
-
-static gboolean describe_scan(const struct jpeg_decompress_struct *jpeg, GcJpegInput *input) {
-  if (jpeg->progressive_mode || jpeg->arith_code || jpeg->comps_in_scan != jpeg->num_components ||
-      (jpeg->jpeg_color_space != JCS_GRAYSCALE && jpeg->jpeg_color_space != JCS_YCbCr) ||
-      jpeg->Ss != 0 || jpeg->Se != DCTSIZE2 - 1 || jpeg->Ah != 0 || jpeg->Al != 0)
-    return FALSE;
-  input->shape =
-      (GcJpegShape){(int)jpeg->image_width, (int)jpeg->image_height, jpeg->num_components,
-                    jpeg->comp_info->h_samp_factor, jpeg->comp_info->v_samp_factor};
-  input->restart_interval = (int)jpeg->restart_interval;
-  for (int c = 0; c < jpeg->num_components; c++) {
+static gboolean is_plain_scan(const struct jpeg_decompress_struct *jpeg) {
+  for (int c = 0; c < jpeg->comps_in_scan; c++) {
     const jpeg_component_info *channel = jpeg->cur_comp_info[c];
 
     if (channel != jpeg->comp_info + c ||
-        (c > 0 && channel->h_samp_factor * channel->v_samp_factor != 1) ||
-        !copy_table(jpeg->dc_huff_tbl_ptrs, channel->dc_tbl_no, &input->tables[c][0]) ||
-        !copy_table(jpeg->ac_huff_tbl_ptrs, channel->ac_tbl_no, &input->tables[c][1]))
+        (c > 0 && channel->h_samp_factor * channel->v_samp_factor != 1))
       return FALSE;
   }
-  return TRUE;
+  return !jpeg->progressive_mode && !jpeg->arith_code &&
+         jpeg->comps_in_scan == jpeg->num_components &&
+         (jpeg->jpeg_color_space == JCS_GRAYSCALE || jpeg->jpeg_color_space == JCS_YCbCr) &&
+         jpeg->Ss == 0 && jpeg->Se == DCTSIZE2 - 1 && jpeg->Ah == 0 && jpeg->Al == 0;
 }
 
-gboolean gc_jpeg_describe_input(const GcDocument *document, GcJpegInput *input, GcPage *top) {
+/* libjpeg checks the tables as it starts, and supplies the standard ones that a file may omit. */
+static gboolean start(GcJpegReader *reader) {
+  if (setjmp(reader->errors.escape))
+    return FALSE;
+  return jpeg_start_decompress(&reader->jpeg);
+}
+
+gboolean gc_jpeg_describe_input(const GcDocument *document, GcType type, GcJpegInput *input) {
   const GcJpegReader *own = document->state;
   const size_t end = own->outline.end;
   g_auto(GcJpegReader) reader = {0};
+  const struct jpeg_decompress_struct *jpeg = &reader.jpeg;
 
-  if (end > G_MAXINT || own->errors.lacks_end || !gc_jpeg_reader_open(&reader, document->data, end))
+  if (end > G_MAXINT || own->errors.lacks_end ||
+      !gc_jpeg_reader_open(&reader, document->data, end) || !is_plain_scan(jpeg) || !start(&reader))
     return FALSE;
-  *input = (GcJpegInput){.orientation = gc_document_page(document, 0)->orientation,
-                         .scan_start = (int)(reader.jpeg.src->next_input_byte - document->data),
+
+  /* An MCU of grey is one block, whatever the header says. */
+  const gboolean grey = jpeg->num_components == 1;
+
+  *input = (GcJpegInput){.shape = {(int)jpeg->image_width, (int)jpeg->image_height,
+                                   jpeg->num_components, grey ? 1 : jpeg->max_h_samp_factor,
+                                   grey ? 1 : jpeg->max_v_samp_factor},
+                         .orientation = gc_document_page(document, 0)->orientation,
+                         .type = type,
+                         .restart_interval = (int)jpeg->restart_interval,
+                         .scan_start = (int)(jpeg->src->next_input_byte - document->data),
                          .scan_end = (int)end - 2};
-  return describe_scan(&reader.jpeg, input) && gc_jpeg_input_is_valid(input) &&
-         read_rows(&reader, top);
+  for (int c = 0; c < jpeg->num_components; c++) {
+    const jpeg_component_info *channel = jpeg->comp_info + c;
+
+    input->tables[c] =
+        gc_jpeg_copy_tables(channel->quant_table, jpeg->dc_huff_tbl_ptrs[channel->dc_tbl_no],
+                            jpeg->ac_huff_tbl_ptrs[channel->ac_tbl_no]);
+  }
+  return gc_jpeg_input_is_valid(input);
 }
 
 const GcCodec gc_jpeg_codec = {.reduces = TRUE,

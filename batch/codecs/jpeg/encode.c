@@ -2,14 +2,14 @@
 #include "batch/codecs/jpeg/library.h"
 #include "batch/codecs/jpeg/mpf.h"
 
-enum { BUFFER_BYTES = 1 << 18, EXAMPLE_SIDE = 16 };
+enum { BUFFER_BYTES = 1 << 18 };
 
 typedef struct {
   struct jpeg_destination_mgr manager;
   struct jpeg_compress_struct jpeg;
   GcJpegErrors errors;
-  GcWriter *writer; /* without one, the file must fit the buffer */
-  size_t skip;      /* libjpeg's start marker comes after ours */
+  GcWriter *writer;
+  size_t skip; /* libjpeg's start marker comes after ours */
   JOCTET buffer[BUFFER_BYTES];
 } Encoder;
 
@@ -19,8 +19,7 @@ static void start_buffer(j_compress_ptr jpeg) {
 }
 
 static void put_buffer(Encoder *encoder, size_t size) {
-  if (encoder->writer)
-    gc_writer_put(encoder->writer, encoder->buffer + encoder->skip, size - encoder->skip);
+  gc_writer_put(encoder->writer, encoder->buffer + encoder->skip, size - encoder->skip);
   encoder->skip = 0;
 }
 
@@ -68,6 +67,12 @@ static void choose_encoding(struct jpeg_compress_struct *jpeg, const GcWriter *w
   jpeg->write_JFIF_header = FALSE;
   jpeg->comp_info[0].h_samp_factor = subsampled ? source->h_subsampling : 1;
   jpeg->comp_info[0].v_samp_factor = subsampled ? source->v_subsampling : 1;
+  if (writer->output.subsampling && jpeg->num_components > 1) {
+    jpeg->comp_info[0].h_samp_factor = writer->output.subsampling == 444 ? 1 : 2;
+    jpeg->comp_info[0].v_samp_factor = writer->output.subsampling == 420 ? 2 : 1;
+  }
+  if (writer->output.progressive)
+    jpeg_simple_progression(jpeg);
   if (!source || writer->output.quality || coarseness(&source->tables[0]) == 0 ||
       coarseness(&source->tables[0]) >= coarseness(jpeg->quant_tbl_ptrs[0]))
     return;
@@ -76,63 +81,63 @@ static void choose_encoding(struct jpeg_compress_struct *jpeg, const GcWriter *w
       jpeg->quant_tbl_ptrs[t]->quantval[i] = CLAMP(source->tables[t].quantval[i], 1, 255);
 }
 
-static gboolean compress(Encoder *encoder, const GcWriter *writer, const GcPage *page,
-                         GError **error) {
+static void set_up(Encoder *encoder, const GcWriter *writer, int width, int height, int channels) {
   struct jpeg_compress_struct *jpeg = &encoder->jpeg;
+
+  jpeg_create_compress(jpeg);
+  jpeg->dest = &encoder->manager;
+  jpeg->image_width = (JDIMENSION)width;
+  jpeg->image_height = (JDIMENSION)height;
+  jpeg->input_components = channels;
+  jpeg->in_color_space = channels == 1 ? JCS_GRAYSCALE : JCS_RGB;
+  jpeg_set_defaults(jpeg);
+  choose_encoding(jpeg, writer);
+}
+
+static gboolean compress(Encoder *encoder, const GcPage *page, GError **error) {
+  struct jpeg_compress_struct *jpeg = &encoder->jpeg;
+  GcWriter *writer = encoder->writer;
   JSAMPROW rows[GC_JPEG_ROWS_A_CALL];
 
   if (setjmp(encoder->errors.escape))
     return gc_fail_to_encode(error, encoder->errors.message);
-  jpeg_create_compress(jpeg);
-  jpeg->dest = &encoder->manager;
-  jpeg->image_width = (JDIMENSION)page->width;
-  jpeg->image_height = (JDIMENSION)page->height;
-  jpeg->input_components = gc_page_colours(page);
-  jpeg->in_color_space = page->model == GC_GREY ? JCS_GRAYSCALE : JCS_RGB;
-  jpeg_set_defaults(jpeg);
-  choose_encoding(jpeg, writer);
+  set_up(encoder, writer, page->width, page->height, gc_page_colours(page));
   jpeg_start_compress(jpeg, TRUE);
+  if (writer->encoded) {
+    /* libjpeg writes its headers when it is first given rows. */
+    jpeg_write_scanlines(jpeg, rows, 0);
+    end_buffer(jpeg);
+    gc_writer_put_bytes(writer, writer->encoded);
+    gc_writer_put(writer, (const guint8[]){0xff, GC_JPEG_EOI}, 2);
+    return TRUE;
+  }
   while (jpeg->next_scanline < jpeg->image_height)
     jpeg_write_scanlines(jpeg, rows, gc_jpeg_point_to_rows(page, jpeg->next_scanline, rows));
   jpeg_finish_compress(jpeg);
   return TRUE;
 }
 
-GcJpegOutput gc_jpeg_describe_output(const GcWriter *writer, const GcPage *page) {
-  guint8 black[EXAMPLE_SIDE * EXAMPLE_SIDE * 3] = {0};
-  const GcPage small = {.width = EXAMPLE_SIDE,
-                        .height = EXAMPLE_SIDE,
-                        .bits = 8,
-                        .model = page->model,
-                        .pixels = black};
+gboolean gc_jpeg_describe_output(const GcWriter *writer, int width, int height, int channels,
+                                 GcJpegOutput *output) {
   g_autoptr(Encoder) encoder = encoder_new(NULL);
+  const struct jpeg_compress_struct *jpeg = &encoder->jpeg;
 
-  if (!compress(encoder, writer, &small, NULL))
-    return (GcJpegOutput){0};
-  return (GcJpegOutput){
-      encoder->jpeg.comp_info->h_samp_factor, encoder->jpeg.comp_info->v_samp_factor,
-      g_bytes_new(encoder->buffer, BUFFER_BYTES - encoder->manager.free_in_buffer)};
-}
-
-gboolean gc_jpeg_is_encoded_like(GBytes *file, GBytes *model) {
-  g_auto(GcJpegReader) a = {0};
-  g_auto(GcJpegReader) b = {0};
-
-  return gc_jpeg_reader_open(&a, g_bytes_get_data(file, NULL), g_bytes_get_size(file)) &&
-         gc_jpeg_reader_open(&b, g_bytes_get_data(model, NULL), g_bytes_get_size(model)) &&
-         a.jpeg.jpeg_color_space == b.jpeg.jpeg_color_space && a.h_subsampling == b.h_subsampling &&
-         a.v_subsampling == b.v_subsampling &&
-         memcmp(a.tables[0].quantval, b.tables[0].quantval, sizeof a.tables->quantval) == 0 &&
-         memcmp(a.tables[1].quantval, b.tables[1].quantval, sizeof a.tables->quantval) == 0;
+  if (setjmp(encoder->errors.escape))
+    return FALSE;
+  set_up(encoder, writer, width, height, channels);
+  output->shape = (GcJpegShape){width, height, channels, jpeg->comp_info->h_samp_factor,
+                                jpeg->comp_info->v_samp_factor};
+  for (int i = 0; i < 2; i++)
+    output->tables[i] = gc_jpeg_copy_tables(jpeg->quant_tbl_ptrs[i], jpeg->dc_huff_tbl_ptrs[i],
+                                            jpeg->ac_huff_tbl_ptrs[i]);
+  return gc_jpeg_shape_is_valid(&output->shape);
 }
 
 gboolean gc_jpeg_encode_page(GcWriter *writer, const GcPage *page, GError **error) {
   g_autoptr(Encoder) encoder = encoder_new(writer);
   const guint64 index_at = gc_jpeg_write_segments(writer, page, TRUE);
 
-  if (writer->encoded)
-    gc_jpeg_write_picture(writer, writer->encoded);
-  else if (!compress(encoder, writer, page, error))
+  if (!compress(encoder, page, error))
     return FALSE;
   gc_mpf_patch(writer, page, index_at);
   return TRUE;

@@ -6,15 +6,12 @@
 
 G_BEGIN_DECLS
 
-/* FALSE unless the document is a plain baseline file of grey or YCbCr. Its first rows are then
- * decoded into the pixels of @top. */
-gboolean gc_jpeg_describe_input(const GcDocument *document, GcJpegInput *input, GcPage *top);
+/* FALSE unless the document is a plain baseline file of grey or YCbCr. @type is for its samples. */
+gboolean gc_jpeg_describe_input(const GcDocument *document, GcType type, GcJpegInput *input);
 
-/* How @page would be encoded. The caller unrefs the model, which is NULL after a failure. */
-GcJpegOutput gc_jpeg_describe_output(const GcWriter *writer, const GcPage *page);
-
-/* Whether the JPEG @file has the tables, the colours and the subsampling of @model. */
-gboolean gc_jpeg_is_encoded_like(GBytes *file, GBytes *model);
+/* How such a picture would be encoded. FALSE if the card cannot do that. */
+gboolean gc_jpeg_describe_output(const GcWriter *writer, int width, int height, int channels,
+                                 GcJpegOutput *output);
 
 /* Writes the writer's `encoded`, if set, instead of the pixels. */
 gboolean gc_jpeg_encode_page(GcWriter *writer, const GcPage *page, GError **error);

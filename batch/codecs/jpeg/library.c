@@ -65,6 +65,22 @@ void gc_jpeg_reader_clear(GcJpegReader *reader) {
   g_clear_pointer(&reader->outline.segments, g_array_unref);
 }
 
+static GcHuffmanTable copy_codes(const JHUFF_TBL *table) {
+  GcHuffmanTable copy;
+
+  memcpy(copy.counts, table->bits + 1, sizeof copy.counts);
+  memcpy(copy.symbols, table->huffval, sizeof copy.symbols);
+  return copy;
+}
+
+GcJpegTables gc_jpeg_copy_tables(const JQUANT_TBL *steps, const JHUFF_TBL *dc,
+                                 const JHUFF_TBL *ac) {
+  GcJpegTables tables = {.dc = copy_codes(dc), .ac = copy_codes(ac)};
+
+  memcpy(tables.steps, steps->quantval, sizeof tables.steps);
+  return tables;
+}
+
 JDIMENSION gc_jpeg_point_to_rows(const GcPage *page, JDIMENSION first, JSAMPROW *rows) {
   JDIMENSION count = MIN(GC_JPEG_ROWS_A_CALL, (JDIMENSION)page->height - first);
 

@@ -38,6 +38,8 @@ gboolean gc_jpeg_reader_open(GcJpegReader *reader, const guint8 *data, size_t si
 void gc_jpeg_reader_clear(GcJpegReader *reader);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GcJpegReader, gc_jpeg_reader_clear)
 
+GcJpegTables gc_jpeg_copy_tables(const JQUANT_TBL *steps, const JHUFF_TBL *dc, const JHUFF_TBL *ac);
+
 /* Fills @rows for one libjpeg call, and returns their count. */
 JDIMENSION gc_jpeg_point_to_rows(const GcPage *page, JDIMENSION first, JSAMPROW *rows);
 

@@ -3,6 +3,7 @@
 #include "batch/metadata/exif.h"
 #include "batch/metadata/photoshop.h"
 #include "batch/metadata/xmp.h"
+#include "engine/base/vectorised.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -18,13 +19,46 @@ static gboolean may_follow_scan(int marker) {
   return marker == DHT || marker == DAC || (marker >= SOS && marker <= DRI) || is_metadata(marker);
 }
 
-gboolean gc_jpeg_outline(const GcDocument *document, GcJpegOutline *outline, GError **error) {
+/* The first 0xff from @at on that no zero follows, or NULL. Compressed data has one that a zero
+ * does follow in every few hundred bytes, so whole blocks are ruled out first. */
+GC_VECTORISED static const guint8 *find_marker(const guint8 *at, const guint8 *end) {
+  enum { BLOCK = 256 };
+
+  for (; end - at > BLOCK; at += BLOCK) {
+    guint8 found = 0;
+
+    for (int i = 0; i < BLOCK; i++)
+      found |= (guint8)(-(at[i] == 0xff) & at[i + 1]);
+    if (found)
+      break;
+  }
+  for (; end - at > 1; at++)
+    if (at[0] == 0xff && at[1] != 0)
+      return at;
+  return NULL;
+}
+
+/* Further pictures follow a file that has an index of them, and end with the same marker. */
+static gboolean seems_to_end_with_scan(const GcDocument *document, const GcJpegOutline *outline) {
+  const guint8 *end = document->data + document->size;
+
+  for (guint i = 0; i < outline->segments->len; i++) {
+    const GcJpegSegment *where = &g_array_index(outline->segments, GcJpegSegment, i);
+    g_autoptr(GBytes) segment = gc_document_slice(document, where->at, where->length);
+
+    if (GC_SEGMENT_IS(segment, GC_MPF_PREFIX))
+      return FALSE;
+  }
+  return gc_document_holds(document, outline->scan, 2) && end[-2] == 0xff && end[-1] == GC_JPEG_EOI;
+}
+
+gboolean gc_jpeg_outline(GcDocument *document, GcJpegOutline *outline, GError **error) {
   const guint8 *data = document->data, *found = NULL;
   guint before_scan = 0;
 
   *outline = (GcJpegOutline){.segments = g_array_new(FALSE, FALSE, sizeof(GcJpegSegment))};
   for (gsize at = 2;
-       at < document->size && (found = memchr(data + at, 0xff, document->size - at - 1));) {
+       at < document->size && (found = find_marker(data + at, data + document->size));) {
     const int marker = found[1];
 
     at = (gsize)(found - data) + (marker == 0xff ? 1 : 2);
@@ -32,8 +66,8 @@ gboolean gc_jpeg_outline(const GcDocument *document, GcJpegOutline *outline, GEr
       outline->end = at;
       return TRUE;
     }
-    /* These have no length: padding, a 0xff in the compressed data, and restarts. */
-    if (marker == 0xff || marker <= 1 || (marker >= RST0 && marker <= RST7))
+    /* These have no length: padding, a private marker, and restarts. */
+    if (marker == 0xff || marker == 1 || (marker >= RST0 && marker <= RST7))
       continue;
     if ((outline->scan && !may_follow_scan(marker)) || !gc_document_holds(document, at, 2) ||
         !gc_document_holds(document, at, MAX(gc_unpack(data + at, 2, TRUE), 2)))
@@ -47,6 +81,8 @@ gboolean gc_jpeg_outline(const GcDocument *document, GcJpegOutline *outline, GEr
     if (marker == SOS && !outline->scan) {
       outline->scan = at;
       before_scan = outline->segments->len;
+      document->presumes_end = document->may_presume && seems_to_end_with_scan(document, outline);
+      at = document->presumes_end ? document->size - 2 : at;
     }
   }
   /* Without an end marker, what looks like a segment after the pixels may be anything. */

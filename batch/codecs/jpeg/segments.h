@@ -40,7 +40,7 @@ typedef struct {
   size_t end;       /* of the picture, after its end marker; 0 if it has none */
 } GcJpegOutline;
 
-gboolean gc_jpeg_outline(const GcDocument *document, GcJpegOutline *outline, GError **error);
+gboolean gc_jpeg_outline(GcDocument *document, GcJpegOutline *outline, GError **error);
 
 /* Adds the segments, and whatever follows the outline's end, to the document's page. */
 gboolean gc_jpeg_read_segments(GcDocument *document, const GcJpegOutline *outline, GError **error);
@@ -48,9 +48,6 @@ gboolean gc_jpeg_read_segments(GcDocument *document, const GcJpegOutline *outlin
 /* Writes the start of the file, up to libjpeg's tables. Returns the offset of the index of further
  * pictures, or 0. Readers take a file with a JFIF segment for YCbCr or grey. */
 guint64 gc_jpeg_write_segments(GcWriter *writer, const GcPage *page, gboolean may_add_jfif);
-
-/* Appends the picture of the JPEG @file, without its metadata. */
-void gc_jpeg_write_picture(GcWriter *writer, GBytes *file);
 
 /* Appends the source's picture, without its metadata. */
 void gc_jpeg_copy_picture(GcWriter *writer, const GcJpegOutline *outline, gboolean adds_end);

@@ -138,15 +138,6 @@ guint64 gc_jpeg_write_segments(GcWriter *writer, const GcPage *page, gboolean ma
   return index_at;
 }
 
-void gc_jpeg_write_picture(GcWriter *writer, GBytes *file) {
-  gsize size = 0, at = 2;
-  const guint8 *data = g_bytes_get_data(file, &size);
-
-  while (at + SEGMENT_HEADER <= size && data[at + 1] >= GC_JPEG_APP0)
-    at = MIN(at + 2 + gc_unpack(data + at + 2, 2, TRUE), size);
-  gc_writer_put(writer, data + at, size - at);
-}
-
 /* Adobe's segment says how the colours are stored, so it is a piece of the picture. */
 void gc_jpeg_copy_picture(GcWriter *writer, const GcJpegOutline *outline, gboolean adds_end) {
   const guint8 *data = writer->source->data;

@@ -177,7 +177,10 @@ gboolean gc_png_frames_decode(GcPngFrames *frames, GcPage *page, GError **error)
 
   frame->width = rect.w;
   frame->height = rect.h;
-  if (!gc_page_allocate(frame, error) || !gc_png_read(file->data, file->len, frame, error))
+
+  g_autoptr(GcPngReader) reader = gc_png_reader_new(file->data, file->len);
+
+  if (!gc_page_allocate(frame, error) || !gc_png_reader_read(reader, frame, error))
     return FALSE;
   if (!frames->canvas) {
     memset(page->pixels, 0, bytes);

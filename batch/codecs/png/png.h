@@ -1,4 +1,4 @@
-/* What the PNG codec's files share. libpng does the pixels of one picture at a time. */
+/* What the PNG codec's files share. */
 #pragma once
 
 #include "batch/codecs/codec.h"
@@ -15,8 +15,6 @@ typedef struct {
   size_t length;
 } GcPngChunk;
 
-/* Lists the GcPngChunks up to IEND, and sets *@end after it. NULL if the file is cut short. */
-GArray *gc_png_list_chunks(const guint8 *file, size_t size, size_t *end);
 gboolean gc_png_chunk_is(const GcPngChunk *chunk, const char *names);
 
 /* Appends a chunk, with a @number before its data unless that is negative. */
@@ -28,10 +26,36 @@ void gc_png_read_chunks(GcPage *page, const GArray *chunks);
 void gc_png_append_metadata(GByteArray *file, const GcPage *page);
 void gc_png_follow(GcPage *page, const GcEdit *edit);
 
-/* pixels.c. Decodes into @page's pixels, or reads only the header if they are NULL. */
-gboolean gc_png_read(const guint8 *file, size_t size, GcPage *page, GError **error);
-/* Encodes @rect of @page as a whole file, without metadata. */
-GBytes *gc_png_write(const GcPage *page, GcRect rect, GError **error);
+/* reader.c. A reader either describes its file, or decodes its rows from the top, in one call or
+ * more. An interlaced file needs all of its rows in one. */
+typedef struct GcPngReader GcPngReader;
+
+GcPngReader *gc_png_reader_new(const guint8 *file, size_t size);
+gboolean gc_png_reader_describe(GcPngReader *reader, GcPage *page, GError **error);
+gboolean gc_png_reader_read(GcPngReader *reader, const GcPage *rows, GError **error);
+void gc_png_reader_free(GcPngReader *reader);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(GcPngReader, gc_png_reader_free)
+
+/* compress.c. A compressor takes a page's rows in turn, and passes on their data as it comes. */
+typedef struct GcPngCompressor GcPngCompressor;
+typedef void (*GcPngDataFunc)(const guint8 *bytes, size_t size, gpointer data);
+
+typedef struct {
+  int width, height, bits, bands;
+  gboolean indexed;
+} GcPngHeader;
+
+GcPngCompressor *gc_png_compressor_new(const GcPngHeader *header);
+void gc_png_compress_row(GcPngCompressor *compressor, const guint8 *pixels, GcPngDataFunc put,
+                         gpointer data);
+void gc_png_compressor_free(GcPngCompressor *compressor);
+
+/* encode.c: see GcCodec. */
+gboolean gc_png_encode(GcWriter *writer, const GcPage *page, GError **error);
+gboolean gc_png_encode_rows(GcWriter *writer, const GcPage *rows, int top, int height,
+                            GError **error);
+gboolean gc_png_finish(GcWriter *writer, GError **error);
+void gc_png_copy_chunks(GcWriter *writer, const GArray *chunks);
 
 /* frames.c: animated PNG. */
 typedef struct GcPngFrames GcPngFrames;

@@ -7,10 +7,30 @@ static guint64 divide_up(guint64 a, guint64 b) {
   return (a + b - 1) / b;
 }
 
-guint64 gc_tiff_count_chunks(const GcTiffLayout *layout, const GcPage *page) {
-  return divide_up((guint64)page->width, layout->chunk_width) *
-         divide_up((guint64)page->height, layout->chunk_height) *
-         (guint64)(layout->planar ? layout->samples : 1);
+GcTiffRange gc_tiff_find_chunks(const GcTiffLayout *layout, const GcPage *page, int top,
+                                int n_rows) {
+  const guint64 columns = divide_up((guint64)page->width, layout->chunk_width);
+
+  return (GcTiffRange){
+      (guint32)(columns * ((guint32)top / layout->chunk_height)),
+      (guint32)(columns * divide_up((guint64)top + (guint64)n_rows, layout->chunk_height) *
+                (guint64)(layout->planar ? layout->samples : 1))};
+}
+
+gboolean gc_tiff_is_read_by_rows(const GcTiffLayout *layout, const GcPage *page) {
+  enum { LONGEST_STRIP_BYTES = 8 << 20 };
+
+  return !layout->tiled && gc_tiff_chunk(layout, page, 0).bytes > LONGEST_STRIP_BYTES;
+}
+
+void gc_tiff_find_parts(const GcTiffLayout *layout, GcPage *page) {
+  if ((layout->planar && layout->samples > 1) ||
+      (layout->photometric == PHOTOMETRIC_YCBCR && !gc_tiff_is_jpeg_in_rgb(layout)))
+    return;
+  page->part_width = (int)MIN(layout->chunk_width, (guint32)page->width);
+  page->part_height = gc_tiff_is_read_by_rows(layout, page)
+                          ? 1
+                          : (int)MIN(layout->chunk_height, (guint32)page->height);
 }
 
 GcTiffChunk gc_tiff_chunk(const GcTiffLayout *layout, const GcPage *page, guint64 index) {
@@ -72,8 +92,8 @@ static gboolean is_half(const GcTiffLayout *layout, const GcPage *page) {
   return page->kind == GC_FLOATING && layout->bits == 16;
 }
 
-/* Whether a chunk's row can be copied unchanged. */
-static gboolean is_plain(const GcTiffLayout *layout, const GcTiffChunk *chunk, const GcPage *page) {
+gboolean gc_tiff_is_plain(const GcTiffLayout *layout, const GcTiffChunk *chunk,
+                          const GcPage *page) {
   return chunk->samples == gc_page_bands(page) &&
          layout->bits == 8 * gc_type_bytes(gc_page_type(page));
 }
@@ -97,7 +117,7 @@ void gc_tiff_unpack(const GcTiffLayout *layout, const GcTiffChunk *chunk, guint8
   for (int y = 0; y < chunk->height; y++, data += chunk->row_bytes) {
     guint8 *row = gc_page_pixel_at(page, chunk->x, chunk->y + y);
 
-    if (is_plain(layout, chunk, page)) {
+    if (gc_tiff_is_plain(layout, chunk, page)) {
       memcpy(row, data, count * (size_t)gc_type_bytes(type));
       continue;
     }
@@ -124,7 +144,7 @@ void gc_tiff_pack(const GcTiffLayout *layout, const GcTiffChunk *chunk, guint8 *
   for (int y = 0; y < chunk->height; y++, data += chunk->row_bytes) {
     const guint8 *row = gc_page_pixel_at(page, chunk->x, chunk->y + y);
 
-    if (is_plain(layout, chunk, page)) {
+    if (gc_tiff_is_plain(layout, chunk, page)) {
       memcpy(data, row, count * (size_t)gc_type_bytes(type));
       continue;
     }

@@ -36,29 +36,80 @@ static int close_nothing(thandle_t handle G_GNUC_UNUSED) {
   return 0;
 }
 
+/* The planes that share a directory are found by shifting each read, which a mapping cannot do. */
+static int map_file(thandle_t handle, void **data, toff_t *size) {
+  const GcTiffSource *source = handle;
+
+  *data = (void *)source->document->data;
+  *size = source->document->size;
+  return g_array_index(source->pages, GcTiffPage, source->pages->len - 1).shift == 0;
+}
+
+static void unmap_nothing(thandle_t handle G_GNUC_UNUSED, void *data G_GNUC_UNUSED,
+                          toff_t size G_GNUC_UNUSED) {
+}
+
 static gboolean fail(GError **error) {
   return *gc_tiff_error() ? gc_fail_to_decode(error, gc_tiff_error()) : gc_fail_cut_short(error);
 }
 
-static gboolean read_chunks(TIFF *tiff, const GcTiffLayout *layout, GcPage *page, GError **error) {
-  guint64 count = gc_tiff_count_chunks(layout, page);
-  g_autofree guint8 *data = g_try_malloc(gc_tiff_chunk(layout, page, 0).bytes);
+static gboolean read_chunk(TIFF *tiff, const GcTiffLayout *layout, guint32 index, guint8 *data,
+                           size_t size) {
+  /* GDAL leaves out tiles that are empty. */
+  if (layout->tiled && index < TIFFNumberOfTiles(tiff) && TIFFGetStrileByteCount(tiff, index) == 0)
+    memset(data, 0, size);
+  else if ((layout->tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(
+               tiff, index, data, (tmsize_t)size) != (tmsize_t)size)
+    return FALSE;
+  return !*gc_tiff_error();
+}
 
-  if (!data)
+/* Compressed rows can only be decoded in turn, from the start of their strip. */
+static gboolean read_row(GcTiffSource *source, const GcTiffLayout *layout, guint32 y,
+                         guint8 *data) {
+  enum { RESIDENT_ROWS = 256 };
+  guint32 row = layout->compression == COMPRESSION_NONE
+                    ? y
+                    : MAX(source->next_row, y - y % layout->chunk_height);
+
+  for (source->next_row = y + 1; row <= y; row++) {
+    if (TIFFReadScanline(source->tiff, data, row, 0) < 0 || *gc_tiff_error())
+      return FALSE;
+    if (row % RESIDENT_ROWS == 0)
+      gc_document_release(source->document);
+  }
+  return TRUE;
+}
+
+/* Fills @part, which lies at (@x, @y) in @page. */
+static gboolean read_chunks(GcTiffSource *source, const GcTiffLayout *stored, const GcPage *page,
+                            GcPage *part, int x, int y, GError **error) {
+  const gboolean by_rows = part->height < page->height && gc_tiff_is_read_by_rows(stored, page);
+  GcTiffLayout layout = *stored;
+
+  layout.chunk_height = by_rows ? 1 : stored->chunk_height;
+
+  const GcTiffRange range = gc_tiff_find_chunks(&layout, page, y, part->height);
+  g_autofree guint8 *buffer = g_try_malloc(gc_tiff_chunk(&layout, page, 0).bytes);
+
+  if (!buffer)
     return gc_fail(error, GC_ERROR_FAILED, _("Its header gives an impossible size"));
-  for (guint32 i = 0; i < count; i++) {
-    GcTiffChunk chunk = gc_tiff_chunk(layout, page, i);
-    tmsize_t size = (tmsize_t)chunk.bytes;
+  for (guint32 i = range.first; i < range.end; i++) {
+    GcTiffChunk chunk = gc_tiff_chunk(&layout, page, i);
 
-    /* GDAL leaves out tiles that are empty. */
-    if (layout->tiled && i < TIFFNumberOfTiles(tiff) && TIFFGetStrileByteCount(tiff, i) == 0)
-      memset(data, 0, chunk.bytes);
-    else if ((layout->tiled ? TIFFReadEncodedTile : TIFFReadEncodedStrip)(tiff, i, data, size) !=
-             size)
+    chunk.x -= x;
+    chunk.y -= y;
+    if (chunk.x < 0 || chunk.x >= part->width)
+      continue;
+
+    const gboolean in_place = !layout.tiled && gc_tiff_is_plain(&layout, &chunk, part);
+    guint8 *data = in_place ? gc_page_row(part, chunk.y) : buffer;
+
+    if (by_rows ? !read_row(source, stored, i, data)
+                : !read_chunk(source->tiff, &layout, i, data, chunk.bytes))
       return fail(error);
-    if (*gc_tiff_error())
-      return fail(error);
-    gc_tiff_unpack(layout, &chunk, data, page);
+    if (!in_place)
+      gc_tiff_unpack(&layout, &chunk, data, part);
   }
   return TRUE;
 }
@@ -92,31 +143,44 @@ static void centre_lab(GcPage *page) {
                     gc_load_bits(type, page->pixels, c) ^ 1u << (page->bits - 1));
 }
 
-gboolean gc_tiff_decode(GcDocument *document, GcPage *page, GError **error) {
-  GcTiffSource *source = document->state;
-  const GcTiffPage *stored = &g_array_index(source->pages, GcTiffPage, page->index);
-  const GcTiffLayout *layout = &stored->layout;
-
+static gboolean turn_to_page(GcTiffSource *source, const GcTiffPage *stored) {
   gc_tiff_reset_error();
-  source->shift = 0;
-  /* "c" and "m": neither cut long strips nor map the file. */
+  if (source->current == stored)
+    return TRUE;
+  source->shift = source->next_row = 0;
+  /* "c": long strips are not cut. */
   if (!source->tiff)
-    source->tiff = TIFFClientOpen("TIFF", "rcm", source, read_bytes, refuse_to_write, seek,
-                                  close_nothing, file_size, NULL, NULL);
+    source->tiff = TIFFClientOpen("TIFF", "rc", source, read_bytes, refuse_to_write, seek,
+                                  close_nothing, file_size, map_file, unmap_nothing);
   if (!source->tiff || !TIFFSetSubDirectory(source->tiff, stored->offset))
-    return fail(error);
+    return FALSE;
   /* Errors about other tags do not concern the pixels. */
   gc_tiff_reset_error();
   source->shift = stored->shift;
-  if (layout->compression == COMPRESSION_JPEG && !layout->planar)
+  source->current = stored;
+  if (gc_tiff_is_jpeg_in_rgb(&stored->layout))
     TIFFSetField(source->tiff, TIFFTAG_JPEGCOLORMODE, JPEGCOLORMODE_RGB);
-  else if (layout->photometric == PHOTOMETRIC_YCBCR)
-    return read_ycbcr(source->tiff, page, error);
-  if (!read_chunks(source->tiff, layout, page, error))
+  return TRUE;
+}
+
+gboolean gc_tiff_decode_part(GcDocument *document, GcPage *part, int x, int y, GError **error) {
+  GcTiffSource *source = document->state;
+  const GcTiffPage *stored = &g_array_index(source->pages, GcTiffPage, part->index);
+  const GcTiffLayout *layout = &stored->layout;
+
+  if (!turn_to_page(source, stored))
+    return fail(error);
+  if (layout->photometric == PHOTOMETRIC_YCBCR && !gc_tiff_is_jpeg_in_rgb(layout))
+    return read_ycbcr(source->tiff, part, error);
+  if (!read_chunks(source, layout, gc_document_page(document, part->index), part, x, y, error))
     return FALSE;
   if (layout->photometric == PHOTOMETRIC_CIELAB)
-    centre_lab(page);
+    centre_lab(part);
   else if (layout->photometric == PHOTOMETRIC_MINISWHITE)
-    gc_samples_negate_grey(page);
+    gc_samples_negate_grey(part);
   return TRUE;
+}
+
+gboolean gc_tiff_decode(GcDocument *document, GcPage *page, GError **error) {
+  return gc_tiff_decode_part(document, page, 0, 0, error);
 }

@@ -9,7 +9,27 @@
 /* Strips are several times Deflate's window of 32 kB. TIFF 6.0 sets the tiles' multiple. */
 enum { STRIP_BYTES = 1 << 18, TILE_MULTIPLE = 16 };
 
+/* The page that is being written. */
 typedef struct {
+  GcPage *page; /* without pixels */
+  GcTiffLayout layout;
+  GcIfd *ifd;
+  TIFF *compressor;
+  guint64 *offsets, *lengths; /* of each chunk */
+  GcPage *held;               /* the rows so far of an unfinished row of chunks; may be NULL */
+} Picture;
+
+static void picture_clear(Picture *picture) {
+  g_clear_pointer(&picture->compressor, TIFFCleanup);
+  g_clear_pointer(&picture->page, gc_page_free);
+  g_clear_pointer(&picture->held, gc_page_free);
+  g_clear_pointer(&picture->offsets, g_free);
+  g_clear_pointer(&picture->lengths, g_free);
+}
+
+typedef struct {
+  GcWriter *writer;
+  Picture picture;
   GPtrArray *directories;
   gboolean big_endian;
   gboolean passing;  /* libtiff is writing pixels, not a header or a directory of its own */
@@ -18,16 +38,16 @@ typedef struct {
 } Sink;
 
 static void sink_free(gpointer data) {
+  picture_clear(&((Sink *)data)->picture);
   g_ptr_array_unref(((Sink *)data)->directories);
   g_free(data);
 }
 
 static tmsize_t write_bytes(thandle_t handle, void *data, tmsize_t size) {
-  GcWriter *writer = handle;
-  Sink *sink = writer->state;
+  Sink *sink = handle;
 
   if (sink->passing)
-    gc_writer_put(writer, data, (size_t)size);
+    gc_writer_put(sink->writer, data, (size_t)size);
   sink->at += (guint64)size;
   return size;
 }
@@ -38,7 +58,7 @@ static tmsize_t read_nothing(thandle_t handle G_GNUC_UNUSED, void *to G_GNUC_UNU
 }
 
 static toff_t written(thandle_t handle) {
-  return ((Sink *)((GcWriter *)handle)->state)->at;
+  return ((Sink *)handle)->at;
 }
 
 static toff_t seek(thandle_t handle, toff_t offset, int whence) {
@@ -176,8 +196,9 @@ static void set_layout(GcIfd *ifd, const GcTiffLayout *layout, const GcPage *pag
 
 /* A TIFF of libtiff's own, of which only the compressed pixels reach our file. */
 static TIFF *open_compressor(GcWriter *writer, const GcTiffLayout *layout, const GcPage *page) {
-  TIFF *tiff = TIFFClientOpen("TIFF", ((Sink *)writer->state)->big_endian ? "w8b" : "w8l", writer,
-                              read_nothing, write_bytes, seek, close_nothing, written, NULL, NULL);
+  TIFF *tiff =
+      TIFFClientOpen("TIFF", ((Sink *)writer->state)->big_endian ? "w8b" : "w8l", writer->state,
+                     read_nothing, write_bytes, seek, close_nothing, written, NULL, NULL);
 
   if (!tiff)
     return NULL;
@@ -211,33 +232,54 @@ static void put_maker_note(GcWriter *writer, guint64 coming) {
   sink->maker_note = NULL;
 }
 
-static gboolean write_chunks(GcWriter *writer, TIFF *tiff, const GcTiffLayout *layout,
-                             const GcPage *page, GcIfd *ifd) {
+/* @rows lie from @top on, and hold whole chunks. */
+static gboolean write_chunks(GcWriter *writer, const GcPage *rows, int top) {
   Sink *sink = writer->state;
-  guint count = (guint)gc_tiff_count_chunks(layout, page);
-  g_autofree guint64 *offsets = g_new(guint64, count), *lengths = g_new(guint64, count);
-  g_autofree guint8 *data = g_malloc(gc_tiff_chunk(layout, page, 0).bytes);
+  const Picture *picture = &sink->picture;
+  const GcTiffLayout *layout = &picture->layout;
+  const GcTiffRange range = gc_tiff_find_chunks(layout, picture->page, top, rows->height);
+  g_autofree guint8 *data = g_malloc(gc_tiff_chunk(layout, picture->page, 0).bytes);
 
-  for (guint i = 0; i < count; i++) {
-    GcTiffChunk chunk = gc_tiff_chunk(layout, page, i);
+  for (guint32 i = range.first; i < range.end; i++) {
+    GcTiffChunk chunk = gc_tiff_chunk(layout, picture->page, i);
 
-    gc_tiff_pack(layout, &chunk, data, page);
+    chunk.y -= top;
+    gc_tiff_pack(layout, &chunk, data, rows);
     put_maker_note(writer, 2 * chunk.bytes + 1024);
-    offsets[i] = writer->size;
+    picture->offsets[i] = writer->size;
     sink->passing = TRUE;
 
-    tmsize_t done = (layout->tiled ? TIFFWriteEncodedTile
-                                   : TIFFWriteEncodedStrip)(tiff, i, data, (tmsize_t)chunk.bytes);
+    tmsize_t done = (layout->tiled ? TIFFWriteEncodedTile : TIFFWriteEncodedStrip)(
+        picture->compressor, i, data, (tmsize_t)chunk.bytes);
 
     sink->passing = FALSE;
     if (done < 0)
       return FALSE;
-    lengths[i] = writer->size - offsets[i];
+    picture->lengths[i] = writer->size - picture->offsets[i];
   }
-  gc_ifd_set_numbers(ifd, layout->tiled ? TIFFTAG_TILEOFFSETS : TIFFTAG_STRIPOFFSETS, TIFF_LONG8,
-                     offsets, count);
-  gc_ifd_set_numbers(ifd, layout->tiled ? TIFFTAG_TILEBYTECOUNTS : TIFFTAG_STRIPBYTECOUNTS,
-                     TIFF_LONG8, lengths, count);
+  return TRUE;
+}
+
+/* Gathers @rows until each row of chunks is whole. */
+static gboolean write_rows(GcWriter *writer, const GcPage *rows, int top) {
+  Picture *picture = &((Sink *)writer->state)->picture;
+  const int height = picture->page->height,
+            each = (int)MIN(picture->layout.chunk_height, (guint32)height);
+  const size_t row_bytes = gc_page_row_bytes(rows);
+
+  if (rows->height == height)
+    return write_chunks(writer, rows, 0);
+  if (!picture->held) {
+    picture->held = gc_page_copy(rows);
+    picture->held->pixels = g_malloc_n((gsize)each, row_bytes);
+  }
+  for (int y = top; y < top + rows->height; y++) {
+    memcpy(gc_page_row(picture->held, y % each), gc_page_row(rows, y - top), row_bytes);
+    picture->held->height = y % each + 1;
+    if ((picture->held->height == each || y + 1 == height) &&
+        !write_chunks(writer, picture->held, y - y % each))
+      return FALSE;
+  }
   return TRUE;
 }
 
@@ -247,7 +289,8 @@ static void start_file(GcWriter *writer, const GcPage *page) {
   GBytes *exif = gc_page_data(page, GC_BLOCK_EXIF);
   Sink *sink = writer->state = g_new(Sink, 1);
 
-  *sink = (Sink){.directories = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
+  *sink = (Sink){.writer = writer,
+                 .directories = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref),
                  .big_endian =
                      source ? source->big_endian : exif && gc_bytes_start_with(exif, "MM", 2)};
   writer->free_state = sink_free;
@@ -271,28 +314,54 @@ static GcIfd *start_page(GcWriter *writer, const GcPage *page) {
   return ifd;
 }
 
-gboolean gc_tiff_encode(GcWriter *writer, const GcPage *page, GError **error) {
-  GcIfd *ifd = start_page(writer, page);
-  GcTiffLayout layout = choose_layout(writer, page);
+static guint count_chunks(const Picture *picture) {
+  return gc_tiff_find_chunks(&picture->layout, picture->page, 0, picture->page->height).end;
+}
 
-  set_layout(ifd, &layout, page);
+static void start_picture(GcWriter *writer, const GcPage *rows, int height) {
+  GcIfd *ifd = start_page(writer, rows);
+  Picture *picture = &((Sink *)writer->state)->picture;
+  GcPage *page = gc_page_copy(rows);
+
+  page->height = height;
+  *picture = (Picture){.page = page, .layout = choose_layout(writer, page), .ifd = ifd};
+  set_layout(ifd, &picture->layout, page);
   set_extra_samples(ifd, page, source_page(writer, page));
+  picture->compressor = open_compressor(writer, &picture->layout, page);
+  picture->offsets = g_new(guint64, count_chunks(picture));
+  picture->lengths = g_new(guint64, count_chunks(picture));
+}
+
+static void finish_picture(Picture *picture) {
+  const gboolean tiled = picture->layout.tiled;
+
+  gc_ifd_set_numbers(picture->ifd, tiled ? TIFFTAG_TILEOFFSETS : TIFFTAG_STRIPOFFSETS, TIFF_LONG8,
+                     picture->offsets, count_chunks(picture));
+  gc_ifd_set_numbers(picture->ifd, tiled ? TIFFTAG_TILEBYTECOUNTS : TIFFTAG_STRIPBYTECOUNTS,
+                     TIFF_LONG8, picture->lengths, count_chunks(picture));
+  picture_clear(picture);
+}
+
+gboolean gc_tiff_encode_rows(GcWriter *writer, const GcPage *rows, int top, int height,
+                             GError **error) {
   gc_tiff_reset_error();
+  if (top == 0)
+    start_picture(writer, rows, height);
 
-  TIFF *tiff = open_compressor(writer, &layout, page);
+  Picture *picture = &((Sink *)writer->state)->picture;
 
-  if (!tiff)
-    return gc_fail_to_encode(error, gc_tiff_error());
   /* Nothing reads the pixels after they are encoded. */
-  if (layout.photometric == PHOTOMETRIC_MINISWHITE)
-    gc_samples_negate_grey(page);
+  if (picture->layout.photometric == PHOTOMETRIC_MINISWHITE)
+    gc_samples_negate_grey(rows);
+  if (!picture->compressor || !write_rows(writer, rows, top))
+    return gc_fail_to_encode(error, gc_tiff_error());
+  if (top + rows->height == height)
+    finish_picture(picture);
+  return TRUE;
+}
 
-  gboolean done = write_chunks(writer, tiff, &layout, page, ifd);
-
-  if (!done)
-    gc_fail_to_encode(error, gc_tiff_error());
-  TIFFCleanup(tiff);
-  return done;
+gboolean gc_tiff_encode(GcWriter *writer, const GcPage *page, GError **error) {
+  return gc_tiff_encode_rows(writer, page, 0, page->height, error);
 }
 
 static void narrow_offsets(GcIfd *ifd) {

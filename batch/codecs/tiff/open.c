@@ -215,6 +215,29 @@ static gboolean read_sub_directories(GcDocument *document, GcIfdReader *reader, 
   return TRUE;
 }
 
+/* See GcPage.plain_at. */
+static guint64 find_plain_pixels(const GcDocument *document, const GcTiffPage *stored,
+                                 const GcPage *page) {
+  const GcTiffLayout *layout = &stored->layout;
+  const GcTiffChunk strip = gc_tiff_chunk(layout, page, 0);
+  const GcTag *starts = gc_ifd_find(stored->ifd, TIFFTAG_STRIPOFFSETS);
+  const GcTag *lengths = gc_ifd_find(stored->ifd, TIFFTAG_STRIPBYTECOUNTS);
+  const guint64 start = gc_tag_number(starts, 0);
+  const gboolean swapped =
+      ((const GcTiffSource *)document->state)->big_endian != (G_BYTE_ORDER == G_BIG_ENDIAN);
+
+  if (layout->tiled || layout->compression != COMPRESSION_NONE || (swapped && layout->bits > 8) ||
+      (layout->photometric != PHOTOMETRIC_RGB && layout->photometric != PHOTOMETRIC_MINISBLACK) ||
+      !gc_tiff_is_plain(layout, &strip, page) || start % (guint64)(layout->bits / 8) != 0 ||
+      field(stored->ifd, TIFFTAG_FILLORDER, FILLORDER_MSB2LSB) != FILLORDER_MSB2LSB)
+    return 0;
+  for (guint32 i = 0, n = gc_tiff_find_chunks(layout, page, 0, page->height).end; i < n; i++)
+    if (gc_tag_number(starts, i) != start + i * strip.bytes ||
+        gc_tag_number(lengths, i) < gc_tiff_chunk(layout, page, i).bytes)
+      return 0;
+  return start;
+}
+
 static gboolean read_page(GcDocument *document, GcIfdReader *reader, GcIfd *ifd, guint64 offset,
                           GError **error) {
   GcTiffSource *source = document->state;
@@ -233,6 +256,11 @@ static gboolean read_page(GcDocument *document, GcIfdReader *reader, GcIfd *ifd,
   g_array_append_val(source->pages, stored);
   if (!describe(page, &stored.layout, ifd, error))
     return FALSE;
+  /* An empty page is refused later, by its size. */
+  if (page->width > 0 && page->height > 0) {
+    gc_tiff_find_parts(&stored.layout, page);
+    page->plain_at = find_plain_pixels(document, &stored, page);
+  }
   /* ImageJ's palette only shows its counts in a colour. */
   if (page->model == GC_INDEXED &&
       gc_tiff_is_imagej(g_array_index(source->pages, GcTiffPage, 0).ifd))
@@ -287,6 +315,7 @@ static gboolean add_unlisted_pages(GcDocument *document, GcIfdReader *reader, GE
     if (gc_page_block(first, GC_BLOCK_PALETTE))
       gc_page_add(page, GC_BLOCK_PALETTE, NULL, g_bytes_ref(gc_page_data(first, GC_BLOCK_PALETTE)));
     stored.shift = i * each;
+    page->plain_at += page->plain_at ? stored.shift : 0;
     g_ptr_array_ref(stored.ifd);
     g_array_append_val(source->pages, stored);
   }

@@ -214,12 +214,6 @@ static void add_private(GcIfd *tags, const GcBlock *block) {
                      g_ptr_array_steal_index(alone, 0));
 }
 
-static void set_text(GcIfd *tags, guint16 id, const char *text) {
-  g_autoptr(GBytes) ended = g_bytes_new(text, strlen(text) + 1);
-
-  gc_ifd_set_bytes(tags, id, TIFF_ASCII, ended);
-}
-
 static void add_portable(GcIfd *tags, const GcBlock *block) {
   g_autofree char *comment = block->kind == GC_BLOCK_COMMENT ? gc_bytes_to_text(block->data) : NULL;
 
@@ -228,7 +222,7 @@ static void add_portable(GcIfd *tags, const GcBlock *block) {
         (block->kind != GC_BLOCK_PHOTOSHOP || gc_photoshop_has_own(block->data)))
       gc_ifd_set_bytes(tags, portable_tags[i].id, portable_tags[i].type, block->data);
   if (comment && !gc_ifd_find(tags, TIFFTAG_IMAGEDESCRIPTION))
-    set_text(tags, TIFFTAG_IMAGEDESCRIPTION, comment);
+    gc_ifd_set_text(tags, TIFFTAG_IMAGEDESCRIPTION, comment);
 }
 
 GcIfd *gc_tiff_make_tags(const GcPage *page) {
@@ -247,7 +241,7 @@ GcIfd *gc_tiff_make_tags(const GcPage *page) {
       add_portable(tags, block);
   }
   if (page->has_no_data)
-    set_text(tags, GC_TAG_NO_DATA, g_ascii_dtostr(no_data, sizeof no_data, page->no_data));
+    gc_ifd_set_text(tags, GC_TAG_NO_DATA, g_ascii_dtostr(no_data, sizeof no_data, page->no_data));
   if (gc_resolution_is_set(&page->resolution))
     gc_ifd_set_resolution(tags, &page->resolution);
   return tags;

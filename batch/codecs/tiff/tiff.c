@@ -39,7 +39,9 @@ static void follow(GcPage *page, const GcEdit *edit) {
 const GcCodec gc_tiff_codec = {.recognise = recognise,
                                .open = gc_tiff_open,
                                .decode = gc_tiff_decode,
+                               .decode_part = gc_tiff_decode_part,
                                .encode = gc_tiff_encode,
+                               .encode_rows = gc_tiff_encode_rows,
                                .finish = gc_tiff_finish,
                                .copy = gc_tiff_copy,
                                .follow = follow};

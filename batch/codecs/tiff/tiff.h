@@ -41,11 +41,16 @@ typedef struct {
   const GcDocument *document;
   TIFF *tiff; /* NULL until a page is decoded */
   guint64 at, shift;
+  const GcTiffPage *current; /* that `tiff` is at */
+  guint32 next_row;          /* of that page, if it is read by rows */
 } GcTiffSource;
 
 gboolean gc_tiff_open(GcDocument *document, GError **error);
 gboolean gc_tiff_decode(GcDocument *document, GcPage *page, GError **error);
 gboolean gc_tiff_encode(GcWriter *writer, const GcPage *page, GError **error);
+gboolean gc_tiff_decode_part(GcDocument *document, GcPage *part, int x, int y, GError **error);
+gboolean gc_tiff_encode_rows(GcWriter *writer, const GcPage *rows, int top, int height,
+                             GError **error);
 gboolean gc_tiff_finish(GcWriter *writer, GError **error);
 gboolean gc_tiff_copy(GcWriter *writer, GError **error);
 
@@ -80,8 +85,27 @@ typedef struct {
   size_t row_bytes, bytes;
 } GcTiffChunk;
 
-guint64 gc_tiff_count_chunks(const GcTiffLayout *layout, const GcPage *page);
+typedef struct {
+  guint32 first, end;
+} GcTiffRange;
+
+/* The numbers of the chunks that hold @n_rows from @top on. With planes, that must be all rows. */
+GcTiffRange gc_tiff_find_chunks(const GcTiffLayout *layout, const GcPage *page, int top,
+                                int n_rows);
 GcTiffChunk gc_tiff_chunk(const GcTiffLayout *layout, const GcPage *page, guint64 index);
+
+/* Sets the size of the parts in which @page can be decoded. */
+void gc_tiff_find_parts(const GcTiffLayout *layout, GcPage *page);
+/* Whether its strips are so long that a part is a single row. */
+gboolean gc_tiff_is_read_by_rows(const GcTiffLayout *layout, const GcPage *page);
+
+/* Whether libtiff can undo any subsampling as it decodes a chunk. */
+static inline gboolean gc_tiff_is_jpeg_in_rgb(const GcTiffLayout *layout) {
+  return layout->compression == COMPRESSION_JPEG && !layout->planar;
+}
+
+/* Whether a chunk's rows hold their pixels as the page does. */
+gboolean gc_tiff_is_plain(const GcTiffLayout *layout, const GcTiffChunk *chunk, const GcPage *page);
 
 /* Moves samples between a chunk's @data and the page. */
 void gc_tiff_unpack(const GcTiffLayout *layout, const GcTiffChunk *chunk, guint8 *data,

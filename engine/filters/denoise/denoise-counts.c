@@ -26,7 +26,7 @@ void gc_noise_measure(GcRun *run, GcReadPlanes read, void (*count)(GcRun *, cons
     GcRect corners = gc_rect_intersect(gc_lattice_in(rect, side), inside);
     GcRect region = {corners.x, corners.y, corners.w + GC_PATCH - 1, corners.h + GC_PATCH - 1};
     GcPlanes planes = gc_run_planes(run, region, rect.w / side + GC_PATCH, rect.h / side + GC_PATCH,
-                                    gc_is_grey(&stage->input) ? 1 : 3, 0);
+                                    gc_is_grey(&stage->input) ? 1 : 3);
     GcNoiseSample sample = {planes, scale, stride, gc_lattice_in(corners, stride), counts};
 
     if (sample.points.w > 0 && sample.points.h > 0) {

@@ -1,5 +1,5 @@
 /* The noise estimate's pass over the picture. It transforms a sample of patches at each scale, and
- * adds up the sizes of their coefficients, apart for each brightness and for how busy the patch is.
+ * adds up the sizes of their coefficients, apart for how busy the patch is.
  *
  * Were a patch judged by the coefficients that are then measured, the calmest patches would be
  * those whose noise is small by chance. So the coefficients of odd u + v are filed by the energy of
@@ -11,7 +11,6 @@
 
 G_BEGIN_DECLS
 
-#define GC_BRIGHTNESSES 8
 /* A patch's activity is its energy, in bins of half an octave from GC_MIN_ACTIVITY up. */
 #define GC_ACTIVITIES 48
 #define GC_MIN_ACTIVITY 0x1p-19f
@@ -23,14 +22,14 @@ GC_INLINE int gc_frequency(int u, int v) {
   return u > v ? u * (u + 1) / 2 + v : v * (v + 1) / 2 + u;
 }
 
-/* The counts for one scale, brightness and activity. */
+/* The counts for one scale and activity. */
 typedef struct {
   uint64_t patches[2];               /* how many even halves and odd halves were counted */
   uint64_t sizes[3][GC_FREQUENCIES]; /* for luma and the chromas, in 1 / GC_SIZE_UNIT */
 } GcNoiseCell;
 
 typedef struct {
-  GcNoiseCell cells[GC_SCALES][GC_BRIGHTNESSES][GC_ACTIVITIES];
+  GcNoiseCell cells[GC_SCALES][GC_ACTIVITIES];
   /* At the finest scale: all patches, those that lie outside 0..1, and those of a drawing. */
   uint64_t patches, outside, drawn;
 } GcNoiseCounts;
@@ -89,7 +88,7 @@ GC_INLINE int gc_noise_activity(float energy) {
 GC_INLINE void gc_noise_count(const GcPlanes *planes, int scale, int x, int y,
                               GcNoiseCounts *counts) {
   const float *corner = gc_planes_at(planes, x, y);
-  float sizes[3][GC_FREQUENCIES] = {{0}}, energies[2] = {0, 0}, mean = 0;
+  float sizes[3][GC_FREQUENCIES] = {{0}}, energies[2] = {0, 0};
 
   if (!gc_noise_screen(planes, corner, scale, counts))
     return;
@@ -109,10 +108,8 @@ GC_INLINE void gc_noise_count(const GcPlanes *planes, int scale, int x, int y,
           energies[(u + v) % 2] += gc_mul(patch[v][u], patch[v][u]);
       }
     }
-    mean = c == 0 ? patch[0][0] : mean;
   }
-  int brightness = (int)gc_mul(mean, GC_BRIGHTNESSES / (GC_PATCH * GC_LUMA_GAIN));
-  GcNoiseCell *row = counts->cells[scale][CLAMP(brightness, 0, GC_BRIGHTNESSES - 1)];
+  GcNoiseCell *row = counts->cells[scale];
   GcNoiseCell *cells[2] = {row + gc_noise_activity(energies[1]),
                            row + gc_noise_activity(energies[0])};
 

@@ -4,8 +4,8 @@
 
 enum { TILE_W = 128, TILE_H = 32 };
 
-GcPlanes gc_run_planes(GcRun *run, GcRect region, int w, int h, int n, int spare) {
-  size_t bytes = sizeof(float) * (size_t)w * (size_t)h * (size_t)(n + spare);
+GcPlanes gc_run_planes(GcRun *run, GcRect region, int w, int h, int n) {
+  size_t bytes = sizeof(float) * (size_t)w * (size_t)h * (size_t)n;
 
   g_assert(region.w <= w && region.h <= h);
   return (GcPlanes){gc_run_scratch(run, bytes), region, n, (size_t)region.w * (size_t)region.h};

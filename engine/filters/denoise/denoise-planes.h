@@ -1,12 +1,12 @@
-/* What the noise estimate and denoise-photo work on: a picture's opponent colours at several
- * scales, and the cosine transform of its patches.
+/* What the noise estimate works on: a picture's opponent colours at two scales, and the cosine
+ * transform of its patches.
  *
- * Both choose among near ties, where one bit of rounding changes the choice. So the back ends do
- * the same operations in the same order, and never fuse a product with a sum. Include this header
- * before any code that must not fuse. */
+ * One bit of rounding can put a patch into another bin. So the back ends do the same operations in
+ * the same order, and never fuse a product with a sum. Include this header before any code that
+ * must not fuse. */
 #pragma once
 
-#include "engine/api/run.h"
+#include "engine/networks/network.h"
 
 #if defined __clang__
 #pragma STDC FP_CONTRACT OFF
@@ -42,7 +42,7 @@ GC_INLINE float gc_add(float a, float b) {
 }
 
 /* A pixel of scale s is the mean of 2^s x 2^s pixels of the layer. */
-#define GC_SCALES 3
+#define GC_SCALES 2
 #define GC_PATCH 8
 #define GC_PATCH_AREA (GC_PATCH * GC_PATCH)
 
@@ -65,9 +65,7 @@ GC_INLINE GcVec gc_planes_get(const GcPlanes *planes, const float *at) {
                        : gc_vec(at[0], 0, 0, 0);
 }
 
-/* Luma is the mean of the colours times this. The three axes are orthonormal. */
-#define GC_LUMA_GAIN 1.7320508f
-
+/* The three axes are orthonormal. */
 GC_INLINE GcVec gc_to_opponent(GcVec p) {
   return gc_vec(gc_mul(p[0] + p[1] + p[2], 0.57735027f), gc_mul(p[0] - p[2], 0.70710678f),
                 gc_mul((p[0] - p[1]) + (p[2] - p[1]), 0.40824829f), 0);
@@ -78,11 +76,6 @@ GC_INLINE GcVec gc_from_opponent(GcVec p) {
   float magenta = gc_mul(p[2], 0.40824829f);
 
   return gc_vec(grey + magenta + red, grey - magenta - magenta, grey + magenta - red, 0);
-}
-
-/* False for a pixel that is hidden, not a number, or so bright that it has no noise to speak of. */
-GC_INLINE bool gc_is_usable(GcVec p) {
-  return p[3] > 0 && fabsf(p[0]) + fabsf(p[1]) + fabsf(p[2]) < 1024;
 }
 
 /* Adds a layer's pixel to the sum for a scale's pixel. An unusable pixel counts as black. */
@@ -112,7 +105,7 @@ GC_INLINE void gc_planes_put(const GcPlanes *planes, int scale, int x, int y, Gc
 #define GC_COS6 0.19134172f
 #define GC_COS7 0.09754516f
 
-/* The odd frequencies' half of the transform, which is its own inverse. */
+/* The odd frequencies' half of the transform. */
 GC_INLINE void gc_dct_odd(float a, float b, float c, float d, float to[4]) {
   to[0] = (gc_mul(a, GC_COS1) + gc_mul(b, GC_COS3)) + (gc_mul(c, GC_COS5) + gc_mul(d, GC_COS7));
   to[1] = (gc_mul(a, GC_COS3) - gc_mul(b, GC_COS7)) - (gc_mul(c, GC_COS1) + gc_mul(d, GC_COS5));
@@ -142,21 +135,6 @@ GC_INLINE void gc_dct(const float *from, ptrdiff_t step, float *to, ptrdiff_t to
     to[(2 * i + 1) * to_step] = odd[i];
 }
 
-GC_INLINE void gc_inverse_dct(const float *from, ptrdiff_t step, float *to, ptrdiff_t to_step) {
-  float outer = gc_mul(from[0] + from[4 * step], GC_COS4);
-  float inner = gc_mul(from[0] - from[4 * step], GC_COS4);
-  float a = gc_mul(from[2 * step], GC_COS2) + gc_mul(from[6 * step], GC_COS6);
-  float b = gc_mul(from[2 * step], GC_COS6) - gc_mul(from[6 * step], GC_COS2);
-  float even[4] = {outer + a, inner + b, inner - b, outer - a}, odd[4];
-
-  gc_dct_odd(from[step], from[3 * step], from[5 * step], from[7 * step], odd);
-  GC_UNROLLED
-  for (int i = 0; i < 4; i++) {
-    to[i * to_step] = even[i] + odd[i];
-    to[(7 - i) * to_step] = even[i] - odd[i];
-  }
-}
-
 /* Quotients that are rounded down and up, for any sign of @n. */
 static inline int gc_floor_div(int n, int unit) {
   return n >= 0 ? n / unit : -gc_div_up(-n, unit);
@@ -175,9 +153,8 @@ static inline GcRect gc_lattice_in(GcRect rect, int unit) {
   return points;
 }
 
-/* Scratch for @n + @spare planes. It always takes @w x @h for each, which @region must not
- * exceed. */
-GcPlanes gc_run_planes(GcRun *run, GcRect region, int w, int h, int n, int spare);
+/* Scratch for @n planes. It always takes @w x @h for each, which @region must not exceed. */
+GcPlanes gc_run_planes(GcRun *run, GcRect region, int w, int h, int n);
 
 /* Fills @planes, which are at @scale, from the layer. */
 typedef void (*GcReadPlanes)(GcRun *run, const GcView *in, GcReading reading, int scale,

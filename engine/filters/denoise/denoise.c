@@ -150,16 +150,17 @@ const GcFilter gc_denoise_filter = {
     .category = GC_CATEGORY_TECHNICAL,
     .blurb = N_("Remove noise by averaging patches that look alike"),
     .help =
-        "Use it to remove grain quickly, or with a strength of your own.\n\n"
+        "Use it to remove grain quickly without a card, or with a strength of your own.\n\n"
 
         "Non-local means in colour. Each pixel becomes the mean of those in the search area, each "
         "weighing alpha * exp(-max(D - 2 s^2, 0) / (0.75 s)^2), where s is `strength`. D is the "
         "mean squared difference of the patches round the two: 0.6 of that over the whole patch, "
         "plus 0.4 of that over its middle 3x3. Without `strength`, s comes from the noise that is "
-        "measured over the whole layer, as in `denoise-photo`. With `chroma`, a second pass at "
+        "[measured over the whole layer](denoising.md#how-denoise-chooses-its-strength). With "
+        "`chroma`, a second pass at "
         "that strength gives the colour, and the first only the luma. Alpha stays as it is. Noise "
-        "is even on perceptual values, so that is the default `space`. `denoise-photo` is slower, "
-        "and gives a photograph a better result.",
+        "is even on perceptual values, so that is the default `space`. `denoise-photo` "
+        "gives a photograph a better result, but is slower without a card.",
     .example = "denoise strength=0.05",
     GC_PARAMS(params),
     .n_positional = 5,

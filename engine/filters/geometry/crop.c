@@ -1,7 +1,7 @@
 #include "engine/filters/common.h"
 #include "engine/filters/geometry/resize.h"
 
-enum { X, Y, WIDTH, HEIGHT, ASPECT };
+enum { X, Y, WIDTH, HEIGHT, ASPECT, TURN };
 
 #define START(key, title, text)                                                                    \
   {                                                                                                \
@@ -34,6 +34,13 @@ static const GcParam params[] = {
                 .digits = 4,
                 .suggestion = 1.5,
                 .unit = GC_UNIT_RATIO},
+    [TURN] = {.name = "turn",
+              .label = N_("Turn to suit"),
+              .help = N_(
+                  "Stand the shape upright for an upright picture, and lay it down for a wide one"),
+              .type = GC_PARAM_BOOL,
+              .default_text = "false",
+              .only_if = "aspect!="},
 };
 
 static gboolean check(const GcStep *step, GError **error) {
@@ -47,7 +54,9 @@ static gboolean check(const GcStep *step, GError **error) {
 
 static GcRect find_rect(const GcStage *stage, GcRect all) {
   const GcValue *values = stage->step->values;
-  const double aspect = values[ASPECT].number;
+  const double asked = values[ASPECT].number;
+  const double aspect =
+      values[TURN].number && all.w != all.h && (asked > 1) != (all.w > all.h) ? 1 / asked : asked;
 
   if (values[ASPECT].set)
     return gc_rect_centred((int)MAX(round(all.h * aspect), 1), (int)MAX(round(all.w / aspect), 1),
@@ -85,6 +94,7 @@ const GcFilter gc_crop_filter = {
     .check = check,
     .prepare = prepare,
     .needs = gc_resize_needs,
+    .picks_pixels = TRUE,
     .gimp_command = N_("the Crop tool"),
     .apply = gc_cpu_resize,
 };

@@ -1,18 +1,21 @@
 #include "engine/filters/geometry/resize.h"
 
-/* sinc(x) sinc(x / 3), with the first sine from the second. */
-static double lanczos3(double x) {
-  const double angle = G_PI * x / 3, s = sin(angle);
+#include <complex.h>
 
-  return x == 0 ? 1 : s * s * (3 - 4 * s * s) / (3 * angle * angle);
+/* sinc(x) sinc(x / 3), with the first sine from the second, @s. */
+static double lanczos3(double x, double s) {
+  const double angle = G_PI * x / 3;
+
+  return fabs(x) < 1e-5 ? 1 : s * s * (3 - 4 * s * s) / (3 * angle * angle);
 }
 
-/* The kernel at @x output pixels from its middle, or input pixels if those are larger. */
-static double weigh(GcResizeMethod method, double x) {
+/* The kernel at @x output pixels from its middle, or input pixels if those are larger. @sine is
+ * that of pi x / 3. */
+static double weigh(GcResizeMethod method, double x, double sine) {
   double d = fabs(x);
 
   if (method == GC_LANCZOS3)
-    return d < 3 ? lanczos3(d) : 0;
+    return d < 3 ? lanczos3(d, sine) : 0;
   if (method == GC_MITCHELL)
     return d < 1   ? ((21 * d - 36) * d * d + 16) / 18
            : d < 2 ? (((36 - 7 * d) * d - 60) * d + 32) / 18
@@ -64,21 +67,24 @@ static GcAxis make_axis(GcStage *stage, GcResizeMethod method, GcWindow window, 
                        ? NULL
                        : gc_stage_alloc(stage, (size_t)size * (size_t)taps * sizeof(float));
   g_autofree double *unscaled = g_new(double, taps);
+  /* A sine for each weight would take longer than the card takes for the picture. */
+  const double complex turn = cexp(I * G_PI / 3 / widening);
 
   for (int i = 0; i < size; i++) {
     const double centre = window.start + (i + 0.5) * window.length / size;
     const int first = CLAMP((int)(weights ? centre - radius + 0.5 : centre), 0, inputs - 1);
     const int count = CLAMP((int)(centre + radius + 0.5) - first, 1, MIN(taps, inputs - first));
+    double complex phase = cexp(I * G_PI / 3 * (first + 0.5 - centre) / widening);
     double sum = 0;
 
     reaches[i] = (GcReach){first, count};
     if (cores)
       cores[i] = find_core(reaches[i], centre, widening);
-    for (int k = 0; weights && k < count; k++) {
+    for (int k = 0; weights && k < count; k++, phase *= turn) {
       const double distance = first + k + 0.5 - centre;
 
-      sum += unscaled[k] =
-          method == GC_AREA ? share_area(distance, step) : weigh(method, distance / widening);
+      sum += unscaled[k] = method == GC_AREA ? share_area(distance, step)
+                                             : weigh(method, distance / widening, cimag(phase));
     }
     for (int k = 0; weights && k < count; k++)
       weights[(size_t)i * (size_t)taps + (size_t)k] = (float)(unscaled[k] / sum);

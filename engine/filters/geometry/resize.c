@@ -139,6 +139,7 @@ const GcFilter gc_resize_filter = {
     .check = check,
     .prepare = prepare,
     .needs = gc_resize_needs,
+    .picks_pixels = TRUE,
     .gimp_command = N_("Image > Scale Image"),
     .apply = gc_cpu_resize,
 };

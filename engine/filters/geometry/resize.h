@@ -53,8 +53,10 @@ static inline int gc_axis_span(const GcAxis *axis, int n) {
 /* In linear light, a kernel's negative lobes would draw a black line round all that is bright. So
  * a sum may lie only a tenth below the @least sample of its core. Beside white, that is less than
  * Lanczos dips in perceptual values, and it leaves gentler edges as they are. */
+#define GC_RESIZE_DIP 0.1f
+
 GC_INLINE float gc_resize_limit(float sum, float least) {
-  const float lowest = least - 0.1f * fabsf(least);
+  const float lowest = least - GC_RESIZE_DIP * fabsf(least);
 
   return sum < lowest ? lowest : sum;
 }
@@ -67,7 +69,6 @@ GC_INLINE float gc_lesser(float a, float b) {
 #endif
 }
 
-#ifdef __CUDACC__
 GC_INLINE GcVec gc_lesser_vec(GcVec a, GcVec b) {
   return gc_vec(gc_lesser(a[0], b[0]), gc_lesser(a[1], b[1]), gc_lesser(a[2], b[2]),
                 gc_lesser(a[3], b[3]));
@@ -77,22 +78,6 @@ GC_INLINE GcVec gc_resize_limit_vec(GcVec sum, GcVec least) {
   return gc_vec(gc_resize_limit(sum[0], least[0]), gc_resize_limit(sum[1], least[1]),
                 gc_resize_limit(sum[2], least[2]), gc_resize_limit(sum[3], least[3]));
 }
-#else
-/* These use whole vectors, which GCC would otherwise take apart. */
-GC_INLINE GcVec gc_choose_vec(GcVecBits mask, GcVec a, GcVec b) {
-  return (GcVec)((mask & (GcVecBits)a) | (~mask & (GcVecBits)b));
-}
-
-GC_INLINE GcVec gc_lesser_vec(GcVec a, GcVec b) {
-  return gc_choose_vec(a < b, a, b);
-}
-
-GC_INLINE GcVec gc_resize_limit_vec(GcVec sum, GcVec least) {
-  const GcVec lowest = least - 0.1f * (GcVec)((GcVecBits)least & INT32_MAX);
-
-  return gc_choose_vec(sum < lowest, lowest, sum);
-}
-#endif
 
 /* From a sum of premultiplied pixels. */
 GC_INLINE GcVec gc_resize_finish(GcVec sum, bool has_alpha) {

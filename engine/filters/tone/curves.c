@@ -75,6 +75,7 @@ const GcFilter gc_curves_filter = {
     .check = check,
     .works_in_linear = works_in_linear,
     .prepare = prepare,
+    .sets_tones = TRUE,
     .apply = gc_point_apply,
     .point = &gc_curves_map,
 };

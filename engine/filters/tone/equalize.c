@@ -61,6 +61,7 @@ const GcFilter gc_equalize_filter = {
     .example = "equalize",
     GC_PARAMS(params),
     .prepare = gc_equalize_prepare,
+    .sets_tones = TRUE,
     .conclude = conclude,
     .saturates = gc_counts_saturate,
     .apply = gc_point_apply,

@@ -76,6 +76,7 @@ const GcFilter gc_levels_filter = {
     .repeats_gimp = TRUE,
     .check = check,
     .prepare = prepare,
+    .sets_tones = TRUE,
     .apply = gc_point_apply,
     .point = &gc_levels_map,
 };

@@ -55,6 +55,7 @@ const GcFilter gc_lut_filter = {
     GC_PARAMS(params),
     .n_positional = 4,
     .prepare = prepare,
+    .sets_tones = TRUE,
     .apply = gc_point_apply,
     .point = &gc_lut_map,
 };

@@ -86,6 +86,7 @@ const GcFilter gc_match_histogram_filter = {
     GC_PARAMS(params),
     .n_positional = 3,
     .prepare = prepare,
+    .sets_tones = TRUE,
     .conclude = conclude,
     .saturates = gc_counts_saturate,
     .apply = gc_point_apply,

@@ -93,6 +93,7 @@ const GcFilter gc_stretch_filter = {
     GC_PARAMS(params),
     .n_positional = 1,
     .prepare = prepare,
+    .sets_tones = TRUE,
     .conclude = conclude,
     .saturates = gc_counts_saturate,
     .apply = gc_point_apply,

@@ -100,6 +100,7 @@ const GcFilter gc_threshold_filter = {
     .conclude = conclude,
     .saturates = gc_counts_saturate,
     .prepare = prepare,
+    .sets_tones = TRUE,
     .apply = gc_point_apply,
     .point = &gc_threshold_map,
     .measure = gc_counts_measure,

@@ -63,7 +63,7 @@ static void picked(Bar *bar) {
   g_autofree char *name = active_name(bar);
   g_autoptr(GError) error = NULL;
 
-  gtk_widget_set_sensitive(bar->delete, name != NULL);
+  gtk_widget_set_sensitive(bar->delete, name && !gc_preset_supplied(bar->folder, name));
   if (!name || bar->updating)
     return;
 

@@ -3,6 +3,7 @@
 #include "engine/base/text.h"
 #include "plugin/ui/editors/kernel-editor.h"
 #include "plugin/ui/editors/kernel-files.h"
+#include "plugin/ui/editors/picture-menu.h"
 #include "plugin/ui/widgets/number-grid.h"
 #include "plugin/ui/widgets/widgets.h"
 
@@ -150,6 +151,10 @@ static void move_slider(Row *row) {
   row->following = FALSE;
 }
 
+static void try_again(const Row *row) {
+  gtk_spin_button_set_value(spin_of(row), fmod(value_of(row)->number + 1, row->param->max));
+}
+
 static void add_number(Row *row) {
   const GcParam *param = row->param;
   double span = param->slider_max - param->slider_min;
@@ -171,6 +176,9 @@ static void add_number(Row *row) {
   g_signal_connect_swapped(useful, "value-changed", G_CALLBACK(slider_moved), row);
   g_signal_connect_swapped(legal, "value-changed", G_CALLBACK(move_slider), row);
   g_signal_connect_swapped(legal, "value-changed", G_CALLBACK(number_changed), row);
+  if (param->unit == GC_UNIT_SEED)
+    attach(row, gc_text_button_new(_("_Try Again"), _(param->help), G_CALLBACK(try_again), row),
+           AUTOMATIC, N_COLUMNS);
   if (param->default_text)
     return;
   row->automatic = g_object_new(GTK_TYPE_CHECK_BUTTON, "label", _("Automatic"), "active",
@@ -304,6 +312,10 @@ static void browse(Row *row) {
 
 static void add_table(Row *row) {
   add_text(row);
+  if (row->param->reader->takes_text)
+    return;
+  if (gc_param_is_second_picture(row->param))
+    gc_box_add(row->control, gc_picture_menu_new(row->entry, row->param));
   gc_box_add(row->control, gc_icon_button_new(GIMP_ICON_DOCUMENT_OPEN, _("Choose a file"),
                                               G_CALLBACK(browse), row));
 }
@@ -330,6 +342,8 @@ static void add_row(Row *row) {
     add_matrix(row);
     break;
   case GC_PARAM_POINTS:
+  case GC_PARAM_PLACES:
+  case GC_PARAM_BOX:
     add_text(row);
     break;
   case GC_PARAM_TABLE:

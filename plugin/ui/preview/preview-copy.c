@@ -33,8 +33,14 @@ static gboolean forward_band(GcSink *sink, GcRect rect, const void *pixels, size
   return gc_call_on_main_thread(write_band, &band, error);
 }
 
-GcPreviewCopy *gc_preview_copy_new(GcObject layer, GError **error) {
+GcPreviewCopy *gc_preview_copy_new(GcObject layer, const GcRecipe *recipe, GError **error) {
   g_autoptr(GcLayerCopy) copy = gc_layer_copy_new(layer);
+
+  if (gc_recipe_reads_selection(recipe))
+    gimp_selection_none(copy->image);
+  if (gc_recipe_adds_alpha(recipe))
+    gimp_layer_add_alpha(copy->layer);
+
   g_autoptr(GcDrawable) beneath = gc_drawable_open(copy->layer, FALSE, error);
   GcDrawable *shown = beneath ? gc_drawable_open(copy->shown, FALSE, error) : NULL;
 

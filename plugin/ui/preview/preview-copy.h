@@ -8,7 +8,8 @@
 
 typedef struct GcPreviewCopy GcPreviewCopy;
 
-GcPreviewCopy *gc_preview_copy_new(GcObject layer, GError **error);
+/* The copy is made ready for @recipe, which may be NULL. */
+GcPreviewCopy *gc_preview_copy_new(GcObject layer, const GcRecipe *recipe, GError **error);
 void gc_preview_copy_free(GcPreviewCopy *copy);
 
 /* The copy as GIMP shows it, for the background thread. Append or merge before any read. */

@@ -20,6 +20,7 @@ typedef struct {
   size_t pitch;
   /* For filtered pixels that GIMP will not take whole: packed rows of what they are merged into. */
   const guint8 *originals;
+  const GcFormat *original_format;
   const float *mask;
   unsigned components;
 } Piece;
@@ -29,6 +30,7 @@ typedef struct {
   GcSource *source;
   unsigned components;
   GcFrame *frame;
+  GcFormat result;
 } Merger;
 
 void gc_frame_free(GcFrame *frame) {
@@ -66,7 +68,8 @@ static GcVec merged_pixel(const Piece *piece, int x, int y) {
   if (!piece->originals)
     return new;
 
-  GcVec old = gc_load(piece->format, piece->originals + i * bytes);
+  GcVec old = gc_load(piece->original_format,
+                      piece->originals + i * gc_pixel_bytes(piece->original_format));
   float strength = piece->mask ? piece->mask[i] : 1;
 
   if (strength <= 0)
@@ -122,21 +125,22 @@ static gboolean paint_piece(const Merger *merger, GcRect rect, const guint8 *fil
   gboolean whole = filtered && !masked && merger->components == GC_ALL_COMPONENTS;
   g_autofree guint8 *originals = whole ? NULL : g_malloc(count * bytes);
   g_autofree float *mask = masked ? g_new(float, count) : NULL;
-  Piece piece = {&source->format, rect, filtered, pitch, originals, mask, merger->components};
+  Piece piece = {&merger->result, rect, filtered,          pitch, originals,
+                 &source->format, mask, merger->components};
 
   if (originals && !source->read(source, rect, originals, (size_t)rect.w * bytes, error))
     return FALSE;
   if (mask && !source->read_mask(source, rect, mask, (size_t)rect.w * sizeof(float), error))
     return FALSE;
   if (!filtered)
-    piece = (Piece){&source->format, rect, originals, (size_t)rect.w * bytes, NULL, NULL, 0};
+    piece = (Piece){&source->format, rect, originals, .pitch = (size_t)rect.w * bytes};
   paint(merger->frame, &piece);
   return TRUE;
 }
 
 static gboolean paint_rect(const Merger *merger, GcRect rect, const guint8 *filtered, size_t pitch,
                            const GcProgress *progress, GError **error) {
-  size_t bytes = gc_pixel_bytes(&merger->source->format);
+  size_t bytes = gc_pixel_bytes(&merger->result);
 
   for (int y = 0; y < rect.h; y += GC_TILE)
     for (int x = 0; x < rect.w; x += PIECE_WIDTH) {
@@ -154,7 +158,7 @@ static gboolean paint_rect(const Merger *merger, GcRect rect, const guint8 *filt
 GcFrame *gc_render_before(GcSource *source, GcViewport view, const GcProgress *progress,
                           GError **error) {
   g_autoptr(GcFrame) frame = g_new(GcFrame, 1);
-  Merger merger = {.source = source, .frame = frame};
+  Merger merger = {.source = source, .frame = frame, .result = source->format};
 
   frame->view = view;
   frame->width = gc_div_up(view.area.w, view.shrink);
@@ -181,7 +185,7 @@ static GcRect affected_area(GcViewport view, GcRect selection) {
 GcFrame *gc_render_after(GcRenderer *renderer, GcSource *source, unsigned components,
                          const GcFrame *before, const GcProgress *progress, GError **error) {
   g_autoptr(GcFrame) frame = g_memdup2(before, sizeof *before);
-  Merger merger = {{.write = merge}, source, components, frame};
+  Merger merger = {{.write = merge}, source, components, frame, gc_renderer_format(renderer)};
   GcRect area = affected_area(before->view, source->selection);
 
   frame->rgba = g_memdup2(before->rgba, count_pixels(before->width, before->height) * 4);

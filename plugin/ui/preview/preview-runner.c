@@ -1,6 +1,7 @@
 #include "plugin/ui/preview/preview-runner.h"
 
 #include "plugin/common/host.h"
+#include "plugin/ui/preview/magnified.h"
 #include "plugin/ui/preview/preview-copy.h"
 #include "plugin/ui/preview/snapshot.h"
 
@@ -26,6 +27,7 @@ typedef struct {
 
 typedef struct {
   Scene *scene;
+  GcMagnified magnified;
   GcViewport view;
   GcRecipe *recipe; /* NULL in a request for the unfiltered layer */
   guint recipe_number;
@@ -41,6 +43,7 @@ struct GcRunner {
   GcObject item;
   GcRunnerClient client;
   Scene *scene;
+  GcMagnified magnified; /* without an original, unless OK makes a new image */
   GcViewport view;
   GcRecipe *recipe;
   gboolean live;       /* OK will add the recipe as a live filter */
@@ -70,22 +73,28 @@ static unsigned active_components(GcObject item) {
   return gimp_layer_get_lock_alpha(item) ? components & ~GC_ALPHA_COMPONENT : components;
 }
 
-static Scene *scene_new(GcObject item, gboolean for_writing, GError **error) {
-  g_autoptr(GcDrawable) drawable = gc_drawable_open(item, for_writing, error);
+static Scene *scene_new(GcObject item, gboolean for_writing, gboolean makes_image, GError **error) {
+  g_autoptr(GcDrawable) drawable = gc_drawable_open(item, for_writing && !makes_image, error);
   g_autoptr(GcEngine) engine = drawable ? gc_host_engine(error) : NULL;
   GcPreviewCopy *before_copy = NULL;
 
   if (!engine)
     return NULL;
-  if (gc_has_live_filters(item) && !(before_copy = gc_preview_copy_new(item, error)))
+  if (gc_has_live_filters(item) && !(before_copy = gc_preview_copy_new(item, NULL, error)))
     return NULL;
 
   Scene *scene = g_rc_box_new(Scene);
   *scene = (Scene){.snapshot = gc_snapshot_new(g_steal_pointer(&drawable)),
                    .engine = g_steal_pointer(&engine),
-                   .components = active_components(item),
+                   .components = makes_image ? GC_ALL_COMPONENTS : active_components(item),
                    .before_copy = before_copy};
   return scene;
+}
+
+/* The layer as the canvas shows it. */
+static GcSource *shown_source(const Scene *scene) {
+  return scene->before_copy ? gc_preview_copy_source(scene->before_copy)
+                            : gc_snapshot_source(scene->snapshot);
 }
 
 static void scene_clear(gpointer data) {
@@ -128,6 +137,7 @@ static GcFrame *render_copy(Request *request, const GcProgress *progress) {
 /* Panning renders again with what the last request prepared. */
 static GcFrame *render_after(Request *request, GcSource *source, const GcProgress *progress) {
   Scene *scene = request->scene;
+  GcMagnified unselected;
 
   if (!scene->renderer || scene->recipe_number != request->recipe_number) {
     gc_renderer_free(scene->renderer);
@@ -136,6 +146,12 @@ static GcFrame *render_after(Request *request, GcSource *source, const GcProgres
   }
   if (!scene->renderer)
     return NULL;
+  if (request->magnified.original) {
+    source = &request->magnified.source;
+  } else if (gc_recipe_reads_selection(request->recipe)) {
+    unselected = gc_magnified(source, source->width, source->height);
+    source = &unselected.source;
+  }
 
   GcFrame *frame = scene->after_copy ? render_copy(request, progress)
                                      : gc_render_after(scene->renderer, source, scene->components,
@@ -148,9 +164,9 @@ static GcFrame *render_after(Request *request, GcSource *source, const GcProgres
 static void run_request(GTask *task, G_GNUC_UNUSED gpointer object, gpointer data,
                         G_GNUC_UNUSED GCancellable *cancellable) {
   Request *request = data;
-  GcSource *source = gc_snapshot_source(request->scene->snapshot);
-  GcSource *shown =
-      request->scene->before_copy ? gc_preview_copy_source(request->scene->before_copy) : source;
+  GcSource *original = request->magnified.original;
+  GcSource *source = original ? original : gc_snapshot_source(request->scene->snapshot);
+  GcSource *shown = original ? &request->magnified.source : shown_source(request->scene);
   GcProgress progress = {report, request};
 
   if (!request->recipe)
@@ -204,7 +220,7 @@ static void prepare_after_copy(const GcRunner *runner, GError **error) {
   if (!(scene->before_copy || (runner->live && has_selection)) ||
       !gc_snapshot_is_valid(scene->snapshot))
     return;
-  scene->after_copy = gc_preview_copy_new(runner->item, error);
+  scene->after_copy = gc_preview_copy_new(runner->item, runner->recipe, error);
   if (scene->after_copy && runner->live &&
       gc_preview_copy_append(scene->after_copy, runner->recipe, error))
     scene->copy_number = runner->recipe_number;
@@ -220,12 +236,13 @@ static void start_next(GcRunner *runner) {
   g_autoptr(GTask) task = g_task_new(NULL, NULL, finish, runner);
   runner->request = g_new(Request, 1);
   *runner->request = (Request){.scene = g_rc_box_acquire(runner->scene),
+                               .magnified = runner->magnified,
                                .view = runner->view,
                                .recipe = filter ? gc_recipe_copy(runner->recipe) : NULL,
                                .recipe_number = runner->recipe_number,
                                .before = runner->before,
                                .started = g_get_monotonic_time()};
-  if (filter)
+  if (filter && !runner->magnified.original)
     prepare_after_copy(runner, &runner->request->error);
   g_task_set_task_data(task, runner->request, NULL);
   g_task_run_in_thread(task, run_request);
@@ -250,8 +267,33 @@ static gboolean watch(gpointer data) {
   return G_SOURCE_CONTINUE;
 }
 
-GcRunner *gc_runner_new(GcObject item, GcRunnerClient client, GError **error) {
-  Scene *scene = scene_new(item, TRUE, error);
+/* Takes the size from the layer and the recipe, and returns whether that has changed it. */
+static gboolean magnify(GcRunner *runner) {
+  GcSource *layer = shown_source(runner->scene);
+  const GcSource old = runner->magnified.source;
+  int width = layer->width, height = layer->height;
+
+  if (runner->recipe)
+    gc_recipe_result_size(runner->recipe, &width, &height, NULL);
+  else if (old.width > 0)
+    width = old.width, height = old.height;
+  runner->magnified = gc_magnified(layer, width, height);
+  return width != old.width || height != old.height;
+}
+
+/* A layer that has shrunk out of view still needs a frame, to make the client look again. */
+static void start_afresh(GcRunner *runner) {
+  const GcSource *source = gc_runner_get_source(runner);
+  GcRect area = gc_rect_intersect(runner->view.area, (GcRect){0, 0, source->width, source->height});
+
+  runner->view.area = area.w > 0 && area.h > 0 ? area : (GcRect){0, 0, 1, 1};
+  runner->view.shrink = MAX(runner->view.shrink, 1);
+  runner->before_is_due = runner->after_is_due = TRUE;
+}
+
+GcRunner *gc_runner_new(GcObject item, gboolean makes_image, GcRunnerClient client,
+                        GError **error) {
+  Scene *scene = scene_new(item, TRUE, makes_image, error);
 
   if (!scene)
     return NULL;
@@ -261,6 +303,8 @@ GcRunner *gc_runner_new(GcObject item, GcRunnerClient client, GError **error) {
                        .client = client,
                        .scene = scene,
                        .watch = g_timeout_add(WATCH_MS, watch, runner)};
+  if (makes_image)
+    magnify(runner);
   return runner;
 }
 
@@ -291,6 +335,10 @@ void gc_runner_set_recipe(GcRunner *runner, const GcRecipe *recipe, gboolean liv
   g_clear_pointer(&runner->recipe, g_ptr_array_unref);
   runner->recipe = recipe ? gc_recipe_copy(recipe) : NULL;
   runner->recipe_number++;
+  if (runner->magnified.original && magnify(runner)) {
+    cancel(runner, TRUE);
+    start_afresh(runner);
+  }
   runner->after_is_due = TRUE;
   start_next(runner);
 }
@@ -300,7 +348,7 @@ void gc_runner_refresh(GcRunner *runner) {
     return;
 
   g_autoptr(GError) error = NULL;
-  Scene *scene = scene_new(runner->item, FALSE, &error);
+  Scene *scene = scene_new(runner->item, FALSE, runner->magnified.original != NULL, &error);
 
   abandon_scene(runner);
   if (!scene) {
@@ -310,19 +358,15 @@ void gc_runner_refresh(GcRunner *runner) {
   }
   g_rc_box_release_full(runner->scene, scene_clear);
   runner->scene = scene;
-
-  const GcSource *source = gc_snapshot_source(scene->snapshot);
-  GcRect area = gc_rect_intersect(runner->view.area, (GcRect){0, 0, source->width, source->height});
-
-  /* A layer that has shrunk out of view still needs a frame, to make the client look again. */
-  runner->view.area = area.w > 0 && area.h > 0 ? area : (GcRect){0, 0, 1, 1};
-  runner->view.shrink = MAX(runner->view.shrink, 1);
-  runner->before_is_due = runner->after_is_due = TRUE;
+  if (runner->magnified.original)
+    magnify(runner);
+  start_afresh(runner);
   start_next(runner);
 }
 
 const GcSource *gc_runner_get_source(const GcRunner *runner) {
-  return gc_snapshot_source(runner->scene->snapshot);
+  return runner->magnified.original ? &runner->magnified.source
+                                    : gc_snapshot_source(runner->scene->snapshot);
 }
 
 double gc_runner_get_progress(const GcRunner *runner) {

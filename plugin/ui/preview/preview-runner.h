@@ -18,8 +18,9 @@ typedef struct {
   gpointer data;
 } GcRunnerClient;
 
-/* Fails if the drawable cannot be filtered. */
-GcRunner *gc_runner_new(GcObject item, GcRunnerClient client, GError **error);
+/* Fails if the drawable cannot be filtered. With @makes_image, OK will leave it alone, and views
+ * and frames are of the size that the last recipe gives it. */
+GcRunner *gc_runner_new(GcObject item, gboolean makes_image, GcRunnerClient client, GError **error);
 
 /* Runs the main loop until the current request has stopped, so that the worker is free. */
 void gc_runner_free(GcRunner *runner);
@@ -33,7 +34,7 @@ void gc_runner_set_recipe(GcRunner *runner, const GcRecipe *recipe, gboolean liv
 /* Reads the layer, the selection and the settings again. GIMP does not say when they change. */
 void gc_runner_refresh(GcRunner *runner);
 
-/* For the layer's size and the selection's bounds. Valid until the next refresh. */
+/* For the layer's size and the selection's bounds. Valid until the next refresh or recipe. */
 const GcSource *gc_runner_get_source(const GcRunner *runner);
 
 /* The progress from 0 to 1, or -1 if no request is running or it has only just begun. */

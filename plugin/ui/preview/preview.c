@@ -124,9 +124,25 @@ static void update_split(const GcPreview *preview) {
                           gtk_toggle_button_get_active(GTK_TOGGLE_BUTTON(preview->split)));
 }
 
+/* A new size keeps the same part of the picture in the middle. */
+static void follow_size(const GcPreview *preview, int old_width) {
+  const double growth = (double)gc_runner_get_source(preview->runner)->width / old_width;
+  const GcRect area = gc_canvas_get_view(preview->canvas).area;
+
+  if (growth == 1)
+    return;
+  fit_layer(preview);
+  if (area.w > 0)
+    gc_canvas_centre_on(preview->canvas, (GcRect){(int)(area.x * growth), (int)(area.y * growth),
+                                                  (int)(area.w * growth), (int)(area.h * growth)});
+}
+
 static void update_filtering(const GcPreview *preview) {
+  const int width = gc_runner_get_source(preview->runner)->width;
+
   gc_runner_set_recipe(preview->runner, is_filtering(preview) ? preview->recipe : NULL,
                        preview->live);
+  follow_size(preview, width);
   update_split(preview);
   if (!is_filtering(preview)) {
     gc_canvas_set_frame(preview->canvas, GC_AFTER, NULL, NULL);
@@ -197,12 +213,14 @@ static GtkWidget *controls_new(GcPreview *preview) {
   return bar;
 }
 
-GcPreview *gc_preview_new(GcObject item, GcPreviewClient client, GError **error) {
+GcPreview *gc_preview_new(GcObject item, gboolean makes_image, GcPreviewClient client,
+                          GError **error) {
   g_autofree GcPreview *preview = g_new(GcPreview, 1);
 
   *preview = (GcPreview){.item = item, .client = client};
   preview->runner = gc_runner_new(
-      item, (GcRunnerClient){show_before, show_after, pass_chosen, layer_lost, preview}, error);
+      item, makes_image,
+      (GcRunnerClient){show_before, show_after, pass_chosen, layer_lost, preview}, error);
   if (!preview->runner)
     return NULL;
   preview->canvas = gc_canvas_new((GcListener){view_changed, preview});

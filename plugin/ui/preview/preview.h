@@ -13,8 +13,9 @@ typedef struct {
   gpointer data;
 } GcPreviewClient;
 
-/* Fails if the drawable cannot be filtered. */
-GcPreview *gc_preview_new(GcObject item, GcPreviewClient client, GError **error);
+/* Fails if the drawable cannot be filtered. With @makes_image, it is shown at its new size. */
+GcPreview *gc_preview_new(GcObject item, gboolean makes_image, GcPreviewClient client,
+                          GError **error);
 
 /* Stops the rendering and destroys the widget. */
 void gc_preview_free(GcPreview *preview);

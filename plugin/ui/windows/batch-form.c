@@ -39,6 +39,12 @@ static const Choice metadata[] = {{N_("Keep all"), NULL},
                                   {N_("Leave out all"), "--strip"},
                                   {0}};
 
+static const Choice subsamplings[] = {{N_("As each input"), NULL},
+                                      {N_("All (4:4:4)"), "--subsampling=444"},
+                                      {N_("Half (4:2:2)"), "--subsampling=422"},
+                                      {N_("A quarter (4:2:0)"), "--subsampling=420"},
+                                      {0}};
+
 static const Control controls[] = {
     {FOLDER, "input=", N_("_Images in:"), N_("Choose the Folder of Images"), NULL},
     {SWITCH, "--recursive", N_("Include su_bfolders"),
@@ -48,8 +54,8 @@ static const Control controls[] = {
      N_("Skipping them resumes a batch. Nothing is replaced before you have confirmed it."),
      existing},
     {TEXT, "--name=", N_("_Name:"),
-     N_("A pattern such as {stem}-{width}x{height}, without the extension. {stem} is the input's "
-        "name, which an empty field keeps."),
+     N_("A pattern such as {date}-{n}, without the extension. {stem} is the input's name, which an "
+        "empty field keeps. There are also {time}, {size}, {width}, {height} and {ext}."),
      NULL},
     {CHOICE, NULL, N_("F_ormat:"), N_("Write this format, not each input's own"), formats},
     {NUMBER, "--quality=", N_("_Quality:"), N_("The quality of a lossy format, 1 to 100"), NULL},
@@ -62,9 +68,23 @@ static const Control controls[] = {
     {SWITCH, "--srgb", N_("Convert to sR_GB"), N_("For the web, mail and print shops"), NULL},
     {SWITCH, "--keep-dates", N_("_Keep the files' dates"),
      N_("Give each result its input's time of last change"), NULL},
+
+    {TEXT, "--sizes=", N_("Sizes:"), N_("Fit a result into each of these sizes, as in 2048,1024"),
+     NULL},
+    {TEXT, "--max-kb=", N_("Limit in kB:"),
+     N_("Lower the quality until a result fits in so many kB"), NULL},
+    {TEXT, "--copyright=", N_("Copyright:"),
+     N_("Write this copyright line into each result's metadata"), NULL},
+    {TEXT, "--artist=", N_("Artist:"),
+     N_("Write this photographer's name into each result's metadata"), NULL},
+    {TEXT, "--exclude=", N_("Leave out:"), N_("Leave out the names that match, as in '*.jpg'"),
+     NULL},
+    {CHOICE, NULL, N_("JPEG's colour detail:"), N_("Less of it gives smaller files"), subsamplings},
+    {SWITCH, "--progressive", N_("Progressive JPEG"), N_("Write JPEG that sharpens while it loads"),
+     NULL},
 };
 
-enum { INPUT = 0, OUTPUT = 2, N_CONTROLS = G_N_ELEMENTS(controls) };
+enum { INPUT = 0, OUTPUT = 2, FIRST_OF_DELIVERY = 12, N_CONTROLS = G_N_ELEMENTS(controls) };
 
 typedef struct {
   GcListener listener;
@@ -100,8 +120,7 @@ static GtkWidget *choice_new(const Choice *choices) {
   return combo;
 }
 
-static GtkWidget *add_control(GtkWidget *table, int row, Form *form) {
-  const Control *control = &controls[row];
+static GtkWidget *add_control(GtkWidget *table, int row, const Control *control, Form *form) {
   Kind kind = control->kind;
   GtkWidget *widget = kind == SWITCH   ? gtk_check_button_new_with_mnemonic(_(control->label))
                       : kind == CHOICE ? choice_new(control->choices)
@@ -125,14 +144,22 @@ static GtkWidget *add_control(GtkWidget *table, int row, Form *form) {
 }
 
 GtkWidget *gc_batch_form_new(GcListener listener) {
-  GtkWidget *table = gc_table_new(4, 6);
+  GtkWidget *notebook = gtk_notebook_new(), *table = NULL;
   Form *form = g_new(Form, 1);
 
   form->listener = listener;
-  for (int i = 0; i < N_CONTROLS; i++)
-    form->widgets[i] = add_control(table, i, form);
-  g_object_set_data_full(G_OBJECT(table), STATE, form, g_free);
-  return table;
+  for (int i = 0; i < N_CONTROLS; i++) {
+    if (i == 0 || i == FIRST_OF_DELIVERY) {
+      GtkWidget *page = gc_pad(gc_vbox_new(0), 6);
+
+      table = gc_box_add(page, gc_table_new(4, 6));
+      gtk_notebook_append_page(GTK_NOTEBOOK(notebook), page,
+                               gtk_label_new(i ? _("Delivery") : _("Files")));
+    }
+    form->widgets[i] = add_control(table, i % FIRST_OF_DELIVERY, &controls[i], form);
+  }
+  g_object_set_data_full(G_OBJECT(notebook), STATE, form, g_free);
+  return notebook;
 }
 
 /* Returns NULL if the control is at its default. */
@@ -179,23 +206,23 @@ static void add_words(GStrvBuilder *words, const Form *form, gboolean with_folde
   }
 }
 
-GStrv gc_batch_form_get_state(GtkWidget *table) {
+GStrv gc_batch_form_get_state(GtkWidget *notebook) {
   g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 
-  add_words(words, g_object_get_data(G_OBJECT(table), STATE), TRUE);
+  add_words(words, g_object_get_data(G_OBJECT(notebook), STATE), TRUE);
   return g_strv_builder_end(words);
 }
 
-void gc_batch_form_set_state(GtkWidget *table, const char *const *state) {
-  const Form *form = g_object_get_data(G_OBJECT(table), STATE);
+void gc_batch_form_set_state(GtkWidget *notebook, const char *const *state) {
+  const Form *form = g_object_get_data(G_OBJECT(notebook), STATE);
 
   for (; *state; state++)
     for (int i = 0; i < N_CONTROLS; i++)
       set_word(&controls[i], form->widgets[i], *state);
 }
 
-gboolean gc_batch_form_read(GtkWidget *table, GcBatchChoices *choices, GError **error) {
-  const Form *form = g_object_get_data(G_OBJECT(table), STATE);
+gboolean gc_batch_form_read(GtkWidget *notebook, GcBatchChoices *choices, GError **error) {
+  const Form *form = g_object_get_data(G_OBJECT(notebook), STATE);
   g_autoptr(GOptionContext) context = gc_batch_options_context(&choices->options, NULL);
   g_autoptr(GStrvBuilder) words = g_strv_builder_new();
 

@@ -96,12 +96,13 @@ static gboolean confirm_replace(const Process *self) {
 
   for (guint i = 0; i < self->list->tasks->len; i++) {
     const GcTask *task = self->list->tasks->pdata[i];
-    const GcOutput *image = &task->outputs[GC_OUTPUT_IMAGE];
 
-    if (task->state == GC_TASK_PENDING && image->exists) {
-      results++;
-      originals += gc_same_file(task->input, image->target) ? 1 : 0;
-    }
+    for (const GcOutput *image = task->outputs; image < task->outputs + GC_OUTPUT_HISTOGRAM;
+         image++)
+      if (task->state == GC_TASK_PENDING && image->exists && self->batch.options->overwrite) {
+        results++;
+        originals += gc_same_file(task->input, image->target) ? 1 : 0;
+      }
   }
 
   g_autofree char *question =

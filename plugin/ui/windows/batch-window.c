@@ -7,6 +7,7 @@
 #include "plugin/ui/editors/recipe-editor.h"
 #include "plugin/ui/widgets/widgets.h"
 #include "plugin/ui/windows/batch-form.h"
+#include "plugin/ui/windows/batch-preview.h"
 #include "plugin/ui/windows/batch-process.h"
 
 #include <glib/gi18n-lib.h>
@@ -14,7 +15,7 @@
 /* A remembered word that stands for an empty recipe, which the last values cannot hold. */
 #define NO_STEPS "no-steps"
 
-enum { RESPONSE_COPY = 1, RESPONSE_START };
+enum { RESPONSE_COPY = 1, RESPONSE_START, RESPONSE_PREVIEW };
 enum { LOG_HEIGHT = 130 };
 
 typedef struct {
@@ -55,6 +56,7 @@ static void changed(gpointer data) {
   gc_notice_set(window->recipe_notice, recipe_is_valid ? NULL : notice);
   gtk_dialog_set_response_sensitive(GTK_DIALOG(window->dialog), RESPONSE_START, valid);
   gtk_dialog_set_response_sensitive(GTK_DIALOG(window->dialog), RESPONSE_COPY, valid);
+  gtk_dialog_set_response_sensitive(GTK_DIALOG(window->dialog), RESPONSE_PREVIEW, valid);
   gc_preset_bar_set_current(window->presets, savable ? window->recipe : NULL);
 }
 
@@ -132,12 +134,13 @@ static void show_running(const Window *window) {
   GtkDialog *dialog = GTK_DIALOG(window->dialog);
 
   gtk_widget_set_sensitive(window->form, !window->stop);
+  gtk_dialog_set_response_sensitive(dialog, RESPONSE_PREVIEW, !window->stop);
   gtk_widget_set_sensitive(window->steps, !window->stop);
   gtk_button_set_label(GTK_BUTTON(gtk_dialog_get_widget_for_response(dialog, RESPONSE_START)),
                        window->stop ? _("Sto_p") : _("Sta_rt"));
 }
 
-static void start(Window *window, const GcBatchChoices *choices) {
+static void start(Window *window, const GcBatchChoices *choices, gboolean previews) {
   GcBatch batch = *window->routes;
   g_autoptr(GcRecipe) recipe = window->recipe->len ? gc_recipe_copy(window->recipe) : NULL;
 
@@ -146,8 +149,11 @@ static void start(Window *window, const GcBatchChoices *choices) {
   save_state(window);
   window->stop = g_cancellable_new();
   show_running(window);
-  gc_batch_process_run(batch, choices->input, choices->output, window->stop, window->bar,
-                       window->log);
+  if (previews)
+    gc_batch_preview_run(batch, choices->input, window->stop, window->bar, window->log);
+  else
+    gc_batch_process_run(batch, choices->input, choices->output, window->stop, window->bar,
+                         window->log);
   g_clear_object(&window->stop);
   show_running(window);
 }
@@ -157,7 +163,7 @@ static void respond(Window *window, int response) {
   g_auto(GcBatchChoices) choices = {0};
 
   gtk_window_set_focus(GTK_WINDOW(window->dialog), NULL); /* commits a half-typed number */
-  if (response != RESPONSE_START && response != RESPONSE_COPY) {
+  if (response < RESPONSE_COPY) {
     window->closed =
         !window->stop ||
         gc_confirm(window->dialog, _("Stop the batch? The finished results stay."), _("_Stop"));
@@ -170,7 +176,7 @@ static void respond(Window *window, int response) {
   } else if (response == RESPONSE_COPY) {
     copy_command(window, &choices);
   } else {
-    start(window, &choices);
+    start(window, &choices, response == RESPONSE_PREVIEW);
   }
 }
 
@@ -182,7 +188,7 @@ static GtkWidget *files_new(Window *window) {
   window->bar = gc_box_add(box, gc_progress_bar_new(_("Not run yet")));
   window->log = gc_log_new();
   gc_box_fill(box, gc_widget_let_shrink(gc_scroller_new(window->log, LOG_HEIGHT)));
-  return gc_frame_new(_("Files"), box);
+  return box;
 }
 
 static GtkWidget *steps_new(Window *window) {
@@ -196,9 +202,8 @@ static GtkWidget *steps_new(Window *window) {
 
 static void build(Window *window) {
   g_autofree char *help = g_markup_escape_text(
-      _("Batch applies a recipe, which is a list of filters, to each image in a folder. To see a "
-        "recipe on one image first, save it as a preset in the Recipe dialog, and pick it "
-        "here. With no steps the files are only converted.\n\n"
+      _("Batch applies a recipe, which is a list of filters, to each image in a folder. Preview "
+        "shows it on one of the files first. With no steps the files are only converted.\n\n"
         "A result appears only when it is whole. A file that fails does not stop the others. "
         "Failures, and whatever had to change on the way, are listed below the progress bar. "
         "After Stop, Start goes on where the batch ended, if existing results are skipped.\n\n"
@@ -207,7 +212,8 @@ static void build(Window *window) {
 
   window->dialog = gc_ui_dialog_new(window->procedure->name, _(window->procedure->label), help);
   gtk_dialog_add_buttons(GTK_DIALOG(window->dialog), _("Copy Command _Line"), RESPONSE_COPY,
-                         _("_Close"), GTK_RESPONSE_CLOSE, _("Sta_rt"), RESPONSE_START, NULL);
+                         _("Preview"), RESPONSE_PREVIEW, _("_Close"), GTK_RESPONSE_CLOSE,
+                         _("Sta_rt"), RESPONSE_START, NULL);
 
   GtkWidget *box = gc_pad(gc_hbox_new(18), 12);
 

@@ -2,9 +2,11 @@
 
 #include "engine/base/error.h"
 #include "plugin/common/apply.h"
+#include "plugin/common/image-pictures.h"
 #include "plugin/common/kernel-values.h"
 #include "plugin/common/last-values.h"
 #include "plugin/common/window-state.h"
+#include "plugin/ui/editors/picture-menu.h"
 #include "plugin/ui/editors/preset-bar.h"
 #include "plugin/ui/editors/recipe-editor.h"
 #include "plugin/ui/editors/step-editor.h"
@@ -20,15 +22,35 @@ typedef struct {
   const GcFilter *filter; /* NULL in the Recipe dialog */
   GcDrawables drawables;
   GcRecipe *recipe;
+  GHashTable *pictures; /* that have been read from the image */
   gboolean valid, was_inactive;
   GcPreview *preview;
   GtkWidget *window, *subject, *presets, *holder, *editor, *notice;
   GtkWidget *live; /* NULL where a live filter is impossible */
+  GtkWidget *size; /* NULL unless OK makes a new image */
 } Dialog;
 
 static gboolean stays_live(const Dialog *dialog) {
   return dialog->live && !gc_recipe_has_file(dialog->recipe) &&
          gtk_toggle_button_get_active(GTK_TOGGLE_BUTTON(dialog->live));
+}
+
+static gboolean makes_image(const Dialog *dialog) {
+  return dialog->filter && dialog->filter->makes_image;
+}
+
+static gboolean show_size(const Dialog *dialog, GError **error) {
+  GcObject image = gimp_item_get_image(dialog->drawables.items[0]);
+  int width = gimp_image_get_width(image), height = gimp_image_get_height(image);
+
+  if (!gc_recipe_result_size(dialog->recipe, &width, &height, error))
+    return FALSE;
+
+  g_autofree char *text =
+      g_strdup_printf(_("OK makes a new image of %d x %d pixels, from all layers."), width, height);
+
+  gtk_label_set_text(GTK_LABEL(dialog->size), text);
+  return TRUE;
 }
 
 static void changed(gpointer data) {
@@ -38,13 +60,21 @@ static void changed(gpointer data) {
   dialog->valid = (dialog->filter ? gc_step_editor_check(dialog->editor, &error)
                                   : gc_recipe_editor_check(dialog->editor, &error)) &&
                   dialog->recipe->len > 0 && gc_check_values(dialog->recipe, &error) &&
-                  gc_recipe_check_in_gimp(dialog->recipe, &error);
+                  (makes_image(dialog) ? show_size(dialog, &error)
+                                       : gc_recipe_check_in_gimp(dialog->recipe, &error));
+
+  g_autoptr(GcRecipe) bound = dialog->valid
+                                  ? gc_recipe_bind_image(dialog->recipe, dialog->drawables.items[0],
+                                                         dialog->pictures, &error)
+                                  : NULL;
+
+  dialog->valid = bound != NULL;
   if (dialog->live)
     gtk_widget_set_sensitive(dialog->live, !gc_recipe_has_file(dialog->recipe));
   gc_notice_set(dialog->notice, error ? error->message : NULL);
   gtk_dialog_set_response_sensitive(GTK_DIALOG(dialog->window), GTK_RESPONSE_OK, dialog->valid);
   gc_preset_bar_set_current(dialog->presets, dialog->valid ? dialog->recipe : NULL);
-  gc_preview_set_recipe(dialog->preview, dialog->valid ? dialog->recipe : NULL, stays_live(dialog));
+  gc_preview_set_recipe(dialog->preview, bound, stays_live(dialog));
 }
 
 static void set_recipe(GcRecipe *recipe, gpointer data) {
@@ -83,6 +113,9 @@ static void activity_changed(Dialog *dialog) {
   } else if (dialog->was_inactive) {
     gc_preview_refresh(dialog->preview);
     gc_subject_set(dialog->subject, dialog->drawables);
+    g_hash_table_remove_all(dialog->pictures);
+    if (gc_recipe_has_file(dialog->recipe) && !gc_preview_get_error(dialog->preview))
+      changed(dialog);
   }
 }
 
@@ -130,6 +163,7 @@ static void build(Dialog *dialog, const GcProcedure *procedure) {
   GtkWidget *settings = gc_vbox_new(12);
 
   dialog->window = gc_ui_dialog_new(procedure->name, _(procedure->label), help);
+  gc_picture_menus_offer(dialog->window, &dialog->drawables);
   gimp_dialog_add_buttons(GIMP_DIALOG(dialog->window), _("_Reset"), RESPONSE_RESET, _("_Cancel"),
                           GTK_RESPONSE_CANCEL, _("_OK"), GTK_RESPONSE_OK, NULL);
   gc_box_fill(gtk_dialog_get_content_area(GTK_DIALOG(dialog->window)), box);
@@ -140,6 +174,8 @@ static void build(Dialog *dialog, const GcProcedure *procedure) {
   gc_box_add(settings, gc_wrapped_label_new(_(procedure->blurb), SETTINGS_WIDTH));
   dialog->presets = gc_box_add(settings, gc_preset_bar_new(dialog->filter, set_recipe, dialog));
   dialog->holder = gc_box_fill(settings, gc_vbox_new(0));
+  if (makes_image(dialog))
+    dialog->size = gc_box_add(settings, gc_wrapped_label_new("", SETTINGS_WIDTH));
   dialog->notice = gc_box_add(settings, gc_notice_new());
   gboolean has_operation = !dialog->filter || gc_filter_has_operation(dialog->filter);
   if (has_operation)
@@ -175,10 +211,11 @@ static gboolean run_until_ok(Dialog *dialog) {
 
 GcRecipe *gc_filter_dialog_run(const GcProcedure *procedure, GcDrawables drawables,
                                GError **error) {
-  Dialog dialog = {.filter = procedure->filter, .drawables = drawables};
+  g_autoptr(GHashTable) pictures = gc_image_pictures_new();
+  Dialog dialog = {.filter = procedure->filter, .drawables = drawables, .pictures = pictures};
 
   gc_ui_init();
-  dialog.preview = gc_preview_new(drawables.items[0],
+  dialog.preview = gc_preview_new(drawables.items[0], makes_image(&dialog),
                                   (GcPreviewClient){show_chosen, layer_lost, &dialog}, error);
   if (!dialog.preview)
     return NULL;
