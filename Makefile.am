@@ -53,6 +53,7 @@ include plugin/Makefile.inc
 include icons/Makefile.inc
 include po/Makefile.inc
 include docs/Makefile.inc
+include shipping/Makefile.inc
 include tests/Makefile.inc
 
 # `all` runs a make of its own. Under -j, a program that is listed beside it as a prerequisite would

@@ -11,7 +11,8 @@ Usage: ./setup.sh demo [PHOTO]   build, install for this user, and filter a pict
        ./setup.sh packages [NAME]...
                                  only install what the tests need, and the packages named
 
-Each installs the packages that it lacks, through sudo if need be.
+Each installs the packages that it lacks, through sudo if need be. Where there is an NVIDIA card
+and no CUDA compiler for it, a build fetches one into its folder.
 CONFIGURE_FLAGS adds options for configure. See docs/install.md.
 USAGE
 }
@@ -31,8 +32,6 @@ test_packages=(fonts-dejavu-core fonts-noto-cjk groff-base imagemagick
 test_packages+=(gifsicle libavif-bin libheif-examples libjpeg-turbo-progs libjxl-tools libtiff-tools
   libvips-tools netpbm openexr python3-astropy python3-opencv webp)
 
-# With its PTX, this runs on every card since 2018.
-fallback_arch=75
 demo_recipe='desaturate convolve kernel=sharpen'
 
 root=$(cd "$(dirname "$0")" && pwd)
@@ -103,87 +102,22 @@ install_packages() {
   "${apt[@]}" install --yes --no-install-recommends --no-remove "${missing[@]}"
 }
 
-# The compute capabilities of the cards that the driver sees, such as 86, lowest first.
-card_archs() {
-  { nvidia-smi --query-gpu=compute_cap --format=csv,noheader 2>/dev/null || true; } |
-    sed -n 's/^\([0-9]\+\)\.\([0-9]\)$/\1\2/p' | sort -nu
-}
-
-# The bus shows a card that has no driver yet.
-card_on_bus() {
-  local device
-
-  for device in /sys/bus/pci/devices/*; do
-    grep -qsx 0x10de "$device/vendor" && grep -qs '^0x03' "$device/class" && return
-  done
-  false
-}
-
-# The architectures that nvcc knows, lowest first. None if it is missing or too old. It looks where
-# configure does.
-toolkit_archs() {
-  local PATH=$PATH:${CUDA_HOME:-/usr/local/cuda}/bin:/usr/local/cuda/bin:/opt/cuda/bin
-  local nvcc=${NVCC:-nvcc} major
-
-  have "$nvcc" || return 0
-  major=$("$nvcc" --version | sed -n 's/.*release \([0-9]*\)\..*/\1/p')
-  ((major < 12)) || "$nvcc" --list-gpu-code | sed -n 's/^sm_\([0-9]*\)$/\1/p' | sort -nu
-}
-
-explain_toolkit() {
-  local version
-
-  say "There is an NVIDIA card, but no CUDA Toolkit 12 or later, so the filters will use the CPU."
-  version=$(offered nvidia-cuda-toolkit || true)
-  if ((${version%%[!0-9]*} + 0 >= 12)); then
-    say "To use the card, run \"sudo apt-get install nvidia-cuda-toolkit\", then this again."
-  else
-    say "To use the card, install the toolkit from https://developer.nvidia.com/cuda-downloads" \
-      "(12.9 for a GTX 900 or 10 series card), then run this again."
-  fi
-}
-
-# Prints the option for configure that suits this machine. Each architecture takes a minute or so.
-cuda_option() {
-  local cards known card arch best chosen=
-
-  cards=$(card_archs)
-  known=$(toolkit_archs)
-  if [[ -z $cards ]] && card_on_bus; then
-    say "There is an NVIDIA card, but nvidia-smi does not see it. To use it, install NVIDIA's" \
-      "driver (Debian: nvidia-driver; Ubuntu: ubuntu-drivers install), restart and run this again."
-  fi
-  if [[ -z $known ]]; then
-    if [[ -n $cards ]] || card_on_bus; then explain_toolkit; fi
-    echo --without-cuda
-    return
-  fi
-  for card in $cards; do
-    # A card that is newer than the toolkit compiles the PTX of the last architecture.
-    best=
-    for arch in $known; do ((arch > card)) || best=$arch; done
-    if [[ -z $best ]]; then
-      say "This CUDA Toolkit cannot build for a card of compute capability ${card%?}.${card: -1}." \
-        "CUDA 12.9 goes back to 5.0. Install it, put its bin/ first on the PATH and run this again."
-    elif [[ $chosen != *,$best ]]; then
-      chosen+=,$best
-    fi
-  done
-  chosen=${chosen#,}
-  echo "--with-cuda-archs=${chosen:-$fallback_arch}"
-}
+# shellcheck source=shipping/choose-cuda.sh
+source "$root/shipping/choose-cuda.sh"
 
 # A folder that was configured by hand keeps its options.
 configure() {
-  local stamp=$build/setup-options.log options=() record
+  local stamp=$build/setup-options.log options=() cuda_options=() nvcc record
 
   read -ra options <<<"${CONFIGURE_FLAGS:-}"
   if [[ -e $build/config.status && ! -e $stamp && ${#options[@]} == 0 ]]; then
     say "Keeping the options that $build was configured with."
     return
   fi
-  [[ ${options[*]} =~ --with(out)?-cuda ]] || options+=("$(cuda_option)")
-  record="${options[*]} $(toolkit_archs)"
+  nvcc=$(find_nvcc)
+  [[ "${options[*]} " =~ --with(out)?-cuda[=\ ] ]] || choose_cuda
+  options=("${cuda_options[@]}" "${options[@]}")
+  record="${options[*]} $("$nvcc" --version 2>/dev/null || true)"
   [[ ! -e $build/Makefile || ! -e $stamp || $(<"$stamp") != "$record" ]] || return 0
 
   [[ -x $root/configure ]] || (cd "$root" && autoreconf --install)

@@ -213,8 +213,8 @@ gimp_cuda_batch_CPPFLAGS = $(BATCH_CPPFLAGS)
 gimp_cuda_batch_DEPENDENCIES = libbatch.a libreaders.a libengine.a
 gimp_cuda_batch_LDADD = libbatch.a $(ENGINE_LIBS)
 gimp_cuda_batch_SOURCES = \
-	batch/cli/bundles.c \
-	batch/cli/bundles.h \
+	batch/cli/sandboxes.c \
+	batch/cli/sandboxes.h \
 	batch/cli/command.c \
 	batch/cli/doctor.c \
 	batch/cli/doctor.h \

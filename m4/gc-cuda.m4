@@ -30,6 +30,11 @@ AS_IF([test -n "$NVCC"], [
     [have_cuda=yes], [have_cuda=yes])])
 
 AS_IF([test $have_cuda = yes], [
+  dnl A toolkit from conda-forge brings a host compiler and C library headers that suit it.
+  for gc_host_compiler in "`dirname "$NVCC"`"/*-conda-linux-gnu-g++; do
+    AS_CASE([$NVCCFLAGS], [*-ccbin*], [],
+      [test ! -x "$gc_host_compiler" || NVCCFLAGS="$NVCCFLAGS -ccbin $gc_host_compiler"])
+  done
   gc_known=`"$NVCC" --list-gpu-code | sed 's/^sm_//' | tr '\n' ' '`
   cuda_archs=
   AS_IF([test "$with_cuda_archs" = common],
@@ -59,10 +64,18 @@ AS_IF([test $have_cuda = yes], [
   CUDA_LIBDIRS=`echo "$gc_steps" | sed -n 's/^#\$ LIBRARIES=//p' | tail -n 1 | tr -d '"'`
   CUDA_LIBS="$CUDA_LIBDIRS -lcudart_static -ldl -lrt -lpthread"
   AC_MSG_CHECKING([whether nvcc works])
-  AS_IF([AC_RUN_LOG(["$NVCC" $NVCCFLAGS -arch=sm_$gc_arch -c conftest.cu -o conftest.o])],
+  AS_IF([gc_said=`LC_ALL=C "$NVCC" $NVCCFLAGS -arch=sm_$gc_arch -c conftest.cu -o conftest.o 2>&1`],
     [AC_MSG_RESULT([yes])],
     [AC_MSG_RESULT([no])
-     AC_MSG_ERROR([nvcc cannot compile: see config.log. If the host compiler is too new for it, set NVCCFLAGS="-ccbin g++-12", or use --without-cuda.])])
+     printf '%s\n' "$gc_said" >&AS_MESSAGE_LOG_FD
+     AS_CASE([$gc_said],
+       [*"exception specification is incompatible"*],
+         [gc_cause="its headers clash with this system's C library, which is newer. Another host compiler cannot help."],
+       [*"unsupported GNU version"*],
+         [gc_cause='the host compiler is too new for it. NVCCFLAGS="-ccbin g++-12" names an older one.'],
+       [gc_cause="see config.log."])
+     AC_MSG_ERROR([CUDA $cuda_version cannot compile: $gc_cause
+For a compiler that works here, run "$srcdir/shipping/fetch_cuda.py 12 toolkit" and configure --with-cuda=toolkit.])])
   rm -f conftest.cu conftest.o])
 
 AC_SUBST([NVCC_ARCH_FLAGS])

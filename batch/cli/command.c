@@ -256,13 +256,14 @@ static int run(char **argv, GError **error) {
   return plan_and_run(recipe, &options, error);
 }
 
-/* The translations lie beside the plug-in: the user's own, or the one under the prefix. */
+/* The translations lie beside the helper programs. */
 static void set_up_language(void) {
-  g_autofree char *users = gc_gimp_profile_file(GC_BUILT_SERIES, "plug-ins/" PACKAGE "/locale");
+  g_autofree char *direct = gc_find_program(GC_DIRECT_PROGRAM);
+  g_autofree char *folder = direct ? g_path_get_dirname(direct) : g_strdup(GC_PLUGINDIR);
+  g_autofree char *locale = g_build_filename(folder, "locale", NULL);
 
   setlocale(LC_ALL, "");
-  bindtextdomain(GETTEXT_PACKAGE,
-                 g_file_test(users, G_FILE_TEST_IS_DIR) ? users : GC_PLUGINDIR "/locale");
+  bindtextdomain(GETTEXT_PACKAGE, locale);
   bind_textdomain_codeset(GETTEXT_PACKAGE, "UTF-8");
 }
 

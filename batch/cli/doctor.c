@@ -1,7 +1,7 @@
 #include "batch/cli/doctor.h"
 
-#include "batch/cli/bundles.h"
 #include "batch/cli/findings.h"
+#include "batch/cli/sandboxes.h"
 #include "batch/console/console.h"
 #include "batch/console/version.h"
 #include "batch/plan/files.h"
@@ -16,6 +16,8 @@
 #include <stdio.h>
 #include <sys/statvfs.h>
 #include <unistd.h>
+
+#define MISSING _("%s is missing.\nRun \"make install-user\", or the bundle's install.sh, again.")
 
 /* Returns the name of that GIMP's profile, or NULL for a version that is not supported. */
 static char *check_version(const char *program) {
@@ -100,7 +102,7 @@ static char *find_plug_in(const char *series) {
   else
     gc_finding(GC_PROBLEM,
                _("The plug-in is in neither %s nor %s.\nRun \"make install-user\" in its build "
-                 "folder, as yourself and not with sudo."),
+                 "folder, or the bundle's install.sh, as yourself and not with sudo."),
                users, systems);
   return NULL;
 }
@@ -214,7 +216,7 @@ static char *check_companion(const char *plug_in, const char *name, int mode) {
   if (g_file_test(path, G_FILE_TEST_EXISTS))
     check_binary(path, mode);
   else
-    gc_finding(GC_PROBLEM, _("%s is missing.\nRun \"make install-user\" again."), path);
+    gc_finding(GC_PROBLEM, MISSING, path);
   return path;
 }
 
@@ -224,6 +226,15 @@ static char *check_worker(const char *plug_in G_GNUC_UNUSED) {
 #else
   return NULL;
 #endif
+}
+
+/* Checks what a batch runs, wherever GIMP's plug-in is. Returns the worker's path. */
+static char *check_batch_programs(void) {
+  g_autofree char *direct = gc_find_program(GC_DIRECT_PROGRAM);
+
+  if (!direct)
+    gc_finding(GC_PROBLEM, MISSING, GC_DIRECT_PROGRAM);
+  return direct && check_binary(direct, X_OK) ? check_worker(direct) : NULL;
 }
 
 static G_GNUC_UNUSED gboolean is_on_path(const char *path) {
@@ -267,10 +278,17 @@ gboolean gc_doctor(const char *program) {
   const char *series = found ? found : GC_BUILT_SERIES;
   gboolean have_gimp = found != NULL;
 
+  if (gc_check_sandboxes(have_gimp) && !gimp) {
+    gc_finding(GC_WARNING, _("There is no gimp-console, so this command reads no XCF, PSD or other "
+                             "format that needs GIMP.\nThe Batch window in GIMP does."));
+    g_autofree char *worker = check_batch_programs();
+
+    check_gpu(worker);
+    return !gc_found_problems();
+  }
   if (error)
     gc_finding(GC_PROBLEM, "%s", error->message);
   g_clear_error(&error);
-  gc_check_bundles(have_gimp);
 
   g_autofree char *plug_in = have_gimp ? ask_gimp(gimp, &error) : NULL;
 
@@ -303,10 +321,7 @@ static gboolean print_check(const char *line, G_GNUC_UNUSED double fraction,
 }
 
 gboolean gc_doctor_self_test(void) {
-  g_autofree char *direct = gc_find_program(GC_DIRECT_PROGRAM);
-  g_autofree char *plug_in =
-      direct && !GC_FOR_GIMP2 && !GC_FOR_GIMP3 ? g_strdup(direct) : find_plug_in(GC_BUILT_SERIES);
-  g_autofree char *worker = plug_in ? check_worker(plug_in) : NULL;
+  g_autofree char *worker = check_batch_programs();
   g_autoptr(GError) error = NULL;
 
   if (gc_found_problems())

@@ -33,10 +33,21 @@ static gboolean fail_unavailable(GcStatus *status, const char *reason, const cha
   return gc_fail(error, GC_ERROR_UNAVAILABLE, "%s", reason);
 }
 
+static gboolean in_flatpak(void) {
+  return g_file_test("/.flatpak-info", G_FILE_TEST_EXISTS);
+}
+
+static const char *flatpak_advice(void) {
+  return _("A Flatpak needs the driver's extension, and cannot load the module nvidia_uvm. Run "
+           "\"gimp-cuda-batch --doctor\" in a terminal: it checks both.");
+}
+
 /* For failures before CUDA has shown that there is a card. */
 static gboolean fail_no_card(GcStatus *status, const char *reason, const char *advice,
                              GError **error) {
   status->lacks_card = !gc_card_is_on_bus();
+  if (!status->lacks_card && in_flatpak())
+    advice = flatpak_advice();
   return fail_unavailable(status, reason, advice, error);
 }
 
@@ -70,8 +81,10 @@ static gboolean explain_no_gpu(GVariant *body, GcStatus *status, GError **error)
   case GC_NO_GPU_SUSPENDED:
     g_free(status->advice);
     status->advice = g_strdup(
-        _("This can follow a suspend. Close GIMP and all else that uses CUDA, and run \"sudo "
-          "modprobe -r nvidia_uvm && sudo modprobe nvidia_uvm\", or restart the computer."));
+        in_flatpak()
+            ? flatpak_advice()
+            : _("This can follow a suspend. Close GIMP and all else that uses CUDA, and run \"sudo "
+                "modprobe -r nvidia_uvm && sudo modprobe nvidia_uvm\", or restart the computer."));
     return gc_fail(error, GC_ERROR_GPU, "%s", detail);
   default:
     return gc_fail(error, GC_ERROR_GPU, "%s", detail);

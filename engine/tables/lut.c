@@ -3,8 +3,8 @@
 #include "engine/base/error.h"
 #include "engine/base/readers.h"
 
-#include <gio/gio.h>
 #include <glib/gi18n-lib.h>
+#include <glib/gstdio.h>
 
 /* A Hald image of level n is n^3 pixels a side, and holds a cube of n^2. */
 enum { MAX_LEVEL = 16, MAX_SIDE = 144, MAX_CUBE_MB = 32 };
@@ -51,16 +51,15 @@ static GBytes *from_hald(const GcPictureFile *picture, GError **error) {
 }
 
 static GBytes *load_cube(const char *path, GError **error) {
-  g_autoptr(GFile) file = g_file_new_for_path(path);
-  g_autoptr(GFileInfo) info =
-      g_file_query_info(file, "standard::type,standard::size", 0, NULL, NULL);
+  GStatBuf file;
+  gboolean exists = g_stat(path, &file) == 0;
   g_autoptr(GError) cause = NULL;
   g_autofree char *bytes = NULL;
   gsize length = 0;
 
-  if (info && g_file_info_get_file_type(info) != G_FILE_TYPE_REGULAR)
+  if (exists && !S_ISREG(file.st_mode))
     gc_fail(error, GC_ERROR_INPUT, _("this is not an ordinary file"));
-  else if (info && g_file_info_get_size(info) > MAX_CUBE_MB << 20)
+  else if (exists && file.st_size > MAX_CUBE_MB << 20)
     gc_fail(error, GC_ERROR_INPUT, _("the text is longer than the limit of %d MB"), MAX_CUBE_MB);
   else if (!g_file_get_contents(path, &bytes, &length, &cause))
     gc_fail(error, GC_ERROR_INPUT, "%s", cause->message);

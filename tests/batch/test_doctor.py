@@ -6,9 +6,13 @@ from pathlib import Path
 
 import pytest
 
+from batching import COMMAND
 from harness import BUILD, BUILT_FOR, GIMP3, PLUG_IN, SERIES
-from marks import needs, needs_standin, only_copy
+from marks import needs, needs_root, needs_standin, only_copy
 from operations import MODULE
+
+FLATPAK = "../profile/data/flatpak/app/org.gimp.GIMP"
+NO_GIMP = {"PATH": "/nonexistent"}
 
 
 @pytest.fixture
@@ -36,7 +40,7 @@ def test_a_sound_installation(batch, plug_in):
 
 
 def test_no_gimp(batch):
-    (problem,) = problems(batch, env={"PATH": "/nonexistent"})
+    (problem,) = problems(batch, env=NO_GIMP)
     assert "apt install gimp" in problem
 
 
@@ -58,18 +62,40 @@ def test_a_gimp_that_the_build_is_not_for(batch, version, remedy):
     assert f"GIMP {version}" in problem and remedy in problem
 
 
-@pytest.mark.parametrize(
-    "kind, path",
-    [
-        ("a Flatpak", "../profile/data/flatpak/app/org.gimp.GIMP"),
-        ("a Snap", "snap/gimp"),
-        ("an AppImage", "Downloads/GIMP-3.0.4-x86_64.AppImage"),
-    ],
-)
-def test_a_sandboxed_gimp(batch, kind, path):
+@pytest.mark.parametrize("kind, path", [("a Flatpak", FLATPAK), ("a Snap", "snap/gimp")])
+def test_a_sandboxed_gimp_without_the_plug_in(batch, kind, path):
     (batch.home / path).mkdir(parents=True)
-    assert any(f"{kind} GIMP" in text for text in problems(batch, env={"PATH": "/nonexistent"}))
+    assert any(f"{kind} GIMP" in text for text in problems(batch, env=NO_GIMP))
     assert re.search(f"warning +There is {kind} GIMP", batch.run("--doctor").stdout)
+
+
+def test_an_app_image_will_do(batch):
+    (batch.home / "Downloads/GIMP 3.0.4.AppImage").mkdir(parents=True)
+    printed = batch.run("--doctor", env=NO_GIMP).stdout
+    assert f"Run: gimp-cuda-appimage '{batch.home}/Downloads/GIMP 3.0.4.AppImage'" in printed
+    assert "The filters run on " in printed
+
+
+@needs_root
+def test_what_a_flatpak_needs_of_the_driver(batch):
+    def doctor(nodes):
+        script = f"""mount -t tmpfs none /sys/module && mkdir /sys/module/nvidia
+            echo 550.163.01 >/sys/module/nvidia/version
+            touch null && mount --bind /dev/null null && mount -t tmpfs none /dev
+            touch /dev/null {nodes} && mount --bind null /dev/null
+            PATH=/nonexistent exec "$0" --doctor"""
+        return batch.execute("unshare", "--mount", "sh", "-ec", script, COMMAND).stdout
+
+    (batch.home / FLATPAK).mkdir(parents=True)
+    link = batch.home / ".var/app/org.gimp.GIMP/data/gegl-0.4/plug-ins/gimp-cuda.so"
+    link.parent.mkdir(parents=True)
+    link.symlink_to(MODULE)
+    extension = "org.freedesktop.Platform.GL.nvidia-550-163-01"
+    printed = doctor("")
+    assert f"flatpak install flathub {extension}" in printed and "nvidia-modprobe -u" in printed
+    (batch.home / FLATPAK).parents[1].joinpath("runtime", extension).mkdir(parents=True)
+    printed = doctor("/dev/nvidia-uvm")
+    assert f"Flatpak has {extension}" in printed and "nvidia_uvm" not in printed
 
 
 @only_copy

@@ -4,6 +4,7 @@ import re
 import shutil
 import subprocess
 
+from batching import COMMAND
 from marks import needs_standin, only_copy, skip_without_gpu
 from registry import examples
 
@@ -45,6 +46,7 @@ def test_no_gpu_is_a_failure(batch):
 
 
 @only_copy
-def test_no_plug_in_is_a_failure(batch):
+def test_no_helper_programs_is_a_failure(batch):
     shutil.rmtree(batch.profile / "plug-ins/gimp-cuda")
-    assert "make install-user" in batch.run("--self-test", status=1).stdout
+    alone = shutil.copy(COMMAND, batch.home)
+    assert "make install-user" in batch.execute(alone, "--self-test", status=1).stdout

@@ -7,7 +7,7 @@ import pytest
 
 from harness import SOURCE
 
-REAL = "bash cat dirname env grep mkdir nproc realpath sed sort".split()
+REAL = "bash cat cp dirname env grep mkdir mktemp nproc realpath rm sed sort".split()
 CUDA_12 = ("12.9", "50 52 61 75 86 89 90")
 CUDA_13 = ("13.0", "75 86 89 90 100 120")
 
@@ -19,13 +19,18 @@ class Machine:
         self.bin, self.source, self.log = root / "bin", root / "the source", root / "log"
         self.bin.mkdir()
         self.source.mkdir()
-        shutil.copy(SOURCE / "setup.sh", self.source)
+        (self.source / "shipping").mkdir()
+        for name in ("setup.sh", "shipping/choose-cuda.sh"):
+            shutil.copy(SOURCE / name, self.source / name)
         for name in REAL:
             (self.bin / name).symlink_to(shutil.which(name))
         for name in ("apt-get", "make"):
             self.program(name, f'echo {name} "$@" >>"$LOG"')
         self.program("configure", 'echo configure "$@" >>"$LOG"; : >Makefile; : >config.status')
         (self.bin / "configure").rename(self.source / "configure")
+        for version, archs in (CUDA_12, CUDA_13):
+            self.toolkit(version, archs, name=f"nvcc-{version[:2]}")
+        self.fetching(f'mkdir -p "$2/bin" && cp "{self.bin}/nvcc-$1" "$2/bin/nvcc"')
         self.program("sudo", 'echo sudo >>"$LOG"; "$@"')
         self.program("id", "echo 1000")
         self.lacks()
@@ -41,21 +46,28 @@ class Machine:
             "dpkg-query", f'case " {" ".join(packages)} " in *" $4 "*) exit 1; esac; echo installed'
         )
 
-    def offers(self, gimp="2.10.34-1", toolkit="(none)"):
+    def offers(self, gimp="2.10.34-1", others="(none)"):
         self.program(
             "apt-cache",
-            f"case $2 in gimp) v='{gimp}';; *) v='{toolkit}'; esac; echo \"  Candidate: $v\"",
+            f"case $2 in gimp) v='{gimp}';; *) v='{others}'; esac; echo \"  Candidate: $v\"",
         )
 
-    def toolkit(self, version, archs):
+    def toolkit(self, version, archs, compiles=True, name="nvcc"):
         self.program(
-            "nvcc",
+            name,
             f'case $1 in --version) echo "tools, release {version}, V";; '
-            f'*) printf "sm_%s\\n" {archs}; esac',
+            f'--list-gpu-code) printf "sm_%s\\n" {archs};; *) exit {int(not compiles)}; esac',
         )
 
-    def cards(self, capabilities):
-        self.program("nvidia-smi", f'printf "%s\\n" {capabilities}')
+    def fetching(self, script):
+        self.program("fetch", f'echo fetch "$1" >>"$LOG"; {script}')
+        (self.bin / "fetch").rename(self.source / "shipping/fetch_cuda.py")
+
+    def cards(self, capabilities, driver="580.65.06"):
+        self.program(
+            "nvidia-smi",
+            f'case $1 in *=driver_version) echo {driver};; *) printf "%s\\n" {capabilities}; esac',
+        )
 
     def run(self, *args, status=0, **env):
         """The commands that it ran. What it said is left in self.said."""
@@ -124,7 +136,7 @@ def test_a_system_that_offers_no_gimp(machine):
         (CUDA_13, "12.0 8.6 8.6", "86,120", ""),
         (CUDA_12, "12.0 10.0", "90", ""),
         (CUDA_12, "6.1", "61", ""),
-        (CUDA_13, "6.1", "75", "capability 6.1"),
+        (CUDA_13, "3.5 8.6", "86", "capability 3.5 is too old"),
         (CUDA_13, "NVIDIA-SMI has failed", "75", ""),
     ],
 )
@@ -136,18 +148,48 @@ def test_it_builds_for_the_cards_at_hand(machine, toolkit, cards, archs, advice)
 
 
 @pytest.mark.parametrize(
-    "offered, advice",
+    "toolkit, cards, driver, fetched, archs, cause",
     [
-        ("12.0.140~12.0.1-4build4", "apt-get install nvidia-cuda-toolkit"),
-        ("11.8.89~11.8.0-5", "cuda-downloads"),
-        ("(none)", "cuda-downloads"),
+        (("11.8", "50 75"), "8.6", "580.65.06", 13, "86", "CUDA 11, which is too old"),
+        (("11.8", "50 75"), "8.9", "550.163.01", 12, "89", "too old"),
+        (CUDA_13, "8.6", "535.261.03", 12, "86", "too new for this card or its driver"),
+        (CUDA_13, "6.1 8.6", "580.65.06", 12, "61,86", "too new for this card"),
+        ((*CUDA_12, False), "12.0", "590.44", 13, "120", "cannot compile with this system's"),
     ],
 )
-def test_a_card_without_a_toolkit(machine, offered, advice):
+def test_it_fetches_a_compiler_that_the_driver_and_cards_run(
+    machine, toolkit, cards, driver, fetched, archs, cause
+):
+    machine.toolkit(*toolkit)
+    machine.cards(cards, driver)
+    configured = f"configure --with-cuda=toolkit --with-cuda-archs={archs}"
+    assert machine.run("check")[:2] == [f"fetch {fetched}", configured]
+    assert cause in machine.said
+    assert configured not in machine.run("check")
+
+
+def test_no_toolkit_at_all(machine):
     machine.cards("8.6")
-    machine.offers(toolkit=offered)
+    machine.lacks("python3-pip")
+    ran = machine.run("check", NVCC="absent", CONFIGURE_FLAGS="--with-cuda-archs=80")
+    assert ran[3].endswith("--no-remove python3-pip") and "no CUDA Toolkit" in machine.said
+    assert ran[5] == "configure --with-cuda=toolkit --with-cuda-archs=86 --with-cuda-archs=80"
+
+
+def test_nothing_is_fetched_that_is_not_wanted_or_cannot_run(machine):
     assert machine.run("check")[0] == "configure --without-cuda"
-    assert advice in machine.said
+    machine.cards("8.6")
+    assert len(machine.run("check", CONFIGURE_FLAGS="--without-cuda")) == 1
+    machine.cards("8.6", "470.256.02")
+    assert len(machine.run("check")) == 1 and "older than 525" in machine.said
+
+
+def test_a_fetch_that_fails_leaves_the_cpu_and_is_tried_again(machine):
+    machine.cards("8.6")
+    machine.fetching("exit 1")
+    assert machine.run("check")[:2] == ["fetch 13", "configure --without-cuda"]
+    assert "will use the CPU" in machine.said
+    assert machine.run("check")[0] == "fetch 13"
 
 
 def test_it_configures_again_only_after_a_change(machine):

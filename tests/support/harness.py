@@ -31,6 +31,7 @@ GIMP3 = BUILT_FOR == [3]
 SERIES = DEFINED["GC_BUILT_SERIES"].strip('"')
 PLUG_IN = BUILD / ("gimp3" if GIMP3 else "") / "gimp-cuda"
 WINDOWS = PLUG_IN.with_name("gimp-cuda-ui.so")
+BUNDLE = os.environ.get("GC_BUNDLE")  # an unpacked one, whose plug-in is then the one tested
 OPERATIONS = "data/gegl-0.4/plug-ins/gimp-cuda.so"  # within a test's profile
 
 INTERACTIVE, NONINTERACTIVE, WITH_LAST_VALS = range(3)
@@ -138,23 +139,31 @@ def first_start():
     return files | ({f"cache/gimp-cuda/pluginrc-{SERIES}": files["pluginrc"]} if GIMP3 else {})
 
 
-def make_profile(folder, worker=WORKER, gimprc=""):
-    """Installs the built plug-in into a new GIMP profile, and returns the environment to use it."""
-    folder = Path(folder)
-    home = folder / "plug-ins/gimp-cuda"
-    home.mkdir(parents=True)
+def add_built_plug_in(home, worker):
     shutil.copy(PLUG_IN, home)
     if worker and Path(worker).exists():
         (home / "gimp-cuda-worker").symlink_to(worker)
     if (BUILD / "gimp-cuda-gegl.so").exists():
         shutil.copy(BUILD / "gimp-cuda-gegl.so", home)
-        if GIMP3:
-            (folder / OPERATIONS).parent.mkdir(parents=True)
-            (folder / OPERATIONS).symlink_to("../../../plug-ins/gimp-cuda/gimp-cuda-gegl.so")
     built = (BUILD / name for name in ("gimp-cuda-direct", "gimp-cuda-fetch", "locale"))
     for extra in (WINDOWS, *built, SOURCE / "icons"):
         if extra.exists():
             (home / extra.name).symlink_to(extra)
+
+
+def make_profile(folder, worker=WORKER, gimprc=""):
+    """Installs the plug-in into a new GIMP profile, and returns the environment to use it."""
+    folder = Path(folder)
+    home = folder / "plug-ins/gimp-cuda"
+    home.mkdir(parents=True)
+    if BUNDLE:
+        for file in Path(BUNDLE, "gimp3" if GIMP3 else "gimp2").iterdir():
+            (home / file.name).symlink_to(file)
+    else:
+        add_built_plug_in(home, worker)
+    if GIMP3 and (home / "gimp-cuda-gegl.so").exists():
+        (folder / OPERATIONS).parent.mkdir(parents=True)
+        (folder / OPERATIONS).symlink_to("../../../plug-ins/gimp-cuda/gimp-cuda-gegl.so")
     for helper in ("test-driver", "test-floor"):
         add_helper(folder, helper)
     # GIMP 3 asks every plug-in again if the language has changed.
