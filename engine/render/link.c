@@ -321,8 +321,10 @@ static gboolean connect_link(GcLink *link, const char *path, GPid owner, GcWaite
   const char *reinstall = _("Install the plug-in again.");
 
   if (!path)
-    return fail_no_card(status, _("built without CUDA"),
-                        _("Install the CUDA Toolkit and build the plug-in again."), error);
+    return fail_no_card(
+        status, _("built without CUDA"),
+        _("Run \"./setup.sh demo\" again, which fetches a CUDA compiler, or install the bundle."),
+        error);
 
   g_autofree char *stamp = find_stamp(path);
 

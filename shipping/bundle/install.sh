@@ -80,7 +80,7 @@ in_flatpak() {
 # The arguments are a name for the GIMP, its data folder, its command, and what runs a command
 # where it runs.
 serve() {
-  local name=$1 gimp=$3 within=$4 series lacking ending=(-b '(gimp-quit 0)')
+  local name=$1 gimp=$3 within=$4 series lacking program ending=(-b '(gimp-quit 0)')
 
   series=$(LC_ALL=C "$within" "$gimp" --version 2>/dev/null | sed -En 's/.* version (2\.10|3\.[0-9]+)\..*/\1/p') || true
   [[ -n $series ]] || { say "Left out $name, which does not answer as GIMP 2.10 or 3." && return; }
@@ -92,10 +92,12 @@ serve() {
     return
   fi
   # GIMP fills a new profile, and takes over an older one's settings, only if its folder is absent.
-  if [[ ! -d $(profile_of "$series") ]]; then
-    [[ $series == 2.10 ]] || ending=(--batch-interpreter plug-in-script-fu-eval -b '(gimp-version)' --quit)
-    "$within" "$gimp" -i -d -f "${ending[@]}" </dev/null &>/dev/null || true
-  fi
+  # GIMP 3 needs a display even without windows, and not every GIMP has its gimp-console.
+  [[ $series == 2.10 ]] || ending=(--batch-interpreter plug-in-script-fu-eval -b '(gimp-version)' --quit)
+  for program in "${gimp%gimp*}gimp-console${gimp##*gimp}" "$gimp"; do
+    [[ -d $(profile_of "$series") ]] || "$within" "$program" -i -d -f "${ending[@]}" </dev/null &>/dev/null || true
+  done
+  [[ -d $(profile_of "$series") ]] || { say "Left out $name. Start it once, and run this again." && return; }
   link_plug_in "$series" "$2"
   say "Installed for $name."
 }

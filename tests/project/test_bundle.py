@@ -107,6 +107,8 @@ def test_an_app_image_is_known_by_its_profile(user):
 
 def test_a_profile_that_a_variable_names(user):
     user.gimp("gimp", "2.10.34")
+    assert "Start it once" in user.install(GIMP2_DIRECTORY="else where")
+    (user.home / "else where").mkdir()
     user.install(GIMP2_DIRECTORY="else where")
     assert (user.home / "else where/plug-ins/gimp-cuda/gimp-cuda").exists()
 
