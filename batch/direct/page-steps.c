@@ -88,19 +88,31 @@ static GcPage *load_and_filter(const GcResults *results, int index, const GcReci
   return g_steal_pointer(&page);
 }
 
-/* The pixels of @kept, with @plan's own metadata. */
-static GcPage *copy_kept(const GcFilePlan *plan, const GcPage *kept, GError **error) {
-  g_autoptr(GcPage) page = gc_describe_loaded(plan, 0, error);
+/* @kept without its pixels, and with @plan's own metadata. */
+static GcPage *describe_kept(const GcFilePlan *plan, const GcPage *kept, GError **error) {
+  GcPage *page = gc_describe_loaded(plan, 0, error);
 
-  if (!page)
-    return NULL;
-  page->width = kept->width;
-  page->height = kept->height;
-  page->alpha = kept->alpha;
-  if (!gc_page_allocate(page, error))
-    return NULL;
-  memcpy(page->pixels, kept->pixels, gc_page_row_bytes(page) * (size_t)page->height);
-  return g_steal_pointer(&page);
+  if (page) {
+    page->width = kept->width;
+    page->height = kept->height;
+    page->alpha = kept->alpha;
+  }
+  return page;
+}
+
+static GcPage *fit_kept(const GcFilePlan *plan, GcKeptPages *kept, GError **error) {
+  g_autoptr(GcRecipe) fit = gc_recipe_with_size(NULL, plan->request->size);
+  g_auto(GcPageSource) source = {0};
+
+  if (!fit)
+    return g_steal_pointer(&kept->filtered);
+
+  g_autoptr(GcPage) page = describe_kept(plan, kept->filtered, error);
+
+  return page && gc_page_source_init(&source, kept->filtered, fit, NULL, error) &&
+                 gc_page_filter_source(page, &source, fit, error)
+             ? g_steal_pointer(&page)
+             : NULL;
 }
 
 /* The recipe runs once for all sizes, and the resize once for all qualities. */
@@ -108,14 +120,19 @@ static GcPage *use_kept_pages(const GcResults *results, GError **error) {
   const GcFilePlan *plan = results->plan;
   const GcResults unwritten = {plan, .stacks = results->stacks};
   GcKeptPages *kept = plan->kept;
-  g_autoptr(GcRecipe) fit = gc_recipe_with_size(NULL, plan->request->size);
 
-  if (!kept->filtered && !(kept->filtered = load_and_filter(&unwritten, 0, kept->recipe, error)))
+  if (!kept->filtered && !kept->fitted &&
+      !(kept->filtered = load_and_filter(&unwritten, 0, kept->recipe, error)))
     return NULL;
-  if (!kept->fitted && !((kept->fitted = copy_kept(plan, kept->filtered, error)) &&
-                         gc_page_filter(plan, kept->fitted, results->stacks, fit, error)))
+  if (!kept->fitted && !(kept->fitted = fit_kept(plan, kept, error)))
     return NULL;
-  return copy_kept(plan, kept->fitted, error);
+
+  g_autoptr(GcPage) page = describe_kept(plan, kept->fitted, error);
+
+  if (!page || !gc_page_allocate(page, error))
+    return NULL;
+  memcpy(page->pixels, kept->fitted->pixels, gc_page_row_bytes(page) * (size_t)page->height);
+  return g_steal_pointer(&page);
 }
 
 gboolean gc_page_steps_run(GcResults *results, int index, GError **error) {

@@ -65,15 +65,17 @@ def extension(job):
     return job.suffix.split("[")[0][1:]
 
 
-def pinned(job):
-    return ["taskset", "-c", ",".join(map(str, CPUS[: job.cores or None]))]
+def pinned(cores):
+    return ["taskset", "-c", ",".join(map(str, CPUS[: cores or None]))]
 
 
 def ours(job, inputs, out):
     recipe = f"resize width={job.fit} height={job.fit} " * bool(job.fit) + "convolve kernel=sharpen"
     env = ["env", f"GIMP_CUDA_BACKEND={job.backend}"] * bool(job.backend)
     options = ["--json", "--format", extension(job), *["--srgb"] * job.srgb]
-    return [[*pinned(job), *env, "gimp-cuda-batch", *options, "-r", recipe, "-o", out, *inputs]]
+    return [
+        [*pinned(job.cores), *env, "gimp-cuda-batch", *options, "-r", recipe, "-o", out, *inputs]
+    ]
 
 
 def libvips(job, inputs, out):
@@ -81,7 +83,7 @@ def libvips(job, inputs, out):
     peer = [sys.executable, "-S", Path(__file__).with_name("vips_peer.py"), out, job.suffix]
     work = str(job.fit), "srgb" * job.srgb, " ".join(map(str, SHARPEN.flat))
     n = min(len(CPUS[: job.cores or None]), len(inputs))
-    return [[*pinned(job), *peer, *work, *inputs[i::n]] for i in range(n)]
+    return [[*pinned(job.cores), *peer, *work, *inputs[i::n]] for i in range(n)]
 
 
 def sample_memory(pid):

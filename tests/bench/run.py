@@ -13,6 +13,7 @@ sys.path.insert(1, str(Path(__file__).resolve().parents[1] / "support"))
 import batch  # noqa: E402
 import calls  # noqa: E402
 import cancel  # noqa: E402
+import delivery  # noqa: E402
 import denoising  # noqa: E402
 import forwarding  # noqa: E402
 import in_core  # noqa: E402
@@ -34,13 +35,14 @@ PARTS = [
     "latency",
     "cancel",
     "batch",
+    "delivery",
     "steps",
     "denoising",
     "upscaling",
     "objects",
 ]
 if GIMP3:  # the others drive GIMP 2.10
-    PARTS = ["forwarding", "kernels", "networks", "latency", "batch"]
+    PARTS = ["forwarding", "kernels", "networks", "latency", "batch", "delivery"]
 
 
 def main():
@@ -53,7 +55,7 @@ def main():
         default="",
         help="a pattern for the rows of calls, kernels, steps, batch and objects",
     )
-    parser.add_argument("--files", type=int, default=256, help="how many files the batch has")
+    parser.add_argument("--files", type=int, default=256, help="how many files a batch has")
     options = parser.parse_args()
     if set(options.parts) - set(PARTS):
         parser.error(f"the parts are {', '.join(PARTS)}")
@@ -73,9 +75,10 @@ def main():
             with Gimp(folder / "cancel") as gimp:
                 return list(cancel.run(gimp))
 
-        def many_files():
-            os.environ.update(make_profile(folder / "batch"), PATH=f"{BUILD}:{os.environ['PATH']}")
-            return batch.run(picture(), options.files, options.only)
+        def with_the_command(run, *arguments):
+            profile = tempfile.mkdtemp(dir=folder)
+            os.environ.update(make_profile(profile), PATH=f"{BUILD}:{os.environ['PATH']}")
+            return run(picture(), options.files, *arguments)
 
         with_peers = not options.no_stock
         runs = {
@@ -87,7 +90,8 @@ def main():
             "networks": lambda: neural.run(folder),
             "latency": lambda: latency.run(folder, on_gpu),
             "cancel": cancelled,
-            "batch": many_files,
+            "batch": lambda: with_the_command(batch.run, options.only),
+            "delivery": lambda: with_the_command(delivery.run),
             "steps": lambda: steps.run(options.only),
             "denoising": denoising.run,
             "upscaling": upscaling.run,
