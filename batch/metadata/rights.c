@@ -53,8 +53,8 @@ void gc_metadata_add_rights(GcPage *page, const GcFileFormat *format, GcRights r
   if (!rights.copyright && !rights.artist)
     return;
   if (!(format->traits & GC_HOLDS_XMP)) {
-    gc_note(notes, GC_NOTE_CHANGE, _("has no copyright or artist, as %s has no place for them"),
-            format->name);
+    gc_note(notes, GC_NOTE_CHANGE,
+            _("has no copyright or artist, as they cannot be written into %s"), format->name);
     return;
   }
   set_block(page, GC_BLOCK_EXIF, exif_with_rights(gc_page_data(page, GC_BLOCK_EXIF), rights));

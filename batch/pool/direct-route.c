@@ -10,7 +10,8 @@ static char *find(GError **error) {
   char *program = gc_find_program(GC_DIRECT_PROGRAM);
 
   if (!program)
-    gc_fail(error, GC_ERROR_FAILED, _("%s is missing.\nRun \"make install-user\" again."),
+    gc_fail(error, GC_ERROR_FAILED,
+            _("%s is missing.\nRun \"make install-user\", or the bundle's install.sh, again."),
             GC_DIRECT_PROGRAM);
   return program;
 }

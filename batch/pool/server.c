@@ -132,7 +132,7 @@ static gboolean fail_to_start(GcServer *server, const char *what, GError **error
   if (server->no_plug_in)
     return gc_fail(error, GC_ERROR_UNAVAILABLE,
                    _("GIMP does not have the gimp-cuda plug-in. Install it with \"make "
-                     "install-user\" in its build folder."));
+                     "install-user\" in its build folder, or with the bundle's install.sh."));
   return gc_fail(error, GC_ERROR_FAILED, "%s: %s%s%s", program, what,
                  server->last_line ? "\n  " : "", server->last_line ? server->last_line : "");
 }
@@ -149,7 +149,7 @@ gboolean gc_server_check_hello(GcServer *server, const GcBatchMessage *hello, GE
   if (g_strcmp0(hello->hello.version, GC_PROTOCOL_VERSION) != 0)
     return gc_fail(error, GC_ERROR_FAILED,
                    _("GIMP's gimp-cuda plug-in is version %s, but this is version %s. Install both "
-                     "from one build, with \"make install-user\"."),
+                     "from one build or bundle."),
                    hello->hello.version, GC_PROTOCOL_VERSION);
   if (hello->hello.error)
     return gc_fail(error, GC_ERROR_FAILED, "%s", hello->hello.error);

@@ -81,10 +81,11 @@ static gboolean fail_on(const GcPublished *model, const char *path, const char *
   g_autofree char *shown = g_filename_display_name(path ? path : folder);
 
   if (!path)
-    return gc_fail(error, GC_ERROR_INPUT,
-                   _("the model %s is not in \"%s\". Select Object fetches it, and so does "
-                     "\"gimp-cuda-batch --get-models\"."),
-                   model->title, shown);
+    return gc_fail(
+        error, GC_ERROR_INPUT,
+        _("the model %s is not in \"%s\", or is not whole. Select Object fetches it, and so does "
+          "\"gimp-cuda-batch --get-models\"."),
+        model->title, shown);
   if (cause)
     return gc_fail(error, GC_ERROR_INPUT, "%s", cause);
   return gc_fail(error, GC_ERROR_INPUT,

@@ -1,9 +1,10 @@
 #!/bin/bash
 # Installs the bundle for this user and each GIMP that it finds, or removes it. It needs no root.
+[ -n "${BASH_VERSION:-}" ] || exec bash "$0" "$@"
 set -euo pipefail
 shopt -s nullglob
 
-here=$(cd "$(dirname "$0")" && pwd)
+here=$(dirname "$(realpath "$0")")
 data=${XDG_DATA_HOME:-$HOME/.local/share}
 profiles=${XDG_CONFIG_HOME:-$HOME/.config}/GIMP
 target=$data/gimp-cuda/bundle
@@ -129,6 +130,7 @@ serve_each_gimp() {
 install_bundle() {
   local said name
 
+  [[ -e $here/programs/gimp-cuda-batch ]] || die "This must lie in the unpacked bundle, beside the folder \"programs\"."
   said=$("$here/programs/gimp-cuda-batch" --version 2>&1) ||
     die "$said" "The bundle needs x86-64 Linux with glibc 2.36 or later, and a folder from which programs may run."
   [[ -z ${SUDO_USER:-} ]] || say "Under sudo, this installs for $(id -un), not for $SUDO_USER."
@@ -142,13 +144,15 @@ install_bundle() {
   else
     say "No GIMP has the plug-in. Install GIMP, or start its AppImage once, and run this again."
   fi
-  say "The batch command is $HOME/.local/bin/gimp-cuda-batch. Its --doctor checks the driver and the card." \
-    "To remove all this, run: $(printf %q "$target/install.sh") --uninstall"
+  say "The batch command is $HOME/.local/bin/gimp-cuda-batch. Its --doctor checks the driver and the card."
+  [[ :$PATH: == *":$HOME/.local/bin:"* ]] || say "That folder is not on your PATH. Most systems add it when you next log in."
+  say "To remove all this, run: $(printf %q "$target/install.sh") --uninstall"
 }
 
 case $#:${1:-} in
 0:) install_bundle ;;
 1:--uninstall)
+  [[ -d $target ]] || die "The bundle is not installed in $target."
   remove_links
   rm -rf "$target"
   rmdir "${target%/*}" 2>/dev/null || true

@@ -100,3 +100,13 @@ def test_a_raw_file_and_its_jpeg(batch):
     assert list(batch.report("--exclude", "*.jpg", *job)) == ["in/a.dng"]
     batch.run("--name", "{stem}-{ext}", *job)
     assert batch.files("out") == ["a-JPG.jpg", "a-dng.jpg", "a.jpg"]
+
+
+def test_compressed_tiles_that_are_cut_off(batch):
+    """As in a phone's DNG that was copied in part. LibRaw leaves such tiles black."""
+    path = write_dng(batch / "a.dng", photo(64, 64)[..., :3], tile=(32, 32))
+    with tifffile.TiffFile(path, mode="r+b") as file:
+        file.pages[0].tags["Compression"].overwrite(7)
+        start = file.pages[0].dataoffsets[0]
+    path.write_bytes(path.read_bytes()[:start])
+    assert "cut short" in batch.errors("--format", "jpg", "-o", "out", "a.dng")["a.dng"]

@@ -105,6 +105,15 @@ def test_an_app_image_is_known_by_its_profile(user):
     assert (user.plug_in("3.0"), user.plug_in("3.0.old")) == (3, None)
 
 
+def test_through_sh_and_a_link(user, tmp_path):
+    user.gimp("gimp", "2.10.34")
+    (tmp_path / "link").symlink_to(user.unpacked / "install.sh")
+    assert "not on your PATH" in user.run("/bin/sh", tmp_path / "link")
+    assert user.plug_in("2.10") == 2
+    alone = shutil.copy(user.unpacked / "install.sh", tmp_path)
+    assert "unpacked bundle" in user.run(alone, status=1)
+
+
 def test_a_profile_that_a_variable_names(user):
     user.gimp("gimp", "2.10.34")
     assert "Start it once" in user.install(GIMP2_DIRECTORY="else where")
@@ -126,6 +135,7 @@ def test_installing_again_and_removing_keep_what_the_user_stored(user):
     assert user.plug_in("2.10") == 2 and not earlier.exists()
     user.run(user.installed / "install.sh", "--uninstall")
     assert user.ours() == before and (user.home / kept).exists() and not user.installed.exists()
+    assert "not installed" in user.run(user.unpacked / "install.sh", "--uninstall", status=1)
 
 
 @pytest.mark.parametrize(
@@ -155,4 +165,6 @@ def test_the_launcher_adds_to_the_app_images_path_and_unmounts_it(user, tmp_path
     state = Path("/proc", Path(f"{image}.pid").read_text().strip(), "cwd")
     wait_until(lambda: not state.exists())
     assert "could not be mounted" in user.run(launcher, user.bin / "ldd", status=1)
+    assert "no file" in user.run(launcher, "absent", status=1)
+    assert "chmod +x" in user.run(launcher, user.unpacked / "README", status=1)
     assert "Usage" in user.run(launcher, status=2)

@@ -20,7 +20,7 @@ def fractions(numbers):
     return [part for number in np.ravel(numbers) for part in (round(number * 10000), 10000)]
 
 
-def write_dng(path, pixels, orientation=1, stops=0):
+def write_dng(path, pixels, orientation=1, stops=0, tile=None):
     """White is `stops` and one more below the sensor's limit, and the file says so."""
     seen = decode(to_unit(pixels)) @ TO_CAMERA.T / 2 ** (1 + stops)
     y, x = np.indices(seen.shape[:2])
@@ -47,6 +47,7 @@ def write_dng(path, pixels, orientation=1, stops=0):
         subfiletype=0,
         metadata=None,
         rowsperstrip=len(counts),
+        tile=tile,
         extratags=tags,
     )
     return path

@@ -26,6 +26,42 @@ static gboolean recognise(const GcDocument *document) {
            gc_ifd_number(tags, TIFFTAG_PHOTOMETRIC, 0) == PHOTOMETRIC_CFA));
 }
 
+static gboolean starts_beyond(const GcIfd *ifd, gsize size) {
+  const GcTag *tiles = gc_ifd_find(ifd, TIFFTAG_TILEOFFSETS);
+  const GcTag *starts = tiles ? tiles : gc_ifd_find(ifd, TIFFTAG_STRIPOFFSETS);
+
+  if (gc_ifd_number(ifd, TIFFTAG_SUBFILETYPE, 0) != 0) /* a preview or a mask */
+    return FALSE;
+  for (guint64 i = 0; starts && i < starts->count; i++)
+    if (gc_tag_number(starts, i) >= size)
+      return TRUE;
+  return FALSE;
+}
+
+/* LibRaw leaves a DNG's compressed tile black if it lies beyond the file's end, and says nothing.
+ */
+static gboolean lacks_pixels(const GcDocument *document) {
+  enum { MAX_SUBDIRECTORIES = 64 };
+  GcIfdReader reader;
+
+  if (!gc_ifd_reader_init(&reader, document->bytes))
+    return FALSE;
+
+  g_autoptr(GcIfd) first = gc_ifd_read(&reader, reader.first);
+  const GcTag *others = gc_ifd_find(first, TIFFTAG_SUBIFD);
+
+  /* Other makers' formats put values of their own into these tags. */
+  if (!gc_ifd_find(first, TIFFTAG_DNGVERSION))
+    return FALSE;
+  for (guint64 i = 0; others && i < MIN(others->count, MAX_SUBDIRECTORIES); i++) {
+    g_autoptr(GcIfd) other = gc_ifd_read(&reader, gc_tag_number(others, i));
+
+    if (starts_beyond(other, document->size))
+      return TRUE;
+  }
+  return starts_beyond(first, document->size);
+}
+
 /* Its further arguments differ between LibRaw's versions. */
 static void note_damage(gboolean *is_damaged) {
   *is_damaged = TRUE;
@@ -95,7 +131,7 @@ static gboolean decode(GcDocument *document, GcPage *page, GError **error) {
 
   int status = libraw_unpack(raw);
 
-  if (is_damaged || status == LIBRAW_IO_ERROR)
+  if (is_damaged || lacks_pixels(document) || status == LIBRAW_IO_ERROR)
     return gc_fail_to_decode(error, _("it is damaged or cut short"));
   if (status != LIBRAW_SUCCESS || (status = libraw_dcraw_process(raw)) != LIBRAW_SUCCESS)
     return gc_fail_to_decode(error, libraw_strerror(status));
