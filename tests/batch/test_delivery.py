@@ -209,7 +209,7 @@ def test_an_old_caption_keeps_its_accents_and_a_bmp_is_named(batch):
         "Zoë",
         "here",
     ]
-    assert "no place" in notes["b.bmp"] and not notes["a.jpg"]
+    assert "cannot be written into BMP" in notes["b.bmp"] and not notes["a.jpg"]
 
 
 def test_names_by_date(batch):
