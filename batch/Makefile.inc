@@ -93,6 +93,7 @@ gimp_cuda_direct_SOURCES = \
 	batch/codecs/png/compress.c \
 	batch/codecs/png/encode.c \
 	batch/codecs/png/frames.c \
+	batch/codecs/png/literals.c \
 	batch/codecs/png/png.c \
 	batch/codecs/png/png.h \
 	batch/codecs/png/reader.c \

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import zlib
 
 import numpy as np
 import pytest
@@ -112,12 +113,28 @@ def test_240_megapixels_take_under_300_megabytes(direct):
     assert float(mean) == pytest.approx(255 - tile.mean(), abs=1e-4)
 
 
-@pytest.mark.parametrize("name", ["astronaut", "coffee", "lettering"])
+@pytest.mark.parametrize("height", [1, 466, 932, 1500])
+def test_noise_and_then_a_drawing_make_one_stream(direct, height):
+    """The noise gets literals, in pieces of 466 rows. Its rare levels need limited codes."""
+    pixels = np.random.default_rng(0).geometric(0.3, (height, WIDTH, 3)).astype("u1")
+    pixels[1000:] = np.arange(WIDTH)[:, None] % 251
+    tifffile.imwrite(direct / "a.tif", pixels)
+    direct.run("--format", "png", "-o", ".", "a.tif")
+    chunks = [data for kind, data in png_chunks(direct / "a.png") if kind == b"IDAT"]
+    assert len(zlib.decompress(b"".join(chunks))) == pixels.size + height and all(chunks)
+    assert sum(map(len, chunks)) < 1.05 * len(zlib.compress(pixels.tobytes(), 1))
+    assert np.array_equal(read(direct / "a.png"), pixels)
+
+
+@pytest.mark.parametrize("name", ["astronaut", "coffee", "lettering", "noise on white"])
 def test_a_png_is_as_small_as_zlib_makes_it(direct, name):
     if name == "lettering":
         glyphs = np.random.default_rng(1).integers(0, 2, (20, 12, 8), "u1") * 200
         text = glyphs[np.random.default_rng(2).integers(0, 20, (50, 100))]
         pixels = text.transpose(0, 2, 1, 3).reshape(600, 800, 1).repeat(3, axis=2)
+    elif name == "noise on white":
+        pixels = np.full((900, 1000, 3), 255, "u1")
+        pixels[400:500] = np.random.default_rng(0).integers(0, 64, (100, 1000, 3))
     else:
         pixels = photo(400, 500, name)
     Image.fromarray(pixels).save(direct / "a.png")

@@ -1,7 +1,8 @@
 /* Filters a picture's rows and deflates them, into the zlib stream of its IDAT chunks.
  *
  * libdeflate is several times as fast as zlib, but takes only whole buffers, and ends each with a
- * final block. So a large picture is deflated in pieces, which are then joined. */
+ * final block. So a large picture is deflated in pieces, which are then joined. A noisy one does
+ * as well with literals alone, and is passed on as it comes. */
 #include "batch/codecs/png/png.h"
 #include "engine/base/vectorised.h"
 
@@ -11,12 +12,18 @@
 /* A piece holds a photograph of 24 MP, since each join costs as much as inflating its piece. */
 enum { PIECE_BYTES = 80 << 20 };
 
-/* On photographs and screenshots the usual level is within 1.5% of zlib's default. The quick one
- * takes half the time, and is as good only on noise. */
-enum { QUICK_LEVEL = 1, USUAL_LEVEL = 5 };
+/* While literals suffice, a piece ends at the first size. Their codes change after the second. */
+enum { SHORT_PIECE_BYTES = 8 << 20, LITERAL_BLOCK_BYTES = 512 << 10 };
+
+/* On photographs and screenshots this is within 1.5% of zlib's default. */
+enum { LEVEL = 5 };
+
+/* By how much literals may make the whole picture larger than that level does, and one piece. */
+#define ALLOWED_EXCESS 0.05
+#define ALLOWED_PIECE_EXCESS 0.12
 
 /* A piece is first tried on a few runs of rows, each a few times deflate's window of 32 kB. */
-enum { N_RUNS = 6, RUN_BYTES = 100 << 10 };
+enum { N_RUNS = 6, N_SHORT_RUNS = 2, RUN_BYTES = 100 << 10 };
 
 enum { NONE, SUB, UP, AVERAGE, PAETH, N_FILTERS };
 
@@ -33,6 +40,7 @@ struct GcPngCompressor {
   guint8 *row, *above; /* after the margin */
   guint8 *trials;      /* `row` under each filter */
   int rows_left;
+  double excess; /* of the whole picture so far, as ALLOWED_EXCESS counts it */
   guint32 checksum;
   gboolean started;
 };
@@ -141,51 +149,61 @@ GC_VECTORISED static void filter_rows(GcPngCompressor *self, size_t first, size_
   }
 }
 
-/* Returns a buffer with @before bytes free in front of the blocks, and @after behind them. */
-static guint8 *deflate_bytes(int level, const guint8 *data, size_t *size, size_t before,
-                             size_t after) {
-  struct libdeflate_compressor *deflater = libdeflate_alloc_compressor(level);
+/* Returns a buffer with @after bytes free behind the blocks. */
+static guint8 *deflate_bytes(const guint8 *data, size_t *size, size_t after) {
+  struct libdeflate_compressor *deflater = libdeflate_alloc_compressor(LEVEL);
   const size_t room = libdeflate_deflate_compress_bound(deflater, *size);
-  guint8 *buffer = g_malloc(before + room + after);
+  guint8 *buffer = g_malloc(room + after);
 
-  *size = libdeflate_deflate_compress(deflater, data, *size, buffer + before, room);
+  *size = libdeflate_deflate_compress(deflater, data, *size, buffer, room);
   libdeflate_free_compressor(deflater);
   return buffer;
 }
 
 typedef struct {
-  gboolean filters;
-  int level;
+  gboolean filters, matches;
+  size_t size; /* of the runs that it was tried on */
 } Method;
 
-static size_t try_method(GcPngCompressor *self, Method method) {
+/* Gives the method with matches, and sets *@literals to the one without. */
+static Method try_runs(GcPngCompressor *self, size_t most_runs, gboolean filters,
+                       Method *literals) {
   const size_t each = MIN(RUN_BYTES / (self->row_bytes + 1) + 1, self->n_rows);
-  const size_t n_runs = CLAMP(self->n_rows / each / N_RUNS, 1, N_RUNS);
+  const size_t n_runs = CLAMP(self->n_rows / each / N_RUNS, 1, most_runs);
   const size_t run_bytes = each * (self->row_bytes + 1);
   size_t size = n_runs * run_bytes;
-  g_autofree guint8 *runs = g_malloc(size);
+  g_autofree guint8 *runs = g_malloc(size), *blocks = g_malloc(gc_deflate_literals_bound(size));
 
   for (size_t i = 0; i < n_runs; i++) {
     const size_t first = (self->n_rows - each) * (2 * i + 1) / (2 * n_runs);
 
-    if (method.filters)
+    if (filters)
       filter_rows(self, first, each, runs + i * run_bytes);
     else
       memcpy(runs + i * run_bytes, piece_row(self, first), run_bytes);
   }
-  g_free(deflate_bytes(method.level, runs, &size, 0, 0));
-  return size;
+  *literals = (Method){filters, FALSE, gc_deflate_literals(runs, size, FALSE, blocks)};
+  g_free(deflate_bytes(runs, &size, 0));
+  return (Method){filters, TRUE, size};
+}
+
+static Method smaller(Method a, Method b) {
+  return b.size < a.size ? b : a;
 }
 
 /* Filters help most photographs, but hide the repetitions in drawings and among indices. */
-static Method choose_method(GcPngCompressor *self) {
-  const size_t plain = try_method(self, (Method){FALSE, USUAL_LEVEL});
-  const size_t filtered = try_method(self, (Method){TRUE, USUAL_LEVEL});
-  const Method quick = {filtered < plain, QUICK_LEVEL};
-  const size_t usual = MIN(plain, filtered);
+static Method choose_method(GcPngCompressor *self, size_t most_runs) {
+  Method literals[2];
+  const Method plain = try_runs(self, most_runs, FALSE, &literals[0]);
+  const Method best = smaller(plain, try_runs(self, most_runs, TRUE, &literals[1]));
+  const Method quick = smaller(literals[0], literals[1]);
+  const double own = (double)quick.size / (double)best.size - 1;
+  const double excess = self->excess + own * (double)self->n_rows / self->header.height;
 
-  return try_method(self, quick) <= usual + usual / 100 ? quick
-                                                        : (Method){quick.filters, USUAL_LEVEL};
+  if (own > ALLOWED_PIECE_EXCESS || excess > ALLOWED_EXCESS)
+    return best;
+  self->excess = excess;
+  return quick;
 }
 
 /* Lets more blocks follow those in @data, and returns the new size, which is up to 5 bytes more.
@@ -212,29 +230,56 @@ static size_t leave_open(guint8 *data, size_t size, guint8 *scratch, size_t room
   return size + 4;
 }
 
-static void deflate_piece(GcPngCompressor *self, GcPngDataFunc put, gpointer data) {
+static void put_matches(guint8 *bytes, size_t size, gboolean is_last, GcPngDataFunc put,
+                        gpointer data) {
+  size_t length = size;
+  g_autofree guint8 *blocks = deflate_bytes(bytes, &length, 5);
+
+  put(blocks, is_last ? length : leave_open(blocks, length, bytes, size), data);
+}
+
+/* Whether much of it is flat, which the runs that were tried may have missed. */
+static gboolean has_flat_parts(const guint8 *bytes, size_t size) {
+  enum { PERIOD = 24, STEP = 5 * PERIOD }; /* any size of pixel divides it */
+  size_t flat = 0;
+
+  for (size_t at = PERIOD; at + PERIOD <= size; at += STEP)
+    flat += memcmp(bytes + at, bytes + at - PERIOD, PERIOD) == 0 ? STEP : 0;
+  return flat > size / 10;
+}
+
+static void put_literals(guint8 *bytes, size_t size, gboolean is_last, GcPngDataFunc put,
+                         gpointer data) {
+  g_autofree guint8 *blocks = g_malloc(gc_deflate_literals_bound(MIN(size, LITERAL_BLOCK_BYTES)));
+
+  for (size_t at = 0; at < size; at += LITERAL_BLOCK_BYTES) {
+    const size_t part = MIN(size - at, LITERAL_BLOCK_BYTES);
+    const gboolean ends = is_last && at + part == size;
+
+    if (has_flat_parts(bytes + at, part))
+      put_matches(bytes + at, part, ends, put, data);
+    else
+      put(blocks, gc_deflate_literals(bytes + at, part, ends, blocks), data);
+  }
+}
+
+static void deflate_piece(GcPngCompressor *self, Method method, GcPngDataFunc put, gpointer data) {
   static const guint8 ZLIB_HEADER[] = {0x78, 0x9c};
-  const size_t before = self->started ? 0 : sizeof ZLIB_HEADER;
   const size_t filled = self->n_rows * (self->row_bytes + 1);
-  const Method method = choose_method(self);
-  size_t size = filled;
+  guint8 checksum[4];
 
   if (method.filters)
     filter_rows(self, 0, self->n_rows, self->piece);
   memcpy(self->last, method.filters ? self->row + MARGIN : piece_row(self, self->n_rows - 1) + 1,
          self->row_bytes);
   self->checksum = libdeflate_adler32(self->checksum, self->piece, filled);
-
-  g_autofree guint8 *buffer = deflate_bytes(method.level, self->piece, &size, before, 5);
-
-  memcpy(buffer, ZLIB_HEADER, before);
-  if (self->rows_left > 0) {
-    size = leave_open(buffer + before, size, self->piece, filled);
-  } else {
-    gc_pack(buffer + before + size, 4, TRUE, self->checksum);
-    size += 4;
-  }
-  put(buffer, before + size, data);
+  gc_pack(checksum, sizeof checksum, TRUE, self->checksum);
+  if (!self->started)
+    put(ZLIB_HEADER, sizeof ZLIB_HEADER, data);
+  (method.matches ? put_matches : put_literals)(self->piece, filled, self->rows_left == 0, put,
+                                                data);
+  if (self->rows_left == 0)
+    put(checksum, sizeof checksum, data);
   self->started = TRUE;
   self->n_rows = 0;
 }
@@ -242,9 +287,15 @@ static void deflate_piece(GcPngCompressor *self, GcPngDataFunc put, gpointer dat
 void gc_png_compress_row(GcPngCompressor *self, const guint8 *pixels, GcPngDataFunc put,
                          gpointer data) {
   guint8 *row = piece_row(self, self->n_rows++);
+  const gboolean is_full = --self->rows_left == 0 || self->n_rows == self->capacity;
 
   row[0] = NONE;
   store_row(&self->header, pixels, row + 1, self->row_bytes);
-  if (--self->rows_left == 0 || self->n_rows == self->capacity)
-    deflate_piece(self, put, data);
+  if (!is_full && self->n_rows != SHORT_PIECE_BYTES / (self->row_bytes + 1))
+    return;
+
+  const Method method = choose_method(self, is_full ? N_RUNS : N_SHORT_RUNS);
+
+  if (is_full || !method.matches)
+    deflate_piece(self, method, put, data);
 }

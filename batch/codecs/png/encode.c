@@ -13,6 +13,7 @@ enum { HAS_PALETTE = 1, HAS_COLOUR = 2, HAS_ALPHA = 4 };
 
 typedef struct {
   GcPngCompressor *compressor; /* of the picture that is being written; else NULL */
+  GByteArray *data;            /* that it has made, and that no chunk has yet */
   GcPage *last;                /* the frame before */
   gint64 number;               /* of the next chunk of the animation */
 } Encoder;
@@ -22,12 +23,13 @@ static void encoder_free(gpointer data) {
 
   g_clear_pointer(&encoder->compressor, gc_png_compressor_free);
   g_clear_pointer(&encoder->last, gc_page_free);
+  g_byte_array_unref(encoder->data);
   g_free(encoder);
 }
 
 static Encoder *find_encoder(GcWriter *writer) {
   if (!writer->state) {
-    writer->state = g_new0(Encoder, 1);
+    writer->state = g_memdup2(&(Encoder){.data = g_byte_array_new()}, sizeof(Encoder));
     writer->free_state = encoder_free;
   }
   return writer->state;
@@ -92,13 +94,24 @@ static void put_frame_control(GcWriter *writer, const GcPage *page, GcRect rect)
   gc_writer_put(writer, chunks->data, chunks->len);
 }
 
-static void put_data(const guint8 *bytes, size_t size, gpointer data) {
-  GcWriter *writer = data;
+static void put_data_chunk(GcWriter *writer) {
   Encoder *encoder = writer->state;
 
-  for (size_t at = 0; at < size; at += DATA_CHUNK_BYTES)
-    put_new_chunk(writer, encoder->last ? "fdAT" : "IDAT", encoder->last ? encoder->number++ : -1,
-                  bytes + at, MIN(size - at, DATA_CHUNK_BYTES));
+  put_new_chunk(writer, encoder->last ? "fdAT" : "IDAT", encoder->last ? encoder->number++ : -1,
+                encoder->data->data, encoder->data->len);
+  g_byte_array_set_size(encoder->data, 0);
+}
+
+/* A full chunk waits for more data, so that the picture's last one is never empty. */
+static void put_data(const guint8 *bytes, size_t size, gpointer writer) {
+  GByteArray *data = ((Encoder *)((GcWriter *)writer)->state)->data;
+
+  for (size_t at = 0, part; at < size; at += part) {
+    if (data->len == DATA_CHUNK_BYTES)
+      put_data_chunk(writer);
+    part = MIN(size - at, DATA_CHUNK_BYTES - data->len);
+    g_byte_array_append(data, bytes + at, (guint)part);
+  }
 }
 
 static int choose_bits(const GcPage *page) {
@@ -134,6 +147,8 @@ gboolean gc_png_encode_rows(GcWriter *writer, const GcPage *rows, int top, int h
   if (top == 0)
     start_picture(writer, rows, (GcRect){0, 0, rows->width, height});
   put_rows(writer, rows, (GcRect){0, 0, rows->width, rows->height});
+  if (top + rows->height == height)
+    put_data_chunk(writer);
   return TRUE;
 }
 
@@ -145,6 +160,7 @@ gboolean gc_png_encode(GcWriter *writer, const GcPage *page, GError **error G_GN
 
   start_picture(writer, page, rect);
   put_rows(writer, page, rect);
+  put_data_chunk(writer);
   g_clear_pointer(&encoder->last, gc_page_free);
   encoder->last = writer->source->animated ? gc_frame_copy(page) : NULL;
   return TRUE;

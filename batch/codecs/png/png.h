@@ -50,6 +50,13 @@ void gc_png_compress_row(GcPngCompressor *compressor, const guint8 *pixels, GcPn
                          gpointer data);
 void gc_png_compressor_free(GcPngCompressor *compressor);
 
+/* literals.c. Deflates @data into @blocks, which end on a whole byte. Returns their size. */
+size_t gc_deflate_literals(const guint8 *data, size_t size, gboolean is_last, guint8 *blocks);
+
+static inline size_t gc_deflate_literals_bound(size_t size) {
+  return 2 * size + 200;
+}
+
 /* encode.c: see GcCodec. */
 gboolean gc_png_encode(GcWriter *writer, const GcPage *page, GError **error);
 gboolean gc_png_encode_rows(GcWriter *writer, const GcPage *rows, int top, int height,
