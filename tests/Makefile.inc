@@ -10,6 +10,11 @@ check_PROGRAMS += $(UNIT_TESTS) tests/engine/driver
 tests_engine_driver_SOURCES = tests/engine/driver.c tests/support/serve.c tests/support/serve.h
 tests_engine_driver_LDADD = $(ENGINE_LIBS)
 
+check_PROGRAMS += tests/plug-ins/many-cores.so
+tests_plug_ins_many_cores_so_SOURCES = tests/plug-ins/many-cores.c
+tests_plug_ins_many_cores_so_CFLAGS = $(AM_CFLAGS) -fvisibility=default
+tests_plug_ins_many_cores_so_LDFLAGS = -shared
+
 if HAVE_GEGL
 check_PROGRAMS += tests/gegl/driver tests/gegl/probes.so
 tests_gegl_driver_SOURCES = tests/gegl/driver.c tests/gegl/values.h tests/support/serve.c
@@ -48,11 +53,6 @@ tests_plug_ins_label_reader_so_SOURCES = tests/plug-ins/label-reader.c
 tests_plug_ins_label_reader_so_CFLAGS = $(AM_CFLAGS) $(TESTED_CFLAGS) -fvisibility=default
 tests_plug_ins_label_reader_so_LDFLAGS = -shared
 tests_plug_ins_label_reader_so_LDADD = $(TESTED_LIBS)
-
-check_PROGRAMS += tests/plug-ins/many-cores.so
-tests_plug_ins_many_cores_so_SOURCES = tests/plug-ins/many-cores.c
-tests_plug_ins_many_cores_so_CFLAGS = $(AM_CFLAGS) -fvisibility=default
-tests_plug_ins_many_cores_so_LDFLAGS = -shared
 endif
 
 TESTS += $(UNIT_TESTS)

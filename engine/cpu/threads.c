@@ -63,8 +63,8 @@ void gc_cpu_for(GcRun *run, int n, size_t scratch_bytes, GcCpuFunc func, const v
               "A filter with loops of its own needs a file in cuda/filters");
     return;
   }
-  size_t used = run->used, each = gc_align(MAX(scratch_bytes, 1), GC_ARENA_ALIGN);
-  int n_threads = MIN(((GcCpuRun *)run)->n_threads, (int)MAX(MAX_SCRATCH_BYTES / each, 1));
+  size_t used = run->used, each = gc_align(scratch_bytes, GC_ARENA_ALIGN);
+  int n_threads = MIN(((GcCpuRun *)run)->n_threads, (int)MAX(MAX_SCRATCH_BYTES / MAX(each, 1), 1));
 
   n_threads = CLAMP(n, 1, n_threads);
   Loop loop = {.run = (GcCpuRun *)run,

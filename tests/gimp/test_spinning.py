@@ -6,13 +6,11 @@ import numpy as np
 
 from accuracy import check
 from batching import COMMAND, INVERT, noise, read, write
-from harness import BUILD, Gimp
+from harness import MANY_CORES, Gimp
 from marks import gimp2_only, needs_strace
 from pictures import scene
 
 pytestmark = [needs_strace, gimp2_only("no call spins")]
-
-MANY_CORES = {"LD_PRELOAD": str(BUILD / "tests/plug-ins/many-cores.so")}
 
 
 def tracer(path):

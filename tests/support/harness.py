@@ -24,6 +24,7 @@ BUILD = Path(os.environ.get("GC_BUILD_DIR", SOURCE / "build")).resolve()
 WORKER = Path(os.environ.get("GC_WORKER", BUILD / "gimp-cuda-worker"))
 os.environ.setdefault("GIMP_CUDA_MODELS", str(BUILD / "tests/models"))
 STANDIN = BUILD / "tests/standin/gimp-cuda-worker"
+MANY_CORES = {"LD_PRELOAD": str(BUILD / "tests/plug-ins/many-cores.so")}
 DEFINED = dict(re.findall(r"^#define (\w+) (.*)", (BUILD / "config.h").read_text(), re.M))
 # The GIMPs that a plug-in was built for, by their major versions. The tests drive the first.
 BUILT_FOR = [major for major in (2, 3) if DEFINED[f"GC_FOR_GIMP{major}"] == "1"]
