@@ -144,6 +144,14 @@ GC_INLINE GcVec gc_to_space(const GcColorSpace *space, GcVec p, bool from_linear
   return gc_vec(gc_encode(space, p[0]), gc_encode(space, p[1]), gc_encode(space, p[2]), p[3]);
 }
 
+GC_INLINE float gc_least_colour(GcVec p) {
+  return MIN(p[0], MIN(p[1], p[2]));
+}
+
+GC_INLINE float gc_most_colour(GcVec p) {
+  return MAX(p[0], MAX(p[1], p[2]));
+}
+
 /* Written as differences from green, so that a grey comes back bit for bit. */
 GC_INLINE float gc_luma(const GcColorSpace *space, GcVec p) {
   float red = (float)space->luma[0] * (1.f / GC_LUMA_UNIT);

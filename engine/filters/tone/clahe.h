@@ -67,7 +67,7 @@ GC_INLINE GcVec gc_clahe(const GcClahe *c, GcMapInput in) {
    * lay outside that range to begin with stays as far outside. */
   GcVec p = in.a;
   float luma = gc_luma(&c->space, p), lift = mapped - gc_saturate(luma), chroma = 1;
-  float most = MAX(p[0], MAX(p[1], p[2])), least = MIN(p[0], MIN(p[1], p[2]));
+  float most = gc_most_colour(p), least = gc_least_colour(p);
   float over = most + lift - MAX(most, 1), under = MIN(least, 0) - least - lift;
   if (over > 0 && most > luma)
     chroma = 1 - over / (most - luma);

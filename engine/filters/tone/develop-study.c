@@ -25,7 +25,7 @@ static GcVec find_balance(const Study *s) {
   for (int i = 0; i < s->n; i++) {
     const GcVec p = s->pixels[i];
     const float red = gc_develop_level(p[0]), green = gc_develop_level(p[1]);
-    const float blue = gc_develop_level(p[2]), least = gc_saturate(gc_develop_least(p));
+    const float blue = gc_develop_level(p[2]), least = gc_saturate(gc_least_colour(p));
     const float a = (red - blue) / 2, b = (red + blue) / 2 - green;
     const double weight = p[3] * least * least * least * least * gc_saturate((1 - least) * 10) *
                           gc_exp2(-(a * a + b * b / 0.09f) * (float)(M_LOG2E / 2));
@@ -47,10 +47,10 @@ static GcVec find_airlight(const Study *s) {
   float haziest = 1e-6f;
 
   for (int i = 0; i < s->n; i++)
-    haziest = MAX(haziest, gc_develop_least(s->pixels[i]) * s->pixels[i][3]);
+    haziest = MAX(haziest, gc_least_colour(s->pixels[i]) * s->pixels[i][3]);
   for (int i = 0; i < s->n; i++) {
     const GcVec p = s->pixels[i];
-    const double weight = p[3] * gc_exp2(16 * (gc_develop_least(p) * p[3] / haziest - 1));
+    const double weight = p[3] * gc_exp2(16 * (gc_least_colour(p) * p[3] / haziest - 1));
 
     for (int c = 0; c < 3; c++)
       sums[c] += weight * p[c] * 1.1;

@@ -37,14 +37,6 @@ static inline size_t gc_develop_grid_size(const GcDevelop *d) {
   return (size_t)d->columns * (size_t)d->rows * GC_DEVELOP_BINS;
 }
 
-GC_INLINE float gc_develop_least(GcVec p) {
-  return MIN(p[0], MIN(p[1], p[2]));
-}
-
-GC_INLINE float gc_develop_most(GcVec p) {
-  return MAX(p[0], MAX(p[1], p[2]));
-}
-
 /* In stops from white. */
 GC_INLINE float gc_develop_level(float light) {
   return gc_log2((light > 0 ? light : 0) + 1.f / (1 << -GC_DEVELOP_DARKEST));
@@ -94,7 +86,7 @@ GC_INLINE float gc_develop_read(const GcDevelop *d, const float *grid, float x, 
 
 /* The dark channel of He, Sun and Tang (2009): a clear picture has some dark colour everywhere. */
 GC_INLINE float gc_develop_darkness(const GcDevelop *d, GcVec p) {
-  return gc_develop_least(p / d->airlight);
+  return gc_least_colour(p / d->airlight);
 }
 
 GC_INLINE GcVec gc_develop_dehaze(const GcDevelop *d, GcVec p, float x, float y) {
@@ -143,7 +135,7 @@ GC_INLINE float gc_develop_grain(const GcDevelop *d, int x, int y) {
 
 /* Pale colours gain the most, and skin's oranges little. */
 GC_INLINE float gc_develop_vibrance(const GcDevelop *d, GcVec p) {
-  const float most = gc_develop_most(p), span = most - gc_develop_least(p);
+  const float most = gc_most_colour(p), span = most - gc_least_colour(p);
   const float saturation = gc_saturate(span / (most + 1e-6f));
   const float skin = gc_saturate(4 * MIN(p[0] - p[1], p[1] - p[2]) / (span + 1e-6f));
 
@@ -167,7 +159,7 @@ GC_INLINE GcVec gc_develop(const GcDevelop *d, GcMapInput in) {
   p = p * gc_exp2(stops);
 
   /* A colour that is too bright keeps its hue and its luminance, and fades towards white. */
-  const float luma = gc_luma(&d->space, p), most = gc_develop_most(p);
+  const float luma = gc_luma(&d->space, p), most = gc_most_colour(p);
   float chroma = gc_develop_vibrance(d, p);
 
   if (d->clips && luma + (most - luma) * chroma > 1)
