@@ -30,6 +30,8 @@ libengine_a_SOURCES = \
 	engine/base/histogram.h \
 	engine/base/kernel.c \
 	engine/base/kernel.h \
+	engine/base/memory.c \
+	engine/base/memory.h \
 	engine/base/pixel.h \
 	engine/base/profile.c \
 	engine/base/profile.h \

@@ -1,5 +1,7 @@
 #include "engine/base/socket.h"
 
+#include "engine/base/memory.h"
+
 #include <errno.h>
 #include <gio/gunixfdmessage.h>
 #include <poll.h>
@@ -60,9 +62,13 @@ gboolean gc_socket_send(GSocket *socket, guint32 kind, GVariant *body, int fd, i
                         GError **error) {
   Header header = {kind, (guint32)g_variant_get_size(body)};
   size_t size = sizeof header + header.length;
-  g_autofree char *bytes = g_malloc(size);
+  g_autofree char *bytes = gc_try_malloc_large(size);
   g_autoptr(GObject) rights = fd >= 0 ? G_OBJECT(g_unix_fd_message_new()) : NULL;
 
+  if (!bytes) {
+    g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_FAILED, "out of memory");
+    return FALSE;
+  }
   if (rights && !g_unix_fd_message_append_fd(G_UNIX_FD_MESSAGE(rights), fd, error))
     return FALSE;
   memcpy(bytes, &header, sizeof header);
@@ -120,7 +126,7 @@ GBytes *gc_socket_receive(GSocket *socket, guint32 *kind, int *fd, int timeout_m
   if (!receive_all(socket, &header, sizeof header, fd, timeout_ms, error))
     return NULL;
   g_autofree char *body =
-      header.length <= MAX_BODY_BYTES ? g_try_malloc((gsize)header.length + 1) : NULL;
+      header.length <= MAX_BODY_BYTES ? gc_try_malloc_large((gsize)header.length + 1) : NULL;
   if (!body) {
     g_set_error_literal(error, G_IO_ERROR, G_IO_ERROR_MESSAGE_TOO_LARGE, "malformed message");
     return NULL;

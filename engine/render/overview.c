@@ -1,6 +1,7 @@
 #include "engine/render/overview.h"
 
 #include "engine/base/error.h"
+#include "engine/base/memory.h"
 
 #include <glib/gi18n-lib.h>
 
@@ -32,7 +33,7 @@ static GBytes *render_parts(GcDispatcher *dispatcher, const GcChain *chain, int 
   const GcStage *stage = &chain->stages[index];
   const size_t bytes = gc_stage_overview_offset(stage, stage->overview.n_parts);
   g_autoptr(GcChain) before = chain_before(chain, index, error);
-  g_autofree char *pixels = before ? g_try_malloc(bytes) : NULL;
+  g_autofree char *pixels = before ? gc_try_malloc_large(bytes) : NULL;
   char *next = pixels;
 
   if (before && !pixels)

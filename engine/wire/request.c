@@ -1,6 +1,9 @@
 #include "engine/wire/request.h"
 
 #include "engine/base/error.h"
+#include "engine/base/memory.h"
+
+#include <glib/gi18n-lib.h>
 
 /* Above this, both ends forget a connection's assets: memory, traded against sending again. */
 #define KEPT_ASSET_BYTES ((gsize)64 << 20)
@@ -186,10 +189,17 @@ static gboolean decode_assets(GVariant *body, GcAssets *received, GError **error
 
     g_variant_get_child(assets, i, "(s(iii)@ay)", &hash, &shape.width, &shape.height, &shape.depth,
                         &bytes);
-    /* A copy, so that the rest of the message can go. */
-    g_hash_table_insert(
-        received, hash,
-        gc_asset_new(shape, g_bytes_new(g_variant_get_data(bytes), g_variant_get_size(bytes))));
+
+    /* A copy, which is aligned, and lets the rest of the message go. */
+    const gsize size = g_variant_get_size(bytes);
+    void *copy = gc_try_malloc_large(size + 1);
+
+    if (!copy) {
+      g_free(hash);
+      return gc_fail(error, GC_ERROR_MEMORY, _("out of memory"));
+    }
+    g_variant_store(bytes, copy);
+    g_hash_table_insert(received, hash, gc_asset_new(shape, g_bytes_new_take(copy, size)));
   }
   return TRUE;
 }
