@@ -274,6 +274,17 @@ GcLight *gc_profile_sample_curves(GBytes *bytes, int steps) {
   return light;
 }
 
+static void measure_gamut(GcTransform *to_xyz, GcColorSpace *space) {
+  static const double PRIMARIES[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}};
+  g_autoptr(GcProfile) usual = cmsCreate_sRGBProfile();
+  g_autoptr(GcTransform) usual_to_xyz = open_transform(usual);
+  double own[3][3], srgb[3][3];
+
+  cmsDoTransform(to_xyz, PRIMARIES, own, 3);
+  cmsDoTransform(usual_to_xyz, PRIMARIES, srgb, 3);
+  gc_color_space_set_gamut(space, own, srgb);
+}
+
 static gboolean describe(GBytes *bytes, GcFormat *format) {
   g_autoptr(GcProfile) profile = gc_profile_open(bytes);
   g_autoptr(GcTransform) transform = profile ? open_transform(profile) : NULL;
@@ -291,9 +302,14 @@ static gboolean describe(GBytes *bytes, GcFormat *format) {
       format->linear ? gc_profile_with_curve(NULL, FALSE, FALSE) : g_bytes_ref(bytes);
   g_autofree GcLight *light = gc_profile_sample_curves(seen, GC_CURVE_SAMPLES);
 
-  return gc_color_space_fit(light + 1, luminance, CURVE_ERROR, &format->space) ||
-         (format->type == GC_U8 &&
-          gc_color_space_fit(light + 1, luminance, CURVE_ERROR_OF_BYTES, &format->space));
+  const gboolean follows =
+      gc_color_space_fit(light + 1, luminance, CURVE_ERROR, &format->space) ||
+      (format->type == GC_U8 &&
+       gc_color_space_fit(light + 1, luminance, CURVE_ERROR_OF_BYTES, &format->space));
+
+  if (!is_grey(profile))
+    measure_gamut(transform, &format->space);
+  return follows;
 }
 
 gboolean gc_profile_describe(GBytes *bytes, GcFormat *format) {

@@ -111,6 +111,7 @@ GcRecurved *gc_recurved_new(GcSource *stored, GBytes *profile, const GcRecipe *r
   format.type = GC_FLOAT;
   format.space = GC_COLOR_SPACE(srgb.gamma, srgb.offset, srgb.slope, srgb.knee,
                                 format.space.luma[0], format.space.luma[1], format.space.luma[2]);
+  memcpy(format.space.gamut, stored->format.space.gamut, sizeof format.space.gamut);
   self->source = (GcSource){.format = format,
                             .width = stored->width,
                             .height = stored->height,

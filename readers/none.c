@@ -16,7 +16,7 @@ char *gc_text_load(G_GNUC_UNUSED const char *path, GError **error) {
 }
 
 GcPictureFile *gc_picture_file_load(G_GNUC_UNUSED const char *path, G_GNUC_UNUSED int max_pixels,
-                                    GError **error) {
+                                    G_GNUC_UNUSED GcPictureColours colours, GError **error) {
   return refuse(error);
 }
 

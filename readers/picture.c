@@ -60,7 +60,8 @@ static GcPictureFile *ask_reader(const char *command, const char *argument, cons
   return picture;
 }
 
-GcPictureFile *gc_picture_file_load(const char *path, int max_pixels, GError **error) {
+GcPictureFile *gc_picture_file_load(const char *path, int max_pixels, GcPictureColours colours,
+                                    GError **error) {
   g_autofree char *most = g_strdup_printf("%d", max_pixels);
 
   /* A pipe would be waited on for ever. */
@@ -68,7 +69,7 @@ GcPictureFile *gc_picture_file_load(const char *path, int max_pixels, GError **e
     gc_fail(error, GC_ERROR_INPUT, _("this is not an ordinary file"));
     return NULL;
   }
-  return ask_reader("samples", path, most, error);
+  return ask_reader(colours == GC_IN_SRGB ? "srgb" : "samples", path, most, error);
 }
 
 GcPictureFile *gc_lettering_draw(const char *text, GError **error) {

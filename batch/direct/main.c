@@ -159,8 +159,9 @@ int main(int argc, char **argv) {
   scratch = g_getenv(GC_PROTOCOL_ENV_SCRATCH);
   if (argc == 2 && g_str_equal(argv[1], "serve") && scratch && gc_protocol_parent())
     return serve();
-  if (argc == 4 && g_str_equal(argv[1], "samples"))
-    return gc_picture_file_print(argv[2], g_ascii_strtoll(argv[3], NULL, 10));
+  if (argc == 4 && (g_str_equal(argv[1], "samples") || g_str_equal(argv[1], "srgb")))
+    return gc_picture_file_print(argv[2], g_ascii_strtoll(argv[3], NULL, 10),
+                                 g_str_equal(argv[1], "srgb"));
   if (argc == 3 && g_str_equal(argv[1], "lettering"))
     return gc_lettering_print(argv[2]);
   fprintf(stderr, "%s\n", _("This program is internal. Run gimp-cuda-batch."));

@@ -3,6 +3,7 @@
 #include "batch/codecs/vips.h"
 #include "batch/direct/filter.h"
 #include "batch/direct/lettering.h"
+#include "batch/picture/fit.h"
 #include "batch/plan/files.h"
 #include "readers/picture.h"
 
@@ -45,12 +46,14 @@ static int print(const GcPage *page, int n_pages, GError **error) {
   return EXIT_SUCCESS;
 }
 
-int gc_picture_file_print(const char *path, gint64 max_pixels) {
+int gc_picture_file_print(const char *path, gint64 max_pixels, gboolean in_srgb) {
   g_autoptr(GError) error = NULL;
   g_autoptr(GcDocument) document =
       gc_document_open(path, gc_file_format_find(gc_file_extension(path)), &error);
   g_autoptr(GcPage) page = document ? decode(document, max_pixels, &error) : NULL;
 
+  if (page && in_srgb && !gc_page_fit_output(page, GC_DEPTH_OWN, TRUE, FALSE, &error))
+    g_clear_pointer(&page, gc_page_free);
   return print(page, document ? (int)document->pages->len : 0, &error);
 }
 

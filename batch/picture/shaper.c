@@ -1,5 +1,7 @@
 #include "batch/picture/shaper.h"
 
+#include "engine/base/space.h"
+
 #include <math.h>
 
 enum { LEVELS = 1 << 16, STEPS = 1 << 12 };
@@ -36,24 +38,12 @@ static gboolean read_primaries(GcProfile *profile, double rows[3][3]) {
   return TRUE;
 }
 
-static double determinant(const double *a, const double *b, const double *c) {
-  return a[0] * (b[1] * c[2] - b[2] * c[1]) - a[1] * (b[0] * c[2] - b[2] * c[0]) +
-         a[2] * (b[0] * c[1] - b[1] * c[0]);
-}
-
-/* Cramer's rule gives each old primary as a mixture of the new ones. */
 static gboolean find_matrix(GcProfile *from, GcProfile *to, double matrix[3][3]) {
   double old[3][3], new[3][3];
 
-  if (!is_matrix_shaper(from, LCMS_USED_AS_INPUT) || !is_matrix_shaper(to, LCMS_USED_AS_OUTPUT) ||
-      !read_primaries(from, old) || !read_primaries(to, new) ||
-      determinant(new[0], new[1], new[2]) == 0)
-    return FALSE;
-  for (int row = 0; row < 3; row++)
-    for (int c = 0; c < 3; c++)
-      matrix[row][c] = determinant(old[c], new[(row + 1) % 3], new[(row + 2) % 3]) /
-                       determinant(new[0], new[1], new[2]);
-  return TRUE;
+  return is_matrix_shaper(from, LCMS_USED_AS_INPUT) && is_matrix_shaper(to, LCMS_USED_AS_OUTPUT) &&
+         read_primaries(from, old) && read_primaries(to, new) &&
+         gc_primaries_mix(old, new, matrix) != 0;
 }
 
 static GcShaper *shaper_new(GBytes *from_bytes, GBytes *to_bytes) {

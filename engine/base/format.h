@@ -14,12 +14,14 @@
 
 typedef enum { GC_U8, GC_U16, GC_U32, GC_HALF, GC_FLOAT, GC_DOUBLE, GC_N_TYPES } GcType;
 
-/* The tone curve and the luminance weights of a colour space. A perceptual value v stands for the
- * light v / slope up to knee, and ((v + offset) / (1 + offset)) ^ gamma above it. */
+/* The tone curve, the luminance weights and the gamut of a colour space. A perceptual value v
+ * stands for the light v / slope up to knee, and ((v + offset) / (1 + offset)) ^ gamma above it. */
 typedef struct {
   float gamma, offset, slope, knee;
   float over_gamma, over_scale, over_slope; /* 1 / gamma, 1 / (1 + offset) and 1 / slope */
   uint32_t luma[3];                         /* in units of 1 / GC_LUMA_UNIT, which is their sum */
+  /* In linear light, what each colour gains from sRGB's red and blue beyond its green. */
+  float gamut[3][2];
 } GcColorSpace;
 
 #define GC_LUMA_UNIT 100000000u
@@ -32,7 +34,8 @@ typedef struct {
                   1 / (gamma),                                                                     \
                   1 / (1 + (offset)),                                                              \
                   1 / (slope),                                                                     \
-                  {red, green, blue}})
+                  {red, green, blue},                                                              \
+                  {{0}}})
 
 /* sRGB as GIMP 2.10 has it. The weights are adapted to D50, so they are not those of Rec. 709. */
 #define GC_SRGB GC_COLOR_SPACE(2.4f, 0.055f, 12.92f, 0.04045f, 22248840, 71690369, 6060791)
@@ -78,6 +81,9 @@ GC_INLINE size_t gc_pixel_bytes(const GcFormat *format) {
 static inline bool gc_format_equal(const GcFormat *a, const GcFormat *b) {
   const GcColorSpace *s = &a->space, *t = &b->space;
 
+  for (int c = 0; c < 3; c++)
+    if (s->gamut[c][0] != t->gamut[c][0] || s->gamut[c][1] != t->gamut[c][1])
+      return false;
   return a->type == b->type && a->channels == b->channels && a->alpha == b->alpha &&
          a->linear == b->linear && a->levels == b->levels && a->is_signed == b->is_signed &&
          s->gamma == t->gamma && s->offset == t->offset && s->slope == t->slope &&

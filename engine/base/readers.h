@@ -19,8 +19,11 @@ typedef struct {
   guint8 *pixels; /* packed rows */
 } GcPictureFile;
 
+typedef enum { GC_AS_STORED, GC_IN_SRGB } GcPictureColours;
+
 /* The error is GC_ERROR_UNAVAILABLE if the file is no picture, and else GC_ERROR_INPUT. */
-GcPictureFile *gc_picture_file_load(const char *path, int max_pixels, GError **error);
+GcPictureFile *gc_picture_file_load(const char *path, int max_pixels, GcPictureColours colours,
+                                    GError **error);
 
 /* @text as a watermark's picture. */
 GcPictureFile *gc_lettering_draw(const char *text, GError **error);

@@ -56,3 +56,34 @@ bool gc_color_space_fit(double light[GC_CURVE_SAMPLES][3], const double luminanc
   *space = make_space(curve, luminance);
   return fits(curve, light, error);
 }
+
+static double determinant(const double *a, const double *b, const double *c) {
+  return a[0] * (b[1] * c[2] - b[2] * c[1]) + a[1] * (b[2] * c[0] - b[0] * c[2]) +
+         a[2] * (b[0] * c[1] - b[1] * c[0]);
+}
+
+/* By Cramer's rule. */
+double gc_primaries_mix(double from[3][3], double to[3][3], double matrix[3][3]) {
+  const double volume = determinant(to[0], to[1], to[2]);
+
+  for (int row = 0; row < 3 && volume != 0; row++)
+    for (int c = 0; c < 3; c++)
+      matrix[row][c] = determinant(from[c], to[(row + 1) % 3], to[(row + 2) % 3]) / volume;
+  return volume;
+}
+
+/* Primaries that span no space leave the gamut sRGB's. */
+void gc_color_space_set_gamut(GcColorSpace *space, double own[3][3], double srgb[3][3]) {
+  double matrix[3][3] = {{0}};
+  const double volume = gc_primaries_mix(srgb, own, matrix);
+
+  for (int c = 0; c < 3 && fabs(volume) > 1e-3; c++) {
+    for (int side = 0; side < 2; side++) {
+      const int primary = 2 * side;
+      const double gain = matrix[c][primary] - (c == primary);
+
+      /* Less than that is the rounding of a profile's numbers. */
+      space->gamut[c][side] = fabs(gain) > 5e-4 && fabs(gain) < 100 ? (float)gain : 0;
+    }
+  }
+}

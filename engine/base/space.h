@@ -13,3 +13,11 @@ double gc_curve_position(int i);
  * @space has the power that passes through their middle. */
 bool gc_color_space_fit(double light[GC_CURVE_SAMPLES][3], const double luminance[3], double error,
                         GcColorSpace *space);
+
+/* Primaries are given as red, green and blue, in any one system of linear coordinates. */
+
+/* Each column of @matrix becomes a primary of @from, as a mixture of those of @to. Returns the
+ * signed volume that the latter span. If that is 0, @matrix is not set. */
+double gc_primaries_mix(double from[3][3], double to[3][3], double matrix[3][3]);
+
+void gc_color_space_set_gamut(GcColorSpace *space, double own[3][3], double srgb[3][3]);

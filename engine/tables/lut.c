@@ -68,7 +68,8 @@ static GBytes *load_cube(const char *path, GError **error) {
 
 static GBytes *load_hald(const char *path, GError **error) {
   g_autoptr(GError) cause = NULL;
-  g_autoptr(GcPictureFile) picture = gc_picture_file_load(path, (int)pow(MAX_LEVEL, 6), &cause);
+  g_autoptr(GcPictureFile) picture =
+      gc_picture_file_load(path, (int)pow(MAX_LEVEL, 6), GC_AS_STORED, &cause);
 
   if (!picture)
     gc_fail(error, GC_ERROR_INPUT, "%s",

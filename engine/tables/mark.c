@@ -43,7 +43,7 @@ static GcAsset *to_mark(GcPictureFile *loaded, const GError *cause, GError **err
 
 static GcAsset *load(const char *path, GError **error) {
   g_autoptr(GError) cause = NULL;
-  GcPictureFile *picture = gc_picture_file_load(path, MAX_PIXELS, &cause);
+  GcPictureFile *picture = gc_picture_file_load(path, MAX_PIXELS, GC_IN_SRGB, &cause);
 
   return to_mark(picture, cause, error);
 }

@@ -27,7 +27,7 @@ void gc_mask_levels(const GcFormat *format, const void *pixels, size_t n, guint8
 
 static GcAsset *load(const char *path, GError **error) {
   g_autoptr(GError) cause = NULL;
-  g_autoptr(GcPictureFile) picture = gc_picture_file_load(path, MAX_PIXELS, &cause);
+  g_autoptr(GcPictureFile) picture = gc_picture_file_load(path, MAX_PIXELS, GC_AS_STORED, &cause);
 
   if (!picture) {
     gc_fail(error, GC_ERROR_INPUT, "%s", cause->message);

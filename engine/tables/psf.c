@@ -39,7 +39,7 @@ static GcKernel *from_picture(const GcPictureFile *picture, GError **error) {
 
 static GcKernel *read_point(const char *path, GError **error) {
   g_autoptr(GError) cause = NULL;
-  g_autoptr(GcPictureFile) picture = gc_picture_file_load(path, MAX_PIXELS, &cause);
+  g_autoptr(GcPictureFile) picture = gc_picture_file_load(path, MAX_PIXELS, GC_AS_STORED, &cause);
 
   if (picture)
     return from_picture(picture, error);

@@ -71,7 +71,7 @@ static gboolean count(const GcPictureFile *picture, GcReference *reference) {
 
 static GcAsset *load(const char *path, GError **error) {
   g_autoptr(GError) cause = NULL;
-  g_autoptr(GcPictureFile) picture = gc_picture_file_load(path, MAX_PIXELS, &cause);
+  g_autoptr(GcPictureFile) picture = gc_picture_file_load(path, MAX_PIXELS, GC_AS_STORED, &cause);
   g_autofree GcReference *reference = g_new(GcReference, 1);
 
   if (!picture) {

@@ -13,6 +13,8 @@
 
 #define MAX_BAND_PIXELS (1 << 26)
 
+enum { N_GAMUT_NUMBERS = 6 };
+
 enum { SETTINGS, SOURCE, PASS, ASSETS, STEPS };
 
 GcAssets *gc_assets_new(void) {
@@ -35,9 +37,15 @@ static gboolean is_full(GcAssets *assets) {
 static GVariant *encode_source(const GcJob *job) {
   const GcFormat *format = &job->chain->format;
   const GcColorSpace *space = &format->space;
-  GVariant *colours =
-      g_variant_new("(dddduuu)", (double)space->gamma, (double)space->offset, (double)space->slope,
-                    (double)space->knee, space->luma[0], space->luma[1], space->luma[2]);
+  GVariantBuilder gamut;
+
+  g_variant_builder_init(&gamut, G_VARIANT_TYPE("ad"));
+  for (int i = 0; i < N_GAMUT_NUMBERS; i++)
+    g_variant_builder_add(&gamut, "d", (double)space->gamut[i / 2][i % 2]);
+
+  GVariant *colours = g_variant_new("(dddduuuad)", (double)space->gamma, (double)space->offset,
+                                    (double)space->slope, (double)space->knee, space->luma[0],
+                                    space->luma[1], space->luma[2], &gamut);
 
   return g_variant_new("((iibb@*db)iit)", format->type, format->channels, format->alpha,
                        format->linear, colours, (double)format->levels, format->is_signed,
@@ -144,12 +152,17 @@ gboolean gc_request_decode_settings(GVariant *body, GcSettings *settings, GError
 static gboolean decode_space(GVariant *colours, GcColorSpace *space, GError **error) {
   double gamma, offset, slope, knee;
   guint32 red, green, blue;
+  g_autoptr(GVariantIter) gamut = NULL;
+  double gain = 0;
 
-  g_variant_get(colours, "(dddduuu)", &gamma, &offset, &slope, &knee, &red, &green, &blue);
+  g_variant_get(colours, "(dddduuuad)", &gamma, &offset, &slope, &knee, &red, &green, &blue,
+                &gamut);
   if (!within(gamma, 0.1, 10) || !within(offset, 0, 1) || !within(slope, 0.1, 100) ||
       !within(knee, 0, FLT_MAX) || (guint64)red + green + blue != GC_LUMA_UNIT)
     return malformed("colour space", error);
   *space = GC_COLOR_SPACE((float)gamma, (float)offset, (float)slope, (float)knee, red, green, blue);
+  for (int i = 0; i < N_GAMUT_NUMBERS && g_variant_iter_next(gamut, "d", &gain); i++)
+    space->gamut[i / 2][i % 2] = within(gain, -100, 100) ? (float)gain : 0;
   return TRUE;
 }
 

@@ -7,7 +7,7 @@
 G_BEGIN_DECLS
 
 #define GC_SETTINGS_TYPE "(ii)"                  /* the memory mode and the budget */
-#define GC_FORMAT_TYPE "(iibb(dddduuu)db)"       /* a GcFormat */
+#define GC_FORMAT_TYPE "(iibb(dddduuuad)db)"     /* a GcFormat */
 #define GC_SOURCE_TYPE "(" GC_FORMAT_TYPE "iit)" /* its format, size and generation */
 #define GC_PASS_TYPE "((iiii)ibib)" /* a GcJob's area, end, masked, band_pixels, keeps_result */
 #define GC_ASSET_TYPE "(s(iii)ay)"  /* its hash, shape and bytes */

@@ -20,6 +20,14 @@ static void sample_curves(const Babl *space, double light[GC_CURVE_SAMPLES][3]) 
                ramp, light, GC_CURVE_SAMPLES);
 }
 
+static void measure_gamut(const Babl *space, GcColorSpace *result) {
+  double srgb[3][3] = {{1, 0, 0}, {0, 1, 0}, {0, 0, 1}}, own[3][3];
+
+  babl_process(babl_fish(babl_format_with_space("RGB double", space), babl_format("RGB double")),
+               srgb, own, 3);
+  gc_color_space_set_gamut(result, own, srgb);
+}
+
 gboolean gc_babl_space(const Babl *format, GcColorSpace *result) {
   const Babl *space = babl_format_get_space(format);
   double light[GC_CURVE_SAMPLES][3], luminance[3] = {0};
@@ -30,7 +38,11 @@ gboolean gc_babl_space(const Babl *format, GcColorSpace *result) {
   }
   sample_curves(space, light);
   babl_space_get_rgb_luminance(space, &luminance[0], &luminance[1], &luminance[2]);
-  return gc_color_space_fit(light, luminance, CURVE_ERROR, result);
+
+  const gboolean fits = gc_color_space_fit(light, luminance, CURVE_ERROR, result);
+
+  measure_gamut(space, result);
+  return fits;
 }
 
 gboolean gc_babl_is_linear(const Babl *format) {

@@ -11,6 +11,7 @@ from batching import read, wide_profile, write
 from harness import SOURCE
 from marks import each_route, needs_standin
 from pictures import from_unit, photo, psnr, to_unit
+from profiles import profile, srgb
 from raws import write_dng
 from samples import sample
 
@@ -294,6 +295,21 @@ def test_text_is_set_as_it_is(batch, position, corner):
 )
 def test_a_watermark_that_cannot_be_made(batch, words, message):
     assert message in batch.run("-r", f"watermark {words}", "-o", "out", "a.png", status=2).stderr
+
+
+@pytest.mark.parametrize("logo", [None, "Adobe RGB"])
+@pytest.mark.parametrize("name", ["Display P3", "ProPhoto", "tables"])
+def test_a_logo_keeps_its_colour(batch, name, logo):
+    """lcms2 is the judge."""
+    colour = np.array([[[200, 90, 60]]], "u1")
+    tag = {"icc_profile": profile(logo).bytes} if logo else {}
+    write(batch / "logo.png", np.tile(colour, (9, 9, 1)), **tag)
+    write(batch / "a.png", PHOTO[:50, :150], icc_profile=profile(name).bytes)
+    batch.run("-r", "watermark file=logo.png size=1 margin=0", "-o", "out", "a.png")
+    wanted = (profile(logo) if logo else srgb()).to_xyz(to_unit(colour))
+    result = read(batch / "out/a.png")
+    assert np.abs(profile(name).to_xyz(to_unit(result[:, 100:])) - wanted).max() < 0.004
+    assert np.array_equal(result[:, :100], PHOTO[:50, :100])
 
 
 def test_a_crop_turns_to_suit(batch):

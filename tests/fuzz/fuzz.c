@@ -1,6 +1,7 @@
 #include "fuzz.h"
 
 #include "engine/base/error.h"
+#include "engine/base/readers.h"
 #include "engine/kernel-text/parse.h"
 
 /* The linker sends calls of gc_kernel_load() here. */
@@ -27,14 +28,16 @@ void gc_fuzz_check_recipe(const GcRecipe *recipe) {
 /* Nor any other file that a recipe can name. */
 // NOLINTBEGIN(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)
 void *__wrap_gc_text_load(const char *path, GError **error);
-void *__wrap_gc_picture_file_load(const char *path, int max_pixels, GError **error);
+void *__wrap_gc_picture_file_load(const char *path, int max_pixels, GcPictureColours colours,
+                                  GError **error);
 
 void *__wrap_gc_text_load(G_GNUC_UNUSED const char *path, GError **error) {
   gc_fail(error, GC_ERROR_INPUT, "a fuzzer opens no file");
   return NULL;
 }
 
-void *__wrap_gc_picture_file_load(const char *path, G_GNUC_UNUSED int max_pixels, GError **error) {
+void *__wrap_gc_picture_file_load(const char *path, G_GNUC_UNUSED int max_pixels,
+                                  G_GNUC_UNUSED GcPictureColours colours, GError **error) {
   return __wrap_gc_text_load(path, error);
 }
 // NOLINTEND(bugprone-reserved-identifier,cert-dcl37-c,cert-dcl51-cpp)

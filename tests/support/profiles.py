@@ -8,12 +8,14 @@ import numpy as np
 
 D65, D50 = (0.3127, 0.3290), (0.3457, 0.3585)
 P3 = [(0.680, 0.320), (0.265, 0.690), (0.150, 0.060)]
+SRGB_PRIMARIES = [(0.64, 0.33), (0.30, 0.60), (0.15, 0.06)]
+SRGB_CURVE = 2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.04045
 RAMP = np.linspace(0, 1, 1024)
 # The white point, the primaries, and for each colour a gamma, sRGB's five constants, or a table.
 SPACES = {
     "Adobe RGB": (D65, [(0.64, 0.33), (0.21, 0.71), (0.15, 0.06)], [563 / 256] * 3),
     "ProPhoto": (D50, [(0.7347, 0.2653), (0.1596, 0.8404), (0.0366, 0.0001)], [1.8] * 3),
-    "Display P3": (D65, P3, [(2.4, 1 / 1.055, 0.055 / 1.055, 1 / 12.92, 0.04045)] * 3),
+    "Display P3": (D65, P3, [SRGB_CURVE] * 3),
     "linear": (D65, [(0.708, 0.292), (0.170, 0.797), (0.131, 0.046)], [1.0] * 3),
     "tables": (
         D65,
@@ -96,3 +98,7 @@ class Profile:
 @functools.cache
 def profile(name):
     return Profile(*SPACES[name])
+
+
+def srgb():
+    return Profile(D65, SRGB_PRIMARIES, [SRGB_CURVE] * 3)

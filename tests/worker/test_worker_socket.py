@@ -24,7 +24,7 @@ NOBODY = {"user": 65534, "group": 65534, "extra_groups": [], "cwd": "/", "env": 
 FIELDS = {
     "settings": "(0, 0)",
     "format": "0, 3, false, false",
-    "space": "(2.4, 0.055, 12.92, 0.04, 0, 100000000, 0)",
+    "space": "(2.4, 0.055, 12.92, 0.04, 0, 100000000, 0, [])",
     "size": "20, 10",
     "generation": "0",
     "area": "(0, 0, 20, 10)",
@@ -54,7 +54,7 @@ def job(**changes):
     glib.g_variant_parse.restype = glib.g_variant_get_data.restype = ctypes.c_void_p
     value = ctypes.c_void_p(
         glib.g_variant_parse(
-            b"((ii)((iibb(dddduuu)db)iit)((iiii)ibib)(asa(s(iii)ay))a(sa(bds)s))",
+            b"((ii)((iibb(dddduuuad)db)iit)((iiii)ibib)(asa(s(iii)ay))a(sa(bds)s))",
             REQUEST.format(**FIELDS | changes).encode(),
             None,
             None,
@@ -131,7 +131,7 @@ def test_a_kept_layer_serves_only_the_same_pixels(rig):
         ({"settings": "(0, -1)"}, b"settings"),
         ({"format": "6, 3, false, false"}, b"format"),
         ({"format": "0, 5, false, false"}, b"format"),
-        ({"space": "(nan, 0, 1, 0, 0, 100000000, 0)"}, b"colour space"),
+        ({"space": "(nan, 0, 1, 0, 0, 100000000, 0, [])"}, b"colour space"),
         ({"size": "2147483647, 10"}, b"size"),
         ({"area": "(1, 0, 2147483647, 10)"}, b"size"),
         ({"area": "(-1, 0, 5, 5)"}, b"size"),

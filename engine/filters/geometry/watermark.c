@@ -62,6 +62,10 @@ static gboolean check(const GcStep *step, GError **error) {
          gc_fail(error, GC_ERROR_INPUT, _("give either file or text"));
 }
 
+static gboolean works_in_linear(const GcStep *step) {
+  return step->values[PATH].set;
+}
+
 static GcRect find_place(const GcStage *stage, GcShape mark) {
   const int shorter = MIN(stage->width, stage->height), position = gc_stage_int(stage, POSITION);
   const int margin = (int)(gc_stage_number(stage, MARGIN) * shorter + 0.5);
@@ -81,8 +85,12 @@ static void prepare(GcStage *stage) {
 
   stage->changes = find_place(stage, mark->shape);
   *gc_stage_new_state(stage, GcWatermark) =
-      (GcWatermark){g_bytes_get_data(mark->bytes, NULL), mark->shape.width, mark->shape.height,
-                    stage->changes, stage->input};
+      (GcWatermark){g_bytes_get_data(mark->bytes, NULL),
+                    mark->shape.width,
+                    mark->shape.height,
+                    stage->changes,
+                    stage->input,
+                    gc_is_measured(&stage->input) ? stage->input.space : GC_SRGB};
 }
 
 static void apply(GcRun *run, const GcStage *stage, const GcView *in, const GcView *out,
@@ -103,14 +111,15 @@ const GcFilter gc_watermark_filter = {
         "Use it to sign every picture of a batch.\n\n"
 
         "The mark keeps its shape, and is made smaller if it does not fit between the margins. "
-        "It is scaled by a tent filter, and laid over perceptual values. A logo's numbers are "
-        "used as they are, so for exact colours save it with the pictures' profile. Text is set "
+        "It is scaled by a tent filter, and laid over perceptual values. A logo keeps its "
+        "colours, as far as sRGB holds them, whatever its profile and the picture's. Text is set "
         "in the system's sans-serif font.",
     .example = "watermark file=logo.png opacity=0.8",
     GC_PARAMS(params),
     .n_positional = 6,
     .needs_reader = TRUE,
     .check = check,
+    .works_in_linear = works_in_linear,
     .prepare = prepare,
     .apply = apply,
 };

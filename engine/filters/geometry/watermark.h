@@ -9,7 +9,8 @@ typedef struct {
   const uint8_t *pixels;
   int width, height;
   GcRect place;
-  GcFormat format; /* of the picture */
+  GcFormat format;   /* of the picture */
+  GcColorSpace srgb; /* of the mark; for measured data, their own */
 } GcWatermark;
 
 /* The mark's premultiplied colour, at a pixel of its place. */
@@ -35,6 +36,17 @@ GC_INLINE GcVec gc_watermark_sample(const GcWatermark *m, int x, int y) {
   return sum * (1 / (total * 255 * 255));
 }
 
+/* From sRGB's perceptual values to those of @space. Both are premultiplied. */
+GC_INLINE GcVec gc_watermark_convert(const GcWatermark *m, const GcColorSpace *space, GcVec mark) {
+  const GcVec light = gc_to_space(&m->srgb, mark * (1 / mark[3]), false, true);
+  GcVec own = gc_splat(1);
+
+  for (int c = 0; c < 3; c++)
+    own[c] = gc_saturate(light[c] + space->gamut[c][0] * (light[0] - light[1]) +
+                         space->gamut[c][1] * (light[2] - light[1]));
+  return gc_to_space(space, own, true, false) * mark[3];
+}
+
 GC_INLINE GcVec gc_watermark(const GcWatermark *m, GcMapInput in) {
   const int x = in.x - m->place.x, y = in.y - m->place.y;
 
@@ -43,12 +55,13 @@ GC_INLINE GcVec gc_watermark(const GcWatermark *m, GcMapInput in) {
 
   const GcColorSpace *space = &m->format.space;
   GcVec mark = gc_watermark_sample(m, x, y);
-  const float grey = gc_luma(space, mark);
+  const float grey = gc_luma(&m->srgb, mark);
 
   if (mark[3] == 0)
     return in.a;
   if (gc_is_grey(&m->format))
     mark = gc_vec(grey, grey, grey, mark[3]);
+  mark = gc_watermark_convert(m, space, mark);
 
   const GcVec sum =
       mark + gc_premultiply(gc_to_space(space, in.a, m->format.linear, false)) * (1 - mark[3]);
