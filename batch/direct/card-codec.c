@@ -94,6 +94,21 @@ gboolean gc_card_may_encode(const GcWriter *writer, const GcPage *page) {
          is_wanted(writer->output.codec, page) && has_card();
 }
 
+static gboolean note_loss(GcSource *source, G_GNUC_UNUSED GcRect rect, G_GNUC_UNUSED void *pixels,
+                          G_GNUC_UNUSED size_t pitch, GError **error) {
+  ((GcKeptPages *)source)->is_lost = TRUE;
+  return gc_fail(error, GC_ERROR_DECLINED, "%s", _("the card has no room for the whole picture"));
+}
+
+gboolean gc_card_keep(GcKeptPages *kept, GcSource *source, const GcRecipe *recipe) {
+  g_autoptr(GError) error = NULL;
+  g_autoptr(GcRenderer) renderer = gc_renderer_new(gc_server_engine(), recipe, source, &error);
+
+  kept->source.read = note_loss;
+  return (renderer && gc_renderer_keep(renderer, &kept->source, &gc_server_progress, &error)) ||
+         leave_to_cpu(error->message);
+}
+
 gboolean gc_card_encode(GcWriter *writer, GcSource *source, const GcRecipe *recipe) {
   g_autoptr(GError) error = NULL;
   g_autoptr(GcRenderer) renderer = gc_renderer_new(gc_server_engine(), recipe, source, &error);

@@ -21,6 +21,10 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GcCardPicture, gc_card_picture_clear)
 
 gboolean gc_card_may_encode(const GcWriter *writer, const GcPage *page);
 
+/* Leaves what @recipe makes of @source on the card, as the source of @kept. A call that finds it
+ * gone fails, and sets `is_lost`. */
+gboolean gc_card_keep(GcKeptPages *kept, GcSource *source, const GcRecipe *recipe);
+
 /* Sets the writer's `encoded` to what @recipe makes of @source. It holds until the engine's next
  * call. */
 gboolean gc_card_encode(GcWriter *writer, GcSource *source, const GcRecipe *recipe);

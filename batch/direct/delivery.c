@@ -4,10 +4,16 @@
 #include "batch/direct/load.h"
 
 #include <glib/gi18n-lib.h>
+#include <math.h>
 #include <unistd.h>
 
 /* Below this, anyone sees the compression. */
 enum { POOR_QUALITY = 50 };
+/* Below this, a JPEG's bytes are better spent on brightness than on the colour's detail. */
+enum { FULL_COLOUR_QUALITY = 75 };
+/* Guessing mostly finds a quality in three or four drafts. If it has not, halving takes over. */
+enum { MOST_GUESSES = 5 };
+#define USUAL_POWER 0.75
 
 typedef struct {
   GcFileRequest *request;
@@ -46,7 +52,7 @@ gboolean gc_delivery_plan(GcFilePlan *plan, GcFileRequest *request, GcDocument *
 }
 
 /* A document is decoded once and a plan holds one quality, so each later draft gets its own. */
-static GcDraft make_draft(Delivery *self, GError **error) {
+static GcDraft plan_and_draft(Delivery *self, GError **error) {
   g_autoptr(GcDocument) source = self->is_first_used ? gc_reopen_source(self->first, error) : NULL;
   g_auto(GcFilePlan) later = {0};
   GcFilePlan *plan = self->is_first_used ? &later : self->first;
@@ -57,6 +63,18 @@ static GcDraft make_draft(Delivery *self, GError **error) {
   self->is_first_used = TRUE;
   plan->kept = plan->keeps_pages ? &self->kept : NULL;
   return gc_direct_draft(plan, error);
+}
+
+/* If the card loses the filtered picture, it is made again and kept on the host. */
+static GcDraft make_draft(Delivery *self, GError **error) {
+  const GcDraft draft = plan_and_draft(self, error);
+
+  if (!self->kept.is_lost || !self->kept.source.on_card)
+    return draft;
+  g_clear_error(error);
+  self->kept.source.on_card = FALSE;
+  delivery_clear(self);
+  return plan_and_draft(self, error);
 }
 
 static gint64 count_kb(GcDraft draft) {
@@ -70,37 +88,75 @@ static void swap_drafts(GcDraft *a, GcDraft *b) {
   *b = old;
 }
 
+typedef struct {
+  int quality;
+  gint64 kb;
+} Trial;
+
+/* The logarithm of how fine a JPEG's steps are at @quality, and its inverse. */
+static double to_fineness(int quality) {
+  return log(quality < 50 ? quality / 50.0 : 51.0 / (101 - quality));
+}
+
+static double from_fineness(double fineness) {
+  return fineness < 0 ? 50 * exp(fineness) : 101 - 51 / exp(fineness);
+}
+
+/* A file grows as a power of the fineness, in other formats roughly too. @fits has the quality 0
+ * until a draft has fitted. */
+static int guess_quality(Trial fits, Trial too_large, int max_kb) {
+  const double top = to_fineness(too_large.quality);
+  const double power =
+      fits.quality ? log((double)too_large.kb / (double)fits.kb) / (top - to_fineness(fits.quality))
+                   : USUAL_POWER;
+  const double guess = from_fineness(top - log((double)too_large.kb / max_kb) / power);
+
+  return CLAMP((int)guess, fits.quality + 1, too_large.quality - 1);
+}
+
 /* Replaces @draft, which is too large, by the best one that is not. */
 static gboolean lower_quality(Delivery *self, GcDraft *draft, GError **error) {
   GcOutputOptions *options = &self->request->output;
-  const int asked = options->quality;
-  int fits = 0, too_large = asked ? asked : GC_DEFAULT_QUALITY + 1;
-  gint64 kb = count_kb(*draft);
+  const int asked = options->quality, subsampling = options->subsampling;
+  Trial fits = {0}, too_large = {asked ? asked : GC_DEFAULT_QUALITY + 1, count_kb(*draft)};
 
   if (!(self->first->target->traits & GC_HAS_QUALITY))
     return gc_fail(error, GC_ERROR_FAILED,
                    _("It has %.0f kB as %s, which has no quality to lower for --max-kb. Use "
                      "--format jpg, or a smaller size."),
-                   (double)kb, self->first->target->name);
-  while (too_large - fits > 1) {
-    options->quality = (fits + too_large) / 2;
+                   (double)too_large.kb, self->first->target->name);
+  for (int n = 0; too_large.quality - fits.quality > 1; n++) {
+    options->quality = n < MOST_GUESSES ? guess_quality(fits, too_large, options->max_kb)
+                                        : (fits.quality + too_large.quality) / 2;
+    options->subsampling =
+        !subsampling && options->quality < FULL_COLOUR_QUALITY ? 420 : subsampling;
 
     g_auto(GcDraft) attempt = make_draft(self, error);
 
     if (attempt < 0)
       return FALSE;
-    kb = count_kb(attempt);
-    *(kb > options->max_kb ? &too_large : &fits) = options->quality;
-    if (kb <= options->max_kb)
+
+    const Trial trial = {options->quality, count_kb(attempt)};
+
+    if (trial.kb > options->max_kb) {
+      too_large = trial;
+    } else {
+      fits = trial;
       swap_drafts(draft, &attempt);
+    }
   }
   options->quality = asked;
-  if (fits < POOR_QUALITY)
-    gc_note(self->request->notes, GC_NOTE_LOSS, _("fits its limit only at quality %d"), fits);
-  return fits > 0 || gc_fail(error, GC_ERROR_FAILED,
-                             _("Even at quality 1 it has %.0f kB, which is more than --max-kb. "
-                               "Choose a smaller size, or add --strip."),
-                             (double)kb);
+  options->subsampling = subsampling;
+  if (fits.quality < POOR_QUALITY && options->n_sizes > 1)
+    gc_note(self->request->notes, GC_NOTE_LOSS, _("in size %d, fits its limit only at quality %d"),
+            self->request->size, fits.quality);
+  else if (fits.quality < POOR_QUALITY)
+    gc_note(self->request->notes, GC_NOTE_LOSS, _("fits its limit only at quality %d"),
+            fits.quality);
+  return fits.quality > 0 || gc_fail(error, GC_ERROR_FAILED,
+                                     _("Even at quality 1 it has %.0f kB, which is more than "
+                                       "--max-kb. Choose a smaller size, or add --strip."),
+                                     (double)too_large.kb);
 }
 
 static gboolean deliver_size(Delivery *self, GError **error) {

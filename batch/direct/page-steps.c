@@ -24,23 +24,46 @@ static gboolean add_conversion(const GcFilePlan *plan, const GcPage *page, GcRec
   return step != NULL;
 }
 
+static gboolean is_as_stored(const GcPageSource *source) {
+  return !source->floats && !source->recurved;
+}
+
+static gboolean may_stay_on_card(const GcResults *results, const GcPage *page,
+                                 const GcRecipe *recipe) {
+  return results->writer && !gc_recipe_adds_alpha(recipe) && !results->plan->request->histogram &&
+         gc_card_may_encode(results->writer, page);
+}
+
+static void describe_result_on_card(GcPage *page, const GcRecipe *recipe) {
+  g_clear_pointer(&page->pixels, g_free);
+  gc_recipe_result_size(recipe, &page->width, &page->height, NULL);
+}
+
+/* The colours stay as they are until the page has been fitted to a size. */
+static gboolean filter_to_keep(const GcResults *results, GcPage *page, const GcPageSource *source,
+                               const GcRecipe *asked, GError **error) {
+  GcKeptPages *kept = results->plan->kept;
+  g_autoptr(GcRecipe) recipe = gc_recipe_or_copying(asked), conversion = gc_recipe_new();
+
+  if (kept->is_lost || !is_as_stored(source) || !add_conversion(results->plan, page, conversion) ||
+      !may_stay_on_card(results, page, recipe) || !gc_card_keep(kept, source->source, recipe))
+    return gc_page_filter_source(page, source, recipe, error);
+  describe_result_on_card(page, recipe);
+  return TRUE;
+}
+
 /* The result may go straight to the writer, which leaves the page without pixels. */
 static gboolean filter_on_card(const GcResults *results, GcPage *page, const GcPageSource *source,
                                const GcRecipe *asked, GError **error) {
-  const GcFilePlan *plan = results->plan;
   g_autoptr(GcRecipe) recipe = gc_recipe_or_copying(asked);
   const guint n_steps = recipe->len;
-  const gboolean is_final =
-      !plan->kept && !source->floats && !source->recurved && add_conversion(plan, page, recipe);
 
-  if (is_final && results->writer && !gc_recipe_adds_alpha(recipe) && !plan->request->histogram &&
-      gc_card_may_encode(results->writer, page) &&
-      gc_card_encode(results->writer, source->source, recipe)) {
-    g_clear_pointer(&page->pixels, g_free);
-    gc_recipe_result_size(asked, &page->width, &page->height, NULL);
-  } else if (!gc_page_filter_source(page, source, recipe, error)) {
+  if (is_as_stored(source) && add_conversion(results->plan, page, recipe) &&
+      may_stay_on_card(results, page, recipe) &&
+      gc_card_encode(results->writer, source->source, recipe))
+    describe_result_on_card(page, recipe);
+  else if (!gc_page_filter_source(page, source, recipe, error))
     return FALSE;
-  }
   if (recipe->len > n_steps)
     gc_page_declare_srgb(page);
   return TRUE;
@@ -53,10 +76,11 @@ static gboolean filter(const GcResults *results, GcPage *page, GcCardPicture *pi
   if (page->pixels && !(recipe && results->writer && gc_card_may_encode(results->writer, page)))
     return gc_page_filter(results->plan, page, results->stacks, recipe, error);
   return (!page->pixels || gc_page_source_init(&source, page, recipe, NULL, error)) &&
-         filter_on_card(results, page, &source, recipe, error);
+         (results->plan->kept ? filter_to_keep : filter_on_card)(results, page, &source, recipe,
+                                                                 error);
 }
 
-/* The page after @recipe. With a writer in @results, it may have been encoded already. */
+/* The page after @recipe. With a writer in @results, its pixels may have stayed on the card. */
 static GcPage *load_and_filter(const GcResults *results, int index, const GcRecipe *recipe,
                                GError **error) {
   const GcFilePlan *plan = results->plan;
@@ -115,17 +139,28 @@ static GcPage *fit_kept(const GcFilePlan *plan, GcKeptPages *kept, GError **erro
              : NULL;
 }
 
-/* The recipe runs once for all sizes, and the resize once for all qualities. */
+static GcPage *fit_on_card(const GcResults *results, GcKeptPages *kept, GError **error) {
+  g_autoptr(GcRecipe) fit = gc_recipe_with_size(NULL, results->plan->request->size);
+  g_autoptr(GcPage) page = describe_kept(results->plan, kept->filtered, error);
+
+  return page && filter_on_card(results, page, &(GcPageSource){.source = &kept->source}, fit, error)
+             ? g_steal_pointer(&page)
+             : NULL;
+}
+
+/* The recipe runs once for all sizes, and on the host the resize runs once for all qualities. */
 static GcPage *use_kept_pages(const GcResults *results, GError **error) {
   const GcFilePlan *plan = results->plan;
-  const GcResults unwritten = {plan, .stacks = results->stacks};
   GcKeptPages *kept = plan->kept;
 
-  if (!kept->filtered && !kept->fitted &&
-      !(kept->filtered = load_and_filter(&unwritten, 0, kept->recipe, error)))
-    return NULL;
-  if (!kept->fitted && !(kept->fitted = fit_kept(plan, kept, error)))
-    return NULL;
+  if (!kept->fitted) {
+    if (!kept->filtered && !(kept->filtered = load_and_filter(results, 0, kept->recipe, error)))
+      return NULL;
+    if (kept->source.on_card)
+      return fit_on_card(results, kept, error);
+    if (!(kept->fitted = fit_kept(plan, kept, error)))
+      return NULL;
+  }
 
   g_autoptr(GcPage) page = describe_kept(plan, kept->fitted, error);
 

@@ -6,6 +6,8 @@
 
 /* Each page is NULL until a plan has made it. */
 typedef struct {
+  GcSource source;        /* while this is `on_card`, it has the pixels of `filtered` */
+  gboolean is_lost;       /* the card has lost them, and is not given them again */
   const GcRecipe *recipe; /* without the step that fits a size; may be NULL */
   GcPage *filtered, *fitted;
 } GcKeptPages;

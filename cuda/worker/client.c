@@ -140,6 +140,19 @@ static gboolean handle_finish(Session *session, GError **error) {
   return TRUE;
 }
 
+static gboolean handle_reuse(Session *session, GVariant *body, GError **error) {
+  GcView result = {0};
+
+  gc_turn_begin(&session->card->turns);
+  GcStore *store = gc_pipeline_end_job(session->pipeline, &result, error);
+  gc_turn_end(&session->card->turns);
+  if (!store || !result.data)
+    return store && gc_malformed("nothing to reuse", error);
+  gc_store_reuse_result(store, g_variant_get_uint64(body));
+  gc_client_send(session->client, GC_WIRE_DECODED, NULL, -1);
+  return TRUE;
+}
+
 static gboolean handle_file(Session *session, const GcMessage *message, GError **error) {
   g_autoptr(GError) cause = NULL;
   GcReply reply = {.fd = -1};
@@ -176,6 +189,8 @@ static gboolean handle_message(Session *session, GError **error) {
     return handle_band(session, message.body, error);
   case GC_WIRE_FINISH:
     return handle_finish(session, error);
+  case GC_WIRE_REUSE:
+    return handle_reuse(session, message.body, error);
   case GC_WIRE_DECODE:
   case GC_WIRE_ENCODE:
     return handle_file(session, &message, error);

@@ -235,6 +235,17 @@ gboolean gc_store_reserve_layer(GcStore *store, const GcSettings *settings, GcVi
   return TRUE;
 }
 
+void gc_store_reuse_result(GcStore *store, guint64 generation) {
+  GcBuffer *old = store->buffers[GC_BUFFER_LAYER];
+
+  store->buffers[GC_BUFFER_LAYER] = store->buffers[GC_BUFFER_RESULT];
+  store->buffers[GC_BUFFER_LAYER]->kind = GC_BUFFER_LAYER;
+  store->buffers[GC_BUFFER_RESULT] = old;
+  if (old)
+    old->kind = GC_BUFFER_RESULT;
+  store->generation = generation;
+}
+
 gboolean gc_store_prepare(GcStore *store, const GcJob *job, const GcSettings *settings,
                           GcPlan *plan, GError **error) {
   GcPool *pool = &store->card->pool;

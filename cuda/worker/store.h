@@ -25,6 +25,9 @@ GcView gc_store_result(const GcStore *store, const GcJob *job);
 gboolean gc_store_reserve_layer(GcStore *store, const GcSettings *settings, GcView *layer,
                                 GError **error);
 
+/* The result becomes the kept layer, and the old layer's memory serves for the next result. */
+void gc_store_reuse_result(GcStore *store, guint64 generation);
+
 gboolean gc_store_reserve_ring(GcStore *store, size_t bytes, GError **error);
 
 /* For one file, which is decoded into the buffer @picture or encoded from it. Other buffers make

@@ -15,6 +15,13 @@ gboolean gc_card_jpeg_decode(GcDispatcher *dispatcher, int fd, const GcJpegInput
                              &reply, error);
 }
 
+gboolean gc_card_reuse_result(GcDispatcher *dispatcher, guint64 generation, GError **error) {
+  const GcQuery query = {GC_WIRE_REUSE, GC_WIRE_DECODED, g_variant_new_uint64(generation), -1};
+  g_auto(GcMessage) reply = GC_MESSAGE_INIT;
+
+  return gc_dispatcher_query(dispatcher, query, &reply, error);
+}
+
 GBytes *gc_card_jpeg_encode(GcDispatcher *dispatcher, const GcJpegOutput *output, GError **error) {
   const GcQuery query = {GC_WIRE_ENCODE, GC_WIRE_ENCODED,
                          structure_to_bytes(output, sizeof *output), -1};

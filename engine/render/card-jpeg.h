@@ -9,7 +9,8 @@ G_BEGIN_DECLS
 gboolean gc_card_jpeg_decode(GcDispatcher *dispatcher, int fd, const GcJpegInput *input,
                              guint64 generation, GError **error);
 
-/* Call this straight after a job that kept its result. */
+/* Call either straight after a job that kept its result. */
+gboolean gc_card_reuse_result(GcDispatcher *dispatcher, guint64 generation, GError **error);
 GBytes *gc_card_jpeg_encode(GcDispatcher *dispatcher, const GcJpegOutput *output, GError **error);
 
 G_END_DECLS

@@ -294,6 +294,21 @@ gboolean gc_engine_decode(GcEngine *engine, int fd, const GcJpegInput *input, Gc
   return source->on_card;
 }
 
+gboolean gc_renderer_keep(GcRenderer *self, GcSource *result, const GcProgress *progress,
+                          GError **error) {
+  const GcRect all = gc_renderer_bounds(self);
+
+  *result = (GcSource){.format = gc_renderer_format(self),
+                       .width = all.w,
+                       .height = all.h,
+                       .selection = all,
+                       .generation = gc_generation_new(),
+                       .read = result->read};
+  result->on_card = render(self, all, NULL, progress, error) &&
+                    gc_card_reuse_result(self->measurer.dispatcher, result->generation, error);
+  return result->on_card;
+}
+
 GBytes *gc_renderer_encode(GcRenderer *self, const GcJpegOutput *output, const GcProgress *progress,
                            GError **error) {
   if (!render(self, gc_renderer_bounds(self), NULL, progress, error))

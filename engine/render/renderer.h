@@ -91,11 +91,15 @@ GcHistogram *gc_engine_histogram(GcEngine *engine, GcSource *source, int bins,
 GcHistogram *gc_engine_count(GcEngine *engine, const GcRecipe *before, GcSource *source, int bins,
                              gboolean may_scale, const GcProgress *progress, GError **error);
 
-/* JPEG on the card. Neither call falls back: after any error, the caller uses its own codec. */
+/* JPEG on the card. No call falls back: after any error, the caller uses its own codec. */
 
 /* Makes the file @fd the pixels of @source, upright, until the engine works on another source. A
  * file with any flaw is declined. */
 gboolean gc_engine_decode(GcEngine *engine, int fd, const GcJpegInput *input, GcSource *source,
+                          GError **error);
+
+/* Makes the whole result the pixels of @result, likewise. It sets all of that but its read(). */
+gboolean gc_renderer_keep(GcRenderer *renderer, GcSource *result, const GcProgress *progress,
                           GError **error);
 
 /* The whole result as a JPEG's compressed data, for a source of 8-bit grey or RGB. The bytes hold

@@ -16,6 +16,7 @@ const GVariantType *gc_wire_type(GcWireKind kind) {
       [GC_WIRE_COUNTERS] = "at",     [GC_WIRE_DECODE] = ("(" GC_SETTINGS_TYPE "tay)"),
       [GC_WIRE_DECODED] = "()",      [GC_WIRE_ENCODE] = "ay",
       [GC_WIRE_ENCODED] = "t",       [GC_WIRE_DECLINED] = "s",
+      [GC_WIRE_REUSE] = "t",
   };
 
   return G_VARIANT_TYPE(types[kind]);

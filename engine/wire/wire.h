@@ -6,11 +6,12 @@
  *   client: BAND, many times    worker: DONE for each, in order
  *   client: FINISH              worker: COUNTERS, for a job that measures
  *
- * Between jobs, for JPEG files (see jpeg.h). The worker may answer either with DECLINED,
+ * Between jobs, for JPEG files (see jpeg.h). The worker may answer with DECLINED,
  * which leaves the work to the client and keeps the connection:
  *
  *   client: DECODE, with a file worker: DECODED. The card keeps the picture as a job's source.
  *   client: ENCODE              worker: ENCODED, with the ring, for a job that kept its result
+ *   client: REUSE               worker: DECODED. Such a result becomes the next jobs' source.
  *
  * After an area's last band, a job that makes pixels may start on another area that its plan
  * serves. ALIVE may come while the client waits, and ERROR at any time, which ends the connection.
@@ -22,7 +23,7 @@
 G_BEGIN_DECLS
 
 /* Raise this when a message or a request changes. */
-#define GC_WIRE_VERSION PACKAGE_VERSION "/7"
+#define GC_WIRE_VERSION PACKAGE_VERSION "/8"
 
 /* The worker finds its listening socket here. */
 #define GC_WIRE_LISTENER_FD 3
@@ -46,6 +47,7 @@ typedef enum {
   GC_WIRE_ENCODE,      /* ay, a GcJpegOutput */
   GC_WIRE_ENCODED,     /* t, the length of the scan at the ring's start */
   GC_WIRE_DECLINED,    /* s, why */
+  GC_WIRE_REUSE,       /* t, the generation that the result has as a source */
   GC_WIRE_N_KINDS
 } GcWireKind;
 

@@ -99,19 +99,45 @@ def test_a_batch_of_sizes_resumes(batch):
     )
 
 
-@needs_standin
-def test_the_card_decodes_once_for_all_sizes(batch):
+ROOMY = "-r", "develop shadows=0.5", "--sizes", "60,30", "--max-kb", "99"
+TIGHT = "-r", "median", "--sizes", "100,30", "--max-kb", "3", "--strip"
+
+
+def deliver_on_card(batch, work, **controls):
+    """Gives the report, after it has held the results to those of the CPU."""
     for name in "ab":
         write(batch / f"in/{name}.jpg", PHOTO[:80, :120], icc_profile=wide_profile())
-    job = "-r", "develop shadows=0.5", "--sizes", "60,30", "--srgb", "--max-kb", "99", "-j1", "in"
+    job = *work, "--srgb", "-j1", "in"
     batch.run("-o", "cpu", *job, env={"GIMP_CUDA_BACKEND": "cpu"})
-    batch.use_standin(log=batch.temp / "log", log_uploads=1)
-    for line in batch.report("--codec", "gpu", "-o", "card", *job).values():
-        assert line["decoder"] == line["encoder"] == "gpu" and not line["notes"]
-    uploads = re.findall(r"uploaded: (\d+)", (batch.temp / "log").read_text())
-    assert len([size for size in uploads if int(size) >= 80 * 120 * 3]) == 2 * 2  # only to resize
+    batch.use_standin(log=batch.temp / "log", **controls)
+    report = batch.report("--codec", "gpu", "-o", "card", *job)
+    assert len(batch.files("cpu")) == 4
     for name in batch.files("cpu"):
         assert psnr(read(batch / f"card/{name}"), to_unit(read(batch / f"cpu/{name}"))) > 45
+    return report, (batch.temp / "log").read_text()
+
+
+@needs_standin
+def test_the_card_decodes_once_for_all_sizes(batch):
+    report, log = deliver_on_card(batch, ROOMY, log_uploads=1)
+    for line in report.values():
+        assert line["decoder"] == line["encoder"] == "gpu" and not line["notes"]
+    assert max(int(size) for size in re.findall(r"uploaded: (\d+)", log)) < 80 * 120 * 3
+
+
+@needs_standin
+def test_a_picture_stays_on_the_card_for_all_sizes_and_qualities(batch):
+    report, log = deliver_on_card(batch, TIGHT, log_uploads=1)
+    assert all(line["decoder"] == line["encoder"] == "gpu" for line in report.values())
+    moved = [int(size) for size in re.findall(r"loaded: (\d+)", log)]
+    assert len(moved) > 10 and max(moved) < 100 * 67
+
+
+@needs_standin
+@pytest.mark.parametrize("at", [2, 3, 4])
+def test_a_picture_that_the_card_loses_is_filtered_again(batch, at):
+    fault = {"fail_call": "cudaStreamSynchronize", "fail_with": "kill", "fail_workers": 1}
+    assert "failed" in deliver_on_card(batch, TIGHT, fail_at=at, **fault)[1]
 
 
 @pytest.mark.parametrize("kind", ["jpg", "webp"])
@@ -122,9 +148,10 @@ def test_the_best_quality_that_fits(batch, kind):
         batch.run("--format", kind, "--overwrite", *options, "-o", "out", "a.png")
         return (batch / f"out/a.{kind}").read_bytes()
 
-    limit = -(-len(made("--quality", "60")) // 1000)
-    best = max(q for q in range(60, 70) if len(made("--quality", str(q))) <= limit * 1000)
-    assert made("--max-kb", str(limit)) == made("--quality", str(best))
+    for low, options in (60, ("--subsampling", "420") * (kind == "jpg")), (80, ()):
+        files = [made("--quality", str(q), *options) for q in range(low, low + 10)]
+        limit = -(-len(files[0]) // 1000)
+        assert made("--max-kb", str(limit)) == [f for f in files if len(f) <= limit * 1000][-1]
     assert made("--max-kb", "999", "--quality", "30") == made("--quality", "30")
 
 
@@ -137,6 +164,8 @@ def test_a_limit_alone_copies_what_fits_and_names_what_cannot(batch):
     assert (
         "only at quality" in batch.notes("--max-kb", "8", "-o", "poor", "in/large.jpg")["large.jpg"]
     )
+    poor = batch.notes("--max-kb", "8", "--sizes", "450,50", "-o", "sizes", "in/large.jpg")
+    assert "in size 450, fits" in poor["large.jpg"] and "size 50" not in poor["large.jpg"]
     assert "no quality" in errors["a.png"] and "Even at quality 1" in errors["huge.jpg"]
     assert (
         batch.files("out") == ["large.jpg", "small.jpg"]

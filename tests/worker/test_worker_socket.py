@@ -18,7 +18,7 @@ from rig import Rig
 pytestmark = needs_standin
 
 GREETING, ALIVE, READY, _, ERROR, JOB, PLAN, BAND, DONE, FINISH, COUNTERS = range(11)
-DECODE, ENCODE = 13, 15
+DECODE, ENCODE, REUSE = 13, 15, 18
 SENT, KEPT, ON_CARD = range(3)
 NOBODY = {"user": 65534, "group": 65534, "extra_groups": [], "cwd": "/", "env": {}}
 FIELDS = {
@@ -169,6 +169,8 @@ def test_messages_out_of_place_are_refused(rig):
         [message(DECODE)],
         [message(ENCODE)],
         [job(), message(ENCODE)],
+        [message(REUSE, bytes(8))],
+        [job(), message(REUSE, bytes(8))],
         *([message(DECODE, rng.randbytes(16 + 1664))] for _ in range(5)),
         *([message(JOB, rng.randbytes(rng.randrange(400)))] for _ in range(50)),
     ):
