@@ -82,18 +82,40 @@ def test_clicks_become_a_selection_in_one_undo_step(desk):
     assert not len(desk.call("gimp-image-get-channels", layer.image)[1])
 
 
-def test_a_rough_selection_becomes_a_layer_mask(desk):
-    pixels, _, wanted = case("person")
+def open_with_selection(desk, pixels, *rectangle):
     layer = desk.new_layer(pixels)
     desk.show(layer)
-    desk.call("gimp-image-select-rectangle", layer.image, 2, 15, 10, 355, 500)
+    desk.call("gimp-image-select-rectangle", layer.image, 2, *rectangle)
     dialog = desk.choose(layer, SELECT)
     desk.expect("Reading 1 of 3")
+    return layer, dialog
+
+
+def test_a_rough_selection_becomes_a_layer_mask(desk):
+    pixels, _, wanted = case("person")
+    layer, dialog = open_with_selection(desk, pixels, 15, 10, 355, 500)
     Picture(desk, dialog, pixels).wait_for((225, 85), (320, 60))
     dialog.keys("alt+w", "End")
     desk.press(SELECT, dialog, "OK")
     layer.id = desk.call("gimp-layer-get-mask", layer.id)
     assert overlap(layer.get()[..., 0] > 127, wanted) > 0.98
+
+
+def test_a_click_beside_an_old_selection_starts_anew(desk):
+    pixels, _, _ = case("person")
+    _, dialog = open_with_selection(desk, pixels, 350, 0, 120, 290)
+    picture = Picture(desk, dialog, pixels)
+    picture.wait_for((415, 200), (100, 330))
+    dialog.click(*picture.at(100, 330))
+    picture.wait_for((100, 330), (415, 200))
+
+
+def test_the_preview_opens_with_all_of_a_large_subject(desk):
+    layer = desk.new_layer(photo(700, 800))
+    desk.show(layer)
+    desk.call("gimp-image-select-rectangle", layer.image, 2, 50, 50, 700, 600)
+    desk.choose(layer, entries()["Blur Background"])
+    wait_until(lambda: {"50%", "25%"} & set(desk.texts()))
 
 
 def test_the_first_use_asks_before_it_fetches(tmp_path):

@@ -18,6 +18,7 @@ struct GcPreview {
   GcCanvas *canvas;
   GcRecipe *recipe;
   gboolean live;
+  gboolean has_shown_outline;
   GimpColorTransform *transform; /* to the monitor; NULL if none is needed */
   guint ticker;
   GtkWidget *box, *enabled, *split, *zoom_out, *zoom_label, *zoom_in, *device, *notice;
@@ -60,11 +61,28 @@ static void fit_layer(const GcPreview *preview) {
   gc_canvas_set_size(preview->canvas, source->width, source->height);
 }
 
+/* A filter that takes the selection for its second picture is judged along the outline. */
+static void show_outline(GcPreview *preview) {
+  const GcRect selection = gc_runner_get_source(preview->runner)->selection;
+
+  preview->has_shown_outline = TRUE;
+  for (int zoom = gc_canvas_get_zoom(preview->canvas);
+       zoom > gc_canvas_get_min_zoom(preview->canvas);) {
+    const GcRect seen = gc_canvas_get_view(preview->canvas).area;
+
+    if (seen.w >= selection.w && seen.h >= selection.h)
+      break;
+    gc_canvas_set_zoom(preview->canvas, --zoom);
+  }
+}
+
 static void show_before(const GcFrame *frame, gpointer data) {
   GcPreview *preview = data;
 
   gc_canvas_set_frame(preview->canvas, GC_BEFORE, frame, preview->transform);
   fit_layer(preview);
+  if (!preview->has_shown_outline && gc_recipe_reads_selection(preview->recipe))
+    show_outline(preview);
 }
 
 static void show_after(const GcFrame *frame, const GError *error, const char *fallback,

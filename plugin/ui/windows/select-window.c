@@ -19,7 +19,8 @@ typedef struct {
   GArray *marks;
   int reading, mode, response;
   gboolean is_due, has_mask;
-  GcRenderer *whole; /* holds what the model has seen */
+  gboolean has_rough_box; /* the first mark is the selection's */
+  GcRenderer *whole;      /* holds what the model has seen */
   GcSource small;
   guint8 *small_pixels;
   GcObjectCanvas *canvas;
@@ -145,9 +146,19 @@ static void update(Window *self) {
     gc_ui_device_label_set_fallback(self->device, fallback);
 }
 
+static gboolean is_click_beside(const GcMark *mark, const GcMark *box) {
+  return mark->kind == GC_MARK_ON && (mark->x < box->x || mark->x > box->x + box->w ||
+                                      mark->y < box->y || mark->y > box->y + box->h);
+}
+
+/* A first click beside the selection shows that it was only left over. */
 static void marks_changed(gpointer data) {
   Window *self = data;
+  const GcMark *marks = &g_array_index(self->marks, GcMark, 0);
 
+  if (self->has_rough_box && self->marks->len == 2 && is_click_beside(&marks[1], &marks[0]))
+    g_array_remove_index(self->marks, 0);
+  self->has_rough_box = FALSE;
   self->reading = 0;
   self->is_due = TRUE;
 }
@@ -232,13 +243,15 @@ static void build(Window *self) {
   gtk_widget_show(self->window);
 }
 
-static void mark_rough_box(const Window *self) {
+static void mark_rough_box(Window *self) {
   const GcSource *layer = gc_drawable_source(self->selector->drawable);
   const GcRect box = gc_selector_rough_box(self->selector);
   const double width = layer->width, height = layer->height;
   const GcMark mark = {GC_MARK_BOX, box.x / width, box.y / height, box.w / width, box.h / height};
 
-  g_array_append_vals(self->marks, &mark, box.w > 0);
+  self->has_rough_box = box.w > 0;
+  if (self->has_rough_box)
+    g_array_append_val(self->marks, mark);
 }
 
 static gboolean run(Window *self, GError **error) {
