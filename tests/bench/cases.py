@@ -4,6 +4,7 @@ import functools
 
 import numpy as np
 
+from filling import save_mask
 from pictures import from_unit, photo, to_unit
 
 WIDTH, HEIGHT = 6000, 4000
@@ -17,6 +18,17 @@ def picture(dtype="uint8", channels=3):
     if channels == 4:
         pixels = np.dstack([pixels, np.full((HEIGHT, WIDTH), 255, "uint8")])
     return from_unit(np.arange(256) / 255, dtype)[pixels]
+
+
+def blurs(folder):
+    """A round subject, and two recipes that leave it sharp."""
+    y, x = np.ogrid[:HEIGHT, :WIDTH]
+    subject = np.hypot(x - 1800, y - 2000) < 1200
+    slope = (~subject * (255 - y * 255 // HEIGHT)).astype("uint8")
+    return subject, [
+        f"blur-background radius=50 subject={save_mask(folder / 'subject.png', subject)}",
+        f"lens-blur radius=50 map={save_mask(folder / 'slope.png', slope)}",
+    ]
 
 
 def reference(cpu, pixels, recipe, margin):
@@ -33,5 +45,7 @@ def reference(cpu, pixels, recipe, margin):
 
 
 def margin_of(recipe):
-    whole = ("equalize", "stretch", "clahe", "kind=zoom", "denoise-photo", "threshold", "match-")
-    return None if any(word in recipe for word in whole) else 512 if "=1000" in recipe else 256
+    whole = "equalize stretch clahe kind=zoom denoise-photo threshold match- develop watermark .png"
+    if any(word in recipe for word in whole.split()):
+        return None
+    return 512 if "=1000" in recipe else 256

@@ -91,7 +91,8 @@ def find_slider(graph, node, operation):
     for _, name, key, kind, *_ in map(str.split, graph.signatures()):
         if name == operation and kind in ("double", "int"):
             value = float(graph.get(node, key))
-            return {key: (value, value + (2 if kind == "int" else 0.01))}
+            step = 2 if kind == "int" else -0.01 if key == "opacity" else 0.01
+            return {key: (value, value + step)}
     return {}
 
 

@@ -11,6 +11,7 @@
 #include "cuda/filters/registry.h"
 #include "engine/job/plan.h"
 #include "engine/parts/counts.h"
+#include "engine/render/overview.h"
 #include "readers/picture.h"
 
 #include <chrono>
@@ -98,6 +99,28 @@ static GBytes *run_job(const Bench &bench, const GcChain *chain, int end, bool t
   return g_bytes_new_take(copy, bytes);
 }
 
+/* The CPU makes an overview, and studies it. */
+static GBytes *study_overview(const Bench &bench, GcChain *chain, int index) {
+  const size_t row_bytes = bench.in.width * gc_pixel_bytes(&bench.in.format);
+  std::vector<char> pixels(row_bytes * bench.in.height);
+  GcDispatcher dispatcher = {};
+  GcSource source;
+  GcPass pass;
+
+  MUST(cudaMemcpy2D(pixels.data(), row_bytes, bench.in.data, bench.in.pitch, row_bytes,
+                    bench.in.height, cudaMemcpyDefault));
+  gc_memory_source_init(&source, &bench.in.format, bench.in.width, bench.in.height, pixels.data());
+  dispatcher.settings.backend = GC_BACKEND_CPU;
+  gc_pass_init(&pass);
+  pass.source = &source;
+
+  GBytes *counters = gc_overview_study(&dispatcher, chain, index, pass, nullptr);
+
+  gc_dispatcher_clear(&dispatcher);
+  require(counters, "the overview");
+  return counters;
+}
+
 /* What a filter measures first is not timed: the histogram has rows of its own. */
 static void run_recipe(Bench bench, const std::string &text) {
   g_autoptr(GError) error = nullptr;
@@ -115,7 +138,9 @@ static void run_recipe(Bench bench, const std::string &text) {
   for (int i = 0; i <= chain->n_stages; i++) {
     if (i < chain->n_stages && !chain->stages[i].n_counters)
       continue;
-    g_autoptr(GBytes) counters = run_job(bench, chain, i, i == chain->n_stages);
+    g_autoptr(GBytes) counters = i < chain->n_stages && chain->stages[i].overview.n_parts
+                                     ? study_overview(bench, chain, i)
+                                     : run_job(bench, chain, i, i == chain->n_stages);
     if (i < chain->n_stages)
       gc_chain_conclude(chain, i, counters);
   }

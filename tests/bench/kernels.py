@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from accuracy import assert_agrees, stated_bound
-from cases import COLUMNS, ROWS, WIDTH, margin_of, picture, reference
+from cases import COLUMNS, ROWS, WIDTH, blurs, margin_of, picture, reference
 from driver import Engine
 from harness import BUILD
 from pictures import DTYPES, kernel_text, to_unit
@@ -23,6 +23,10 @@ ROUNDS = 3
 CAPS = 99, 64
 MATRIX = "color-matrix matrix='1.1 0 0; 0 1 0; 0 0 0.9'"
 TONES = "levels in-low=0.05 gamma=1.2 curves points='0 0; 0.4 0.5; 1 1'"
+DEVELOP = (
+    "develop exposure=0.2 temperature=0.1 tint=0.1 highlights=-0.6 shadows=0.6 clarity=0.4 "
+    "dehaze=0.2 vibrance=0.4 vignette=0.3 grain=0.2 white-balance=auto"
+)
 ALONE = [
     "subtract-background radius=50",
     "median radius=2",
@@ -92,7 +96,7 @@ def bilateral(pixels, radius, delta):
     return sums / totals
 
 
-def filters(pixels):
+def filters(pixels, folder):
     """Each row's name and recipe, and its peers: a command, and what to hold the result to if that
     is not ours. NPP knows no linear light."""
     copy = {"copy": (["copy"], lambda: to_unit(pixels[ROWS, COLUMNS]))}
@@ -117,10 +121,10 @@ def filters(pixels):
     others = [
         recipe
         for name, recipe in layer_examples().items()
-        if name not in ("desaturate", "surface-blur", "denoise-photo")
+        if name not in ("desaturate", "surface-blur", "denoise-photo", "develop")
     ]
-    for recipe in dict.fromkeys([*ALONE, *others]):
-        yield re.sub(r" (matrix|points)='.*'| file=\S+", "", recipe), recipe, {}
+    for recipe in dict.fromkeys([*ALONE, *blurs(folder)[1], DEVELOP, *others]):
+        yield re.sub(r" (matrix|points)='.*'| file=\S+|=\S+png", "", recipe), recipe, {}
 
 
 def our_runs(cards, right, argument, command="recipe"):
@@ -197,7 +201,7 @@ def run(folder, cpu, only):
             }
             for method in ("lanczos3", "box"):
                 rows[f"resize to 2048, {method}"] = partial(resize_row, cards, method)
-            for name, recipe, peers in filters(pixels):
+            for name, recipe, peers in filters(pixels, folder):
                 rows[name] = partial(filter_row, cards, cpu, recipe, peers)
             for name, measure in rows.items():
                 if re.search(only, work := f"{name}, {dtype}"):

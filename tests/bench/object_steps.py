@@ -7,7 +7,7 @@ import time
 import numpy as np
 from PIL import Image
 
-from cases import HEIGHT, WIDTH, picture
+from cases import HEIGHT, WIDTH, blurs, picture
 from denoising import by_command, find, read, show
 from driver import Engine
 from filling import box_hole, merit, random_hole, remove, save_mask
@@ -64,19 +64,14 @@ def time_removal(engine, folder):
 
 
 def time_blurs(engine, folder):
-    y, x = np.ogrid[:HEIGHT, :WIDTH]
-    subject = np.hypot(x - 3000, y - 2000) < 1200
-    slope = (~subject * (255 - y * 255 // HEIGHT)).astype("uint8")
-    for words, levels in (
-        ("blur-background radius=50 subject", subject),
-        ("lens-blur radius=50 map", slope),
-    ):
-        recipe, times = f"{words}={save_mask(folder / 'mask.png', levels)}", []
+    subject, recipes = blurs(folder)
+    for recipe in recipes:
+        times = []
         for _ in range(3):
             same = (engine.filter(picture(), recipe) == picture()).all(2)
             assert same[subject].all() and same[:500].mean() < 0.1
             times.append(engine.milliseconds())
-        yield make_row(f"{words}, 24 MP", times, {})
+        yield make_row(f"{recipe.rpartition('=')[0]}, 24 MP", times, {})
 
 
 def score_removal(engine, folder):
