@@ -65,7 +65,10 @@ gimp_cuda_direct_SOURCES = \
 	batch/codecs/codec.c \
 	batch/codecs/codec.h \
 	batch/codecs/exr.cc \
+	batch/codecs/fits/decode.c \
+	batch/codecs/fits/encode.c \
 	batch/codecs/fits/fits.c \
+	batch/codecs/fits/fits.h \
 	batch/codecs/fits/header.c \
 	batch/codecs/fits/header.h \
 	batch/codecs/gif/decode.c \
@@ -109,6 +112,7 @@ gimp_cuda_direct_SOURCES = \
 	batch/codecs/tiff/encode.c \
 	batch/codecs/tiff/geotiff.c \
 	batch/codecs/tiff/imagej.c \
+	batch/codecs/tiff/layout.c \
 	batch/codecs/tiff/ome.c \
 	batch/codecs/tiff/open.c \
 	batch/codecs/tiff/tags.c \

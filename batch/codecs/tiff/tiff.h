@@ -61,6 +61,13 @@ gboolean gc_tiff_is_layout(guint16 id);
 void gc_tiff_read_tags(GcPage *page, const GcIfd *ifd, gboolean big_endian);
 GcIfd *gc_tiff_make_tags(const GcPage *page);
 
+/* layout.c. A result follows the layout of its @source where it can; that may be NULL. */
+GcTiffLayout gc_tiff_choose_layout(const GcPage *page, const GcTiffPage *source,
+                                   gboolean big_endian);
+void gc_tiff_set_layout(GcIfd *ifd, const GcTiffLayout *layout, const GcPage *page,
+                        const GcTiffPage *source);
+int gc_tiff_sample_format(const GcPage *page);
+
 /* description.c, for the first page's @ifd. A @tag may be NULL. */
 gboolean gc_tiff_describes_stack(const GcTag *tag);
 gboolean gc_tiff_is_imagej(const GcIfd *ifd);
