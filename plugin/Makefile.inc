@@ -93,6 +93,8 @@ WINDOW_FILES = \
 	plugin/ui/module.c \
 	plugin/ui/preview/magnified.c \
 	plugin/ui/preview/magnified.h \
+	plugin/ui/preview/monitor.c \
+	plugin/ui/preview/monitor.h \
 	plugin/ui/preview/navigator.c \
 	plugin/ui/preview/navigator.h \
 	plugin/ui/widgets/number-grid.c \

@@ -8,7 +8,7 @@ import pytest
 from backends import hold_to
 from desk import Desk
 from filling import box_hole, save_mask
-from gui import wait_to_see
+from gui import swap_red_and_blue, wait_to_see
 from harness import wait_until
 from marks import needs_display
 from menu import entries
@@ -80,6 +80,17 @@ def test_clicks_become_a_selection_in_one_undo_step(desk):
     desk.image_window(layer).keys("ctrl+z")
     wait_until(lambda: not is_selected(layer).any())
     assert not len(desk.call("gimp-image-get-channels", layer.image)[1])
+
+
+def test_the_picture_is_shown_through_its_profile(desk, tmp_path):
+    pixels = np.full((60, 80, 3), (200, 120, 40), "uint8")
+    layer = desk.new_layer(pixels)
+    swap_red_and_blue(layer, tmp_path)
+    desk.show(layer)
+    dialog = desk.choose(layer, SELECT)
+    desk.expect("Reading 1 of 3")
+    x, y = Picture(desk, dialog, pixels).at(40, 30)
+    wait_until(lambda: np.abs(dialog.pixels()[y, x].astype(int) - (40, 120, 200)).max() <= 1)
 
 
 def open_with_selection(desk, pixels, *rectangle):

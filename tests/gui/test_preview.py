@@ -1,15 +1,12 @@
 """The pixels that the preview puts on the screen, against those that OK leaves in the layer."""
 
-import re
-
 import numpy as np
 import pytest
-from PIL import ImageCms
 
 import oracle
 import pictures
-from gui import locate, wait_to_see
-from harness import GIMP3, PRECISIONS, Layer, wait_until
+from gui import locate, swap_red_and_blue, wait_to_see
+from harness import PRECISIONS, Layer, wait_until
 from marks import needs_display
 from pictures import to_unit
 from reading import ReadableGimp
@@ -112,14 +109,8 @@ def test_a_layer_mask(gui, preview):
 
 
 def test_it_is_shown_through_the_images_profile(gui, preview, tmp_path):
-    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
-    swapped = re.sub(b"[rb]XYZ", lambda tag: b"bXYZ" if tag[0] == b"rXYZ" else b"rXYZ", srgb)
-    (tmp_path / "bgr.icc").write_bytes(swapped)
     layer = gui.new_layer(noise(channels=3) // 2 + 100)
-    file = tmp_path / "bgr.icc"
-    gui.call(
-        "gimp-image-set-color-profile-from-file", layer.image, file if GIMP3 else file.as_uri()
-    )
+    swap_red_and_blue(layer, tmp_path)
     wait_to_see(preview(layer, BLUR), gui.filter(layer.get(), BLUR)[..., ::-1])
 
 

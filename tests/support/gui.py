@@ -11,7 +11,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageCms
 
 from harness import GIMP3, Gimp, wait_until
 
@@ -232,6 +232,18 @@ class GuiGimp(Gimp):
             return False
 
         wait_until(lambda: not running())
+
+
+def swap_red_and_blue(layer, folder):
+    """On the screen only, by giving the image a profile."""
+    srgb = ImageCms.ImageCmsProfile(ImageCms.createProfile("sRGB")).tobytes()
+    file = folder / "bgr.icc"
+    file.write_bytes(
+        re.sub(b"[rb]XYZ", lambda tag: b"bXYZ" if tag[0] == b"rXYZ" else b"rXYZ", srgb)
+    )
+    layer.gimp.call(
+        "gimp-image-set-color-profile-from-file", layer.image, file if GIMP3 else file.as_uri()
+    )
 
 
 def locate(screen, picture):

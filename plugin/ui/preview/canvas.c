@@ -383,16 +383,7 @@ void gc_canvas_set_frame(GcCanvas *canvas, GcSide side, const GcFrame *frame,
   gtk_widget_queue_draw(canvas->area);
   if (!frame)
     return;
-
-  size_t count = (size_t)frame->width * (size_t)frame->height;
-  guint8 *rgba = g_memdup2(frame->rgba, count * 4);
-  if (transform)
-    gimp_color_transform_process_pixels(transform, babl_format("R'G'B'A u8"), frame->rgba,
-                                        babl_format("R'G'B'A u8"), rgba, count);
-
-  g_autoptr(GBytes) bytes = g_bytes_new_take(rgba, count * 4);
-  picture->pixbuf = gdk_pixbuf_new_from_bytes(bytes, GDK_COLORSPACE_RGB, TRUE, 8, frame->width,
-                                              frame->height, frame->width * 4);
+  picture->pixbuf = gc_frame_to_pixbuf(frame, transform);
   picture->view = frame->view;
 }
 

@@ -2,7 +2,7 @@
  * nothing: it says which view it wants and shows the frames that it is given. */
 #pragma once
 
-#include "plugin/ui/preview/preview-render.h"
+#include "plugin/ui/preview/monitor.h"
 #include "plugin/ui/widgets/listener.h"
 #include "plugin/ui/widgets/toolkit.h"
 

@@ -172,13 +172,11 @@ GtkWidget *gc_object_canvas_get_widget(const GcObjectCanvas *canvas) {
   return canvas->area;
 }
 
-void gc_object_canvas_set_picture(GcObjectCanvas *canvas, const GcFrame *frame) {
-  g_autoptr(GBytes) bytes =
-      g_bytes_new(frame->rgba, (size_t)frame->width * (size_t)frame->height * 4);
+void gc_object_canvas_set_picture(GcObjectCanvas *canvas, const GcFrame *frame, GcObject item) {
+  g_autoptr(GObject) transform = (GObject *)gc_monitor_transform_new(canvas->area, item);
 
   g_clear_object(&canvas->picture);
-  canvas->picture = gdk_pixbuf_new_from_bytes(bytes, GDK_COLORSPACE_RGB, TRUE, 8, frame->width,
-                                              frame->height, frame->width * 4);
+  canvas->picture = gc_frame_to_pixbuf(frame, (GimpColorTransform *)transform);
   gtk_widget_queue_draw(canvas->area);
 }
 

@@ -1,7 +1,7 @@
 /* Select Object's picture, on which the user clicks and drags, and which shows the mask. */
 #pragma once
 
-#include "plugin/ui/preview/preview-render.h"
+#include "plugin/ui/preview/monitor.h"
 #include "plugin/ui/widgets/listener.h"
 #include "plugin/ui/widgets/toolkit.h"
 
@@ -20,7 +20,8 @@ typedef struct GcObjectCanvas GcObjectCanvas;
 GcObjectCanvas *gc_object_canvas_new(GArray *marks, GcListener listener);
 GtkWidget *gc_object_canvas_get_widget(const GcObjectCanvas *canvas);
 
-void gc_object_canvas_set_picture(GcObjectCanvas *canvas, const GcFrame *frame);
+/* @frame shows @item. */
+void gc_object_canvas_set_picture(GcObjectCanvas *canvas, const GcFrame *frame, GcObject item);
 
 /* @levels has the picture's size, or is NULL for no mask. */
 void gc_object_canvas_set_mask(GcObjectCanvas *canvas, const guint8 *levels);

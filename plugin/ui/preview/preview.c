@@ -24,35 +24,9 @@ struct GcPreview {
   GtkWidget *box, *enabled, *split, *zoom_out, *zoom_label, *zoom_in, *device, *notice;
 };
 
-/* The image's ICC profile, as it applies to perceptual values. */
-static GimpColorProfile *frame_profile(GcObject item) {
-  g_autoptr(GObject) object = NULL;
-
-  if (gimp_drawable_is_rgb(item))
-    object = (GObject *)gimp_image_get_color_profile(gimp_item_get_image(item));
-  if (!object)
-    return gimp_color_profile_new_rgb_srgb();
-  if (gimp_color_profile_is_linear(GIMP_COLOR_PROFILE(object)))
-    return gimp_color_profile_new_srgb_trc_from_color_profile(GIMP_COLOR_PROFILE(object));
-  return GIMP_COLOR_PROFILE(g_steal_pointer(&object));
-}
-
 static void update_transform(GcPreview *preview) {
-  g_autoptr(GObject) config = (GObject *)gimp_get_color_configuration();
-  g_autoptr(GObject) profile = (GObject *)frame_profile(preview->item);
-  const Babl *format = babl_format("R'G'B'A u8");
-
   g_clear_object(&preview->transform);
-  if (!config || !profile)
-    return;
-#if GC_GIMP3
-  preview->transform = gimp_widget_get_color_transform(
-      preview->box, GIMP_COLOR_CONFIG(config), GIMP_COLOR_PROFILE(profile), format, format, NULL,
-      GIMP_COLOR_RENDERING_INTENT_RELATIVE_COLORIMETRIC, FALSE);
-#else
-  preview->transform = gimp_widget_get_color_transform(preview->box, GIMP_COLOR_CONFIG(config),
-                                                       GIMP_COLOR_PROFILE(profile), format, format);
-#endif
+  preview->transform = gc_monitor_transform_new(preview->box, preview->item);
 }
 
 static void fit_layer(const GcPreview *preview) {

@@ -92,7 +92,7 @@ static gboolean show_picture(Window *self, GError **error) {
   g_autoptr(GcFrame) frame = gc_render_before(&self->small, (GcViewport){all, 1}, NULL, error);
 
   if (frame)
-    gc_object_canvas_set_picture(self->canvas, frame);
+    gc_object_canvas_set_picture(self->canvas, frame, self->selector->item);
   return frame != NULL;
 }
 
