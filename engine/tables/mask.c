@@ -25,7 +25,47 @@ void gc_mask_levels(const GcFormat *format, const void *pixels, size_t n, guint8
   }
 }
 
-static GcAsset *load(const char *path, GError **error) {
+GcMaskDraft gc_mask_draft_start(const GcReader *reader, const GcFormat *format, int width,
+                                int height) {
+  const size_t n = (size_t)width * (size_t)height;
+
+  return (GcMaskDraft){*format, width, height, g_malloc0(n),
+                       format->alpha && reader == &gc_mask_reader ? g_malloc0(n) : NULL};
+}
+
+void gc_mask_draft_add(GcMaskDraft *draft, const void *pixels, size_t at, size_t n) {
+  const GcFormat *format = &draft->format;
+
+  gc_mask_levels(format, pixels, n, draft->levels + at);
+  for (size_t i = 0; draft->opacities && i < n; i++)
+    gc_store_sample(GC_U8, draft->opacities, at + i,
+                    gc_load(format, (const char *)pixels + i * gc_pixel_bytes(format))[3]);
+}
+
+/* A cut-out has transparent parts. So may a mask, but its rest is white, or white and black. */
+static gboolean is_cut_out(const GcMaskDraft *draft) {
+  size_t n_clear = 0, n_black = 0, n_white = 0, n_others = 0;
+
+  for (size_t i = 0; draft->opacities && i < (size_t)draft->width * (size_t)draft->height; i++) {
+    const guint8 level = draft->levels[i], opacity = draft->opacities[i];
+
+    ++*(opacity == 0 ? &n_clear : level == 0 ? &n_black : level == opacity ? &n_white : &n_others);
+  }
+  return n_clear > 0 && (n_white == 0 || n_others > n_black + n_white);
+}
+
+GcAsset *gc_mask_draft_finish(GcMaskDraft *draft) {
+  guint8 **chosen = is_cut_out(draft) ? &draft->opacities : &draft->levels;
+
+  return gc_mask_new(draft->width, draft->height, g_steal_pointer(chosen));
+}
+
+void gc_mask_draft_clear(GcMaskDraft *draft) {
+  g_free(draft->levels);
+  g_free(draft->opacities);
+}
+
+static GcAsset *load(const GcReader *reader, const char *path, GError **error) {
   g_autoptr(GError) cause = NULL;
   g_autoptr(GcPictureFile) picture = gc_picture_file_load(path, MAX_PIXELS, GC_AS_STORED, &cause);
 
@@ -34,11 +74,19 @@ static GcAsset *load(const char *path, GError **error) {
     return NULL;
   }
 
-  const size_t n = (size_t)picture->width * (size_t)picture->height;
-  guint8 *levels = g_malloc(n);
+  g_auto(GcMaskDraft) draft =
+      gc_mask_draft_start(reader, &picture->format, picture->width, picture->height);
 
-  gc_mask_levels(&picture->format, picture->pixels, n, levels);
-  return gc_mask_new(picture->width, picture->height, levels);
+  gc_mask_draft_add(&draft, picture->pixels, 0, (size_t)picture->width * (size_t)picture->height);
+  return gc_mask_draft_finish(&draft);
+}
+
+static GcAsset *load_mask(const char *path, GError **error) {
+  return load(&gc_mask_reader, path, error);
+}
+
+static GcAsset *load_map(const char *path, GError **error) {
+  return load(&gc_map_reader, path, error);
 }
 
 static gboolean accepts(const GcAsset *asset) {
@@ -48,8 +96,10 @@ static gboolean accepts(const GcAsset *asset) {
          g_bytes_get_size(asset->bytes) == (size_t)shape.width * (size_t)shape.height;
 }
 
-const GcReader gc_mask_reader = {N_("the path of a picture, {selection} or {layer:NAME}"), load,
-                                 accepts, .is_second_picture = TRUE};
+#define WHAT N_("the path of a picture, {selection} or {layer:NAME}")
+
+const GcReader gc_mask_reader = {WHAT, load_mask, accepts, .is_second_picture = TRUE};
+const GcReader gc_map_reader = {WHAT, load_map, accepts, .is_second_picture = TRUE};
 
 GcView gc_stage_mask(GcStage *stage, int index) {
   const GcAsset *asset = gc_stage_value(stage, index)->asset;

@@ -11,6 +11,16 @@ from objects import assert_only_the_object_is_left, case, overlap
 
 STRIPES = np.tile(np.repeat(np.uint8([[200, 40, 40], [30, 30, 90]]), 4, 0), (60, 10, 1))
 
+# A mask's colour and alpha, from its levels.
+WITH_ALPHA = {
+    "white on nothing": lambda levels: [levels * 0 + 255, levels],
+    "black on nothing": lambda levels: [levels * 0, levels],
+    "corrected in black": lambda levels: [levels, np.maximum(levels, np.roll(levels, 30, 1))],
+    "opaque": lambda levels: [levels, levels * 0 + 255],
+    "a dark cut-out": lambda levels: [STRIPES // 8, levels],
+    "a grey cut-out": lambda levels: [STRIPES[..., 0] // 8, levels],
+}
+
 
 def spoilt(hole):
     return np.where(hole[..., None], np.uint8(255), STRIPES)
@@ -34,22 +44,34 @@ def test_each_file_has_its_own_mask(batch, via):
     assert "mask has 80 x 60 pixels, but the picture has 80 x 9" in errors["small.png"]
 
 
-@pytest.mark.parametrize("kind", ["jpg", "16-bit", "on nothing", "palette", "turned"])
+@pytest.mark.parametrize("kind", ["jpg", "16-bit", "palette", "turned", *WITH_ALPHA])
 def test_a_mask_as_people_save_it(batch, kind):
     hole = box_hole((60, 80), 20, 30, 11, 9)
     mask, levels = batch / ("m.jpg" if kind in ("jpg", "turned") else "m.png"), hole * np.uint8(255)
     exif = Image.Exif()
     exif[274] = 6
-    {
-        "jpg": lambda: write(mask, levels, quality=90),
-        "16-bit": lambda: write(mask, levels * np.uint16(257)),
-        "on nothing": lambda: write(mask, np.dstack([levels * 0 + 255, levels])),
-        "palette": lambda: Image.fromarray(levels).convert("RGB").quantize(2).save(mask),
-        "turned": lambda: write(mask, np.rot90(levels), quality=90, exif=exif),
-    }[kind]()
+    if kind in WITH_ALPHA:
+        write(mask, np.dstack(WITH_ALPHA[kind](levels)))
+    else:
+        {
+            "jpg": lambda: write(mask, levels, quality=90),
+            "16-bit": lambda: write(mask, levels * np.uint16(257)),
+            "palette": lambda: Image.fromarray(levels).convert("RGB").quantize(2).save(mask),
+            "turned": lambda: write(mask, np.rot90(levels), quality=90, exif=exif),
+        }[kind]()
     write(batch / "a.png", spoilt(hole))
     batch.run("-r", f"remove-object mask={mask.name}", "-o", "out", "a.png")
     assert np.array_equal(read(batch / "out/a.png"), STRIPES)
+
+
+def test_a_map_with_transparent_parts_is_no_cut_out(batch):
+    levels, opacity = np.full((60, 80), 90, "u1"), box_hole((60, 80), 0, 0, 40, 40) * np.uint8(255)
+    write(batch / "clear.png", np.dstack([levels, opacity]))
+    write(batch / "black.png", np.minimum(levels, opacity))
+    write(batch / "a.png", STRIPES)
+    for name in "clear", "black":
+        batch.run("-r", f"lens-blur radius=6 map={name}.png", "-o", name, "a.png")
+    assert np.array_equal(read(batch / "clear/a.png"), read(batch / "black/a.png"))
 
 
 def test_a_batch_has_no_selection(batch):

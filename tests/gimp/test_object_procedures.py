@@ -141,6 +141,20 @@ def test_a_map_in_another_layer_is_cut_to_this_one(gimp, engines, tmp_path):
         assert_agrees(layer.get(), to_unit(engines("cpu", 0).filter(pixels, recipe)))
 
 
+def test_a_cut_out_in_another_layer_is_a_subject_but_no_map(gimp, engines, tmp_path):
+    pixels, opacity = scene(70, 90, 3), box_hole((70, 90), 30, 20, 25, 25) * np.uint8(255)
+    subject = save_mask(tmp_path / "subject.png", opacity)
+    levels = save_mask(tmp_path / "map.png", np.minimum(opacity, 60))
+    recipe = "blur-background radius=5 subject={} lens-blur radius=9 map={}"
+    with gimp.new_layer(pixels) as layer:
+        other = gimp.call("gimp-layer-new", layer.image, 90, 70, 1, "cut", 100, 28)
+        gimp.call("gimp-image-insert-layer", layer.image, other, -1, 0)
+        Layer(gimp, layer.image, other).put(np.dstack([np.full_like(pixels, 60), opacity]))
+        layer.apply(recipe.format("{layer:cut}", "{layer:cut}"))
+        wanted = engines("cpu", 0).filter(pixels, recipe.format(subject, levels))
+        assert_agrees(layer.get(), to_unit(wanted))
+
+
 @pytest.mark.parametrize(
     "recipe, box, message",
     [

@@ -30,7 +30,7 @@ enum { GC_LENS_RADIUS, GC_LENS_BLADES, GC_LENS_ROTATION, GC_LENS_HIGHLIGHTS };
   {                                                                                                \
     .name = "map", .label = N_("Map"),                                                             \
     .help = N_("A picture of the same size: black for sharp, and white for the full radius"),      \
-    .type = GC_PARAM_TABLE, .reader = &gc_mask_reader                                              \
+    .type = GC_PARAM_TABLE, .reader = &gc_map_reader                                               \
   }
 
 gboolean gc_aperture_check(const GcStep *step, GError **error);
