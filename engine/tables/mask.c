@@ -42,16 +42,18 @@ void gc_mask_draft_add(GcMaskDraft *draft, const void *pixels, size_t at, size_t
                     gc_load(format, (const char *)pixels + i * gc_pixel_bytes(format))[3]);
 }
 
-/* A cut-out has transparent parts. So may a mask, but its rest is white, or white and black. */
+/* Much of a cut-out is transparent. So may much of a mask be, but its rest is mostly black and
+ * white. Black alone would mark nothing, so it is taken for a cut-out. */
 static gboolean is_cut_out(const GcMaskDraft *draft) {
+  const size_t n = draft->opacities ? (size_t)draft->width * (size_t)draft->height : 0;
   size_t n_clear = 0, n_black = 0, n_white = 0, n_others = 0;
 
-  for (size_t i = 0; draft->opacities && i < (size_t)draft->width * (size_t)draft->height; i++) {
+  for (size_t i = 0; i < n; i++) {
     const guint8 level = draft->levels[i], opacity = draft->opacities[i];
 
     ++*(opacity == 0 ? &n_clear : level == 0 ? &n_black : level == opacity ? &n_white : &n_others);
   }
-  return n_clear > 0 && (n_white == 0 || n_others > n_black + n_white);
+  return n_clear > n / 10 && (n_others > n_black + n_white || n_clear + n_black == n);
 }
 
 GcAsset *gc_mask_draft_finish(GcMaskDraft *draft) {

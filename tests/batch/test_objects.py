@@ -64,6 +64,17 @@ def test_a_mask_as_people_save_it(batch, kind):
     assert np.array_equal(read(batch / "out/a.png"), STRIPES)
 
 
+@pytest.mark.parametrize("clear, ground", [(3, 0), (3, 15), (20, 0)])
+def test_a_dim_mask_that_was_moved_is_no_cut_out(batch, clear, ground):
+    hole = box_hole((60, 80), 30, 30, 11, 9)
+    opacity = np.full(hole.shape, 255, "u1")
+    opacity[:, :clear] = 0
+    write(batch / "m.png", np.dstack([np.where(hole, 200, ground).astype("u1"), opacity]))
+    write(batch / "a.png", spoilt(hole))
+    batch.run("-r", "remove-object mask=m.png", "-o", "out", "a.png")
+    assert np.array_equal(read(batch / "out/a.png"), STRIPES)
+
+
 def test_a_map_with_transparent_parts_is_no_cut_out(batch):
     levels, opacity = np.full((60, 80), 90, "u1"), box_hole((60, 80), 0, 0, 40, 40) * np.uint8(255)
     write(batch / "clear.png", np.dstack([levels, opacity]))
