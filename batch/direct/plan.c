@@ -24,9 +24,14 @@ static gboolean choose_target(GcFilePlan *plan, GError **error) {
   return TRUE;
 }
 
+static gboolean gains_alpha(const GcFilePlan *plan) {
+  return gc_recipe_adds_alpha(plan->recipe) && !gc_document_page(plan->source, 0)->alpha;
+}
+
 gboolean gc_file_plan_has_same_codec(const GcFilePlan *plan) {
   return plan->codec == plan->source->codec && !plan->source->hides_losses &&
-         (!gc_recipe_adds_alpha(plan->recipe) || gc_document_page(plan->source, 0)->alpha);
+         (!gains_alpha(plan) ||
+          (plan->target->traits & (GC_HOLDS_ALPHA | GC_NEEDS_PREMULTIPLIED)) == GC_HOLDS_ALPHA);
 }
 
 const GcFileFormat *gc_file_plan_new_format(const GcFilePlan *plan) {
@@ -157,8 +162,8 @@ static void plan_blocks(const GcFilePlan *plan, GcPage *page) {
                        .recipe = plan->recipe,
                        .new_pixels = !plan->copies,
                        .depth = changes_depth(plan, page) ? options->depth : GC_DEPTH_OWN,
-                       .new_model = !plan->copies && page->model > GC_RGB &&
-                                    !gc_file_plan_keeps_labels(plan, page),
+                       .new_bands = gains_alpha(plan) || (!plan->copies && page->model > GC_RGB &&
+                                                          !gc_file_plan_keeps_labels(plan, page)),
                        .to_srgb = gc_file_plan_changes_colours(plan, page),
                        .strip = options->strip,
                        .strip_gps = options->strip_gps,

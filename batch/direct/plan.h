@@ -32,7 +32,7 @@ void gc_file_plan_clear(GcFilePlan *plan);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(GcFilePlan, gc_file_plan_clear)
 
 /* Whether the source's blocks and codec state can be reused. An incomplete inventory cannot,
- * and nor can the description of a picture that gains alpha. */
+ * and nor can the description of a picture that gains alpha, unless that is just one more band. */
 gboolean gc_file_plan_has_same_codec(const GcFilePlan *plan);
 
 /* The target, unless the result is in the very format that the source was read as. */

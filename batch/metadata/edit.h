@@ -12,7 +12,7 @@ typedef struct {
   const GcRecipe *recipe; /* which gave that geometry; may be NULL */
   gboolean new_pixels;    /* FALSE if the pixels are copied, and so do not move */
   GcDepth depth;          /* GC_DEPTH_OWN unless it changes */
-  gboolean new_model;     /* a palette, CMYK or Lab becomes RGB */
+  gboolean new_bands;     /* a palette, CMYK or Lab becomes RGB, or alpha is added */
   gboolean to_srgb;       /* from other colours */
   gboolean strip, strip_gps;
   gboolean keeps_attachments; /* on request, or if the pixels are copied */

@@ -169,7 +169,7 @@ static GBytes *edit_data(const GcBlock *block, const GcPage *page, const GcEdit 
 
 static gboolean follow_block(GcBlock *block, const GcPage *page, const GcEdit *edit) {
   if ((edit->strip && is_stripped(block->kind)) || (block->of_depth && edit->depth) ||
-      (edit->strip_gps && gc_block_holds_gps(block)))
+      (block->of_bands && edit->new_bands) || (edit->strip_gps && gc_block_holds_gps(block)))
     return FALSE;
   if ((block->of_geometry && gc_geometry_moves(edit->geometry)) ||
       (block->of_pixels && edit->new_pixels)) {

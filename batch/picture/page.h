@@ -34,8 +34,8 @@ typedef struct {
   GBytes *stored;      /* the bytes to write into its own format; NULL if they must be made anew */
   guint16 type;        /* of a TIFF tag */
   gboolean big_endian; /* of a TIFF tag's value */
-  /* The block is valid only while the page keeps its depth, its geometry, or all of its pixels. */
-  gboolean of_depth, of_geometry, of_pixels;
+  /* The block is valid only while the page keeps its depth, bands, geometry, or all its pixels. */
+  gboolean of_depth, of_bands, of_geometry, of_pixels;
 } GcBlock;
 
 typedef enum { GC_UNSIGNED, GC_SIGNED, GC_FLOATING } GcSampleKind;

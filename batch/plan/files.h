@@ -26,7 +26,7 @@ gboolean gc_exists_in(const char *folder, const char *name);
 /* The XMP file beside @path, as darktable or Lightroom names it. NULL if there is none. */
 char *gc_find_sidecar(const char *path);
 
-/* Finds a program of the plug-in's folder: beside the running program, or where it is installed. */
+/* Finds a program of the plug-in's folder: the user's own, one beside this, or the system's. */
 char *gc_find_program(const char *name);
 
 /* For a program that lies in the plug-in's folder, as the translations do. */

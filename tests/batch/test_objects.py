@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
+import tifffile
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
-from batching import read, wide_profile, write
+from batching import png_chunks, read, wide_profile, write
 from filling import box_hole, save_mask
 from marks import each_route
 from objects import assert_only_the_object_is_left, case, overlap
@@ -116,6 +118,37 @@ def test_a_cut_out_gains_alpha_and_keeps_its_metadata(batch):
     for name in notes:
         assert batch.tags(f"out/{name}")["IFD0:Artist"] == "A photographer"
         assert Image.open(batch / f"out/{name}").info["icc_profile"] == wide_profile()
+
+
+def test_a_cut_out_keeps_what_only_its_format_has(batch):
+    pixels, recipe, _ = case("person")
+    chunks = PngInfo()
+    chunks.add_text("Author", "A photographer")
+    chunks.add(b"bKGD", bytes(6))
+    chunks.add(b"sBIT", bytes([8, 8, 8]))
+    write(batch / "in/a.png", pixels, pnginfo=chunks)
+    tags = (65000, "s", 0, "private"), (281, "H", 3, (255,) * 3)
+    tifffile.imwrite(batch / "in/b.tif", pixels, extratags=tags, byteorder=">")
+    write(batch / "in/c.webp", pixels, lossless=True)
+    notes = batch.notes("-r", recipe, "-o", "out", "in")
+    for name in notes:
+        result = read(batch / f"out/{name}")
+        opaque = result[..., 3] == 255
+        assert not notes[name] and 0.2 < opaque.mean() < 0.8
+        assert np.array_equal(result[opaque, :3], pixels[opaque])
+    kept = dict(png_chunks(batch / "out/a.png"))
+    assert kept[b"tEXt"] == b"Author\0A photographer" and b"bKGD" in kept and b"sBIT" not in kept
+    with tifffile.TiffFile(batch / "out/b.tif") as tiff:
+        assert tiff.pages[0].tags[65000].value == "private" and 281 not in tiff.pages[0].tags
+
+
+def test_a_scan_with_white_as_zero_gains_alpha(batch):
+    pixels, recipe, _ = case("person")
+    tifffile.imwrite(batch / "a.tif", 255 - pixels[..., 1], photometric="miniswhite")
+    batch.run("-r", recipe, "-o", "out", "a.tif")
+    result = read(batch / "out/a.tif")
+    opaque = result[..., 1] == 255
+    assert opaque.mean() > 0.2 and np.array_equal(result[opaque, 0], pixels[opaque, 1])
 
 
 def test_a_jpeg_is_not_replaced_by_its_cut_out(batch):

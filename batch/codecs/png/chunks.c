@@ -167,6 +167,7 @@ static void read_chunk(GcPage *page, const GcPngChunk *chunk) {
   GcBlock *block = gc_page_add_stored(page, GC_BLOCK_UNKNOWN, label, chunk_id(chunk->name), data);
 
   block->of_depth = gc_png_chunk_is(chunk, "bKGD sBIT pCAL");
+  block->of_bands = gc_png_chunk_is(chunk, "sBIT");
   block->of_geometry = gc_png_chunk_is(chunk, "oFFs vpAg caNv sTER");
   if (gc_png_chunk_is(chunk, "cICP")) {
     make_portable(block, GC_BLOCK_COLOUR, g_bytes_ref(data));

@@ -145,14 +145,14 @@ void gc_tiff_follow_description(GcPage *page, const GcEdit *edit) {
   GcBlock *block = gc_page_find(page, TIFFTAG_IMAGEDESCRIPTION);
 
   if (!block || block->kind != GC_BLOCK_OTHER ||
-      !(gc_geometry_moves(edit->geometry) || edit->depth || edit->new_model))
+      !(gc_geometry_moves(edit->geometry) || edit->depth || edit->new_bands))
     return;
 
   g_autofree char *text = gc_bytes_to_text(block->data), *edited = NULL;
 
   if (is_imagej(block->data))
     edited = follow_imagej(text, edit);
-  else if (!edit->new_model)
+  else if (!edit->new_bands)
     edited = is_shaped(block->data) ? follow_shape(text, page, edit->geometry)
                                     : gc_ome_follow(text, edit);
   if (edited) {

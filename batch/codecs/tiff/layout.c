@@ -13,7 +13,8 @@ static void keep_layout(GcTiffLayout *layout, const GcTiffLayout *old, gboolean 
   if (layout->bits == 1 && layout->samples == 1 && old->compression >= COMPRESSION_CCITTRLE &&
       old->compression <= COMPRESSION_CCITTFAX4)
     layout->compression = COMPRESSION_CCITTFAX4;
-  if (old->photometric == PHOTOMETRIC_MINISWHITE)
+  /* ImageMagick shows such a picture as a negative if it has alpha. */
+  if (old->photometric == PHOTOMETRIC_MINISWHITE && old->samples == layout->samples)
     layout->photometric = old->photometric;
   layout->planar = old->planar;
   layout->predictor = old->predictor;

@@ -144,7 +144,8 @@ static void read_private(GcPage *page, const GcTag *tag) {
 
   block->type = tag->type;
   block->big_endian = tag->big_endian;
-  block->of_depth = is_hint(tag) && tag->id != TIFFTAG_SUBFILETYPE && tag->id != TIFFTAG_PAGENUMBER;
+  block->of_depth = block->of_bands =
+      is_hint(tag) && tag->id != TIFFTAG_SUBFILETYPE && tag->id != TIFFTAG_PAGENUMBER;
   if (gc_tiff_describes_stack(tag) || describes_slide(tag)) {
     block->kind = GC_BLOCK_OTHER;
     block->name = g_strdup(_("description of the stack"));
