@@ -13,8 +13,10 @@ static const char introduction[] =
     "order shown. The [rules for every filter](scripting.md#rules-for-every-filter) cover\n"
     "precisions, borders, selections and accuracy. The histogram has\n"
     "[its own page](histogram.md), and [Worked jobs](jobs.md) puts filters together.\n\n"
-    "*Linear* values are proportional to light, and *perceptual* ones are encoded by the sRGB\n"
-    "curve. GEGL is the library behind GIMP's own filters. The column Argument gives a\n"
+    "*Linear* values are proportional to light, and *perceptual* ones are encoded by the image's "
+    "tone\n"
+    "curve, mostly sRGB's. GEGL is the library behind GIMP's own filters. The column Argument "
+    "gives a\n"
     "parameter's type in the procedure.\n\n"
     "The pictures show before on the left and after on the right. The photograph is NASA's\n"
     "portrait of Eileen Collins, and the rocket is SpaceX's. Both are in the public domain,\n"
@@ -24,6 +26,17 @@ static const char *type_in_procedure(const GcFilter *filter, int index) {
   static const char *const names[] = {"integer", "float", "string"};
 
   return index < filter->n_positional ? names[gc_param_argument(&filter->params[index])] : "none";
+}
+
+static void print_ways_in(const GcFilter *filter) {
+  g_autofree char *entry = gc_text_plain_label(filter->label);
+
+  g_print("The procedure is `plug-in-cuda-%s`.", filter->name);
+  if (filter->repeats_gimp)
+    g_print(" It has no menu entry, as GIMP's own tools do the same for one picture.");
+  else if (!filter->has_own_window)
+    g_print(" In the menu it is **%s**.", entry);
+  g_print("\n\n");
 }
 
 static void print_filter(const GcFilter *filter) {
@@ -36,8 +49,7 @@ static void print_filter(const GcFilter *filter) {
   else if (filter->needs)
     g_print("It is for [batches](batch.md). Inside GIMP, use %s.\n\n", filter->gimp_command);
   else
-    g_print("The procedure is `plug-in-cuda-%s`.%s\n\n", filter->name,
-            filter->repeats_gimp ? " It has no menu entry, as GIMP has the same tool." : "");
+    print_ways_in(filter);
   g_print("| Parameter | Values | Default | Argument | Meaning |\n|---|---|---|---|---|\n");
   for (int i = 0; i < filter->n_params; i++) {
     const GcParam *param = &filter->params[i];
