@@ -3,8 +3,9 @@
 import numpy as np
 import pytest
 
-from awkward import encode_heif, make, ramps
+from awkward import make, ramps
 from batching import distance, frames, read
+from heifs import encode_heif
 from marks import needs
 
 pytestmark = [needs("heif-enc", "avifenc"), pytest.mark.varies_by_system]

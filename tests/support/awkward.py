@@ -13,6 +13,7 @@ import tifffile
 from astropy.io import fits
 from PIL import Image, ImageCms, PngImagePlugin
 
+from heifs import CODED, assemble, box, encode_heif
 from jpegs import encoded, with_segments
 
 MAKERS = {}
@@ -316,61 +317,7 @@ def _(path):
 
 # HEIF
 
-
-def box(kind, *parts):
-    return struct.pack(">I4s", 8 + sum(map(len, parts)), kind) + b"".join(parts)
-
-
-def box_in(data, kind):
-    at = data.index(kind) - 4
-    return data[at : at + int.from_bytes(data[at : at + 4], "big")]
-
-
-def encode_heif(path, pixels, *options):
-    Image.fromarray(pixels).save(plain := path.with_suffix(".plain.png"))
-    if path.suffix == ".avif":
-        run("avifenc", "--speed", "10", "--min", "0", "--max", "2", *options, plain, path)
-    else:
-        run("heif-enc", "-q", "90", *options, "-o", path, plain)
-    plain.unlink()
-    return path.read_bytes()
-
-
-def assemble(path, items, references=(), extra=(), one_list=True):
-    """Each item is a type, its data (None for a coded picture of 64 x 64), whether it is hidden,
-    and its properties: 1 and 2 are the picture's, and `extra` follow."""
-    avif = path.suffix == ".avif"
-    coded = encode_heif(path, ramps(64, 64), *(("--yuv", "400") if avif else ()))
-    flags = bytes(4)
-    properties = [box_in(coded, b"av1C" if avif else b"hvcC"), box_in(coded, b"ispe"), *extra]
-    payloads = [box_in(coded, b"mdat")[8:] if item[1] is None else item[1] for item in items]
-    count = struct.pack(">H", len(items))
-    infos, lists = [], []
-    for n, (kind, _, hidden, own) in enumerate(items, 1):
-        infos.append(box(b"infe", struct.pack(">BxxBHH4sx", 2, hidden, n, 0, kind)))
-        lists.append(struct.pack(">HB", n, len(own)) + bytes(own))
-    groups = [lists] if one_list else [[entry] for entry in lists]
-    lists = [box(b"ipma", flags, struct.pack(">I", len(group)), *group) for group in groups]
-    links = [box(k, struct.pack(f">{2 + len(to)}H", n, len(to), *to)) for k, n, *to in references]
-    brand = b"avif" if avif else b"heic"
-    start = box(b"ftyp", brand, flags, brand, b"mif1") + box(b"mdat", *payloads)
-    ends = np.cumsum([len(payload) for payload in payloads]) + start.index(b"mdat") + 4
-    places = [
-        struct.pack(">HHHII", n, 0, 1, end - len(payload), len(payload))
-        for n, (end, payload) in enumerate(zip(ends, payloads), 1)
-    ]
-    meta = [
-        box(b"hdlr", bytes(8), b"pict", bytes(13)),
-        box(b"pitm", flags, b"\0\1"),
-        box(b"iloc", flags, b"\x44\0", count, *places),
-        box(b"iinf", flags, count, *infos),
-        box(b"iref", flags, *links),
-        box(b"iprp", box(b"ipco", *properties), *lists),
-    ]
-    path.write_bytes(start + box(b"meta", flags, *meta))
-
-
-CODED = [0x81, 2]
+TILE = ramps(64, 64)
 
 
 def exif_item(note):
@@ -383,26 +330,28 @@ def _(path):
     items = [(b"hvc1", None, 0, CODED), (b"hvc1", None, 1, [*CODED, 0x83])]
     items += [(b"tmap", bytes(62), 0, [2]), exif_item(b"Apple iOS\0")]
     kind = box(b"auxC", bytes(4), b"urn:com:apple:photo:2020:aux:hdrgainmap\0")
-    assemble(path, items, [(b"auxl", 2, 1, 3), (b"dimg", 3, 1, 2), (b"cdsc", 4, 1, 3)], [kind])
+    assemble(
+        path, TILE, items, [(b"auxl", 2, 1, 3), (b"dimg", 3, 1, 2), (b"cdsc", 4, 1, 3)], [kind]
+    )
 
 
 @maker("tiles.heic")
 def _(path):
     grid = b"grid", struct.pack(">xxBBHH", 1, 0, 64, 128), 0, [3]
     size = box(b"ispe", struct.pack(">4xII", 64, 128))
-    assemble(path, [grid] + [(b"hvc1", None, 0, CODED)] * 2, [(b"dimg", 1, 2, 3)], [size])
+    assemble(path, TILE, [grid] + [(b"hvc1", None, 0, CODED)] * 2, [(b"dimg", 1, 2, 3)], [size])
 
 
 @maker("long-exif.heic")
 def _(path):
-    assemble(path, [(b"hvc1", None, 0, CODED), exif_item(b"n" * 66000)], [(b"cdsc", 2, 1)])
+    assemble(path, TILE, [(b"hvc1", None, 0, CODED), exif_item(b"n" * 66000)], [(b"cdsc", 2, 1)])
 
 
 @maker("two-lists.avif")
 def _(path):
     alpha = box(b"auxC", bytes(4), b"urn:mpeg:mpegB:cicp:systems:auxiliary:alpha\0")
     items = [(b"av01", None, 0, CODED), (b"av01", None, 1, [*CODED, 3])]
-    assemble(path, items, [(b"auxl", 2, 1)], [alpha], one_list=False)
+    assemble(path, TILE, items, [(b"auxl", 2, 1)], [alpha], one_list=False)
 
 
 @maker("turned.avif")
