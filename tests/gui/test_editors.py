@@ -121,11 +121,11 @@ def test_the_matrix_grid_has_a_row_for_each_new_colour(gui, layer):
 def test_recipe_steps_are_added_moved_and_removed_as_one_undo_step(gui, layer):
     dialog = gui.open_from_menu(layer, "Recipe").keys("alt+t")
     dialog.type("equalize convolve kernel='1 1 1' space=perceptual")
-    gui.screen.pop_up("alt+a")
+    gui.pop_up("alt+a")
     dialog.keys("d", "alt+d")  # equalize, convolve, desaturate
     dialog.keys("alt+u", "alt+u", "alt+d", "alt+u")  # desaturate, equalize, convolve
     dialog.keys("alt+m", "alt+m")  # convolve
-    gui.screen.pop_up("alt+a")
+    gui.pop_up("alt+a")
     accept(gui, dialog.keys("d", "alt+u"))  # desaturate, convolve
     grey = gui.filter(PIXELS, "desaturate").astype(float)
     assert np.abs(layer.get() - ndimage.uniform_filter1d(grey, 3, 1, mode="nearest")).max() <= 1

@@ -18,13 +18,14 @@ from harness import GIMP3, Gimp, wait_until
 WIDTH, HEIGHT = 1400, 1000
 AWAY = ("mousemove", WIDTH - 1, HEIGHT - 1)  # where the pointer raises no tooltip
 
-# Without GIMP's own plug-ins it starts sooner.
+# Without GIMP's own plug-ins it starts sooner. GIMP 3 opens its Welcome window, whatever the
+# setting says, unless the profile is from a version as new as itself.
 GIMPRC = """(plug-in-path "${gimp_dir}/plug-ins")
 (image-title-format "Image %p ")
 (check-updates no)
 (default-view (show-layer-boundary no) (show-canvas-boundary no))
 """ + (
-    "(show-welcome-dialog no)\n" if GIMP3 else "(show-tooltips no)\n"
+    '(show-welcome-dialog no)\n(config-version "3.99.0")\n' if GIMP3 else "(show-tooltips no)\n"
 )
 
 
@@ -84,12 +85,6 @@ class Screen:
     def window(self, title):
         """Waits for a window, and gives it the focus."""
         return wait_until(lambda: self.find(title))[0].focus()
-
-    def pop_up(self, *keys):
-        """Presses keys that open a menu, and waits for it."""
-        before = set(self.visible("--class", ""))
-        self.xdotool("key", *keys)
-        wait_until(lambda: set(self.visible("--class", "")) - before)
 
     def pixels(self):
         """The whole screen, as height x width x RGB."""

@@ -33,6 +33,10 @@ class Widget(NamedTuple):
         window, kind, *numbers, tooltip, text = record.split("\t", 8)
         return cls(window, kind, *map(int, numbers), tooltip, text)
 
+    @property
+    def is_menu(self):
+        return self.type in ("GtkMenu", "GimpMenu")
+
 
 class ReadableGimp(GuiGimp):
     def __init__(self, folder, env=None, **options):
@@ -80,29 +84,38 @@ class ReadableGimp(GuiGimp):
 
     def open_menu(self, *labels):
         """Opens a menu of the menu bar and then its submenus. Returns the labels in the last."""
-        menu = None
+        self._wait_for_no_menu("gimp")
+        menu, opened = None, set()
         for label in labels:
-            known = {widget.window for widget in self.widgets("gimp")}
             item = self._find_label(label, menu)
             if menu:  # a click would close a submenu that the pointer has already opened
                 self.screen.xdotool("mousemove", "--window", menu, item.x + 5, item.y + 5)
                 self.screen.xdotool("mousemove_relative", 1, 1)
             else:
                 self.click(item)
-            menu = self.find("gimp", lambda w: "Label" in w.type and w.window not in known).window
+            menu = self.find("gimp", lambda w: w.is_menu and w.window not in opened).window
+            opened.add(menu)
         return [w for w in self.widgets("gimp") if w.window == menu and w.text]
 
     def _find_label(self, text, window):
         return self.find("gimp", lambda w: w.text == text and window in (None, w.window))
 
+    def _wait_for_no_menu(self, program):
+        wait_until(lambda: not any(widget.is_menu for widget in self.widgets(program)))
+
     def close_menus(self):
         self.screen.xdotool("key", *["Escape"] * 4, *AWAY)
-        wait_until(lambda: "CUDA" not in self.texts("gimp"))
+        self._wait_for_no_menu("gimp")
+
+    def pop_up(self, *keys):
+        """Presses keys that open a menu of the plug-in's, and waits for it."""
+        self._wait_for_no_menu("gimp-cuda")
+        self.screen.xdotool("key", *keys)
+        self.find("gimp-cuda", lambda widget: widget.is_menu)
 
     def choose_path(self, layer, path):
         """Chooses an entry of the Filters menu with the mouse."""
         self.image_window(layer)
-        wait_until(lambda: "CUDA" not in self.texts("gimp"))
         menu = self.open_menu("Filters", *path[:-1])[0].window
         self.click(self._find_label(path[-1], menu))
 
