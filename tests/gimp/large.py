@@ -9,15 +9,25 @@ import numpy as np
 import pytest
 
 import oracle
-from accuracy import assert_close, stated_bound
+from accuracy import assert_agrees, assert_close, stated_bound
+from driver import Engine
 from harness import Gimp, PdbError
-from pictures import noise, photo
+from pictures import noise, photo, to_unit
 from recipes import RECIPES
 from registry import layer_examples
 
 # The photograph's mirror images repeat with this period.
 PERIOD = 1024
 WIDTH, HEIGHT = 19 * PERIOD, 12 * PERIOD
+# These read the picture's histogram, which is that of one period.
+BY_HISTOGRAM = ("equalize", "stretch", "threshold", "match-histogram")
+# No part of the picture tells what these make of it, and the whole is too large for the oracle.
+BY_THE_WHOLE = ("develop", "denoise-photo", "watermark")
+
+
+def huge_pixels():
+    """239 MP."""
+    return np.tile(photo(PERIOD, PERIOD), (HEIGHT // PERIOD, WIDTH // PERIOD, 1))
 
 
 @pytest.fixture(scope="module")
@@ -33,8 +43,7 @@ def gimp(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def huge(gimp):
-    """239 MP."""
-    with gimp.new_layer(np.tile(photo(PERIOD, PERIOD), (12, 19, 1))) as layer:
+    with gimp.new_layer(huge_pixels()) as layer:
         yield layer
 
 
@@ -84,27 +93,35 @@ def apply_in_400_megabytes(original, recipe, own_megabytes):
         done.set()
         print(f"{recipe[:20]}: {gimp.seconds:.2f} s, {peak[0]:.0f} MB")
         assert 0 < peak[0] < 400
-        return corner(layer, 64)
+        return corner(layer, PERIOD)
 
 
-each_example = pytest.mark.parametrize("recipe", layer_examples().values(), ids=layer_examples())
-
-
-@each_example
+@pytest.mark.parametrize("recipe", layer_examples().values(), ids=layer_examples())
 def test_memory_at_24_megapixels(gimp, own_megabytes, recipe):
     with gimp.new_layer(photo(4000, 6000)) as layer:
         apply_in_400_megabytes(layer, recipe, own_megabytes)
 
 
-@each_example
-def test_240_megapixels_in_512_megabytes(huge, own_megabytes, recipe):
-    result = apply_in_400_megabytes(huge, recipe, own_megabytes)
-    # The whole has the histogram of one period, and each corner tile of CLAHE that of 1/8 of it.
-    side = PERIOD if recipe.startswith(("equalize", "stretch")) else 320
+@pytest.mark.parametrize("name", [name for name in layer_examples() if name not in BY_THE_WHOLE])
+def test_240_megapixels_in_512_megabytes(huge, own_megabytes, name):
+    recipe = layer_examples()[name]
+    result = apply_in_400_megabytes(huge, recipe, own_megabytes)[-64:, -64:]
+    side = PERIOD if name in BY_HISTOGRAM else 320
     part = photo(PERIOD, PERIOD)[-side:, -side:]
-    if recipe == "clahe":
+    if name == "clahe":  # its corner tile is 1/8 of each side
         part, recipe = photo(HEIGHT // 8 + 512, WIDTH // 8 + 640)[512:, 640:], "clahe tiles=1"
     assert_close(result, oracle.apply(part, recipe)[-64:, -64:], stated_bound(recipe))
+
+
+@pytest.mark.parametrize("name", BY_THE_WHOLE)
+def test_240_megapixels_as_on_the_cpu_without_a_budget(huge, own_megabytes, monkeypatch, name):
+    recipe = layer_examples()[name]
+    result = apply_in_400_megabytes(huge, recipe, own_megabytes)
+    monkeypatch.setattr("driver.PATIENCE", huge.gimp.timeout)
+    with Engine({"GIMP_CUDA_BACKEND": "cpu", "GIMP_CUDA_MEMORY_MB": None}) as cpu:
+        wanted = cpu.filter(huge_pixels(), recipe)[-PERIOD:, -PERIOD:]
+    assert not np.array_equal(wanted, photo(PERIOD, PERIOD))
+    assert_agrees(result, to_unit(wanted), stated_bound(recipe))
 
 
 def test_a_reach_that_cannot_fit_is_refused(huge):
@@ -133,16 +150,10 @@ def test_two_passes_over_more_than_2_to_the_31_bytes(tmp_path):
 @pytest.mark.parametrize("shape", [(524288, 3), (3, 524288)], ids=["tall", "wide"])
 @pytest.mark.parametrize("name", RECIPES)
 def test_very_long_layers(gimp, name, shape):
-    """Noise that repeats, so that the oracle needs only the end of it."""
+    """Noise that repeats, so that for most filters the oracle needs only the end of it."""
     short = [min(side, 1024) for side in shape]
-    part = noise(*short)
-    result = gimp.filter(
-        np.tile(part, (shape[0] // short[0], shape[1] // short[1], 1)), RECIPES[name]
-    )
-    if name == "clahe":
-        part = np.tile(part, (3, 1, 1) if shape[0] > 3 else (1, 3, 1))
-    assert_close(
-        result[-500:, -500:],
-        oracle.apply(part, RECIPES[name])[-500:, -500:],
-        stated_bound(RECIPES[name]),
-    )
+    part, recipe = noise(*short), RECIPES[name]
+    whole = np.tile(part, (shape[0] // short[0], shape[1] // short[1], 1))
+    wanted = oracle.apply(whole if name in ("clahe", "develop") else part, recipe)
+    result = gimp.filter(whole, recipe)
+    assert_close(result[-500:, -500:], wanted[-500:, -500:], stated_bound(recipe))
