@@ -55,7 +55,8 @@ def test_a_tiff_in_bands_equals_one_that_is_whole(direct, recipe):
     "options",
     [
         ["-r", RECIPES[2], "--format", "png"],
-        ["-r", RECIPES[1], "--format", "jpg", "--srgb"],
+        # A card would convert the whole one's colours, and round them in its own way.
+        ["-r", RECIPES[1], "--format", "jpg", "--srgb", "--codec", "cpu"],
         ["--format", "tif", "--depth", "16", "--srgb"],
         ["-r", "crop y=700 invert", "--format", "bmp", "--histogram"],
     ],
