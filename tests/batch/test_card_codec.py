@@ -329,7 +329,7 @@ def test_auto_takes_from_the_card_what_pays(direct, controls):
         (INVERT, {}, False),
         ("gaussian-blur sigma=20", {}, True),
         (INVERT, {"GIMP_CUDA_BACKEND": "cuda"}, True),
-        (INVERT, {"GIMP_CUDA_SHORT_MS": "1"}, True),
+        (INVERT, {"GIMP_CUDA_SHORT_MS": "0"}, True),
     ],
 )
 def test_a_short_job_does_not_start_the_card(direct, recipe, settings, starts):
