@@ -104,7 +104,8 @@ def test_memory_at_24_megapixels(gimp, own_megabytes, recipe):
 
 @pytest.mark.parametrize("name", [name for name in layer_examples() if name not in BY_THE_WHOLE])
 def test_240_megapixels_in_512_megabytes(huge, own_megabytes, name):
-    recipe = layer_examples()[name]
+    # The oracle takes only curves whose points lie on levels of 255.
+    recipe = (RECIPES if name == "curves" else layer_examples())[name]
     result = apply_in_400_megabytes(huge, recipe, own_megabytes)[-64:, -64:]
     side = PERIOD if name in BY_HISTOGRAM else 320
     part = photo(PERIOD, PERIOD)[-side:, -side:]
