@@ -7,6 +7,9 @@
 
 /* Of the progress. The study takes the rest. */
 #define RENDERING_SHARE 0.1
+/* A band is at least a tile of the result, which in an overview may stand for most of the picture.
+ * So a job gets only as many rows as stand for this many pixels. */
+#define STRIP_PIXELS 32e6
 
 /* The stages before @index, and a resize, which is idle if the overview keeps the size. */
 static GcChain *chain_before(const GcChain *chain, int index, GError **error) {
@@ -28,6 +31,32 @@ static GcChain *chain_before(const GcChain *chain, int index, GError **error) {
   return before;
 }
 
+static int count_strip_rows(const GcStage *stage, GcRect part) {
+  const GcOverview *overview = &stage->overview;
+  const double shrinkage =
+      (double)stage->width * stage->height / ((double)overview->width * overview->height);
+
+  return (int)CLAMP(STRIP_PIXELS / (shrinkage * part.w), 1, part.h);
+}
+
+static gboolean render_part(GcDispatcher *dispatcher, GcChain *before, GcRect part, int strip_rows,
+                            GcPass pass, GcSink *sink, GError **error) {
+  pass.sink = sink;
+  pass.span /= gc_div_up(part.h, strip_rows);
+  for (int y = part.y; y < gc_rect_bottom(part); y += strip_rows) {
+    const GcJob job = {.chain = before,
+                       .end = before->n_stages,
+                       .area = gc_rect_intersect(part, (GcRect){part.x, y, part.w, strip_rows}),
+                       .generation = pass.source->generation};
+
+    pass.job = &job;
+    if (!gc_dispatcher_run(dispatcher, &pass, error))
+      return FALSE;
+    pass.start += pass.span;
+  }
+  return TRUE;
+}
+
 static GBytes *render_parts(GcDispatcher *dispatcher, const GcChain *chain, int index, GcPass pass,
                             GError **error) {
   const GcStage *stage = &chain->stages[index];
@@ -40,17 +69,13 @@ static GBytes *render_parts(GcDispatcher *dispatcher, const GcChain *chain, int 
     gc_fail(error, GC_ERROR_MEMORY, _("out of memory"));
   pass.span *= RENDERING_SHARE / stage->overview.n_parts;
   for (int i = 0; pixels && i < stage->overview.n_parts; i++) {
-    const GcJob job = {.chain = before,
-                       .end = before->n_stages,
-                       .area = stage->overview.parts[i],
-                       .generation = pass.source->generation};
+    const GcRect part = stage->overview.parts[i];
     GcMemorySink sink;
 
-    gc_memory_sink_init(&sink, &before->result, job.area, next);
-    next += (size_t)job.area.w * (size_t)job.area.h * sink.pixel_bytes;
-    pass.job = &job;
-    pass.sink = &sink.sink;
-    if (!gc_dispatcher_run(dispatcher, &pass, error))
+    gc_memory_sink_init(&sink, &before->result, part, next);
+    next += (size_t)part.w * (size_t)part.h * sink.pixel_bytes;
+    if (!render_part(dispatcher, before, part, count_strip_rows(stage, part), pass, &sink.sink,
+                     error))
       return NULL;
     pass.start += pass.span;
   }

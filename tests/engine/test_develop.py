@@ -150,14 +150,15 @@ def test_grain_is_grey_even_and_sized_by_the_picture(develop):
     assert np.std(ndimage.uniform_filter(small[..., 0], 9)) < small.std() / 7
 
 
-@pytest.mark.parametrize("name", PHOTOS)
-def test_a_small_copy_looks_like_the_large_one(engines, name):
+@pytest.mark.parametrize("name, scale", [*((name, 4) for name in PHOTOS), ("astronaut", 12)])
+def test_a_small_copy_looks_like_the_large_one(engines, name, scale):
+    """The last has 38 MP, so its overview is made in two strips."""
     large = Image.fromarray(photo(name=name))
-    large = large.resize((large.width * 4, large.height * 4), Image.LANCZOS)
+    large = large.resize((large.width * scale, large.height * scale), Image.LANCZOS)
     first, second = (
-        engines("cpu", 0).filter(np.array(each), ALL) for each in (large, large.reduce(4))
+        engines("cpu", 0).filter(np.array(each), ALL) for each in (large, large.reduce(scale))
     )
-    assert psnr(second, to_unit(np.array(Image.fromarray(first).reduce(4)))) > 40
+    assert psnr(second, to_unit(np.array(Image.fromarray(first).reduce(scale)))) > 40
 
 
 def test_bands_and_sliders_leave_the_overview_alone(engine_in):
