@@ -12,7 +12,7 @@ static const char introduction[] =
     "and a procedure whose arguments are `run-mode image drawable` and then the parameters in the\n"
     "order shown. The [rules for every filter](scripting.md#rules-for-every-filter) cover\n"
     "precisions, borders, selections and accuracy. The histogram has\n"
-    "[its own page](histogram.md), and [Worked jobs](jobs.md) puts filters together.\n\n"
+    "[its own page](histogram.md), and [Worked examples](jobs.md) puts filters together.\n\n"
     "*Linear* values are proportional to light, and *perceptual* ones are encoded by the\n"
     "image's tone curve, mostly sRGB's. GEGL is the library behind GIMP's own filters. The\n"
     "column Argument gives a parameter's type in the procedure.\n\n"

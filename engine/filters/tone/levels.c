@@ -66,7 +66,8 @@ const GcFilter gc_levels_filter = {
     .blurb = N_("Set the black point, the white point and the middle tones"),
     .help = "Use it to give many pictures the same black point, white point and brightness.\n\n"
 
-            "GIMP's Levels. With t = (value - `in-low`) / (`in-high` - `in-low`), the result is "
+            "GIMP's Levels, with 0 for black and 1 for white: divide GIMP's numbers by 255. "
+            "With t = (value - `in-low`) / (`in-high` - `in-low`), the result is "
             "`out-low` + (`out-high` - `out-low`) * t^(1 / `gamma`). A negative t is not raised to "
             "that power. For floats in a detector's counts, give the inputs in counts. Alpha stays "
             "as it is.",
