@@ -106,8 +106,7 @@ def test_stopping_or_closing_leaves_no_process_and_no_partial_file(gui, photos, 
         return [n for n in processes_with(f"HOME={gui.env['HOME']}").values() if "direc" in n]
 
     # The batch has a worker beside it, and a card would be done before it is stopped.
-    (gui.profile / "gimp-cuda").mkdir(exist_ok=True)
-    (gui.profile / "gimp-cuda/settings.ini").write_text("[settings]\nversion=1\nbackend=cpu\n")
+    gui.settings(backend="cpu")
     write(photos / "a.jpg", noise(2000, 3000))
     window = set_up(gui, photos, tmp_path / "out", SLOW).keys("alt+r")
     wait_until(servers)

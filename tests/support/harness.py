@@ -276,6 +276,13 @@ class Gimp:
     def __exit__(self, *_):
         self.close()
 
+    def settings(self, backend="auto", memory="auto", budget=0):
+        """Writes the profile's settings.ini, which variables override."""
+        (self.profile / "gimp-cuda").mkdir(exist_ok=True)
+        (self.profile / "gimp-cuda/settings.ini").write_text(
+            f"[settings]\nversion=1\nbackend={backend}\nmemory={memory}\nmemory-mb={budget}\n"
+        )
+
     def log(self):
         """All that GIMP and its plug-ins have printed."""
         return (self.folder / "log").read_text(errors="replace")

@@ -31,12 +31,6 @@ class Rig(Gimp):
         )
         self.card()
 
-    def settings(self, backend="auto", memory="auto", budget=0):
-        (self.profile / "gimp-cuda").mkdir(exist_ok=True)
-        (self.profile / "gimp-cuda/settings.ini").write_text(
-            f"[settings]\nversion=1\nbackend={backend}\nmemory={memory}\nmemory-mb={budget}\n"
-        )
-
     def card(self, **controls):
         """The next worker finds this card: see standin/standin.h."""
         self.signal_workers(signal.SIGKILL)
